@@ -1,0 +1,35 @@
+set(PERFSYM_HINT "On Debian 12, scripts/install-packages installs all that the build needs.")
+
+function(perfsym_require_header variable header)
+  find_path(${variable} ${header} ${ARGN})
+  if(NOT ${variable})
+    message(FATAL_ERROR "<${header}> was not found. ${PERFSYM_HINT}")
+  endif()
+  include_directories(SYSTEM ${${variable}})
+endfunction()
+
+# Appends a library to PERFSYM_LIBRARIES.
+macro(perfsym_require_library name header)
+  perfsym_require_header(PERFSYM_${name}_INCLUDE ${header})
+  find_library(PERFSYM_${name}_LIBRARY NAMES ${name}_pic ${name})
+  if(NOT PERFSYM_${name}_LIBRARY)
+    message(FATAL_ERROR "lib${name} was not found. ${PERFSYM_HINT}")
+  endif()
+  list(APPEND PERFSYM_LIBRARIES ${PERFSYM_${name}_LIBRARY})
+endmacro()
+
+perfsym_require_library(elf gelf.h)
+perfsym_require_library(iberty libiberty/demangle.h)
+perfsym_require_library(zstd zstd.h)
+perfsym_require_library(deflate libdeflate.h)
+perfsym_require_library(z zlib.h)
+perfsym_require_library(lzma lzma.h)
+perfsym_require_library(fmt fmt/core.h)
+perfsym_require_library(traceevent traceevent/event-parse.h)
+
+perfsym_require_header(PERFSYM_BOOST_INCLUDE boost/unordered/unordered_flat_map.hpp)
+perfsym_require_header(PERFSYM_CLI11_INCLUDE CLI/CLI.hpp)
+perfsym_require_header(PERFSYM_PROTOZERO_INCLUDE protozero/pbf_writer.hpp)
+perfsym_require_header(PERFSYM_DEBUGINFOD_INCLUDE elfutils/debuginfod.h)
+
+list(APPEND PERFSYM_LIBRARIES -pthread ${CMAKE_DL_LIBS})

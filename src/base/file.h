@@ -1,0 +1,55 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <utility>
+
+#include "base/bytes.h"
+
+namespace perfsym::core {
+
+/// An open descriptor with the name to use in messages. Failures throw Error.
+class File {
+ public:
+  File() = default;
+  File(int descriptor, std::string name) : descriptor_(descriptor), name_(std::move(name)) {}
+  File(File&& other) noexcept : descriptor_(std::exchange(other.descriptor_, -1)), name_(std::move(other.name_)) {}
+  File& operator=(File&& other) noexcept;
+  ~File();
+
+  /// Opens anything readable, and so may wait for the writer of a FIFO. For paths that the user typed.
+  static File open(const std::string& path);
+  /// Refuses FIFOs and devices without opening them. For paths that come from a recording or a binary.
+  static File open_regular(const std::string& path);
+  static File duplicate(int descriptor, std::string name);
+  /// A file without a name in $TMPDIR, which disappears when it is closed.
+  static File scratch();
+
+  [[nodiscard]] int descriptor() const { return descriptor_; }
+  [[nodiscard]] const std::string& name() const { return name_; }
+  [[nodiscard]] bool is_regular() const;
+  [[nodiscard]] std::uint64_t size() const;
+  /// In seconds since 1970.
+  [[nodiscard]] std::int64_t modified() const;
+  /// Device and inode.
+  [[nodiscard]] std::pair<std::uint64_t, std::uint64_t> identity() const;
+
+  /// Returns 0 only at the end.
+  [[nodiscard]] std::size_t read_some(std::span<std::byte> buffer) const;
+  /// Fills less than the buffer only at the end.
+  [[nodiscard]] std::size_t read_at(std::uint64_t offset, std::span<std::byte> buffer) const;
+  void write(Bytes bytes) const;
+
+ private:
+  int descriptor_ = -1;
+  std::string name_;
+};
+
+bool is_directory(const std::string& path);
+bool file_exists(const std::string& path);
+
+/// The value of an environment variable, or "".
+std::string environment(const char* name);
+
+}  // namespace perfsym::core

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+/// Bounds on untrusted input. docs/limits.md states them for users.
+namespace perfsym::core::limits {
+
+inline constexpr std::uint64_t kMebibyte = std::uint64_t{1} << 20;
+inline constexpr std::uint64_t kGibibyte = std::uint64_t{1} << 30;
+
+inline constexpr std::size_t kStackDepth = 32768;
+inline constexpr std::size_t kInlineDepth = 1024;
+inline constexpr std::size_t kMangledNameLength = 16384;
+inline constexpr std::size_t kNameLength = 65536;
+inline constexpr std::size_t kEvents = 65536;
+inline constexpr std::uint64_t kBinary = 64 * kGibibyte;
+inline constexpr std::uint64_t kInflatedSection = 16 * kGibibyte;
+inline constexpr std::uint64_t kInflatedFile = 2 * kGibibyte;
+inline constexpr std::uint64_t kInflatedRecording = 256 * kGibibyte;
+inline constexpr std::uint64_t kInflatedRecord = 256 * kMebibyte;
+inline constexpr std::uint64_t kPayload = kGibibyte;
+inline constexpr std::uint64_t kOrderingBuffer = 128 * kMebibyte;
+
+}  // namespace perfsym::core::limits

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "base/file.h"
+
+namespace perfsym::core {
+
+/// Output that appears under its name whole, on `commit`, or not at all. Pipes and devices are written directly.
+class OutputFile {
+ public:
+  /// "-" is standard output.
+  explicit OutputFile(const std::string& path);
+  OutputFile(const OutputFile&) = delete;
+  OutputFile& operator=(const OutputFile&) = delete;
+  ~OutputFile();
+
+  void write(std::string_view text) { file_.write(as_bytes(text)); }
+  void commit();
+
+  /// Removes the unfinished file of a file system that has no nameless ones. Safe in a signal handler.
+  static void discard_unfinished();
+
+ private:
+  void create_draft(const std::string& path);
+
+  File file_;
+  std::string target_;  ///< Empty when writing directly.
+  std::string draft_;
+  bool draft_has_name_ = false;
+};
+
+}  // namespace perfsym::core

@@ -1,0 +1,51 @@
+#include "base/parallel.h"
+
+#include <sched.h>
+
+#include <algorithm>
+#include <atomic>
+#include <exception>
+#include <system_error>
+#include <thread>
+#include <vector>
+
+namespace perfsym::core {
+
+unsigned available_cpus() {
+  cpu_set_t allowed;
+  if (sched_getaffinity(0, sizeof allowed, &allowed) == 0) return static_cast<unsigned>(CPU_COUNT(&allowed));
+  return std::max(1U, std::thread::hardware_concurrency());
+}
+
+void run_on_threads(unsigned count, const std::function<void(unsigned)>& work) {
+  std::vector<std::exception_ptr> failures(std::max(count, 1U));
+  const auto guarded = [&](unsigned index) {
+    try {
+      work(index);
+    } catch (...) {
+      failures[index] = std::current_exception();
+    }
+  };
+  {
+    std::vector<std::jthread> threads;
+    unsigned started = 1;
+    try {
+      for (; started < count; ++started) threads.emplace_back(guarded, started);
+    } catch (const std::system_error&) {  // NOLINT(bugprone-empty-catch): out of threads, the rest runs on this one
+    }
+    guarded(0);
+    for (unsigned index = started; index < count; ++index) guarded(index);
+  }
+  for (const std::exception_ptr& failure : failures) {
+    if (failure) std::rethrow_exception(failure);
+  }
+}
+
+void parallel_for(std::size_t count, unsigned jobs, const std::function<void(std::size_t)>& work) {
+  std::atomic<std::size_t> next{0};
+  run_on_threads(static_cast<unsigned>(std::min<std::size_t>(jobs, count)), [&](unsigned) {
+    for (std::size_t index = next++; index < count; index = next++) work(index);
+  });
+}
+
+}  // namespace perfsym::core

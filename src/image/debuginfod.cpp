@@ -1,0 +1,102 @@
+#include "image/debuginfod.h"
+
+#include <elfutils/debuginfod.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <chrono>
+#include <cstdlib>
+#include <memory>
+
+#include "base/shared_library.h"
+#include "base/text.h"
+
+namespace perfsym::core {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+
+/// libdebuginfod brings curl and a TLS stack, which would slow the start of every run.
+struct DebuginfodLibrary {
+  SharedLibrary library{"libdebuginfod.so.1"};
+  decltype(&debuginfod_begin) begin = library.function<decltype(debuginfod_begin)>("debuginfod_begin");
+  decltype(&debuginfod_end) end = library.function<decltype(debuginfod_end)>("debuginfod_end");
+  decltype(&debuginfod_find_debuginfo) find_debug_file = library.function<decltype(debuginfod_find_debuginfo)>("debuginfod_find_debuginfo");
+  decltype(&debuginfod_find_executable) find_executable = library.function<decltype(debuginfod_find_executable)>("debuginfod_find_executable");
+  decltype(&debuginfod_set_progressfn) set_progress = library.function<decltype(debuginfod_set_progressfn)>("debuginfod_set_progressfn");
+  decltype(&debuginfod_set_user_data) set_user_data = library.function<decltype(debuginfod_set_user_data)>("debuginfod_set_user_data");
+  decltype(&debuginfod_get_user_data) user_data = library.function<decltype(debuginfod_get_user_data)>("debuginfod_get_user_data");
+};
+
+const DebuginfodLibrary& debuginfod_library() {
+  static const DebuginfodLibrary library;
+  return library;
+}
+
+struct Transfer {
+  const std::string& name;
+  const DownloadProgress& on_progress;
+  std::chrono::seconds patience;
+  Clock::time_point last_advance = Clock::now();
+  long done = 0;
+  bool timed_out = false;
+};
+
+/// The library would try a silent server three times over, so the time-out is kept here.
+int watch_transfer(debuginfod_client* client, long done, long total) {
+  auto& transfer = *static_cast<Transfer*>(debuginfod_library().user_data(client));
+  if (total > 0 && done != transfer.done) transfer.last_advance = Clock::now();
+  transfer.done = done;
+  if (transfer.on_progress) transfer.on_progress(transfer.name, total > 0 ? done : 0, std::max(total, 0L));
+  transfer.timed_out = transfer.patience.count() > 0 && Clock::now() - transfer.last_advance >= transfer.patience;
+  return transfer.timed_out ? 1 : 0;
+}
+
+std::string debuginfod_cache() {
+  if (std::string chosen = environment("DEBUGINFOD_CACHE_PATH"); !chosen.empty()) return chosen;
+  const std::string home = environment("HOME");
+  if (is_directory(home + "/.debuginfod_client_cache")) return home + "/.debuginfod_client_cache";
+  const std::string caches = environment("XDG_CACHE_HOME");
+  return (caches.empty() ? home + "/.cache" : caches) + "/debuginfod_client";
+}
+
+}  // namespace
+
+Debuginfod::Debuginfod(const SearchOptions& options, Diagnostics& diagnostics)
+    : on_progress_(options.on_download),
+      diagnostics_(diagnostics),
+      is_configured_(options.use_debuginfod && !trimmed(environment("DEBUGINFOD_URLS")).empty()) {}
+
+std::optional<std::string> Debuginfod::fetch(const BuildId& id, Kind kind, const std::string& name) {
+  const std::lock_guard lock(mutex_);
+  try {
+    if (!has_failed_) return download(id, kind, name);
+  } catch (const Error& error) {
+    has_failed_ = true;
+    diagnostics_.warn(std::string("debuginfod is not asked again in this run: ") + error.what());
+  }
+  const std::string cached = debuginfod_cache() + '/' + id.hex() + (kind == Kind::executable ? "/executable" : "/debuginfo");
+  return file_exists(cached) ? std::optional(cached) : std::nullopt;
+}
+
+std::optional<std::string> Debuginfod::download(const BuildId& id, Kind kind, const std::string& name) {
+  constexpr std::uint64_t kDefaultPatience = 30;
+  const DebuginfodLibrary& library = debuginfod_library();
+  const std::unique_ptr<debuginfod_client, decltype(library.end)> client(library.begin(), library.end);
+  if (!client) throw Error("the client cannot start");
+  Transfer transfer{name, on_progress_, std::chrono::seconds(parse_decimal(environment("DEBUGINFOD_TIMEOUT")).value_or(kDefaultPatience))};
+  library.set_user_data(client.get(), &transfer);
+  library.set_progress(client.get(), watch_transfer);
+  char* path = nullptr;
+  const auto find = kind == Kind::executable ? library.find_executable : library.find_debug_file;
+  const int result = find(client.get(), reinterpret_cast<const unsigned char*>(id.bytes().data()), static_cast<int>(id.bytes().size()), &path);
+  const std::unique_ptr<char, decltype(&std::free)> owned_path(path, std::free);
+  if (result >= 0) {
+    close(result);
+    return path;
+  }
+  if (result == -ENOENT && !transfer.timed_out) return std::nullopt;
+  throw Error(environment("DEBUGINFOD_URLS") + ": " + std::generic_category().message(transfer.timed_out ? ETIMEDOUT : -result));
+}
+
+}  // namespace perfsym::core

@@ -1,0 +1,77 @@
+#include "image/image_catalog.h"
+
+#include <fmt/core.h>
+
+#include "base/error.h"
+#include "base/text.h"
+#include "image/kernel_images.h"
+#include "image/perf_map.h"
+
+namespace perfsym::core {
+
+const Image& ImageCatalog::add(std::unique_ptr<Image> image) {
+  image->id_ = static_cast<std::uint32_t>(images_.size());
+  return *images_.emplace_back(std::move(image));
+}
+
+const Image& ImageCatalog::find_or_add(const std::string& key, const MakeImage& make) {
+  if (const auto found = by_key_.find(key); found != by_key_.end()) return *found->second;
+  return *(by_key_[key] = &add(make()));
+}
+
+const Image& ImageCatalog::file(FileIdentity identity, const MakeImage& make_fallback) {
+  constexpr std::string_view kDeleted = " (deleted)";
+  if (identity.path.ends_with(kDeleted)) identity.path.resize(identity.path.size() - kDeleted.size());
+  std::string key = identity.build_id.empty() ? fmt::format("inode {} {} {}", identity.device, identity.inode, identity.is_32_bit_vdso)
+                                              : "id " + std::string(as_text(identity.build_id.bytes()));
+  key.append(1, '\0').append(identity.path).append(1, '\0').append(identity.guest_root.value_or("host"));
+  return find_or_add(key, [&] {
+    auto image = std::make_unique<ElfImage>(keep(identity.path), identity, finder_, system_, make_fallback ? make_fallback() : nullptr);
+    if (identity.build_id.empty()) without_build_id_.emplace(identity.path, image.get());
+    return image;
+  });
+}
+
+const Image& ImageCatalog::data(std::string_view name) {
+  return find_or_add("data " + std::string(name), [&] { return std::make_unique<DataImage>(keep(name)); });
+}
+
+const Image& ImageCatalog::anonymous_code(std::int32_t pid) {
+  const std::string name = fmt::format("/tmp/perf-{}.map", pid);
+  return find_or_add(name, [&] { return std::make_unique<PerfMapImage>(keep(name), pid, finder_, system_); });
+}
+
+const Image& ImageCatalog::module(std::string_view path, const BuildId& id, const KernelSources& kernel) {
+  return find_or_add(fmt::format("module {} {} {}", static_cast<const void*>(&kernel), id.hex(), path),
+                     [&] { return std::make_unique<ModuleImage>(keep(path), id, kernel); });
+}
+
+const Jitdump* ImageCatalog::jitdump(std::string_view path, std::int32_t pid, const std::string& recording_folder) {
+  const std::string name(path);
+  const auto [entry, is_new] = jitdumps_.try_emplace(fmt::format("{} {}", pid, name));
+  if (is_new) {
+    const SearchOptions& options = finder_.options();
+    FileFinder::Wish wish{.request = {FileRole::jitdump, name, std::to_string(pid)}, .wanted_for = path};
+    if (!options.perf_map_folder.empty()) wish.candidates.emplace_back(fmt::format("{}/{}", options.perf_map_folder, base_name(path)));
+    if (system_.still_runs(pid)) wish.candidates.emplace_back(fmt::format("/proc/{}/root{}", pid, path));
+    wish.candidates.emplace_back(options.symfs + name);
+    wish.candidates.emplace_back(fmt::format("{}/{}", recording_folder, base_name(path)));
+    const Search& search = finder_.find(wish);
+    try {
+      if (!search.found.content) throw Error(search.main_refusal()->detail);
+      entry->second = Jitdump::parse(search.found.content->bytes());
+      if (!entry->second->damage.empty()) throw Error(entry->second->damage);
+    } catch (const Error& error) {
+      finder_.diagnostics().warn(fmt::format("{}: {}, so generated code may lack names", search.found.content ? search.found.path : name, error.what()));
+    }
+  }
+  return entry->second ? &*entry->second : nullptr;
+}
+
+void ImageCatalog::expect_build_id(const std::string& path, const BuildId& id) {
+  const auto [first, last] = without_build_id_.equal_range(path);
+  for (auto entry = first; entry != last; ++entry) entry->second->expect_build_id(id);
+  without_build_id_.erase(first, last);
+}
+
+}  // namespace perfsym::core

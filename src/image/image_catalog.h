@@ -1,0 +1,52 @@
+#pragma once
+
+#include <deque>
+
+#include "base/hash_map.h"
+#include "image/elf_image.h"
+#include "image/jitdump.h"
+#include "image/kernel_sources.h"
+
+namespace perfsym::core {
+
+/// Owns the images, one for each body of code however often it is mapped. One thread at a time adds to it.
+class ImageCatalog {
+ public:
+  using MakeImage = std::function<std::unique_ptr<Image>()>;
+
+  ImageCatalog(FileFinder& finder, RecordedSystem system) : finder_(finder), system_(std::move(system)) {}
+
+  [[nodiscard]] FileFinder& finder() const { return finder_; }
+  /// A copy that lives as long as the images.
+  std::string_view keep(std::string_view text) { return names_.intern(text); }
+
+  /// `make_fallback`, if given, makes what answers when the file is not found.
+  const Image& file(FileIdentity identity, const MakeImage& make_fallback = {});
+  const Image& data(std::string_view name);
+  const Image& anonymous_code(std::int32_t pid);
+  const Image& module(std::string_view path, const BuildId& id, const KernelSources& kernel);
+  const KernelSources& add_kernel(KernelIdentity identity) { return kernels_.emplace_back(std::move(identity), finder_, system_); }
+  const Image& add(std::unique_ptr<Image> image);
+
+  /// Null if it is missing or is none. `path` is as the process `pid` sees it.
+  const Jitdump* jitdump(std::string_view path, std::int32_t pid, const std::string& recording_folder);
+
+  /// Applies to the files at `path` that were mapped without one.
+  void expect_build_id(const std::string& path, const BuildId& id);
+
+  [[nodiscard]] std::span<const std::unique_ptr<Image>> all() const { return images_; }
+
+ private:
+  const Image& find_or_add(const std::string& key, const MakeImage& make);
+
+  FileFinder& finder_;
+  RecordedSystem system_;
+  StringPool names_;
+  std::deque<KernelSources> kernels_;
+  std::map<std::string, std::optional<Jitdump>> jitdumps_;
+  std::vector<std::unique_ptr<Image>> images_;
+  HashMap<std::string, const Image*> by_key_;
+  std::multimap<std::string, ElfImage*> without_build_id_;
+};
+
+}  // namespace perfsym::core

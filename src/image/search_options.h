@@ -1,0 +1,35 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "base/blob.h"
+
+namespace perfsym::core {
+
+struct KernelFiles {
+  std::string vmlinux;
+  std::string kallsyms;
+  std::string modules;  ///< A copy of /proc/modules.
+};
+
+/// Bytes so far and in all (0 if unknown) of a download for the named file.
+using DownloadProgress = std::function<void(const std::string& name, std::uint64_t done, std::uint64_t total)>;
+
+/// Where the user says that files are. Empty texts mean the usual places.
+struct SearchOptions {
+  std::string symfs;
+  std::string build_id_folder;
+  std::vector<std::string> debug_folders;
+  std::vector<std::string> binary_folders;
+  std::string perf_map_folder;
+  KernelFiles host;
+  KernelFiles guest;
+  std::string guest_mount;
+  bool use_debuginfod = true;
+  DownloadProgress on_download;
+  FileAccess access = FileAccess::read;
+};
+
+}  // namespace perfsym::core

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "base/address.h"
+#include "base/range_index.h"
+
+namespace perfsym::core {
+
+enum class Binding : std::uint8_t { local, global, weak };
+
+struct Symbol {
+  std::string_view name;  ///< As stored, so perhaps mangled.
+  ElfAddress start;
+  std::uint64_t size = 0;
+  Binding binding = Binding::global;
+  bool is_data = false;
+};
+
+/// Symbols by address. Their names must outlive the table.
+class SymbolTable {
+ public:
+  /// Which of several symbols that cover an address names it.
+  enum class Overlap : std::uint8_t { innermost, last_given };
+
+  SymbolTable() = default;
+  explicit SymbolTable(std::vector<Symbol> symbols, Overlap overlap = Overlap::innermost);
+
+  [[nodiscard]] const Symbol* find(ElfAddress address) const {
+    const std::uint32_t* index = index_.find(address.value);
+    return index == nullptr ? nullptr : &symbols_[*index];
+  }
+  [[nodiscard]] std::span<const Symbol> all() const { return symbols_; }
+
+ private:
+  std::vector<Symbol> symbols_;
+  RangeIndex<std::uint32_t> index_;
+};
+
+/// The number of underscores that `name` starts with.
+inline std::size_t leading_underscores(std::string_view name) { return std::min(name.size(), name.find_first_not_of('_')); }
+
+}  // namespace perfsym::core

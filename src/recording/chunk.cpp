@@ -1,0 +1,11 @@
+#include "recording/chunk.h"
+
+#include <fmt/core.h>
+
+namespace perfsym::core {
+
+std::string Chunk::describe(const std::byte* at) const {
+  return fmt::format("byte {}{}", offset + static_cast<std::uint64_t>(at - start), where);
+}
+
+}  // namespace perfsym::core

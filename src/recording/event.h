@@ -1,0 +1,53 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "base/bytes.h"
+#include "recording/perf_abi.h"
+
+namespace perfsym::core {
+
+/// One thing that was counted, and the layout of its records.
+struct Event {
+  /// Reads a perf_event_attr of any size.
+  static Event from_attributes(Bytes attributes, std::endian order);
+
+  [[nodiscard]] bool has(std::uint64_t sample_fields) const { return (sample_type & sample_fields) != 0; }
+  [[nodiscard]] bool has(abi::AttrFlag flag) const { return (flags >> static_cast<unsigned>(flag) & 1U) != 0; }
+  [[nodiscard]] bool is_tracepoint() const { return type == PERF_TYPE_TRACEPOINT; }
+  /// perf adds such an event to carry mmap records. It has no samples.
+  [[nodiscard]] bool is_dummy() const { return type == PERF_TYPE_SOFTWARE && config == PERF_COUNT_SW_DUMMY; }
+  /// Whether its periods are nanoseconds.
+  [[nodiscard]] bool counts_time() const;
+  [[nodiscard]] bool has_stack_dumps() const { return has(PERF_SAMPLE_REGS_USER) && has(PERF_SAMPLE_STACK_USER); }
+  [[nodiscard]] bool has_branch_call_stacks() const {
+    return has(PERF_SAMPLE_BRANCH_STACK) && (branch_sample_type & PERF_SAMPLE_BRANCH_CALL_STACK) != 0;
+  }
+  /// What perf calls an event whose name was not stored.
+  [[nodiscard]] std::string default_name() const;
+
+  std::uint32_t index = 0;
+  std::string name;
+  std::vector<std::uint64_t> ids;
+  std::vector<std::byte> attributes;  ///< As stored.
+  std::endian order = std::endian::native;
+  bool is_off_cpu = false;  ///< Made from switch records, not recorded.
+
+  std::uint32_t type = 0;
+  std::uint64_t config = 0;
+  std::uint64_t period_or_frequency = 0;
+  std::uint64_t sample_type = 0;
+  std::uint64_t read_format = 0;
+  std::uint64_t flags = 0;
+  std::uint64_t branch_sample_type = 0;
+  std::uint64_t user_register_mask = 0;
+  std::uint64_t interrupt_register_mask = 0;
+  std::uint32_t stack_dump_size = 0;
+  std::int32_t clock_id = 0;
+};
+
+/// Big-endian compilers fill bit fields from the top. This gives a word of them as a little-endian one would be.
+std::uint64_t mirrored_bits(std::uint64_t word);
+
+}  // namespace perfsym::core

@@ -1,0 +1,223 @@
+#include "recording/recording.h"
+
+#include <fmt/core.h>
+
+#include <array>
+
+#include "base/error.h"
+#include "base/limits.h"
+#include "base/text.h"
+#include "recording/mapped_source.h"
+#include "recording/side_records.h"
+
+namespace perfsym::core {
+namespace {
+
+/// When a round is longer than this, its pages are given up behind the scan and fetched again in their turn.
+constexpr std::uint64_t kResidentRoundSize = 32 * limits::kMebibyte;
+/// A pipe's metadata comes before its first sample, but not necessarily before this many other records.
+constexpr std::size_t kMetadataSearchLength = 1 << 16;
+
+bool is_known_type(std::uint32_t type) {
+  return type <= abi::kCallchainDeferred || (type >= abi::kFirstToolRecord && type <= abi::kLastToolRecord) ||
+         (type >= abi::kFirstSimpleperfRecord && type <= abi::kLastSimpleperfRecord);
+}
+
+}  // namespace
+
+Recording::Recording(RecordingFiles files, FileAccess access) : files_(std::move(files)) {
+  open_parts(access);
+  for (std::size_t seen = 0; seen < kMetadataSearchLength; ++seen) {
+    const std::uint32_t type = scan();
+    if (type == 0 || type == PERF_RECORD_SAMPLE || type == abi::kAuxtrace) break;
+  }
+  metadata_records_.freeze();
+  if (metadata_.events.all().empty()) {
+    throw Error(name() + ": " + (damage_.corruption.empty() ? "the recording ends before its first event" : damage_.corruption));
+  }
+}
+
+void Recording::open_parts(FileAccess access) {
+  std::array<std::byte, kPipeHeaderSize> start{};
+  try {
+    read_signature(files_.stream ? files_.stream->peek(start.size()) : Bytes(start).first(files_.file.read_at(0, start)),
+                   name(), metadata_);
+  } catch (const CorruptInput& error) {
+    throw Error(name() + ": corrupt at byte 0: " + error.what());
+  }
+  if (!files_.stream) metadata_.modified = files_.file.modified();
+  if (files_.stream && metadata_.is_pipe) {
+    files_.stream->read(start);
+    const auto read = [this](std::span<std::byte> buffer) { return files_.stream->read_some(buffer); };
+    add_part(std::make_unique<StreamSource>(read, buffers_, start.size(), ""), 0, DataEnd::undeclared, "");
+  } else if (metadata_.is_pipe) {
+    add_file_part(files_.file, start.size(), files_.file.size() - start.size(), DataEnd::undeclared, access);
+  } else {
+    // The build ids of a file come after its records, so a stream has to be stored first.
+    if (files_.stream) files_.file = spool(*files_.stream, damage_.corruption);
+    const DataEnd end = read_file_header(files_.file, name(), metadata_, damage_);
+    if (end == DataEnd::undeclared) {
+      damage_.truncation = "perf record did not finish this file: its last records, the build ids and the event names are missing";
+    }
+    add_file_part(files_.file, metadata_.data_offset, metadata_.data_size, end, access);
+  }
+  if (metadata_.is_directory && files_.parts.empty()) {
+    throw Error(name() + ": the samples of this recording are in files data.0, data.1 and so on; give the folder that holds them");
+  }
+  for (const File& part : files_.parts) add_file_part(part, 0, part.size(), DataEnd::undeclared, access);
+}
+
+void Recording::add_file_part(const File& file, std::uint64_t offset, std::uint64_t size, DataEnd end, FileAccess access) {
+  const std::string& where = position_texts_.emplace_back(parts_.empty() ? "" : fmt::format(" of data.{}", parts_.size() - 1));
+  if (access == FileAccess::map) {
+    auto content = std::make_shared<const Blob>(Blob::of_file(file, access));
+    add_part(std::make_unique<MappedSource>(std::move(content), offset, size, where), size, end, where);
+    return;
+  }
+  auto read = [&file, at = offset, last = offset + size](std::span<std::byte> buffer) mutable {
+    const std::size_t wanted = std::min<std::uint64_t>(buffer.size(), last - at);
+    const std::size_t got = file.read_at(at, buffer.first(wanted));
+    if (got == 0 && wanted > 0) throw CorruptInput("the file shrank while it was read");
+    at += got;
+    return got;
+  };
+  add_part(std::make_unique<StreamSource>(read, buffers_, offset, where), size, end, where);
+}
+
+void Recording::add_part(std::unique_ptr<ChunkSource> source, std::uint64_t size, DataEnd end, const std::string& where) {
+  const std::string& inflated = position_texts_.emplace_back(" of the inflated records" + where);
+  parts_.push_back({std::make_unique<RecordStream>(std::move(source), metadata_.order, buffers_, inflated), size, end});
+  total_size_ += size;
+}
+
+std::uint32_t Recording::scan() {
+  Record record;
+  while (!parts_.empty()) {
+    RecordStream& records = *parts_.front().records;
+    try {
+      if (!records.next(record)) {
+        end_part(nullptr);
+        continue;
+      }
+    } catch (const CorruptInput& error) {
+      end_part(error.what());
+      continue;
+    }
+    try {
+      sort_in(record, records.chunk());
+    } catch (const CorruptInput& error) {
+      damage_.note_corruption(records.chunk()->describe(record.header()), error.what());
+    }
+    return record.type;
+  }
+  order_.finish();
+  scanned_chunk_.reset();
+  return 0;
+}
+
+void Recording::sort_in(Record& record, const ChunkRef& chunk) {
+  const std::uint64_t size = abi::kRecordHeaderSize + record.body.size();
+  scanned_in_round_ += size;
+  if (chunk != scanned_chunk_) {
+    if (scanned_chunk_ && scanned_in_round_ > kResidentRoundSize) scanned_chunk_->evict();
+    scanned_chunk_ = chunk;
+  }
+  if (record.type <= abi::kCallchainDeferred) {
+    record.event = &metadata_.events.of_record(record.type, record.body);
+    record.time = read_time(record);
+    if (record.time != 0 && record.time != UINT64_MAX) {
+      order_.push({record.time, record.header()}, chunk);
+      scanned_bytes_ += size;
+      return;
+    }
+    record.machine = metadata_.events.machine_of_record(record.type, record.body);
+  } else if (record.type == abi::kFinishedRound) {
+    // In a folder, the other files may hold records of any time.
+    if (!files_.parts.empty()) return;
+    order_.finish_round();
+    scanned_in_round_ = 0;
+    return;
+  } else if (!is_known_type(record.type)) {
+    ++damage_.unknown_records;
+    return;
+  } else if (metadata_records_.consume(record)) {
+    return;
+  }
+  untimed_.push_back({record, chunk});
+}
+
+void Recording::end_part(const char* failure) {
+  const Part& part = parts_.front();
+  const Bytes unread = part.records->unread();
+  // A machine that crashes leaves zeros where the last blocks were to go.
+  const bool is_blank = !unread.empty() && as_text(unread).find_first_not_of('\0') == std::string_view::npos;
+  const bool may_end_anywhere = part.end != DataEnd::as_declared;
+  if (failure != nullptr && !(is_blank && may_end_anywhere)) {
+    damage_.note_corruption(part.records->describe_position(), std::string(failure) + "; nothing after it could be read");
+  } else if (!unread.empty() && !may_end_anywhere) {
+    damage_.note_corruption(part.records->describe_position(), "a record runs past the end of the data");
+  } else if (damage_.truncation.empty() && (!unread.empty() || (files_.stream && files_.stream->was_cut()))) {
+    damage_.truncation = fmt::format("the recording is cut short at {}: any later records are missing", part.records->describe_position());
+  }
+  finished_size_ += part.size;
+  parts_.pop_front();
+}
+
+bool Recording::next(Record& record) {
+  for (;;) {
+    if (!untimed_.empty()) {
+      record = untimed_.front().record;
+      untimed_chunk_ = std::move(untimed_.front().chunk);
+      untimed_.pop_front();
+      chunk_ = &untimed_chunk_;
+      break;
+    }
+    if (const TimeOrder::Entry* entry = order_.pop()) {
+      const std::byte* header = entry->record;
+      record.order = metadata_.order;
+      record.type = load<std::uint32_t>(header, record.order);
+      record.misc = load<std::uint16_t>(header + 4, record.order);
+      record.body = {header + abi::kRecordHeaderSize, header + load<std::uint16_t>(header + 6, record.order)};
+      record.time = entry->time;
+      chunk_ = &order_.chunk();
+      delivered_bytes_ += abi::kRecordHeaderSize + record.body.size();
+      if (record.time < latest_time_) ++damage_.late_records;
+      latest_time_ = std::max(latest_time_, record.time);
+      try {
+        record.event = &metadata_.events.of_record(record.type, record.body);
+        record.machine = metadata_.events.machine_of_record(record.type, record.body);
+        break;
+      } catch (const CorruptInput& error) {
+        damage_.note_corruption(chunk()->describe(header), error.what());
+        continue;
+      }
+    }
+    untimed_chunk_.reset();
+    if (parts_.empty()) return false;
+    for (std::uint32_t type = scan(); type != 0 && type != abi::kFinishedRound && untimed_.empty();) type = scan();
+  }
+  if (record.type != PERF_RECORD_SAMPLE) count(record);
+  return true;
+}
+
+void Recording::count(const Record& record) try {
+  constexpr std::uint16_t kDroppedByFilter = 1U << 15U;
+  if (record.type == PERF_RECORD_THROTTLE) ++damage_.throttlings;
+  if (record.type == PERF_RECORD_LOST) damage_.lost_records += read_lost_count(record);
+  if (record.type == PERF_RECORD_LOST_SAMPLES && (record.misc & kDroppedByFilter) == 0) {
+    damage_.lost_samples += read_lost_count(record);
+  }
+} catch (const CorruptInput& error) {
+  damage_.note_corruption(chunk()->describe(record.header()), error.what());
+}
+
+double Recording::progress() const {
+  if (total_size_ == 0 || scanned_bytes_ == 0) return 0;
+  const std::uint64_t read = finished_size_ + (parts_.empty() ? 0 : parts_.front().records->offset());
+  const auto share = [](std::uint64_t part, std::uint64_t whole) {
+    return std::min(1.0, static_cast<double>(part) / static_cast<double>(whole));
+  };
+  return share(read, total_size_) * share(delivered_bytes_, scanned_bytes_);
+}
+
+}  // namespace perfsym::core

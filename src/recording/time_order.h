@@ -1,0 +1,59 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "recording/chunk.h"
+
+namespace perfsym::core {
+
+/// Puts records in time order, and those of equal time in the order they came. perf dumps one CPU's ring after
+/// another, so they arrive in sorted runs, which this merges.
+class TimeOrder {
+ public:
+  struct Entry {
+    std::uint64_t time;
+    const std::byte* record;
+  };
+
+  void push(Entry entry, const ChunkRef& chunk) {
+    if (!open_ || open_->chunk != chunk || entry.time < open_->entries.back().time) start_run(chunk);
+    open_->entries.push_back(entry);
+  }
+
+  /// Every ring has been dumped once more. Only what is older than the round before is certain to be complete.
+  void finish_round();
+  void finish();
+
+  /// The next record that is certain to be next, or null. It and `chunk` are valid until the next call.
+  const Entry* pop();
+  [[nodiscard]] const ChunkRef& chunk() const { return current_->chunk; }
+
+ private:
+  struct Run {
+    ChunkRef chunk;
+    std::vector<Entry> entries;
+    std::size_t next = 0;
+  };
+  struct Head {
+    std::uint64_t time;
+    std::uint64_t sequence;
+    std::unique_ptr<Run> run;
+  };
+
+  static bool is_later(const Head& a, const Head& b) { return a.time != b.time ? a.time > b.time : a.sequence > b.sequence; }
+  void start_run(const ChunkRef& chunk);
+  void close_run();
+  void sink_first();
+
+  std::unique_ptr<Run> open_;
+  std::vector<Head> heap_;
+  std::unique_ptr<Run> spent_;
+  const Run* current_ = nullptr;
+  std::uint64_t runs_ = 0;
+  std::uint64_t latest_ = 0;
+  std::uint64_t latest_of_last_round_ = 0;
+  std::uint64_t released_until_ = 0;
+};
+
+}  // namespace perfsym::core

@@ -1,0 +1,54 @@
+#include "recording/tracing_data.h"
+
+#include "base/byte_cursor.h"
+#include "base/error.h"
+#include "base/text.h"
+
+namespace perfsym::core {
+namespace {
+
+void read_formats(ByteCursor& cursor, std::string_view system, TracingData& data) {
+  for (std::uint32_t left = cursor.u32(); left > 0; --left) {
+    const std::string_view text = as_text(cursor.take(cursor.u64()));
+    std::string_view lines = text;
+    const auto next_value = [&] {
+      std::string_view line = take_line(lines);
+      take_word(line);
+      return trimmed(line);
+    };
+    const std::string_view name = next_value();
+    if (const auto id = parse_decimal(next_value())) data.formats.push_back({system, name, *id, text});
+  }
+}
+
+}  // namespace
+
+TracingData TracingData::read(std::string_view bytes) {
+  TracingData data;
+  if (!bytes.starts_with(kMagic)) return data;
+  try {
+    ByteCursor cursor(as_bytes(bytes), std::endian::little, kMagic.size());
+    cursor.c_string();  // version
+    data.order = cursor.u8() != 0 ? std::endian::big : std::endian::little;
+    data.long_size = cursor.u8() == 4 ? 4 : 8;
+    cursor = ByteCursor(cursor.rest(), data.order, 4);  // page size
+    for (int header = 0; header < 2; ++header) {        // the layouts of a ring's page and of its events
+      cursor.c_string();
+      cursor.skip(cursor.u64());
+    }
+    read_formats(cursor, "ftrace", data);
+    for (std::uint32_t left = cursor.u32(); left > 0; --left) read_formats(cursor, cursor.c_string(), data);
+    cursor.skip(cursor.u32());  // kallsyms, which perf leaves empty
+    data.printk_formats = as_text(cursor.take(cursor.u32()));
+  } catch (const CorruptInput&) {
+    return data;
+  }
+  return data;
+}
+
+const TracingData::Format* TracingData::format_with_id(std::uint64_t id) const {
+  const auto found = std::ranges::find(formats, id, &Format::id);
+  return found == formats.end() ? nullptr : &*found;
+}
+
+}  // namespace perfsym::core

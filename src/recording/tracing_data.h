@@ -1,0 +1,32 @@
+#pragma once
+
+#include <bit>
+#include <cstdint>
+#include <string_view>
+#include <vector>
+
+namespace perfsym::core {
+
+/// The texts from tracefs that a recording with tracepoints carries. Views point into the given bytes.
+struct TracingData {
+  static constexpr std::string_view kMagic = "\x17\x08\x44tracing";
+
+  struct Format {
+    std::string_view system;
+    std::string_view name;
+    std::uint64_t id = 0;
+    std::string_view text;
+  };
+
+  /// Damaged data gives the formats that come before the damage.
+  static TracingData read(std::string_view bytes);
+
+  [[nodiscard]] const Format* format_with_id(std::uint64_t id) const;
+
+  std::endian order = std::endian::native;
+  unsigned long_size = 8;
+  std::vector<Format> formats;
+  std::string_view printk_formats;
+};
+
+}  // namespace perfsym::core
