@@ -1,6 +1,7 @@
 #include "recording/features.h"
 
 #include "base/error.h"
+#include "recording/record.h"
 #include "recording/simpleperf.h"
 
 namespace perfsym::core {
@@ -37,8 +38,8 @@ void read_event_names(ByteCursor cursor, EventTable& events) {
 RecordedBuildId read_build_id(std::uint16_t misc, ByteCursor body) {
   constexpr std::size_t kLongest = 20;
   RecordedBuildId entry;
-  const unsigned mode = misc & PERF_RECORD_MISC_CPUMODE_MASK;
-  entry.in_guest = mode == PERF_RECORD_MISC_GUEST_KERNEL || mode == PERF_RECORD_MISC_GUEST_USER;
+  entry.in_guest = is_guest(cpu_mode_of(misc));
+  entry.in_kernel = is_kernel(cpu_mode_of(misc));
   entry.machine = body.s32();
   const Bytes id = body.take(kLongest);
   const std::uint8_t size = body.u8();

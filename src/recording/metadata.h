@@ -12,6 +12,7 @@ namespace perfsym::core {
 struct RecordedBuildId {
   std::int32_t machine = -1;  ///< -1 for the host.
   bool in_guest = false;
+  bool in_kernel = false;
   std::string path;
   BuildId id;
 };

@@ -1,0 +1,31 @@
+#pragma once
+
+#include "machine/replay_context.h"
+
+namespace perfsym::core {
+
+/// Plays a jitdump into an address space, in step with the recording's time.
+class JitFeed {
+ public:
+  /// Whether a process announces its jitdump by mapping this file.
+  static bool is_announcement(const MmapRecord& mmap);
+
+  JitFeed(ReplayContext& context, const Jitdump& dump, std::string_view path);
+
+  [[nodiscard]] const Jitdump& dump() const { return dump_; }
+  [[nodiscard]] bool is_due(std::uint64_t time) const { return next_ < dump_.placements.size() && due_time() <= time; }
+  /// `owner` has the machine, pid and name for the changes.
+  void advance(std::uint64_t time, Change owner, AddressSpace& space);
+
+ private:
+  [[nodiscard]] std::uint64_t due_time() const;
+
+  ReplayContext& context_;
+  const Jitdump& dump_;
+  std::string_view path_;
+  bool shares_clock_;
+  std::size_t next_ = 0;
+  std::vector<const Image*> images_;
+};
+
+}  // namespace perfsym::core

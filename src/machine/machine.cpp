@@ -1,0 +1,141 @@
+#include "machine/machine.h"
+
+#include <fmt/core.h>
+
+#include "base/text.h"
+
+namespace perfsym::core {
+
+const AddressSpace& ThreadView::space(CpuMode mode) const {
+  static const AddressSpace nothing;
+  switch (mode) {
+    case CpuMode::user: return user;
+    case CpuMode::kernel: return kernel;
+    case CpuMode::guest_user: return guest_user;
+    case CpuMode::guest_kernel: return guest_kernel;
+    default: return nothing;
+  }
+}
+
+const std::shared_ptr<Machine::Process>& Machine::process(std::int32_t pid) {
+  std::shared_ptr<Process>& known = processes_[pid];
+  if (!known) known = std::make_shared<Process>(Process{.pid = pid});
+  return known;
+}
+
+Machine::Thread& Machine::thread(std::int32_t pid, std::int32_t tid) {
+  const auto found = threads_.find(tid);
+  // A task that is far into its exit has no pid any more.
+  if (found != threads_.end() && (found->second.process->pid == pid || (pid == -1 && tid != -1))) return found->second;
+  return start_thread(tid, process(pid));
+}
+
+Machine::Thread& Machine::start_thread(std::int32_t tid, std::shared_ptr<Process> process) {
+  ++process->threads;
+  Thread& thread = threads_[tid];
+  if (thread.process) leave_process(thread);
+  thread = {tid == 0 ? "swapper" : context_.catalog.keep(fmt::format(":{}", tid)), std::move(process), nullptr, ++threads_started_};
+  return thread;
+}
+
+void Machine::leave_process(Thread& thread) {
+  const auto listed = processes_.find(thread.process->pid);
+  // A thread of id -1 stands for any thread of any process, so it does not end one.
+  const bool is_stand_in = thread.comm == ":-1";
+  if (--thread.process->threads == 0 && !is_stand_in && listed != processes_.end() && listed->second == thread.process) processes_.erase(listed);
+}
+
+Change Machine::change_of(const Process& process, Change::Kind kind, std::uint64_t time) const {
+  return {.kind = kind, .time = time, .machine = id_, .pid = process.pid, .comm = process.comm};
+}
+
+void Machine::play_jitdumps(Process& process, std::uint64_t time) {
+  for (JitFeed& feed : process.jit_feeds) {
+    if (feed.is_due(time)) feed.advance(time, change_of(process, Change::Kind::code_placed, time), process.space);
+  }
+}
+
+void Machine::on_mmap(const MmapRecord& mmap, std::uint64_t time) {
+  if (is_kernel(mmap.mode)) {
+    kernel_.on_mmap(mmap, time);
+    return;
+  }
+  Process& owner = *thread(mmap.pid, mmap.tid).process;
+  play_jitdumps(owner, time);
+  Change change = change_of(owner, Change::Kind::mmap, time);
+  change.mapping = context_.files.user_mapping(mmap, id_ == kHostMachine ? std::nullopt : std::optional(kernel_.root()));
+  context_.changes.apply(change, owner.space);
+  if (!JitFeed::is_announcement(mmap)) return;
+  const Jitdump* dump = context_.catalog.jitdump(mmap.path, mmap.pid, std::string(folder_of(context_.recording_path)));
+  const auto plays_it = [&](const JitFeed& feed) { return &feed.dump() == dump; };
+  if (dump != nullptr && std::ranges::none_of(owner.jit_feeds, plays_it)) owner.jit_feeds.emplace_back(context_, *dump, change.mapping.path);
+}
+
+void Machine::on_comm(const CommRecord& comm, std::uint64_t time) {
+  Thread& named = thread(comm.pid, comm.tid);
+  named.comm = context_.catalog.keep(comm.name);
+  named.view.reset();
+  Process& owner = *named.process;
+  if (comm.pid == comm.tid) owner.comm = named.comm;
+  if (!comm.is_exec) return;
+  // The thread that calls exec takes over the id of the leader, whose exit has just been recorded.
+  named.serial = ++threads_started_;
+  owner.jit_feeds.clear();
+  context_.changes.apply(change_of(owner, Change::Kind::exec, time), owner.space);
+}
+
+void Machine::on_fork(const TaskRecord& fork, std::uint64_t time) {
+  if (fork.is_synthesized) {
+    thread(fork.pid, fork.tid);
+    return;
+  }
+  const Thread parent = thread(fork.parent_pid, fork.parent_tid);
+  if (fork.pid == fork.tid && fork.pid != fork.parent_pid) {
+    play_jitdumps(*parent.process, time);
+    auto child = std::make_shared<Process>(Process{.pid = fork.pid, .comm = parent.comm});
+    Change change = change_of(*child, Change::Kind::fork, time);
+    change.parent_pid = fork.parent_pid;
+    context_.changes.apply(change, child->space, parent.process->space);
+    processes_[fork.pid] = std::move(child);
+  }
+  Thread& started = start_thread(fork.tid, process(fork.pid));
+  if (parent.comm != fmt::format(":{}", fork.parent_tid)) started.comm = parent.comm;
+}
+
+void Machine::on_exit(const TaskRecord& exit) {
+  // Samples can follow a thread's exit, so it is forgotten only much later.
+  constexpr std::size_t kRemembered = 4096;
+  if (const auto found = threads_.find(exit.tid); found != threads_.end()) exited_.emplace_back(exit.tid, found->second.serial);
+  if (exited_.size() <= kRemembered) return;
+  const auto [tid, serial] = exited_.front();
+  exited_.pop_front();
+  if (const auto found = threads_.find(tid); found != threads_.end() && found->second.serial == serial) {
+    leave_process(found->second);
+    threads_.erase(found);
+  }
+}
+
+void Machine::finish() {
+  const std::map<std::int32_t, std::shared_ptr<Process>> in_order(processes_.begin(), processes_.end());
+  for (const auto& [pid, process] : in_order) play_jitdumps(*process, UINT64_MAX);
+}
+
+const ViewRef& Machine::view(std::int32_t pid, std::int32_t tid, std::uint64_t time, const KernelSpace* guest) {
+  Thread& sampled = thread(pid, tid);
+  Process& owner = *sampled.process;
+  if (!owner.jit_feeds.empty()) play_jitdumps(owner, time);
+  const ThreadView* last = sampled.view.get();
+  if (last == nullptr || last->user.version() != owner.space.version() || last->kernel.version() != kernel_.space().version() ||
+      (guest != nullptr && last->guest_kernel.version() != guest->space().version())) {
+    ThreadView fresh{.comm = sampled.comm, .user = owner.space, .kernel = kernel_.space()};
+    if (guest != nullptr) fresh.guest_kernel = guest->space();
+    if (id_ != kHostMachine) {
+      fresh.guest_user = fresh.user;
+      fresh.guest_kernel = fresh.kernel;
+    }
+    sampled.view = std::make_shared<const ThreadView>(std::move(fresh));
+  }
+  return sampled.view;
+}
+
+}  // namespace perfsym::core

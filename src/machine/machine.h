@@ -1,0 +1,73 @@
+#pragma once
+
+#include <deque>
+
+#include "machine/jit_feed.h"
+#include "machine/kernel_space.h"
+
+namespace perfsym::core {
+
+/// All that a sample needs to know of its thread, as it was at that moment. Any thread may read it.
+struct ThreadView {
+  /// Empty for a hypervisor, whose code is never recorded.
+  [[nodiscard]] const AddressSpace& space(CpuMode mode) const;
+
+  std::string_view comm;
+  AddressSpace user;
+  AddressSpace kernel;
+  AddressSpace guest_user;
+  AddressSpace guest_kernel;
+  /// The last batch that took a share of this view. Only the replaying thread uses it.
+  mutable std::uint64_t held_by = 0;
+};
+
+using ViewRef = std::shared_ptr<const ThreadView>;
+
+/// The threads, processes and kernel of a host or of one guest.
+class Machine {
+ public:
+  Machine(ReplayContext& context, std::int32_t id) : context_(context), id_(id), kernel_(context, id) {}
+
+  void on_mmap(const MmapRecord& mmap, std::uint64_t time);
+  void on_comm(const CommRecord& comm, std::uint64_t time);
+  void on_fork(const TaskRecord& fork, std::uint64_t time);
+  void on_exit(const TaskRecord& exit);
+  /// Plays what is left of the jitdumps.
+  void finish();
+
+  KernelSpace& kernel() { return kernel_; }
+  /// `guest` is the guest that the thread is running, if any. The reference is valid until the next call of a method.
+  const ViewRef& view(std::int32_t pid, std::int32_t tid, std::uint64_t time, const KernelSpace* guest = nullptr);
+
+ private:
+  struct Process {
+    std::int32_t pid = 0;
+    std::string_view comm;
+    AddressSpace space;
+    std::vector<JitFeed> jit_feeds;
+    std::size_t threads = 0;
+  };
+  struct Thread {
+    std::string_view comm;
+    std::shared_ptr<Process> process;
+    ViewRef view;
+    std::uint64_t serial = 0;
+  };
+
+  Thread& thread(std::int32_t pid, std::int32_t tid);
+  Thread& start_thread(std::int32_t tid, std::shared_ptr<Process> process);
+  void leave_process(Thread& thread);
+  const std::shared_ptr<Process>& process(std::int32_t pid);
+  [[nodiscard]] Change change_of(const Process& process, Change::Kind kind, std::uint64_t time) const;
+  void play_jitdumps(Process& process, std::uint64_t time);
+
+  ReplayContext& context_;
+  std::int32_t id_;
+  KernelSpace kernel_;
+  HashMap<std::int32_t, Thread> threads_;
+  HashMap<std::int32_t, std::shared_ptr<Process>> processes_;
+  std::deque<std::pair<std::int32_t, std::uint64_t>> exited_;
+  std::uint64_t threads_started_ = 0;
+};
+
+}  // namespace perfsym::core

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <map>
+
+#include "image/image_catalog.h"
+#include "recording/metadata.h"
+#include "recording/side_records.h"
+
+namespace perfsym::core {
+
+/// Decides which image an mmap record is of, with what the recording's header says about files.
+class RecordedFiles {
+ public:
+  RecordedFiles(const Metadata& metadata, ImageCatalog& catalog);
+
+  void add_build_id(const RecordedBuildId& entry);
+
+  /// `guest_root` is set for the processes of a guest.
+  Mapping user_mapping(const MmapRecord& mmap, const std::optional<std::string>& guest_root);
+
+  [[nodiscard]] BuildId kernel_build_id(std::int32_t machine) const;
+  [[nodiscard]] BuildId module_build_id(std::int32_t machine, std::string_view path) const;
+  /// An image made of the symbols that the recording holds for this mapping, or null.
+  std::unique_ptr<Image> embedded_image(Image::Kind kind, std::string_view name, const MmapRecord& mmap);
+
+ private:
+  [[nodiscard]] FileIdentity identify(const MmapRecord& mmap, const std::optional<std::string>& guest_root) const;
+
+  const Metadata& metadata_;
+  ImageCatalog& catalog_;
+  std::map<std::pair<bool, std::string>, std::vector<BuildId>> user_ids_;  ///< By guest or host, and path.
+  std::map<std::pair<std::int32_t, std::string>, BuildId> kernel_ids_;     ///< By machine and module; "" is the kernel.
+  std::map<std::string_view, std::pair<const EmbeddedFile*, std::shared_ptr<const SymbolTable>>> embedded_;
+};
+
+/// The fields that every mapping takes from its record unchanged.
+Mapping plain_mapping(const MmapRecord& mmap, ImageCatalog& catalog);
+
+RecordedSystem recorded_system(const Metadata& metadata);
+
+}  // namespace perfsym::core

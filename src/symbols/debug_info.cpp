@@ -1,0 +1,141 @@
+#include "symbols/debug_info.h"
+
+#include <fmt/core.h>
+
+#include "base/error.h"
+
+namespace perfsym::core {
+namespace {
+
+std::uint64_t lowest_code_address(const ElfFile& file) {
+  std::uint64_t lowest = UINT64_MAX;
+  for (const Section& section : file.sections()) {
+    if (section.is_code()) lowest = std::min(lowest, section.address.value);
+  }
+  return lowest == UINT64_MAX ? 1 : lowest;
+}
+
+}  // namespace
+
+DebugInfo::DebugInfo(const Image& image, const ElfFile& file, FileFinder& finder)
+    : file_(file),
+      diagnostics_(finder.diagnostics()),
+      companions_(image, file, finder),
+      units_(dwarf_sections(file), nullptr, [this] { return companions_.supplement(); }),
+      lowest_code_(lowest_code_address(file)),
+      states_(units_.units().size()) {
+  if (!units_.damage().empty()) warn(units_.damage());
+  index_units();
+}
+
+void DebugInfo::warn(std::string_view cause) const {
+  diagnostics_.warn(fmt::format("{}: some lines and inlined functions are missing, as its debug information is damaged: {}", file_.path(), cause));
+}
+
+void DebugInfo::read_listed_ranges(UnitRanges& ranges, std::vector<bool>& is_listed) const {
+  for (ByteCursor section(file_.content(".debug_aranges"), file_.order()); !section.empty();) {
+    std::uint8_t offset_size = 4;
+    ByteCursor table = dwarf::split_table(section, offset_size);
+    table.skip(2);  // version
+    const auto unit = static_cast<std::uint32_t>(units_.index_of_unit_holding(table.sized(offset_size)));
+    const unsigned address_size = table.u8();
+    if (unit == is_listed.size() || (address_size != 4 && address_size != 8)) throw CorruptInput("a table of address ranges is damaged");
+    table.skip(table.left() % (std::size_t{2} * address_size));
+    while (!table.empty()) {
+      const std::uint64_t start = table.sized(address_size);
+      const std::uint64_t size = table.sized(address_size);
+      if (start >= lowest_code_ && size > 0) ranges.push_back({start, saturating_add(start, size), unit});
+    }
+    is_listed[unit] = true;
+  }
+}
+
+void DebugInfo::index_units() {
+  UnitRanges ranges;
+  std::vector<bool> is_listed(states_.size());
+  try {
+    read_listed_ranges(ranges, is_listed);
+  } catch (const CorruptInput&) {
+    ranges.clear();
+    is_listed.assign(states_.size(), false);
+  }
+  // clang lists nothing, and one program can have units of several compilers.
+  for (std::uint32_t index = 0; index < states_.size(); ++index) {
+    const dwarf::Unit& unit = *units_.units()[index];
+    if (is_listed[index] || !unit.may_have_code()) continue;
+    std::vector<dwarf::AddressRange> own;
+    try {
+      unit.add_ranges(unit.root().entry, own);
+    } catch (const CorruptInput& error) {
+      warn(error.what());
+    }
+    for (const dwarf::AddressRange& range : own) {
+      if (range.start >= lowest_code_) ranges.push_back({range.start, range.end, index});
+    }
+  }
+  // Each unit that had a copy of a merged function claims the one that was kept, which is the first unit's.
+  unit_ranges_ = RangeIndex<std::uint32_t>(std::move(ranges), [](const auto& a, const auto& b) { return a.value < b.value; });
+}
+
+DebugInfo::Functions DebugInfo::read_functions(const dwarf::Unit& unit) const {
+  Functions functions;
+  try {
+    const dwarf::Unit* full = nullptr;
+    if (const auto& id = unit.root().split_id; id && unit.root().split_name) {
+      functions.split_units = companions_.split_units(unit);
+      if (functions.split_units) full = find_split_unit(*functions.split_units, *id);
+    }
+    functions.index.emplace(full != nullptr ? *full : unit, lowest_code_);
+  } catch (const CorruptInput& error) {
+    warn(error.what());
+  }
+  return functions;
+}
+
+std::optional<dwarf::LineTable> DebugInfo::read_lines(const dwarf::Unit& unit) const {
+  const Bytes section = line_section_.get([this] {
+    try {
+      return file_.content(".debug_line");
+    } catch (const CorruptInput& error) {
+      warn(error.what());
+      return Bytes();
+    }
+  });
+  try {
+    return dwarf::LineTable(unit, section, lowest_code_);
+  } catch (const CorruptInput& error) {
+    warn(error.what());
+    return std::nullopt;
+  }
+}
+
+std::vector<DebugInfo::Frame> DebugInfo::frames_at(ElfAddress address, bool with_lines) const {
+  const std::uint32_t* index = unit_ranges_.find(address.value);
+  if (index == nullptr) return {};
+  const dwarf::Unit& unit = *units_.units()[*index];
+  const UnitState& state = states_[*index];
+  std::vector<Frame> frames;
+  try {
+    const Functions& functions = state.functions.get([&] { return read_functions(unit); });
+    std::vector<dwarf::Scope> scopes = functions.index ? functions.index->scopes_at(address.value) : std::vector<dwarf::Scope>();
+    std::ranges::reverse(scopes);
+    if (scopes.empty()) scopes.emplace_back();  // assembly has lines, but no functions
+    frames.reserve(scopes.size());
+    for (const dwarf::Scope& scope : scopes) frames.push_back({.name = scope.name, .declaration_line = scope.declaration_line});
+    if (!with_lines) return frames;
+    const auto& lines = state.lines.get([&] { return read_lines(unit); });
+    if (!lines) return frames;
+    const auto place = [&](Frame& frame, const dwarf::LineTable::Row& row) {
+      frame = {frame.name, lines->path(row.file), row.line, row.column, frame.declaration_line, row.discriminator};
+    };
+    if (const auto row = lines->find(address.value)) place(frames.front(), *row);
+    for (std::size_t inner = 0; inner + 1 < scopes.size(); ++inner) {
+      place(frames[inner + 1], {.file = scopes[inner].call_file, .line = scopes[inner].call_line, .column = scopes[inner].call_column});
+    }
+  } catch (const CorruptInput& error) {
+    warn(error.what());
+  }
+  return frames;
+}
+
+}  // namespace perfsym::core

@@ -1,0 +1,54 @@
+#pragma once
+
+#include "symbols/companion_files.h"
+#include "symbols/dwarf/function_index.h"
+#include "symbols/dwarf/line_table.h"
+
+namespace perfsym::core {
+
+/// The DWARF of one image, read as addresses fall into its parts. Safe on any thread.
+class DebugInfo {
+ public:
+  struct Frame {
+    std::string_view name;
+    std::string file;
+    std::uint32_t line = 0;
+    std::uint32_t column = 0;
+    std::uint32_t declaration_line = 0;
+    std::uint32_t discriminator = 0;
+  };
+
+  /// Throws CorruptInput.
+  DebugInfo(const Image& image, const ElfFile& file, FileFinder& finder);
+
+  /// The innermost inlined function first and the real one last. Damage gives a warning and what could be read.
+  [[nodiscard]] std::vector<Frame> frames_at(ElfAddress address, bool with_lines) const;
+
+ private:
+  struct Functions {
+    std::unique_ptr<dwarf::UnitList> split_units;
+    std::optional<dwarf::FunctionIndex> index;
+  };
+  struct UnitState {
+    Lazy<Functions> functions;
+    Lazy<std::optional<dwarf::LineTable>> lines;
+  };
+  using UnitRanges = std::vector<RangeIndex<std::uint32_t>::Range>;
+
+  void index_units();
+  void read_listed_ranges(UnitRanges& ranges, std::vector<bool>& is_listed) const;
+  [[nodiscard]] Functions read_functions(const dwarf::Unit& unit) const;
+  [[nodiscard]] std::optional<dwarf::LineTable> read_lines(const dwarf::Unit& unit) const;
+  void warn(std::string_view cause) const;
+
+  const ElfFile& file_;
+  Diagnostics& diagnostics_;
+  CompanionFiles companions_;
+  dwarf::UnitList units_;
+  std::uint64_t lowest_code_;
+  RangeIndex<std::uint32_t> unit_ranges_;
+  std::vector<UnitState> states_;
+  Lazy<Bytes> line_section_;
+};
+
+}  // namespace perfsym::core

@@ -1,0 +1,47 @@
+#pragma once
+
+#include "base/range_index.h"
+#include "symbols/dwarf/unit.h"
+
+namespace perfsym::core::dwarf {
+
+/// A function, or a call of one that was inlined.
+struct Scope {
+  std::string_view name;  ///< The linkage name if there is one.
+  std::uint32_t declaration_line = 0;
+  std::uint32_t call_file = 0;
+  std::uint32_t call_line = 0;
+  std::uint32_t call_column = 0;
+};
+
+/// The functions of one unit. A function's inlined calls are read when an address first falls into it.
+class FunctionIndex {
+ public:
+  /// Code below `lowest_code` was dropped by the linker.
+  FunctionIndex(const Unit& unit, std::uint64_t lowest_code);
+
+  /// The real function first, then each inlined call within the one before. Empty if no function holds the address.
+  [[nodiscard]] std::vector<Scope> scopes_at(std::uint64_t address) const;
+
+ private:
+  struct Call {
+    std::uint64_t entry;
+    std::uint32_t first_range;
+    std::uint32_t end_range;
+    std::uint32_t next_outside;  ///< The first call that is not inside this one.
+  };
+  struct Calls {
+    std::vector<Call> calls;
+    std::vector<AddressRange> ranges;
+  };
+
+  [[nodiscard]] Calls read_calls(std::uint64_t function) const;
+  [[nodiscard]] Scope read_scope(std::uint64_t offset) const;
+
+  const Unit& unit_;
+  RangeIndex<std::uint64_t> functions_;  ///< To the offsets of their entries.
+  std::unique_ptr<std::mutex> mutex_ = std::make_unique<std::mutex>();
+  mutable HashMap<std::uint64_t, std::unique_ptr<Lazy<Calls>>> calls_;
+};
+
+}  // namespace perfsym::core::dwarf

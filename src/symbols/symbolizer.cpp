@@ -1,0 +1,75 @@
+#include "symbols/symbolizer.h"
+
+#include <fmt/core.h>
+
+#include "base/error.h"
+
+namespace perfsym::core {
+
+std::string_view Symbolizer::readable(std::string_view stored_name) {
+  if (stored_name.empty()) return {};
+  const std::pair key(stored_name.data(), stored_name.size());
+  {
+    const std::lock_guard lock(names_mutex_);
+    if (const auto found = readable_names_.find(key); found != readable_names_.end()) return found->second;
+  }
+  const std::string_view name = texts_.intern(readable_name(stored_name, options_.names));
+  const std::lock_guard lock(names_mutex_);
+  return readable_names_[key] = name;
+}
+
+const DebugInfo* Symbolizer::debug_info(const Image& image) {
+  const ElfFile* file = image.debug_file();
+  if (file == nullptr) return nullptr;
+  const auto read = [&]() -> std::unique_ptr<DebugInfo> {
+    try {
+      if (file->section(".debug_info") != nullptr) return std::make_unique<DebugInfo>(image, *file, finder_);
+    } catch (const CorruptInput& error) {
+      finder_.diagnostics().warn(fmt::format("{}: its debug information cannot be read: {}", file->path(), error.what()));
+    }
+    return nullptr;
+  };
+  return debug_infos_.get(image.id(), [] { return std::make_unique<Lazy<std::unique_ptr<DebugInfo>>>(); })->get(read).get();
+}
+
+void Symbolizer::add_debug_frames(const Image& image, ElfAddress address, Resolution& resolution) {
+  const DebugInfo* debug = debug_info(image);
+  if (debug == nullptr) return;
+  const std::vector<DebugInfo::Frame> found = debug->frames_at(address, options_.lines);
+  resolution.frames.reserve(found.size());
+  for (const DebugInfo::Frame& frame : found) {
+    const std::string_view file = frame.file.empty() ? std::string_view() : texts_.intern(frame.file);
+    resolution.frames.push_back({{}, frame.name, {file, frame.line, frame.column}, frame.declaration_line, frame.discriminator, &frame != &found.back()});
+  }
+  if (!options_.inlines && found.size() > 1) {
+    // Like perf and addr2line, show the line that was executing, though it is in an inlined function.
+    resolution.frames.back().position = resolution.frames.front().position;
+    resolution.frames.back().discriminator = resolution.frames.front().discriminator;
+    resolution.frames.erase(resolution.frames.begin(), resolution.frames.end() - 1);
+  }
+}
+
+Resolution Symbolizer::resolve(const Image& image, ElfAddress address) {
+  Resolution resolution{.address = address, .symbol = image.symbol_at(address)};
+  if (options_.inlines || options_.lines || resolution.symbol == nullptr) add_debug_frames(image, address, resolution);
+  if (resolution.frames.empty()) {
+    SourcePosition position = options_.lines ? image.position_at(address) : SourcePosition();
+    if (!position.file.empty()) position.file = texts_.intern(position.file);
+    resolution.frames.push_back({.position = position});
+  }
+  if (resolution.symbol != nullptr) resolution.frames.back().stored_name = resolution.symbol->name;
+  for (SourceFrame& frame : resolution.frames) frame.name = readable(frame.stored_name);
+  if (resolution.function().name.empty()) {
+    const Reason failure = image.failure();
+    const Reason usual = image.kind() == Image::Kind::generated ? Reason::no_jit_symbols : Reason::no_symbol;
+    resolution.reason = failure == Reason::none ? usual : failure;
+  }
+  return resolution;
+}
+
+Resolution Symbolizer::look_up(const Location& location) {
+  if (const auto address = location.address()) return resolve(*location.image, *address);
+  return {.reason = location.why_no_address(), .frames = {SourceFrame()}};
+}
+
+}  // namespace perfsym::core

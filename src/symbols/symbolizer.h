@@ -1,0 +1,71 @@
+#pragma once
+
+#include "address_space/location.h"
+#include "base/once_table.h"
+#include "base/string_pool.h"
+#include "symbols/debug_info.h"
+#include "symbols/demangle.h"
+
+namespace perfsym::core {
+
+/// A function at one place in its source. Equal names have equal `data()`, and so have equal files; both end in a NUL.
+struct SourceFrame {
+  std::string_view name;  ///< Empty if unknown.
+  std::string_view stored_name;
+  SourcePosition position;
+  std::uint32_t declaration_line = 0;
+  std::uint32_t discriminator = 0;
+  bool is_inlined = false;
+};
+
+/// All that is known of a location.
+struct Resolution {
+  [[nodiscard]] const SourceFrame& function() const { return frames.back(); }
+  /// Why this one of the frames has no name, or `none`.
+  [[nodiscard]] Reason reason_for(const SourceFrame& frame) const {
+    if (!frame.name.empty()) return Reason::none;
+    return frame.is_inlined ? Reason::no_symbol : reason;
+  }
+
+  std::optional<ElfAddress> address;
+  const Symbol* symbol = nullptr;
+  Reason reason = Reason::none;     ///< Why the real function has no name.
+  std::vector<SourceFrame> frames;  ///< Inlined functions from the innermost, then the real one, which is always there.
+};
+
+struct SymbolOptions {
+  bool inlines = true;
+  bool lines = true;
+  NameStyle names = NameStyle::short_form;
+};
+
+/// Gives each location its functions and lines, once. Safe on any thread.
+class Symbolizer {
+ public:
+  Symbolizer(FileFinder& finder, SymbolOptions options) : finder_(finder), options_(options) {}
+
+  const Resolution& resolve(const Location& location) {
+    return resolutions_.get(location.id, [&] { return look_up(location); });
+  }
+  /// Not cached.
+  Resolution resolve(const Image& image, ElfAddress address);
+  std::string_view readable(std::string_view stored_name);
+  /// Null if the image has none.
+  const DebugInfo* debug_info(const Image& image);
+
+  [[nodiscard]] const SymbolOptions& options() const { return options_; }
+
+ private:
+  Resolution look_up(const Location& location);
+  void add_debug_frames(const Image& image, ElfAddress address, Resolution& resolution);
+
+  FileFinder& finder_;
+  SymbolOptions options_;
+  OnceTable<Resolution> resolutions_;
+  OnceTable<std::unique_ptr<Lazy<std::unique_ptr<DebugInfo>>>> debug_infos_;
+  StringPool texts_;
+  std::mutex names_mutex_;
+  HashMap<std::pair<const char*, std::size_t>, std::string_view> readable_names_;
+};
+
+}  // namespace perfsym::core

@@ -1,0 +1,44 @@
+#pragma once
+
+#include "base/once_table.h"
+#include "unwind/frame_table.h"
+#include "unwind/rule.h"
+
+namespace perfsym::core {
+
+/// The unwind rule of each location, worked out once. Safe on any thread.
+class RuleBook {
+ public:
+  /// `kernel` is the architecture of the recorded kernel, or null.
+  explicit RuleBook(const Architecture* kernel) : kernel_(kernel) {}
+
+  const UnwindRule& rule(const Location& location) {
+    return rules_.get(location.id, [&] { return derive(location, nullptr); });
+  }
+  /// The rule in words, with where it comes from.
+  std::string explain(const Location& location);
+
+  /// Whether signal handlers return to this very location.
+  static bool is_signal_trampoline(const Location& location);
+
+ private:
+  struct Tables {
+    Lazy<FrameTable> eh_frame;
+    Lazy<FrameTable> debug_frame;
+  };
+  struct Found {
+    FrameRow row;
+    std::string_view source;
+  };
+
+  UnwindRule derive(const Location& location, std::string* explanation);
+  std::optional<Found> find_in_tables(const Image& image, ElfAddress address);
+  static std::optional<Found> infer(const Image& image, ElfAddress address, const Architecture& architecture);
+  bool is_entry_code(const Image& image, ElfAddress address);
+
+  const Architecture* kernel_;
+  OnceTable<UnwindRule> rules_;
+  OnceTable<std::unique_ptr<Tables>> tables_;
+};
+
+}  // namespace perfsym::core

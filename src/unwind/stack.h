@@ -1,0 +1,56 @@
+#pragma once
+
+#include <vector>
+
+#include "address_space/location.h"
+
+namespace perfsym::core {
+
+/// How a frame was found.
+enum class FoundBy : std::uint8_t { sample, recorded_chain, unwind_rule, frame_pointer, link_register, branch_record };
+
+/// Why a stack has no more frames.
+enum class StackEnd : std::uint8_t {
+  complete,
+  recorded,
+  no_stack_recorded,
+  dump_too_small,
+  outside_dump,
+  no_user_registers,
+  no_user_chain,
+  no_mapping,
+  file_missing,
+  file_unreadable,
+  build_id_mismatch,
+  no_unwind_rule,
+  bad_unwind_rule,
+  unsupported_architecture,
+  depth_limit,
+};
+
+/// The words that programs see, such as "dump-too-small". They end in a NUL.
+std::string_view name_of(FoundBy found_by);
+std::string_view name_of(StackEnd end);
+/// A clause for people.
+std::string_view describe(StackEnd end);
+
+/// Whether outer frames are known to be missing.
+constexpr bool is_cut(StackEnd end) { return end > StackEnd::no_stack_recorded; }
+
+struct StackFrame {
+  /// The address that was looked up.
+  [[nodiscard]] RuntimeAddress lookup_address() const { return is_return_address ? ip - 1 : ip; }
+
+  RuntimeAddress ip;
+  const Location* location = nullptr;
+  FoundBy found_by = FoundBy::sample;
+  bool is_return_address = false;  ///< Then the location is one byte before it, in the call.
+};
+
+/// The innermost frame first.
+struct Stack {
+  std::vector<StackFrame> frames;
+  StackEnd end = StackEnd::no_stack_recorded;
+};
+
+}  // namespace perfsym::core

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <optional>
+
+#include "base/bytes.h"
+
+namespace perfsym::core {
+
+/// A copy of a thread's stack, from its stack pointer up. All supported architectures are little-endian.
+struct StackMemory {
+  [[nodiscard]] bool holds(std::uint64_t address, unsigned size) const { return bytes.size() >= size && address - start <= bytes.size() - size; }
+
+  /// `size` is 4 or 8.
+  [[nodiscard]] std::optional<std::uint64_t> read(std::uint64_t address, unsigned size) const {
+    if (!holds(address, size)) return std::nullopt;
+    const std::byte* at = bytes.data() + (address - start);
+    return size == 8 ? load<std::uint64_t>(at, std::endian::little) : load<std::uint32_t>(at, std::endian::little);
+  }
+
+  std::uint64_t start = 0;
+  Bytes bytes;
+  bool was_cut = false;  ///< The stack may go on past it.
+};
+
+}  // namespace perfsym::core

@@ -1,0 +1,199 @@
+#include "unwind/unwinder.h"
+
+#include <sys/mman.h>
+
+#include "unwind/expression.h"
+
+namespace perfsym::core {
+namespace {
+
+/// Turns the registers of a frame into those of its caller. Each step returns false once it has set `end`.
+class Walk {
+ public:
+  explicit Walk(const UnwindRequest& request)
+      : architecture_(request.architecture), space_(request.space), memory_(request.memory), registers_(request.registers) {}
+
+  [[nodiscard]] const Registers& registers() const { return registers_; }
+  [[nodiscard]] StackEnd end() const { return end_; }
+
+  /// `was_called` is false for the sampled frame and for one that a signal interrupted.
+  bool step(const UnwindRule& rule, bool was_called) {
+    const std::uint64_t old_stack_pointer = stack_pointer();
+    const std::uint64_t old_ip = registers_.instruction_pointer;
+    if (!apply(rule)) return false;
+    registers_.instruction_pointer &= architecture_.address_mask;
+    if (registers_.instruction_pointer == 0 && !rule.is_signal_frame) return stop(StackEnd::complete);
+    const bool is_leaf = !was_called && stack_pointer() == old_stack_pointer && registers_.instruction_pointer != old_ip;
+    return stack_pointer() > old_stack_pointer || is_leaf || rule.is_signal_frame || stop(StackEnd::bad_unwind_rule);
+  }
+
+ private:
+  [[nodiscard]] std::uint64_t stack_pointer() const { return registers_.values[architecture_.stack_pointer]; }
+
+  bool stop(StackEnd end) {
+    end_ = end;
+    return false;
+  }
+
+  /// Why a read at `address` has failed.
+  [[nodiscard]] StackEnd end_at(std::uint64_t address) const {
+    // No frame is as large as this, so what lies further away is another stack.
+    constexpr std::uint64_t kLargestFrame = std::uint64_t{8} << 20U;
+    return memory_.was_cut && address - memory_.start < memory_.bytes.size() + kLargestFrame ? StackEnd::dump_too_small : StackEnd::outside_dump;
+  }
+
+  bool apply(const UnwindRule& rule) {
+    if (rule.kind == UnwindRule::Kind::offsets) [[likely]] {
+      return apply_offsets(rule);
+    }
+    if (rule.kind == UnwindRule::Kind::general) return apply_row(*rule.row);
+    if (rule.kind == UnwindRule::Kind::signal_context) return apply_signal_context();
+    return rule.kind == UnwindRule::Kind::frame_pointer ? follow_frame_pointer() : stop(rule.end);
+  }
+
+  bool apply_offsets(const UnwindRule& rule) {
+    std::uint64_t cfa = registers_.values[rule.cfa_register] + rule.cfa_offset;
+    if (!registers_.has(rule.cfa_register) && !find_cfa_by_frame_pointer(rule, cfa)) return stop(missing_register_);
+    const std::uint32_t return_bit = 1U << architecture_.return_address;
+    std::uint32_t known = registers_.known & (architecture_.callee_saved | (architecture_.has_link_register ? return_bit : 0));
+    for (unsigned index = 0; index < rule.saved_count; ++index) {
+      const auto [offset, number] = rule.saved[index];
+      const std::uint64_t slot = cfa + offset;
+      // In an epilogue the rule still names a slot that has been popped. The register has its value again.
+      if (slot < stack_pointer()) continue;
+      if (const auto value = memory_.read(slot, architecture_.word_size)) {
+        registers_.values[number] = *value;
+        known |= 1U << number;
+      } else {
+        missing_register_ = end_at(slot);
+        known &= ~(1U << number);
+      }
+    }
+    if ((known & return_bit) == 0) return stop(missing_register_);
+    registers_.instruction_pointer = registers_.values[architecture_.return_address];
+    registers_.known = architecture_.has_link_register ? known & ~return_bit : known;
+    registers_.set(architecture_.stack_pointer, cfa);
+    return true;
+  }
+
+  /// After a step by frame pointer, AArch64's stack pointer is unknown. But x29 points at where this frame saved x29.
+  bool find_cfa_by_frame_pointer(const UnwindRule& rule, std::uint64_t& cfa) const {
+    if (rule.cfa_register != architecture_.stack_pointer || !registers_.has(architecture_.frame_pointer)) return false;
+    for (unsigned index = 0; index < rule.saved_count; ++index) {
+      if (rule.saved[index].number != architecture_.frame_pointer) continue;
+      cfa = registers_.values[architecture_.frame_pointer] - rule.saved[index].offset;
+      return true;
+    }
+    return false;
+  }
+
+  std::optional<std::uint64_t> value_of(Bytes expression, std::optional<std::uint64_t> first) {
+    const Evaluation result = evaluate(expression, first, registers_, memory_, architecture_.word_size);
+    if (result.status == Evaluation::Status::done) return result.value;
+    if (result.status == Evaluation::Status::outside_memory) missing_register_ = end_at(result.value);
+    if (result.status == Evaluation::Status::damaged) missing_register_ = StackEnd::bad_unwind_rule;
+    return std::nullopt;
+  }
+
+  [[nodiscard]] std::optional<std::uint64_t> present(unsigned number) const {
+    return registers_.has(number) ? std::optional(registers_.values[number]) : std::nullopt;
+  }
+
+  std::optional<std::uint64_t> recover(unsigned number, const RegisterRule& rule, std::uint64_t cfa, bool is_kept) {
+    using enum RegisterRule::Kind;
+    std::optional<std::uint64_t> slot;
+    switch (rule.kind) {
+      case unmentioned: return is_kept ? present(number) : std::nullopt;
+      case undefined: return std::nullopt;
+      case same: return present(number);
+      case in_register: return present(static_cast<unsigned>(rule.number));
+      case is_offset: return cfa + rule.number;
+      case is_expression: return value_of(rule.expression(), cfa);
+      case at_offset: slot = cfa + rule.number; break;
+      case at_expression: slot = value_of(rule.expression(), cfa); break;
+    }
+    if (!slot) return std::nullopt;
+    if (*slot < stack_pointer()) return is_kept ? present(number) : std::nullopt;
+    const auto value = memory_.read(*slot, architecture_.word_size);
+    if (!value) missing_register_ = end_at(*slot);
+    return value;
+  }
+
+  bool apply_row(const FrameRow& row) {
+    std::optional<std::uint64_t> cfa = row.cfa_expression.empty() ? present(row.cfa_register) : value_of(row.cfa_expression, std::nullopt);
+    if (!cfa) return stop(missing_register_);
+    if (row.cfa_expression.empty()) *cfa += row.cfa_offset;
+    Registers caller;
+    for (unsigned number = 0; number < kRegisterCount; ++number) {
+      const bool is_kept = (architecture_.callee_saved >> number & 1U) != 0 || (architecture_.has_link_register && number == row.return_address);
+      if (const auto value = recover(number, row.registers[number], *cfa, is_kept)) caller.set(number, *value);
+    }
+    if (!caller.has(row.return_address)) return stop(missing_register_);
+    caller.instruction_pointer = caller.values[row.return_address];
+    if (architecture_.has_link_register) caller.known &= ~(1U << row.return_address);
+    if (!caller.has(architecture_.stack_pointer)) caller.set(architecture_.stack_pointer, *cfa);
+    registers_ = caller;
+    return true;
+  }
+
+  bool apply_signal_context() {
+    if (!registers_.has(architecture_.stack_pointer)) return stop(missing_register_);
+    const std::uint64_t context = stack_pointer() + architecture_.signal_context_offset.value_or(0);
+    const auto saved = [&](unsigned number) { return memory_.read(context + std::uint64_t{8} * number, 8); };
+    const auto interrupted = saved(kRegisterCount);
+    if (!interrupted || !saved(0)) return stop(end_at(context));
+    for (unsigned number = 0; number < kRegisterCount; ++number) registers_.set(number, saved(number).value_or(0));
+    registers_.instruction_pointer = *interrupted;
+    return true;
+  }
+
+  bool follow_frame_pointer() {
+    constexpr std::uint64_t kLargestPlausibleFrame = std::uint64_t{1} << 16U;
+    const unsigned word = architecture_.word_size;
+    const auto frame = present(architecture_.frame_pointer);
+    if (!frame || *frame < stack_pointer() || *frame % word != 0) return stop(StackEnd::no_unwind_rule);
+    const auto outer_frame = memory_.read(*frame, word);
+    const auto return_address = memory_.read(*frame + word, word);
+    if (!outer_frame || !return_address) return stop(*frame - stack_pointer() < kLargestPlausibleFrame ? end_at(*frame) : StackEnd::no_unwind_rule);
+    const Mapping* target = space_.find({(*return_address & architecture_.address_mask) - 1});
+    if (target == nullptr || (target->protection & PROT_EXEC) == 0) return stop(StackEnd::no_unwind_rule);
+    registers_.known = 0;
+    registers_.instruction_pointer = *return_address;
+    registers_.set(architecture_.frame_pointer, *outer_frame);
+    registers_.set(architecture_.stack_pointer, *frame + std::uint64_t{2} * word);
+    // With a link register the saved pair may lie anywhere in its frame, so that is only a lower bound.
+    if (architecture_.has_link_register) registers_.known &= ~(1U << architecture_.stack_pointer);
+    missing_register_ = StackEnd::no_unwind_rule;
+    return true;
+  }
+
+  const Architecture& architecture_;
+  const AddressSpace& space_;
+  StackMemory memory_;
+  Registers registers_;
+  StackEnd end_ = StackEnd::complete;
+  StackEnd missing_register_ = StackEnd::no_user_registers;  ///< Why a register was last lost.
+};
+
+}  // namespace
+
+void unwind(const UnwindRequest& request, SiteCache& sites, Stack& stack) {
+  Walk walk(request);
+  FoundBy found_by = FoundBy::sample;
+  for (bool was_called = false;;) {
+    if (stack.frames.size() >= request.max_frames) {
+      stack.end = StackEnd::depth_limit;
+      return;
+    }
+    const RuntimeAddress ip{walk.registers().instruction_pointer};
+    const Site site = sites.find(request.space, false, ip, was_called);
+    stack.frames.push_back({ip, site.location, found_by, site.is_return_address});
+    if (request.trail != nullptr) request.trail->push_back(walk.registers());
+    if (!walk.step(*site.rule, was_called)) break;
+    was_called = !site.rule->is_signal_frame;
+    found_by = site.rule->kind == UnwindRule::Kind::frame_pointer ? FoundBy::frame_pointer : FoundBy::unwind_rule;
+  }
+  stack.end = walk.end();
+}
+
+}  // namespace perfsym::core

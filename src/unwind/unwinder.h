@@ -1,0 +1,21 @@
+#pragma once
+
+#include "unwind/site_cache.h"
+#include "unwind/stack_memory.h"
+
+namespace perfsym::core {
+
+struct UnwindRequest {
+  const Architecture& architecture;
+  const AddressSpace& space;
+  Registers registers;
+  StackMemory memory;
+  std::size_t max_frames;
+  /// If not null, gets the registers of each frame that is added.
+  std::vector<Registers>* trail = nullptr;
+};
+
+/// Adds the frames in a copy of a user stack to `stack`, and sets why they end.
+void unwind(const UnwindRequest& request, SiteCache& sites, Stack& stack);
+
+}  // namespace perfsym::core
