@@ -109,6 +109,10 @@ void File::write(Bytes bytes) const {
   }
 }
 
+void File::seek(std::uint64_t offset) const {
+  if (lseek(descriptor_, static_cast<off_t>(offset), SEEK_SET) < 0) throw FileError(name_, errno);
+}
+
 bool is_directory(const std::string& path) {
   struct stat status {};
   return stat(path.c_str(), &status) == 0 && S_ISDIR(status.st_mode);

@@ -40,6 +40,7 @@ class File {
   /// Fills less than the buffer only at the end.
   [[nodiscard]] std::size_t read_at(std::uint64_t offset, std::span<std::byte> buffer) const;
   void write(Bytes bytes) const;
+  void seek(std::uint64_t offset) const;
 
  private:
   int descriptor_ = -1;

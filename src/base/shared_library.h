@@ -30,3 +30,7 @@ class SharedLibrary {
 };
 
 }  // namespace perfsym::core
+
+/// Declares a member that points to the function of the same name in a SharedLibrary.
+// NOLINTNEXTLINE(bugprone-macro-parentheses): a name that is declared cannot be in parentheses
+#define PERFSYM_IMPORT(library, name) decltype(&::name) name = (library).function<decltype(::name)>(#name)

@@ -61,7 +61,7 @@ const ElfFile* find_debug_file(FileFinder& finder, const DebugOwner& owner) {
   if (id.empty() && !link.checksum) return nullptr;  // nothing could show that a file belongs to it
 
   FileFinder::Wish wish{
-      .request = {FileRole::debug, owner.recorded_path, id.empty() ? fmt::format("crc-{:08x}", link.checksum.value_or(0)) : id.hex()},
+      .request = {FileRole::debug, std::string(owner.image_name), id.empty() ? fmt::format("crc-{:08x}", link.checksum.value_or(0)) : id.hex()},
       .wanted_for = owner.image_name,
       .build_id = id};
   for (const std::string& root : owner.roots) finder.add_by_build_id(wish.candidates, root, id, ".debug");

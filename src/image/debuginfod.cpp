@@ -19,13 +19,13 @@ using Clock = std::chrono::steady_clock;
 /// libdebuginfod brings curl and a TLS stack, which would slow the start of every run.
 struct DebuginfodLibrary {
   SharedLibrary library{"libdebuginfod.so.1"};
-  decltype(&debuginfod_begin) begin = library.function<decltype(debuginfod_begin)>("debuginfod_begin");
-  decltype(&debuginfod_end) end = library.function<decltype(debuginfod_end)>("debuginfod_end");
-  decltype(&debuginfod_find_debuginfo) find_debug_file = library.function<decltype(debuginfod_find_debuginfo)>("debuginfod_find_debuginfo");
-  decltype(&debuginfod_find_executable) find_executable = library.function<decltype(debuginfod_find_executable)>("debuginfod_find_executable");
-  decltype(&debuginfod_set_progressfn) set_progress = library.function<decltype(debuginfod_set_progressfn)>("debuginfod_set_progressfn");
-  decltype(&debuginfod_set_user_data) set_user_data = library.function<decltype(debuginfod_set_user_data)>("debuginfod_set_user_data");
-  decltype(&debuginfod_get_user_data) user_data = library.function<decltype(debuginfod_get_user_data)>("debuginfod_get_user_data");
+  PERFSYM_IMPORT(library, debuginfod_begin);
+  PERFSYM_IMPORT(library, debuginfod_end);
+  PERFSYM_IMPORT(library, debuginfod_find_debuginfo);
+  PERFSYM_IMPORT(library, debuginfod_find_executable);
+  PERFSYM_IMPORT(library, debuginfod_set_progressfn);
+  PERFSYM_IMPORT(library, debuginfod_set_user_data);
+  PERFSYM_IMPORT(library, debuginfod_get_user_data);
 };
 
 const DebuginfodLibrary& debuginfod_library() {
@@ -44,7 +44,7 @@ struct Transfer {
 
 /// The library would try a silent server three times over, so the time-out is kept here.
 int watch_transfer(debuginfod_client* client, long done, long total) {
-  auto& transfer = *static_cast<Transfer*>(debuginfod_library().user_data(client));
+  auto& transfer = *static_cast<Transfer*>(debuginfod_library().debuginfod_get_user_data(client));
   if (total > 0 && done != transfer.done) transfer.last_advance = Clock::now();
   transfer.done = done;
   if (transfer.on_progress) transfer.on_progress(transfer.name, total > 0 ? done : 0, std::max(total, 0L));
@@ -82,13 +82,13 @@ std::optional<std::string> Debuginfod::fetch(const BuildId& id, Kind kind, const
 std::optional<std::string> Debuginfod::download(const BuildId& id, Kind kind, const std::string& name) {
   constexpr std::uint64_t kDefaultPatience = 30;
   const DebuginfodLibrary& library = debuginfod_library();
-  const std::unique_ptr<debuginfod_client, decltype(library.end)> client(library.begin(), library.end);
+  const std::unique_ptr<debuginfod_client, decltype(library.debuginfod_end)> client(library.debuginfod_begin(), library.debuginfod_end);
   if (!client) throw Error("the client cannot start");
   Transfer transfer{name, on_progress_, std::chrono::seconds(parse_decimal(environment("DEBUGINFOD_TIMEOUT")).value_or(kDefaultPatience))};
-  library.set_user_data(client.get(), &transfer);
-  library.set_progress(client.get(), watch_transfer);
+  library.debuginfod_set_user_data(client.get(), &transfer);
+  library.debuginfod_set_progressfn(client.get(), watch_transfer);
   char* path = nullptr;
-  const auto find = kind == Kind::executable ? library.find_executable : library.find_debug_file;
+  const auto find = kind == Kind::executable ? library.debuginfod_find_executable : library.debuginfod_find_debuginfo;
   const int result = find(client.get(), reinterpret_cast<const unsigned char*>(id.bytes().data()), static_cast<int>(id.bytes().size()), &path);
   const std::unique_ptr<char, decltype(&std::free)> owned_path(path, std::free);
   if (result >= 0) {

@@ -4,7 +4,7 @@ namespace perfsym::core {
 
 void ChangeLog::apply(Change change, AddressSpace& space, const AddressSpace& inherited) {
   change.number = change.mapping.origin = ++count_;
-  if (observer_) change.before = space;
+  if (!observers_.empty()) change.before = space;
   switch (change.kind) {
     case Change::Kind::mmap: space.map(change.mapping); break;
     case Change::Kind::fork:
@@ -12,10 +12,8 @@ void ChangeLog::apply(Change change, AddressSpace& space, const AddressSpace& in
     case Change::Kind::code_placed: space.place_code(change.mapping); break;
     case Change::Kind::code_removed: space.remove_code(change.mapping.start, change.mapping.end); break;
   }
-  if (observer_) {
-    change.after = space;
-    observer_(change);
-  }
+  if (!observers_.empty()) change.after = space;
+  for (const auto& observer : observers_) observer(change);
 }
 
 }  // namespace perfsym::core

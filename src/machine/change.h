@@ -25,16 +25,17 @@ struct Change {
   AddressSpace after;
 };
 
-/// Makes and numbers changes, and shows each to an observer if there is one. It keeps no history itself.
+/// Makes and numbers changes, and shows each to its observers. It keeps no history itself.
 class ChangeLog {
  public:
-  void observe(std::function<void(const Change&)> observer) { observer_ = std::move(observer); }
+  void observe(std::function<void(const Change&)> observer) { observers_.push_back(std::move(observer)); }
+  [[nodiscard]] std::uint64_t count() const { return count_; }
 
   /// For a fork, `inherited` becomes the content of `space`.
   void apply(Change change, AddressSpace& space, const AddressSpace& inherited = {});
 
  private:
-  std::function<void(const Change&)> observer_;
+  std::vector<std::function<void(const Change&)>> observers_;
   std::uint64_t count_ = 0;
 };
 

@@ -115,6 +115,11 @@ void Machine::on_exit(const TaskRecord& exit) {
   }
 }
 
+std::int32_t Machine::pid_of(std::int32_t tid) const {
+  const auto found = threads_.find(tid);
+  return found == threads_.end() ? -1 : found->second.process->pid;
+}
+
 void Machine::finish() {
   const std::map<std::int32_t, std::shared_ptr<Process>> in_order(processes_.begin(), processes_.end());
   for (const auto& [pid, process] : in_order) play_jitdumps(*process, UINT64_MAX);

@@ -36,6 +36,8 @@ class Machine {
   void finish();
 
   KernelSpace& kernel() { return kernel_; }
+  /// -1 if the thread is not known.
+  [[nodiscard]] std::int32_t pid_of(std::int32_t tid) const;
   /// `guest` is the guest that the thread is running, if any. The reference is valid until the next call of a method.
   const ViewRef& view(std::int32_t pid, std::int32_t tid, std::uint64_t time, const KernelSpace* guest = nullptr);
 

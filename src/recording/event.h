@@ -10,6 +10,9 @@ namespace perfsym::core {
 
 /// One thing that was counted, and the layout of its records.
 struct Event {
+  /// The samples of the others are made from switch records or from a trace.
+  enum class Origin : std::uint8_t { recorded, off_cpu, traced_branches, traced_instructions };
+
   /// Reads a perf_event_attr of any size.
   static Event from_attributes(Bytes attributes, std::endian order);
 
@@ -32,7 +35,7 @@ struct Event {
   std::vector<std::uint64_t> ids;
   std::vector<std::byte> attributes;  ///< As stored.
   std::endian order = std::endian::native;
-  bool is_off_cpu = false;  ///< Made from switch records, not recorded.
+  Origin origin = Origin::recorded;
 
   std::uint32_t type = 0;
   std::uint64_t config = 0;

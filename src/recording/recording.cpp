@@ -211,6 +211,19 @@ void Recording::count(const Record& record) try {
   damage_.note_corruption(chunk()->describe(record.header()), error.what());
 }
 
+const Event& Recording::add_event(Event event) {
+  // A pipe may still announce events of its own, so these are numbered apart.
+  event.index = static_cast<std::uint32_t>(limits::kEvents + made_events_.size());
+  return made_events_.emplace_back(std::move(event));
+}
+
+std::vector<const Event*> Recording::events() const {
+  std::vector<const Event*> events;
+  for (const Event& event : metadata_.events.all()) events.push_back(&event);
+  for (const Event& event : made_events_) events.push_back(&event);
+  return events;
+}
+
 double Recording::progress() const {
   if (total_size_ == 0 || scanned_bytes_ == 0) return 0;
   const std::uint64_t read = finished_size_ + (parts_.empty() ? 0 : parts_.front().records->offset());

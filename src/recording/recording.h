@@ -23,7 +23,9 @@ class Recording {
   [[nodiscard]] const RecordingFiles& files() const { return files_; }
   [[nodiscard]] const Metadata& metadata() const { return metadata_; }
   /// For events whose samples are made, not recorded.
-  const Event& add_event(Event event) { return made_events_.emplace_back(std::move(event)); }
+  const Event& add_event(Event event);
+  /// The recorded ones that are known so far, then the made ones. Not while another thread calls `next`.
+  [[nodiscard]] std::vector<const Event*> events() const;
 
   /// False at the end. Damage ends the records or skips one, and is noted in `damage`.
   bool next(Record& record);

@@ -64,7 +64,7 @@ void take_stack(ByteCursor& cursor, Sample& sample) {
   if (dump.empty()) return;
   const std::uint64_t filled = cursor.u64();
   if (filled > dump.size()) throw CorruptInput("a stack dump is larger than its room");
-  sample.stack = dump.first(filled);
+  sample.stack_dump = dump.first(filled);
   sample.stack_was_cut = filled == dump.size();
 }
 

@@ -72,7 +72,7 @@ struct Sample : SampleId {
   Bytes raw;
   BranchStack branches;
   SampledRegisters user_registers;
-  Bytes stack;
+  Bytes stack_dump;
   bool stack_was_cut = false;  ///< The dump is full, so the stack may go on.
   std::uint64_t weight = 0;
   std::uint16_t instruction_latency = 0;
@@ -84,6 +84,7 @@ struct Sample : SampleId {
   std::uint64_t cgroup = 0;
   std::uint64_t data_page_size = 0;
   std::uint64_t code_page_size = 0;
+  std::string_view branch_kind;  ///< Of a branch in a trace, in perf's words.
 };
 
 struct CounterValue {

@@ -75,6 +75,22 @@ DeferredChainRecord DeferredChainRecord::read(const Record& record) {
   return {.cookie = cursor.u64(), .addresses = cursor.words(cursor.u64())};
 }
 
+AuxRecord AuxRecord::read(const Record& record) {
+  ByteCursor cursor = record.cursor();
+  return {.offset = cursor.u64(), .size = cursor.u64(), .flags = cursor.u64()};
+}
+
+AuxtraceRecord AuxtraceRecord::read(const Record& record) {
+  ByteCursor cursor = record.cursor();
+  const std::uint64_t size = cursor.u64();
+  AuxtraceRecord trace{.offset = cursor.u64()};
+  cursor.skip(12);  // reference, index
+  trace.tid = cursor.s32();
+  trace.cpu = cursor.s32();
+  trace.payload = cursor.rest().last(std::min<std::uint64_t>(size, cursor.left()));
+  return trace;
+}
+
 std::uint64_t read_lost_count(const Record& record) {
   return ByteCursor(record.body, record.order, record.type == PERF_RECORD_LOST ? 8 : 0).u64();
 }

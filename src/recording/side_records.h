@@ -72,6 +72,25 @@ struct DeferredChainRecord {
   Words addresses;
 };
 
+/// Names a piece of a hardware trace.
+struct AuxRecord {
+  static AuxRecord read(const Record& record);
+
+  std::uint64_t offset = 0;
+  std::uint64_t size = 0;
+  std::uint64_t flags = 0;
+};
+
+/// Holds bytes of a hardware trace.
+struct AuxtraceRecord {
+  static AuxtraceRecord read(const Record& record);
+
+  std::uint64_t offset = 0;
+  std::int32_t tid = -1;
+  std::int32_t cpu = -1;
+  Bytes payload;
+};
+
 /// The count in a LOST or LOST_SAMPLES record.
 std::uint64_t read_lost_count(const Record& record);
 

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "image/file_finder.h"
+
+namespace perfsym::core {
+
+/// The first member of an archive. docs/formats.md describes it.
+struct Manifest {
+  static constexpr std::string_view kMember = "manifest.json";
+  static constexpr unsigned kVersion = 1;
+
+  struct Entry {
+    FileRequest request;
+    std::string origin;  ///< Where the file was found.
+    std::string member;
+  };
+
+  /// Throws Error.
+  static Manifest parse(std::string_view text);
+  [[nodiscard]] std::string text() const;
+
+  std::vector<std::string> recording;  ///< The main file's member, then those of a folder's other parts.
+  std::vector<Entry> files;
+  std::string guest_mount;
+};
+
+}  // namespace perfsym::core

@@ -1,0 +1,47 @@
+#pragma once
+
+#include "profile/replay.h"
+#include "profile/stack_builder.h"
+
+namespace perfsym::core {
+
+/// Where a batch is being worked on. No two threads have the same worker or the same slot at once.
+struct Seat {
+  unsigned worker;
+  unsigned slot;
+};
+
+/// Takes the samples of a recording on several threads.
+class SampleSink {
+ public:
+  virtual ~SampleSink() = default;
+
+  /// Whether `commit` is needed. If not, workers never wait for one another, and slots mean nothing.
+  [[nodiscard]] virtual bool is_ordered() const = 0;
+  [[nodiscard]] virtual bool wants_records() const { return false; }
+
+  /// Called first, when all events are known.
+  virtual void prepare(unsigned workers, unsigned slots) = 0;
+  virtual void add(Seat seat, const StackedSample& sample) = 0;
+  /// May throw CorruptInput, which skips the record.
+  virtual void add_record(Seat /*seat*/, const Record& /*record*/, const ThreadView& /*view*/) {}
+  /// A chance for work that needs no batch.
+  virtual void between_batches(unsigned /*worker*/) {}
+  /// Called for one slot at a time, in the order of the recording.
+  virtual void commit(unsigned /*slot*/) {}
+};
+
+/// How well the stacks came out.
+struct Tally {
+  std::uint64_t samples = 0;
+  std::uint64_t cut_stacks = 0;
+  /// The samples at each innermost location, in no order.
+  std::vector<std::pair<const Location*, std::uint64_t>> innermost;
+
+  [[nodiscard]] std::uint64_t unnamed(Symbolizer& symbolizer) const;
+};
+
+/// Replays in order, works in parallel and commits in order.
+Tally run_pipeline(Session& session, SampleSink& sink);
+
+}  // namespace perfsym::core
