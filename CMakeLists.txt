@@ -13,4 +13,5 @@ endif()
 
 include(cmake/Settings.cmake)
 include(cmake/Dependencies.cmake)
+include(cmake/Embed.cmake)
 add_subdirectory(src)

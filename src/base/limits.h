@@ -14,12 +14,14 @@ inline constexpr std::size_t kInlineDepth = 1024;
 inline constexpr std::size_t kMangledNameLength = 16384;
 inline constexpr std::size_t kNameLength = 65536;
 inline constexpr std::size_t kEvents = 65536;
+inline constexpr std::size_t kDrawnMappings = 200000;
 inline constexpr std::uint64_t kBinary = 64 * kGibibyte;
 inline constexpr std::uint64_t kInflatedSection = 16 * kGibibyte;
 inline constexpr std::uint64_t kInflatedFile = 2 * kGibibyte;
 inline constexpr std::uint64_t kInflatedRecording = 256 * kGibibyte;
 inline constexpr std::uint64_t kInflatedRecord = 256 * kMebibyte;
 inline constexpr std::uint64_t kPayload = kGibibyte;
+inline constexpr std::uint64_t kSourceFile = 256 * kMebibyte;
 inline constexpr std::uint64_t kOrderingBuffer = 128 * kMebibyte;
 
 }  // namespace perfsym::core::limits

@@ -11,6 +11,16 @@
 
 namespace perfsym::core {
 
+/// Fills 16 characters, with spaces in front.
+inline void write_padded_hex(char* text, std::uint64_t value) {
+  std::memset(text, ' ', 16);
+  char* at = text + 16;
+  do {
+    *--at = "0123456789abcdef"[value & 15U];
+    value >>= 4U;
+  } while (value != 0);
+}
+
 /// Text that grows at its end. The methods for numbers are for the lines that are written by the million.
 class TextBuffer {
  public:

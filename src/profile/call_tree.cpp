@@ -15,8 +15,8 @@ std::string frame_label(const Location& location, const SourceFrame& frame) {
 
 std::uint32_t CallTree::label_for(std::string_view text, Kind kind, std::string_view detail) {
   std::string safe = printable(text);
-  if (style_ == Style::names_only) {
-    std::ranges::replace(safe, ';', ':');
+  if (style_ == Style::names_only) std::ranges::replace(safe, ';', ':');
+  if (style_ != Style::annotated) {
     kind = Kind::user;
     detail = "";
   }
@@ -42,6 +42,7 @@ std::uint32_t CallTree::child(std::uint32_t parent, std::uint32_t label) {
 }
 
 std::uint32_t CallTree::node_for(const Profile::Root& root) {
+  if (style_ == Style::compared) return child(0, label_for("all threads", Kind::thread, ""));
   std::uint32_t node = 0;
   if (style_ == Style::annotated && is_cut(root.end)) {
     node = child(node, label_for("[cut stacks]", Kind::cut, "the outer frames of these stacks are unknown"));

@@ -24,6 +24,7 @@ class CallTree {
   };
   enum class Style : std::uint8_t {
     names_only,
+    compared,  ///< Without threads, whose names would keep the stacks of two programs apart.
     annotated  ///< Labels have kinds and details, nodes have lines, and cut stacks gather under one root.
   };
 

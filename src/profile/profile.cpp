@@ -46,6 +46,17 @@ std::vector<const Event*> Profile::events() const {
   return events;
 }
 
+Cost Profile::cost_of(const Event* event) const {
+  Cost cost;
+  std::vector<bool> is_of_event(nodes.size());
+  for (std::size_t index = 0; index < nodes.size(); ++index) {
+    const Node& node = nodes[index];
+    is_of_event[index] = node.is_root() ? roots[node.item].event == event : is_of_event[node.parent];
+    if (is_of_event[index]) cost += node.self;
+  }
+  return cost;
+}
+
 void Profile::canonicalize() {
   const auto key = [](const Root& root) { return std::tuple(root.event->index, root.pid, root.tid, root.comm, root.end); };
   const auto new_root = renumber(roots, [&](const Root& a, const Root& b) { return key(a) < key(b); }, [](const Root&) { return true; });

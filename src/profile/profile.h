@@ -48,6 +48,7 @@ struct Profile {
   void for_each_stack(const StackVisitor& visit) const;
   /// Those with samples, in the order of the recording's header.
   [[nodiscard]] std::vector<const Event*> events() const;
+  [[nodiscard]] Cost cost_of(const Event* event) const;
   /// Merges equal stacks, and sorts them and the places.
   void canonicalize();
 

@@ -16,6 +16,13 @@ CpuMode mode_of_context(std::uint64_t marker, CpuMode before) {
 
 }  // namespace
 
+const Location& locate(const StackedSample& sample, RuntimeAddress address, LocationTable& locations) {
+  const AddressSpace& kernel = is_guest(sample.mode) ? sample.view->guest_kernel : sample.view->kernel;
+  const AddressSpace& user = is_guest(sample.mode) ? sample.view->guest_user : sample.view->user;
+  const bool is_in_kernel = address.value != 0 && user.find(address) == nullptr && kernel.find(address) != nullptr;
+  return locations.at(is_in_kernel ? kernel : user, address, is_in_kernel);
+}
+
 StackBuilder::StackBuilder(Session& session) : session_(session), options_(session.options()), sites_(session.code().locations, session.code().rules) {
   const std::string& name = session.metadata().architecture.empty() ? options_.architecture : session.metadata().architecture;
   architectures_ = {architecture_named(name, false), architecture_named(name, true)};

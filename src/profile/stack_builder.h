@@ -12,6 +12,9 @@ struct StackedSample : Sample {
   const Stack* stack = nullptr;
 };
 
+/// For an address in a sample whose mode is not known, such as either end of a branch.
+const Location& locate(const StackedSample& sample, RuntimeAddress address, LocationTable& locations);
+
 /// Joins what a sample holds of its callers into one stack. Each thread has its own.
 class StackBuilder {
  public:

@@ -1,0 +1,27 @@
+#include <array>
+
+#include "cli/command.h"
+
+namespace perfsym::core {
+
+std::span<const CommandEntry> all_commands() {
+  static constexpr auto kCommands = std::to_array<CommandEntry>({
+      {"flamegraph", "Draw a flame graph as a page or a picture", make_flamegraph_command},
+      {"report", "Rank functions, lines, files, binaries, threads or processes", make_report_command},
+      {"diff", "Compare two recordings", make_diff_command},
+      {"annotate", "List a function's instructions with their samples", make_annotate_command},
+      {"script", "Print each sample as perf script does", make_script_command},
+      {"export", "Write folded stacks, JSON lines, pprof or a Firefox profile", make_export_command},
+      {"disasm", "List the instructions in a CoreSight trace", make_disasm_command},
+      {"doctor", "Say why frames are unknown or stacks are cut, and what to do", make_doctor_command},
+      {"explain", "Show how an address or a stack is resolved, step by step", make_explain_command},
+      {"maps", "Show what was mapped where", make_maps_command},
+      {"archive", "Pack a recording with the files that it needs", make_archive_command},
+      {"buildid-list", "List the build ids in a recording", make_buildid_list_command},
+      {"addr2line", "Give the functions and lines of addresses in a file", make_addr2line_command},
+      {"help", "Show help, the man page or shell completion", make_help_command},
+  });
+  return kCommands;
+}
+
+}  // namespace perfsym::core

@@ -1,0 +1,71 @@
+#include "cli/command.h"
+#include "cli/commands/table_options.h"
+#include "output/pages/flame_graph.h"
+
+namespace perfsym::core {
+namespace {
+
+/// "cpu-clock" for "cpu-clock:u", which a user without privileges gets for the same request.
+std::string_view without_modifiers(const Event& event) {
+  const std::string_view name = event.name;
+  return event.is_tracepoint() ? name : name.substr(0, name.find(':'));
+}
+
+class DiffCommand : public Command {
+ public:
+  void declare(CommandLine& line) override {
+    line.examples = {"perfsym diff perf.data.old perf.data", "perfsym diff before.data after.data -o diff.html"};
+    line.option("BEFORE", "FILE", "The earlier recording (default: perf.data.old)", paths_[0]);
+    line.option("AFTER", "FILE", "The later recording (default: perf.data)", paths_[1]);
+    table_.declare(line);
+    declare_format(line, table_.report.is_json);
+    declare_output(line, "Write to this file; .html and .svg give a differential flame graph");
+    input_.declare(line, false);
+  }
+
+  int run(const std::vector<std::string>& /*arguments*/) override {
+    table_.complete(output_path_ == "-");
+    input_.session.symbols.lines = false;
+    check_output_path(output_path_, paths_[0]);
+    OutputFile& output = open_output(paths_[1]);
+    input_.session.input = paths_[0];
+    Analysis& earlier = analysis_.emplace(input_);
+    const Profile before = earlier.aggregate();
+    const Event& event = earlier.choose_event(before);
+    input_.session.input = paths_[1];
+    Analysis& later = later_.emplace(input_);
+    const Profile after = later.aggregate();
+    const std::vector<const Event*> events = after.events();
+    const auto same = std::ranges::find(events, without_modifiers(event), [](const Event* other) { return without_modifiers(*other); });
+    if (same == events.end()) throw Error(fmt::format("{}: it has no samples of {}, and different events cannot be compared", paths_[1], event.name));
+
+    if (output_path_.ends_with(".html") || output_path_.ends_with(".svg")) {
+      const Weight weight = table_.report.weight;
+      CallTree tree(CallTree::Style::compared);
+      tree.add(before, &event, weight, 0);
+      tree.add(after, *same, weight, 1);
+      tree.sort();
+      const Unit unit = unit_of(event, weight);
+      const FlameGraph graph{tree, fmt::format("{} ({}) to {} ({}), {}", paths_[0], amount(before.cost_of(&event).by(weight), unit), paths_[1], amount(after.cost_of(*same).by(weight), unit), event.name), unit, true};
+      output.write(output_path_.ends_with(".svg") ? flame_graph_svg(graph) : flame_graph_html(graph));
+    } else {
+      output.write(diff_text(rank(before, &event, Grouping::function, true), rank(after, *same, Grouping::function, true), event, table_.report));
+    }
+    output.commit();
+    earlier.finish();
+    later.finish();
+    return 0;
+  }
+
+ private:
+  std::array<std::string, 2> paths_{"perf.data.old", "perf.data"};
+  InputOptions input_;
+  TableOptions table_;
+  std::optional<Analysis> later_;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> make_diff_command() { return std::make_unique<DiffCommand>(); }
+
+}  // namespace perfsym::core

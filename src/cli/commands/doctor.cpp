@@ -1,0 +1,48 @@
+#include <charconv>
+
+#include "cli/command.h"
+#include "cli/terminal.h"
+#include "diagnosis/advice.h"
+
+namespace perfsym::core {
+namespace {
+
+class DoctorCommand : public Command {
+ public:
+  void declare(CommandLine& line) override {
+    line.examples = {"perfsym doctor", "perfsym doctor --min-named 95 --comms myapp"};
+    line.option("--min-named", "PERCENT", "Fail if a smaller share of frames has names", [this](std::string_view text) {
+      if (text.ends_with('%')) text.remove_suffix(1);
+      const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), least_named_);
+      if (error != std::errc() || end != text.data() + text.size() || !(least_named_ >= 0 && least_named_ <= 100)) throw Error("give a number from 0 to 100");
+    });
+    declare_format(line, is_json_);
+    declare_output(line);
+    input_.declare(line);
+  }
+
+  int run(const std::vector<std::string>& /*arguments*/) override {
+    OutputFile& output = open_output(input_.session.input);
+    Analysis& analysis = analysis_.emplace(input_);
+    CheckupSink sink(analysis.session());
+    analysis.run(sink);
+    const Checkup checkup = sink.conclude();
+    output.write(advice_text(checkup, analysis.session().code().finder, is_json_));
+    output.commit();
+    analysis.finish(false);
+    if (checkup.percent_named() >= least_named_) return 0;
+    tell(fmt::format("{:.2f}% of frames have names, which is less than {}%", checkup.percent_named(), least_named_));
+    return 1;
+  }
+
+ private:
+  InputOptions input_;
+  double least_named_ = 0;
+  bool is_json_ = false;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> make_doctor_command() { return std::make_unique<DoctorCommand>(); }
+
+}  // namespace perfsym::core

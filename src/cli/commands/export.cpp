@@ -1,0 +1,63 @@
+#include <unistd.h>
+
+#include "cli/command.h"
+#include "cli/commands/weight_option.h"
+#include "output/folded.h"
+#include "output/jsonl.h"
+#include "output/viewers/firefox.h"
+#include "output/viewers/gzip.h"
+#include "output/viewers/pprof.h"
+
+namespace perfsym::core {
+namespace {
+
+class ExportCommand : public Command {
+ public:
+  void declare(CommandLine& line) override {
+    line.examples = {"perfsym export --format folded | flamegraph.pl > graph.svg", "perfsym export --format jsonl | jq .end", "perfsym export --format pprof -o cpu.pb.gz", "perfsym export --format firefox -o profile.json.gz"};
+    line.choice("--format", "folded|jsonl|pprof|firefox", "What to write (default: folded)", [this](std::size_t index) { format_ = static_cast<Format>(index); });
+    declare_output(line);
+    declare_weight(line, weight_, "samples; period with --off-cpu");
+    input_.declare(line);
+  }
+
+  int run(const std::vector<std::string>& /*arguments*/) override {
+    if (weight_ && format_ != Format::folded) throw UsageError("--weight is only for --format folded");
+    if (format_ == Format::pprof && output_path_ == "-" && isatty(STDOUT_FILENO) != 0) throw UsageError("pprof's format is binary; give -o FILE");
+    input_.session.symbols.lines = format_ != Format::folded;
+    OutputFile& output = open_output(input_.session.input);
+    Analysis& analysis = analysis_.emplace(input_, format_ == Format::jsonl && output_path_ == "-");
+    if (format_ == Format::folded) {
+      const Profile profile = analysis.aggregate();
+      tree_.add(profile, &analysis.choose_event(profile), weight_.value_or(input_.session.off_cpu ? Weight::period : Weight::samples));
+      tree_.sort();
+      write_folded(tree_, output);
+    } else if (format_ == Format::jsonl) {
+      JsonlSink sink(analysis.session().symbolizer(), output);
+      analysis.run(sink);
+    } else if (format_ == Format::pprof) {
+      output.write(pprof_profile(analysis.session(), [&](SampleSink& sink) { analysis.run(sink); }));
+    } else {
+      FirefoxSink sink(analysis.session());
+      analysis.run(sink);
+      output.write(output_path_.ends_with(".gz") ? gzipped(sink.json()) : sink.json());
+    }
+    output.commit();
+    analysis.finish();
+    return 0;
+  }
+
+ private:
+  enum class Format : std::uint8_t { folded, jsonl, pprof, firefox };
+
+  InputOptions input_;
+  Format format_ = Format::folded;
+  std::optional<Weight> weight_;
+  CallTree tree_{CallTree::Style::names_only};
+};
+
+}  // namespace
+
+std::unique_ptr<Command> make_export_command() { return std::make_unique<ExportCommand>(); }
+
+}  // namespace perfsym::core

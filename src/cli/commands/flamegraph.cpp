@@ -1,0 +1,52 @@
+#include <fmt/core.h>
+
+#include "base/text.h"
+#include "cli/command.h"
+#include "cli/commands/weight_option.h"
+#include "cli/terminal.h"
+#include "output/pages/flame_graph.h"
+#include "output/report.h"
+
+namespace perfsym::core {
+namespace {
+
+class FlameGraphCommand : public Command {
+ public:
+  void declare(CommandLine& line) override {
+    line.examples = {"perf record --call-graph dwarf ./myapp && perfsym flamegraph", "perfsym flamegraph -o picture.svg --comms myapp", "perfsym flamegraph --off-cpu"};
+    output_path_ = "flamegraph.html";
+    declare_output(line, "A page, or a picture if it ends in .svg (default: flamegraph.html)");
+    line.option("--title", "TEXT", "The heading", title_);
+    declare_weight(line, weight_, "samples; period with --off-cpu");
+    input_.declare(line);
+  }
+
+  int run(const std::vector<std::string>& /*arguments*/) override {
+    OutputFile& output = open_output(input_.session.input);
+    Analysis& analysis = analysis_.emplace(input_);
+    const Profile profile = analysis.aggregate();
+    const Event& event = analysis.choose_event(profile);
+    const Weight weight = weight_.value_or(input_.session.off_cpu ? Weight::period : Weight::samples);
+    tree_.add(profile, &event, weight);
+    tree_.sort();
+    if (title_.empty()) title_ = fmt::format("{}: {}", base_name(analysis.session().recording().name()), profile_summary(event, profile.cost_of(&event)));
+    const FlameGraph graph{tree_, title_, unit_of(event, weight)};
+    output.write(output_path_.ends_with(".svg") ? flame_graph_svg(graph) : flame_graph_html(graph));
+    output.commit();
+    analysis.finish();
+    if (output_path_ != "-") tell("wrote " + output_path_);
+    return 0;
+  }
+
+ private:
+  InputOptions input_;
+  std::string title_;
+  std::optional<Weight> weight_;
+  CallTree tree_{CallTree::Style::annotated};
+};
+
+}  // namespace
+
+std::unique_ptr<Command> make_flamegraph_command() { return std::make_unique<FlameGraphCommand>(); }
+
+}  // namespace perfsym::core

@@ -1,0 +1,76 @@
+#include "cli/command.h"
+#include "output/code/annotation.h"
+#include "output/code/trace_listing.h"
+
+namespace perfsym::core {
+namespace {
+
+class ListingCommand : public Command {
+ protected:
+  void declare_listing(CommandLine& line) {
+    line.flag("--source", "Show the text of source lines", listing_.shows_source);
+    line.flag("--no-source", "Show only their positions", listing_.shows_source, false);
+    line.option("--source-map", "OLD=NEW", "Source files that were under OLD are under NEW; may be repeated", [this](const std::string& text) {
+      const std::size_t sign = text.find('=');
+      if (sign == std::string::npos) throw Error("give OLD=NEW");
+      listing_.source_map.emplace_back(text.substr(0, sign), text.substr(sign + 1));
+    });
+    declare_format(line, listing_.is_json);
+    declare_output(line);
+  }
+
+  InputOptions input_;
+  ListingOptions listing_;
+};
+
+class DisasmCommand : public ListingCommand {
+ public:
+  void declare(CommandLine& line) override {
+    line.examples = {"perf record -e cs_etm//u ./myapp && perfsym disasm | less", "perfsym disasm --symfs board-root --source --source-map /build=$HOME/src"};
+    declare_listing(line);
+    input_.declare_input(line);
+    input_.declare_search(line);
+    input_.declare_filters(line);
+  }
+
+  int run(const std::vector<std::string>& /*arguments*/) override {
+    OutputFile& output = open_output(input_.session.input);
+    Analysis& analysis = analysis_.emplace(input_, output_path_ == "-");
+    write_trace_listing(analysis.session(), listing_, output);
+    output.commit();
+    analysis.finish();
+    return 0;
+  }
+};
+
+class AnnotateCommand : public ListingCommand {
+ public:
+  void declare(CommandLine& line) override {
+    line.examples = {"perfsym annotate main", "perfsym annotate 'Parser::next' --source-map /build=$HOME/src"};
+    listing_.shows_source = true;
+    line.option("SYMBOL", "SYMBOL", "A function, as report names it", symbol_).is_required = true;
+    declare_listing(line);
+    input_.declare(line);
+  }
+
+  int run(const std::vector<std::string>& /*arguments*/) override {
+    input_.session.stacks = StackDetail::sampled_address;
+    OutputFile& output = open_output(input_.session.input);
+    Analysis& analysis = analysis_.emplace(input_);
+    const Profile profile = analysis.aggregate();
+    write_annotation(analysis.session(), profile, &analysis.choose_event(profile), symbol_, listing_, output);
+    output.commit();
+    analysis.finish();
+    return 0;
+  }
+
+ private:
+  std::string symbol_;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> make_disasm_command() { return std::make_unique<DisasmCommand>(); }
+std::unique_ptr<Command> make_annotate_command() { return std::make_unique<AnnotateCommand>(); }
+
+}  // namespace perfsym::core

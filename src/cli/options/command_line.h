@@ -1,0 +1,64 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <initializer_list>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/error.h"
+
+namespace perfsym::core {
+
+/// A mistake in the arguments.
+class UsageError : public Error {
+ public:
+  using Error::Error;
+};
+
+/// One command's options, as data for the parser, the help, the man page and completion.
+class CommandLine {
+ public:
+  /// May throw Error.
+  using Setter = std::function<void(const std::string&)>;
+
+  struct Option {
+    std::string names;  ///< Such as "-i,--input"; without dashes for a positional argument.
+    std::string value;  ///< Such as "FILE" or "text|jsonl"; empty for a flag.
+    std::string help;
+    std::string group;
+    Setter set;
+    bool is_required = false;
+    bool is_repeated = false;
+  };
+
+  CommandLine(std::string_view command, std::string_view what_it_does) : name(command), summary(what_it_does) {}
+
+  /// For the options that follow.
+  void start_group(std::string_view title) { group_ = title; }
+  Option& option(std::string_view names, std::string_view value, std::string_view help, Setter set);
+  Option& option(std::string_view names, std::string_view value, std::string_view help, std::string& target);
+  /// It may be given many times.
+  Option& option(std::string_view names, std::string_view value, std::string_view help, std::vector<std::string>& target);
+  void flag(std::string_view names, std::string_view help, bool& target, bool value = true);
+  /// `words` is such as "text|jsonl". `set` gets the index of the one that is given.
+  Option& choice(std::string_view names, std::string_view words, std::string_view help, std::function<void(std::size_t)> set);
+
+  /// Calls the setters in the order of the arguments. Returns the help if that was asked for, else "". Throws UsageError.
+  [[nodiscard]] std::string parse(const std::vector<std::string>& arguments) const;
+
+  std::string name;
+  std::string summary;
+  std::vector<std::string> examples;
+  std::vector<Option> options;
+
+ private:
+  std::string group_ = "Options";
+};
+
+/// These throw Error.
+std::uint64_t number_in(std::string_view text, std::uint64_t lowest, std::uint64_t highest);
+std::uint64_t time_from(std::string_view text);
+
+}  // namespace perfsym::core

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "profile/aggregator.h"
+
+namespace perfsym::core {
+
+/// One cause of missing names, frames or lines. The counts are of samples.
+struct Finding {
+  std::string_view cause;   ///< The name of a Reason or of a StackEnd, or one of the constants below.
+  std::string_view binary;  ///< Empty if it is about no one file.
+  BuildId build_id;
+  std::uint64_t harmed = 0;  ///< Lost, or in either of the next two.
+  std::uint64_t unnamed_innermost = 0;
+  std::uint64_t cut_stacks = 0;
+  std::uint64_t unnamed_callers = 0;
+  std::uint64_t without_lines = 0;
+
+  static constexpr std::string_view kNoFramePointers = "no-frame-pointers";
+  static constexpr std::string_view kChainLimit = "chain-limit";
+  static constexpr std::string_view kNoDebugInfo = "no-debug-info";
+  static constexpr std::string_view kLostSamples = "lost-samples";
+};
+
+struct Checkup {
+  [[nodiscard]] double percent_named() const { return frames == 0 ? 0 : 100.0 * static_cast<double>(named_frames) / static_cast<double>(frames); }
+
+  std::uint64_t samples = 0;
+  std::uint64_t frames = 0;
+  std::uint64_t named_frames = 0;
+  std::uint64_t stacks = 0;  ///< Samples that were recorded with their callers.
+  std::uint64_t complete_stacks = 0;
+  std::uint64_t dump_size = 0;
+  std::uint64_t needed_dump_size = 0;  ///< 0 if unknown.
+  std::vector<Finding> findings;       ///< The costliest first.
+};
+
+/// Finds out what is wrong with a recording's stacks.
+class CheckupSink : public Aggregator {
+ public:
+  explicit CheckupSink(Session& session) : Aggregator(session), session_(session) {}
+
+  void add(Seat seat, const StackedSample& sample) override;
+  /// In place of `finish`.
+  Checkup conclude();
+
+ private:
+  Session& session_;
+  std::mutex mutex_;
+  Checkup checkup_;
+};
+
+}  // namespace perfsym::core

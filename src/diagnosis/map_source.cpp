@@ -1,0 +1,84 @@
+#include "diagnosis/map_source.h"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include "base/text.h"
+#include "diagnosis/pasted_text.h"
+#include "profile/replay.h"
+
+namespace perfsym::core {
+namespace {
+
+class RecordedMaps : public MapSource {
+ public:
+  explicit RecordedMaps(Session& session) : session_(session) { session.adjust_options().trace = {}; }
+
+  [[nodiscard]] std::string name() const override { return session_.recording().name(); }
+  CodeKnowledge& code() override { return session_.code(); }
+  void replay(const Observer& observer) override {
+    session_.machines().changes().observe(observer);
+    Replay(session_).skip_samples();
+  }
+
+ private:
+  Session& session_;
+};
+
+class PastedMaps : public MapSource {
+ public:
+  PastedMaps(File file, const SessionOptions& options) : name_(file.name()), code_(options.search, options.symbols, metadata_), machines_(metadata_, code_.catalog, "") {
+    const std::string text = InputStream(std::move(file)).read_all(limits::kInflatedFile);
+    if (has_recording_magic(as_bytes(text))) throw Error(name_ + ": this is a recording; give it with -i");
+    pasted_ = PastedEvents::parse(text, options.filter.pids.empty() ? 0 : *options.filter.pids.begin());
+    const auto complaint = [&](const PastedEvents::UnreadableLine& line) { return fmt::format("{}:{}: this looks like an event, but cannot be read: {}", name_, line.number, line.text.substr(0, 160)); };
+    if (pasted_.events.empty()) throw Error(pasted_.unreadable.empty() ? name_ + ": it has no mmap event and no line of /proc/PID/maps" : complaint(pasted_.unreadable.front()));
+    for (const auto& line : pasted_.unreadable) code_.diagnostics.warn(complaint(line));
+  }
+
+  [[nodiscard]] std::string name() const override { return name_; }
+  CodeKnowledge& code() override { return code_; }
+  void replay(const Observer& observer) override {
+    machines_.changes().observe(observer);
+    for (PastedEvents::Event& event : pasted_.events) {
+      if (auto* mmap = std::get_if<MmapRecord>(&event.record)) {
+        mmap->path = event.name;
+        machines_.host().on_mmap(*mmap, event.time);
+      } else if (auto* comm = std::get_if<CommRecord>(&event.record)) {
+        comm->name = event.name;
+        machines_.host().on_comm(*comm, event.time);
+      } else {
+        machines_.host().on_fork(std::get<TaskRecord>(event.record), event.time);
+      }
+    }
+  }
+
+ private:
+  std::string name_;
+  Metadata metadata_;
+  CodeKnowledge code_;
+  Machines machines_;
+  PastedEvents pasted_;
+};
+
+}  // namespace
+
+std::unique_ptr<MapSource> MapSource::of_recording(Session& session) { return std::make_unique<RecordedMaps>(session); }
+
+std::unique_ptr<MapSource> MapSource::of_text(const std::string& path, const SessionOptions& options) {
+  return std::make_unique<PastedMaps>(path == "-" ? File::duplicate(STDIN_FILENO, "standard input") : File::open(path), options);
+}
+
+std::uint64_t shown_offset(const Mapping& mapping) { return mapping.offset.value == mapping.start.value ? 0 : mapping.offset.value; }
+
+std::string mapping_text(const Mapping& mapping) {
+  return fmt::format("{:#x}-{:#x} {} @{:#x} {}", mapping.start.value, mapping.end.value, permissions_of(mapping), shown_offset(mapping), printable(mapping.path));
+}
+
+std::string owner_text(std::int32_t machine, std::int32_t pid, std::string_view comm) {
+  const std::string guest = machine == kHostMachine ? "" : fmt::format("guest {}: ", machine);
+  if (pid == kKernelPid) return guest + "kernel";
+  return fmt::format("{}process {}{}", guest, pid, comm.empty() ? "" : " (" + printable(comm) + ")");
+}
+
+}  // namespace perfsym::core

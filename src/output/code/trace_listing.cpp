@@ -1,0 +1,177 @@
+#include "output/code/trace_listing.h"
+
+#include "output/text_sink.h"
+#include "output/wording.h"
+#include "profile/call_tree.h"
+#include "profile/replay.h"
+
+namespace perfsym::core {
+namespace {
+
+class TraceLister {
+ public:
+  TraceLister(Session& session, const ListingOptions& options, OutputFile& output)
+      : session_(session), options_(options), output_(output), sources_(options.source_map, session.code().diagnostics) {}
+
+  void add(const TracedRun& run) {
+    const SampleFilter& filter = session_.options().filter;
+    if (filter.looks_at_origin() && !filter.allows({.pid = run.pid, .tid = run.tid, .cpu = run.cpu, .time = run.time}, run.view ? run.view->comm : "")) return;
+    if (run.kind == TracedRun::Kind::instructions) {
+      add_instructions(run);
+    } else {
+      add_gap(run);
+    }
+    write_if_large(text_, output_);
+  }
+
+  void finish() { output_.write(text_.view()); }
+
+ private:
+  /// What the headings so far have said. Equal texts have equal addresses.
+  struct Context {
+    const char* function = nullptr;
+    const char* source = nullptr;
+  };
+  struct Line {
+    std::string_view function;
+    std::string_view source;
+    std::string text;
+  };
+  /// A run's instructions, formatted once. Loops make the same runs over and over.
+  struct Block {
+    std::vector<std::pair<RuntimeAddress, const Line*>> lines;
+    std::string text;  ///< For people: all after the first instruction's headings.
+  };
+
+  const Line* line_of(const Location& location, bool is_thumb) {
+    const SampleFilter& filter = session_.options().filter;
+    if (location.image == nullptr || (filter.looks_at_code() && !filter.allows(location, session_.symbolizer()))) return nullptr;
+    return &lines_.get(location.id, [&]() -> Line {
+      const Instruction& instruction = disassembler_.at(location, is_thumb);
+      Symbolizer& symbolizer = session_.symbolizer();
+      const Resolution& resolution = symbolizer.resolve(location);
+      SourceFiles* sources = options_.shows_source ? &sources_ : nullptr;
+      if (options_.is_json) return {.text = instruction_json(instruction, *location.image, resolution, symbolizer, sources).members()};
+      const std::string_view name = resolution.function().name;
+      const std::string source = source_heading(resolution, sources);
+      const std::uint64_t opcode = ByteCursor(instruction.bytes, std::endian::little).sized(static_cast<unsigned>(instruction.bytes.size()));
+      return {headings_.intern(fmt::format("{} ({})\n", printable(name.empty() ? "[unknown]" : name), printable(location.image->name()))),
+              headings_.intern(source.empty() ? "" : "  " + source + "\n"),
+              fmt::format(" {:8x}  {:08x}  {}\n", resolution.address.value_or(ElfAddress()).value, opcode, instruction_text(instruction, *location.image, symbolizer))};
+    });
+  }
+
+  static void add_headings(TextBuffer& text, const Line& line, Context& context) {
+    if (std::exchange(context.function, line.function.data()) != line.function.data()) {
+      text.add(line.function);
+      context.source = nullptr;
+    }
+    if (std::exchange(context.source, line.source.data()) != line.source.data()) text.add(line.source);
+  }
+
+  Block make_block(const TracedRun& run) {
+    Block block;
+    TextBuffer text;
+    Context context;
+    for (RuntimeAddress at = run.start; at < run.end; at = at + instruction_size(run, at)) {
+      const Line* line = line_of(session_.code().locations.at(run.space(), at, is_kernel(run.mode)), run.is_thumb);
+      if (line == nullptr) continue;
+      if (block.lines.empty()) context = {line->function.data(), line->source.data()};
+      block.lines.emplace_back(at, line);
+      if (options_.is_json) continue;
+      add_headings(text, *line, context);
+      text.add_hex(at.value, 20);
+      text.add(line->text);
+    }
+    block.text = text.view();
+    return block;
+  }
+
+  void add_instructions(const TracedRun& run) {
+    constexpr std::size_t kMostBlocks = 1 << 17;
+    if (blocks_.size() == kMostBlocks) blocks_.clear();
+    const auto [entry, is_new] = blocks_.try_emplace({run.space().version(), run.start.value, run.end.value});
+    if (is_new) entry->second = make_block(run);
+    const Block& block = entry->second;
+    if (block.lines.empty()) return;
+    announce_thread(run);
+    if (!options_.is_json) {
+      add_headings(text_, *block.lines.front().second, context_);
+      text_.add(block.text);
+      context_ = {block.lines.back().second->function.data(), block.lines.back().second->source.data()};
+      return;
+    }
+    for (const auto& [address, line] : block.lines) {
+      text_.add(json_start_);
+      text_.add(R"(,"ip":"0x)");
+      text_.add_hex(address.value);
+      text_.add("\",");
+      text_.add(line->text);
+      text_.add("}\n");
+    }
+  }
+
+  void announce_thread(const TracedRun& run) {
+    const std::tuple now(run.pid, run.tid, run.cpu, options_.is_json ? run.time : 0);
+    if (std::exchange(thread_, now) == now) return;
+    context_ = {};
+    if (options_.is_json) {
+      JsonObject json;
+      json.number("pid", run.pid).number("tid", run.tid).raw("cpu", run.cpu < 0 ? "null" : std::to_string(run.cpu)).number_or_null("time", run.time);
+      json_start_ = "{" + json.members();
+      return;
+    }
+    text_.print("== {} {}/{}{}{} ==\n", printable(run.view ? run.view->comm : ""), run.pid, run.tid, run.cpu < 0 ? "" : fmt::format(" on CPU {}", run.cpu), run.time == 0 ? "" : " at " + seconds(run.time));
+  }
+
+  void add_gap(const TracedRun& run) {
+    announce_thread(run);
+    std::string_view event = "trace-lost";
+    std::string text = "trace lost";
+    if (run.kind == TracedRun::Kind::trace_off) {
+      event = "trace-off";
+      text = "trace off";
+    } else if (run.kind == TracedRun::Kind::exception) {
+      event = "exception";
+      text = run.branch == TracedRun::Branch::system_call ? "system call" : "exception";
+    } else if (run.kind == TracedRun::Kind::code_missing) {
+      const Location& location = session_.code().locations.at(run.space(), run.start, is_kernel(run.mode));
+      event = "code-missing";
+      text = fmt::format("no code at {:#x} ({}): {}", run.start.value, location.image == nullptr ? "[unknown]" : location.image->name(),
+                         location.address() ? "there is no file with its instructions" : describe(location.why_no_address()));
+    }
+    if (options_.is_json) {
+      text_.print("{},{}}}\n", json_start_, JsonObject().text("event", event).text("text", text).members());
+    } else {
+      text_.print("-- {} --\n", printable(text));
+    }
+  }
+
+  Session& session_;
+  const ListingOptions& options_;
+  OutputFile& output_;
+  SourceFiles sources_;
+  Disassembler disassembler_;
+  StringPool headings_;
+  OnceTable<Line> lines_;
+  HashMap<std::tuple<std::uint64_t, std::uint64_t, std::uint64_t>, Block> blocks_;
+  std::optional<std::tuple<std::int32_t, std::int32_t, std::int32_t, std::uint64_t>> thread_;
+  std::string json_start_;
+  Context context_;
+  TextBuffer text_;
+};
+
+}  // namespace
+
+void write_trace_listing(Session& session, const ListingOptions& options, OutputFile& output) {
+  Replay replay(session);
+  if (!replay.has_trace()) {
+    session.check_corruption();
+    throw Error(session.recording().name() + ": it has no CoreSight trace; record one with perf record -e cs_etm//, or use annotate for samples");
+  }
+  TraceLister lister(session, options, output);
+  for (TracedRun run; replay.next_run(run);) lister.add(run);
+  lister.finish();
+}
+
+}  // namespace perfsym::core

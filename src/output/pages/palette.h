@@ -1,0 +1,19 @@
+#pragma once
+
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "profile/call_tree.h"
+
+/// The colours of flame graphs, as CSS.
+namespace perfsym::core {
+
+/// The hue tells the kind, and the shade varies with the name so that neighbours stand apart.
+std::string color_of(const CallTree::Label& label);
+/// Red for more, blue for less.
+std::string color_of_change(std::uint64_t before, std::uint64_t after);
+/// Names and colours.
+std::vector<std::pair<std::string_view, std::string>> legend(bool is_comparison);
+
+}  // namespace perfsym::core

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <string>
+
+#include "output/wording.h"
+#include "profile/ranking.h"
+
+namespace perfsym::core {
+
+struct ReportOptions {
+  Grouping grouping = Grouping::function;
+  Weight weight = Weight::period;
+  bool orders_by_total = false;
+  bool is_json = false;
+  std::size_t most_rows = SIZE_MAX;
+  std::size_t width = 0;  ///< Of the terminal, or 0.
+};
+
+/// "3,000 samples of cpu-clock, 1.50 s".
+std::string profile_summary(const Event& event, const Cost& whole);
+std::string report_text(Ranking ranking, const Event& event, const ReportOptions& options);
+/// The change of each function, in the event's own unit, so that a slower run does not look the same.
+std::string diff_text(const Ranking& before, const Ranking& after, const Event& event, const ReportOptions& options);
+
+}  // namespace perfsym::core

@@ -1,0 +1,149 @@
+#include "output/viewers/pprof.h"
+
+#include <sys/mman.h>
+
+#include <protozero/pbf_writer.hpp>
+
+#include "base/text.h"
+#include "output/viewers/gzip.h"
+#include "output/viewers/numbering.h"
+#include "profile/aggregator.h"
+#include "profile/call_tree.h"
+
+namespace perfsym::core {
+namespace {
+
+/// The fields of the message Profile.
+enum PprofField : std::uint8_t { kSampleType = 1, kSample, kMapping, kLocation, kFunction, kString, kStartTime = 9, kDuration, kDefaultType = 14 };
+
+/// A message whose fields 1, 2, 3 and so on are these numbers.
+std::string numbered_fields(std::initializer_list<std::uint64_t> values) {
+  std::string bytes;
+  protozero::pbf_writer message(bytes);
+  protozero::pbf_tag_type field = 0;
+  for (const std::uint64_t value : values) {
+    ++field;
+    if (value != 0) message.add_uint64(field, value);
+  }
+  return bytes;
+}
+
+/// Each image's first mapping of each executable part of it. All processes share these in the output.
+using FirstMappings = std::map<std::pair<std::uint32_t, FileOffset>, Mapping>;
+
+class PprofWriter {
+ public:
+  PprofWriter(const Profile& profile, const FirstMappings& mappings) : profile_(profile), mappings_(mappings), events_(profile.events()) { string(""); }
+
+  std::string write(const Metadata& metadata) {
+    add_sample_types();
+    for (std::size_t index = 0; index < profile_.places.size(); ++index) add_location(index + 1, profile_.places[index]);
+    profile_.for_each_stack([&](const Profile::Root& root, std::span<const std::uint32_t> places, const Cost& cost) { add_sample(root, places, cost); });
+    if (const auto& times = metadata.sample_times) {
+      if (metadata.clock) message_.add_uint64(kStartTime, metadata.clock->wall_time + (times->first - metadata.clock->time));
+      message_.add_uint64(kDuration, times->second - times->first);
+    }
+    return std::move(bytes_);
+  }
+
+ private:
+  std::uint64_t string(std::string_view text) {
+    return strings_.of(std::string(text), [&](std::uint32_t) { message_.add_string(kString, printable(text)); });
+  }
+
+  void add_sample_types() {
+    for (const Event* event : events_) {
+      const bool is_alone = events_.size() == 1;
+      const std::uint64_t type = string(is_alone && event->counts_time() && event->origin == Event::Origin::recorded ? "cpu" : event->name);
+      message_.add_message(kSampleType, numbered_fields({string(is_alone ? "samples" : event->name + "_samples"), string("count")}));
+      message_.add_message(kSampleType, numbered_fields({type, string(event->counts_time() ? "nanoseconds" : "count")}));
+      if (event == events_.front()) message_.add_uint64(kDefaultType, type);
+    }
+    if (events_.empty()) message_.add_message(kSampleType, numbered_fields({string("samples"), string("count")}));
+  }
+
+  [[nodiscard]] const Mapping* mapping_of(const Location& location) const {
+    for (auto after = mappings_.upper_bound({location.image->id(), location.offset}); after != mappings_.begin();) {
+      const Mapping& mapping = (--after)->second;
+      if (mapping.image != location.image) break;
+      if (location.offset - mapping.offset < mapping.end - mapping.start) return &mapping;
+    }
+    return nullptr;
+  }
+
+  std::uint64_t mapping_id(const Mapping& mapping) {
+    return 1 + mapping_numbers_.of(&mapping, [&](std::uint64_t number) {
+      // The last four say that functions, files, lines and inlines are there, so that pprof does not look for them.
+      message_.add_message(kMapping, numbered_fields({number + 1, mapping.start.value, mapping.end.value, mapping.offset.value, string(mapping.image->name()), string(mapping.image->build_id().hex()), 1, 1, 1, 1}));
+    });
+  }
+
+  std::uint64_t function_id(const Location& location, const SourceFrame& frame) {
+    const std::uint64_t name = string(frame_label(location, frame));
+    const std::uint64_t file = string(frame.position.file);
+    // pprof would demangle and shorten a name that equals its system name.
+    const std::uint64_t system_name = frame.stored_name == frame.name ? 0 : string(frame.stored_name);
+    return 1 + functions_.of({name, system_name, file, frame.declaration_line}, [&](std::uint64_t number) {
+      message_.add_message(kFunction, numbered_fields({number + 1, name, system_name, file, frame.declaration_line}));
+    });
+  }
+
+  void add_location(std::uint64_t id, const Profile::Place& place) {
+    const Location& location = *place.location;
+    const Mapping* mapping = location.image == nullptr ? nullptr : mapping_of(location);
+    std::string bytes = mapping == nullptr ? numbered_fields({id, 0, location.offset.value}) : numbered_fields({id, mapping_id(*mapping), mapping->start.value + (location.offset - mapping->offset)});
+    for (const SourceFrame& frame : place.resolution->frames) {
+      const std::string line = numbered_fields({function_id(location, frame), frame.position.line, frame.position.column});
+      protozero::pbf_writer(bytes).add_message(4, line);
+    }
+    message_.add_message(kLocation, bytes);
+  }
+
+  void add_sample(const Profile::Root& root, std::span<const std::uint32_t> places, const Cost& cost) {
+    auto [labels, is_new] = labels_.try_emplace(&root);
+    if (is_new) {
+      protozero::pbf_writer writer(labels->second);
+      writer.add_message(3, numbered_fields({string("pid"), 0, static_cast<std::uint64_t>(root.pid)}));
+      writer.add_message(3, numbered_fields({string("tid"), 0, static_cast<std::uint64_t>(root.tid)}));
+      writer.add_message(3, numbered_fields({string("comm"), string(root.comm)}));
+      writer.add_message(3, numbered_fields({string("stack_end"), string(name_of(root.end))}));
+    }
+    std::string bytes;
+    protozero::pbf_writer sample(bytes);
+    numbers_.clear();
+    for (const std::uint32_t place : places) numbers_.push_back(place + 1);
+    sample.add_packed_uint64(1, numbers_.begin(), numbers_.end());
+    numbers_.clear();
+    for (const Event* event : events_) numbers_.insert(numbers_.end(), {event == root.event ? cost.samples : 0, event == root.event ? cost.period : 0});
+    sample.add_packed_uint64(2, numbers_.begin(), numbers_.end());
+    message_.add_message(kSample, bytes + labels->second);
+  }
+
+  const Profile& profile_;
+  const FirstMappings& mappings_;
+  std::vector<const Event*> events_;
+  std::string bytes_;
+  protozero::pbf_writer message_{bytes_};
+  Numbering<std::string> strings_;
+  Numbering<const Mapping*> mapping_numbers_;
+  Numbering<std::array<std::uint64_t, 4>> functions_;
+  HashMap<const Profile::Root*, std::string> labels_;
+  std::vector<std::uint64_t> numbers_;
+};
+
+}  // namespace
+
+std::string pprof_profile(Session& session, const std::function<void(SampleSink&)>& run) {
+  const auto mappings = std::make_shared<FirstMappings>();
+  session.machines().changes().observe([mappings](const Change& change) {
+    const Mapping& mapping = change.mapping;
+    if (mapping.image != nullptr && (mapping.protection & PROT_EXEC) != 0) mappings->try_emplace({mapping.image->id(), mapping.offset}, mapping);
+  });
+  Aggregator aggregator(session);
+  run(aggregator);
+  Profile profile = aggregator.finish();
+  profile.canonicalize();
+  return gzipped(PprofWriter(profile, *mappings).write(session.metadata()));
+}
+
+}  // namespace perfsym::core

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+#include "image/image.h"
+#include "profile/profile.h"
+
+/// Numbers and names as people read them.
+namespace perfsym::core {
+
+/// What the weights of a profile measure.
+enum class Unit : std::uint8_t { samples, events, nanoseconds };
+
+Unit unit_of(const Event& event, Weight weight);
+/// "1.25 s", "340 ms" or "12,345".
+std::string amount(std::uint64_t value, Unit unit);
+/// "12.34%"; 0 if `whole` is.
+std::string percentage(std::uint64_t part, std::uint64_t whole);
+/// "668.184339000".
+std::string seconds(std::uint64_t nanoseconds);
+/// "file:line", safe for a terminal, or "".
+std::string position_text(const SourcePosition& position, bool has_full_path);
+
+/// The columns that valid UTF-8 takes, at one for each character.
+std::size_t display_width(std::string_view text);
+/// Fits valid UTF-8 into `width` columns. Template arguments go first, from the innermost; then the middle.
+std::string shortened(std::string_view name, std::size_t width);
+
+}  // namespace perfsym::core
