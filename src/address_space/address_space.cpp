@@ -6,7 +6,8 @@ namespace perfsym::core {
 
 void AddressSpace::map(const Mapping& mapping) {
   mapped_.insert(mapping);
-  if (mapping.image->kind() == Image::Kind::file && !placed_code_.empty()) placed_code_.erase(mapping.start, mapping.end);
+  if (mapping.image->kind() == Image::Kind::file && !placed_code_.empty())
+    placed_code_.erase(mapping.start, mapping.end);
   note_change();
 }
 

@@ -13,7 +13,9 @@ namespace perfsym::core {
 /// A place in an image. All that is learned about code is keyed by it, and so is shared by every process that maps it.
 struct Location {
   /// The one way from a place to the address that symbols, unwind rules and instructions go by.
-  [[nodiscard]] std::optional<ElfAddress> address() const { return image == nullptr ? std::nullopt : image->address_of(offset); }
+  [[nodiscard]] std::optional<ElfAddress> address() const {
+    return image == nullptr ? std::nullopt : image->address_of(offset);
+  }
   /// Why `address` gives none.
   [[nodiscard]] Reason why_no_address() const;
   [[nodiscard]] bool is_in_kernel() const { return image == nullptr ? is_kernel_address : image->is_in_kernel(); }

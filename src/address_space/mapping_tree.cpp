@@ -25,7 +25,9 @@ std::uint64_t priority_of(RuntimeAddress start) {
   return mixed ^ mixed >> 31U;
 }
 
-TreeRef leaf(const Mapping& mapping) { return std::make_shared<const TreeNode>(TreeNode{nullptr, nullptr, priority_of(mapping.start), mapping}); }
+TreeRef leaf(const Mapping& mapping) {
+  return std::make_shared<const TreeNode>(TreeNode{nullptr, nullptr, priority_of(mapping.start), mapping});
+}
 
 TreeRef with_children(const TreeNode& node, TreeRef left, TreeRef right) {
   return std::make_shared<const TreeNode>(TreeNode{std::move(left), std::move(right), node.priority, node.mapping});
@@ -57,7 +59,8 @@ TreeRef joined(const TreeRef& low, const TreeRef& high) {
 TreeRef joined(const TreeRef& low, const TreeNode& middle, const TreeRef& high) {
   const bool low_rises = low && low->priority > middle.priority && (!high || low->priority > high->priority);
   if (low_rises) return with_children(*low, low->left, joined(low->right, middle, high));
-  if (high && high->priority > middle.priority) return with_children(*high, joined(low, middle, high->left), high->right);
+  if (high && high->priority > middle.priority)
+    return with_children(*high, joined(low, middle, high->left), high->right);
   return with_children(middle, low, high);
 }
 
@@ -78,9 +81,12 @@ void MappingTree::replace(RuntimeAddress start, RuntimeAddress end, const Mappin
   if (start >= end) return;
   TreeRef low = below(root_, start);
   TreeRef high = from(root_, end);
-  if (const Mapping* cut = find(start); cut != nullptr && cut->start < start) low = joined(low, leaf(cut->part(cut->start, start)));
-  if (const Mapping* cut = find(end); cut != nullptr && cut->start < end) high = joined(leaf(cut->part(end, cut->end)), high);
-  root_ = mapping == nullptr ? joined(low, high) : joined(low, TreeNode{nullptr, nullptr, priority_of(start), *mapping}, high);
+  if (const Mapping* cut = find(start); cut != nullptr && cut->start < start)
+    low = joined(low, leaf(cut->part(cut->start, start)));
+  if (const Mapping* cut = find(end); cut != nullptr && cut->start < end)
+    high = joined(leaf(cut->part(end, cut->end)), high);
+  root_ = mapping == nullptr ? joined(low, high)
+                             : joined(low, TreeNode{nullptr, nullptr, priority_of(start), *mapping}, high);
 }
 
 const Mapping* MappingTree::find(RuntimeAddress address) const {

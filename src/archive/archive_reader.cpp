@@ -54,7 +54,8 @@ class TarReader {
   la_ssize_t check(la_ssize_t result) const {
     if (result >= ARCHIVE_OK || result == ARCHIVE_WARN) return std::max<la_ssize_t>(result, ARCHIVE_OK);
     const char* message = tar_.archive_error_string(archive_.get());
-    throw Error("the archive is damaged or cut short: " + (failure_.empty() && message != nullptr ? message : failure_));
+    throw Error("the archive is damaged or cut short: " +
+                (failure_.empty() && message != nullptr ? message : failure_));
   }
 
   const TarLibrary& tar_ = TarLibrary::get();
@@ -105,7 +106,8 @@ auto& member_named(Map& members, const std::string& name) {
 
 bool is_archive(InputStream& stream) try {
   constexpr std::size_t kMagicOffset = 257;
-  return !has_recording_magic(stream.peek(8)) && as_text(clamped(stream.peek(kMagicOffset + 5), kMagicOffset)) == "ustar";
+  return !has_recording_magic(stream.peek(8)) &&
+         as_text(clamped(stream.peek(kMagicOffset + 5), kMagicOffset)) == "ustar";
 } catch (const CorruptInput& error) {
   throw Error(stream.name() + ": corrupt at byte 0: " + error.what());
 }
@@ -116,15 +118,19 @@ ArchiveContent read_archive(InputStream& stream) try {
   // The checksum of the compression comes after the end of the tar file.
   for (std::vector<std::byte> rest(1 << 16); stream.read_some(rest) > 0;) {
   }
-  if (!members.files.contains(std::string(Manifest::kMember))) throw Error("a tar file, but not one that perfsym archive made");
-  const Manifest manifest = Manifest::parse(as_text(member_named(members.files, std::string(Manifest::kMember))->bytes()));
+  if (!members.files.contains(std::string(Manifest::kMember)))
+    throw Error("a tar file, but not one that perfsym archive made");
+  const Manifest manifest =
+      Manifest::parse(as_text(member_named(members.files, std::string(Manifest::kMember))->bytes()));
   ArchiveContent content{.guest_mount = manifest.guest_mount};
   content.recording.name = stream.name();
   for (const std::string& name : manifest.recording) {
     File file = File::duplicate(member_named(members.recordings, name).descriptor(), stream.name());
-    (&name == &manifest.recording.front() ? content.recording.file : content.recording.parts.emplace_back()) = std::move(file);
+    (&name == &manifest.recording.front() ? content.recording.file : content.recording.parts.emplace_back()) =
+        std::move(file);
   }
-  for (const Manifest::Entry& entry : manifest.files) content.files[entry.request] = {entry.origin, member_named(members.files, entry.member)};
+  for (const Manifest::Entry& entry : manifest.files)
+    content.files[entry.request] = {entry.origin, member_named(members.files, entry.member)};
   return content;
 } catch (const Error& error) {
   throw Error(stream.name() + ": " + error.what());

@@ -29,7 +29,8 @@ class TarWriter {
     start(name, size);
     std::vector<std::byte> piece(limits::kMebibyte);
     for (std::uint64_t at = 0; at < size;) {
-      const std::size_t got = file.read_at(at, std::span(piece).first(std::min<std::uint64_t>(piece.size(), size - at)));
+      const std::size_t got =
+          file.read_at(at, std::span(piece).first(std::min<std::uint64_t>(piece.size(), size - at)));
       if (got == 0) throw Error(file.name() + ": the file shrank while it was read");
       write(Bytes(piece).first(got));
       at += got;
@@ -52,7 +53,8 @@ class TarWriter {
   }
 
   void start(const std::string& name, std::uint64_t size, const char* link_target = nullptr) {
-    const std::unique_ptr<archive_entry, void (*)(archive_entry*)> entry(tar_.archive_entry_new(), tar_.archive_entry_free);
+    const std::unique_ptr<archive_entry, void (*)(archive_entry*)> entry(tar_.archive_entry_new(),
+                                                                         tar_.archive_entry_free);
     tar_.archive_entry_set_pathname(entry.get(), name.c_str());
     tar_.archive_entry_set_size(entry.get(), static_cast<la_int64_t>(size));
     // Stack dumps and kernel addresses are private.
@@ -63,14 +65,16 @@ class TarWriter {
 
   void write(Bytes bytes) {
     for (; !bytes.empty(); bytes = clamped(bytes, limits::kMebibyte)) {
-      check(tar_.archive_write_data(archive_.get(), bytes.data(), std::min<std::size_t>(bytes.size(), limits::kMebibyte)));
+      check(tar_.archive_write_data(archive_.get(), bytes.data(),
+                                    std::min<std::size_t>(bytes.size(), limits::kMebibyte)));
     }
   }
 
   void check(la_ssize_t result) const {
     if (failure_) std::rethrow_exception(failure_);
     const char* message = result < ARCHIVE_OK ? tar_.archive_error_string(archive_.get()) : nullptr;
-    if (result < ARCHIVE_OK) throw Error(fmt::format("cannot write the archive: {}", message == nullptr ? "unknown cause" : message));
+    if (result < ARCHIVE_OK)
+      throw Error(fmt::format("cannot write the archive: {}", message == nullptr ? "unknown cause" : message));
   }
 
   const TarLibrary& tar_ = TarLibrary::get();
@@ -86,7 +90,8 @@ std::string harmless_path(std::string_view path) {
   for (const std::string_view part : split(path, '/')) {
     if (part.empty() || part == "." || part == "..") continue;
     harmless += harmless.empty() ? "" : "/";
-    for (const char letter : part.substr(0, kLongestPart)) harmless += letter >= ' ' && letter <= '~' && letter != '\\' ? letter : '_';
+    for (const char letter : part.substr(0, kLongestPart))
+      harmless += letter >= ' ' && letter <= '~' && letter != '\\' ? letter : '_';
   }
   return harmless.empty() ? "_" : harmless;
 }
@@ -97,8 +102,10 @@ class MemberNames {
   std::string name_for(const Search& search) {
     const FileRole role = search.request.role;
     const std::string id = search.elf ? search.elf->build_id().hex() : search.request.version;
-    const bool has_place = role == FileRole::binary || role == FileRole::debug || (role >= FileRole::vmlinux && role <= FileRole::kallsyms);
-    if (!has_place || id.size() < 4) return fmt::format("files/{}/{}", ++others_, harmless_path(base_name(search.found.path)));
+    const bool has_place = role == FileRole::binary || role == FileRole::debug ||
+                           (role >= FileRole::vmlinux && role <= FileRole::kallsyms);
+    if (!has_place || id.size() < 4)
+      return fmt::format("files/{}/{}", ++others_, harmless_path(base_name(search.found.path)));
     const std::string& folder = folders.try_emplace(id, harmless_path(search.wanted_for) + '/' + id).first->second;
     std::string_view file = search.wanted_for == "[vdso]" ? "vdso" : "elf";
     if (role == FileRole::debug || role == FileRole::kallsyms) file = name_of(role);
@@ -113,9 +120,12 @@ class MemberNames {
 
 }  // namespace
 
-std::size_t write_archive(const RecordingFiles& recording, const FileFinder& finder, const std::string& compression, OutputFile& output) {
-  Manifest manifest{.recording = {recording.parts.empty() ? "perf.data" : "perf.data/data"}, .guest_mount = finder.options().guest_mount};
-  for (std::size_t part = 0; part < recording.parts.size(); ++part) manifest.recording.push_back(fmt::format("perf.data/data.{}", part));
+std::size_t write_archive(const RecordingFiles& recording, const FileFinder& finder, const std::string& compression,
+                          OutputFile& output) {
+  Manifest manifest{.recording = {recording.parts.empty() ? "perf.data" : "perf.data/data"},
+                    .guest_mount = finder.options().guest_mount};
+  for (std::size_t part = 0; part < recording.parts.size(); ++part)
+    manifest.recording.push_back(fmt::format("perf.data/data.{}", part));
   MemberNames names;
   std::map<std::string, Bytes> members;
   for (const Search* search : finder.searches()) {
@@ -129,9 +139,11 @@ std::size_t write_archive(const RecordingFiles& recording, const FileFinder& fin
   TarWriter writer(compression, output);
   writer.add(std::string(Manifest::kMember), as_bytes(manifest.text()));
   for (const auto& [name, content] : members) writer.add(name, content);
-  for (const auto& [id, folder] : names.folders) writer.add_link(fmt::format(".debug/.build-id/{}/{}", id.substr(0, 2), id.substr(2)), "../../" + folder);
+  for (const auto& [id, folder] : names.folders)
+    writer.add_link(fmt::format(".debug/.build-id/{}/{}", id.substr(0, 2), id.substr(2)), "../../" + folder);
   writer.add(manifest.recording.front(), recording.file);
-  for (std::size_t part = 0; part < recording.parts.size(); ++part) writer.add(manifest.recording[part + 1], recording.parts[part]);
+  for (std::size_t part = 0; part < recording.parts.size(); ++part)
+    writer.add(manifest.recording[part + 1], recording.parts[part]);
   writer.finish();
   return members.size();
 }

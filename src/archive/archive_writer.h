@@ -8,6 +8,7 @@ namespace perfsym::core {
 
 /// Writes the recording and every file that `finder` has found, and returns how many those are. `compression` is
 /// "zstd", "gzip" or "xz". The recording must allow seeking. Throws Error.
-std::size_t write_archive(const RecordingFiles& recording, const FileFinder& finder, const std::string& compression, OutputFile& output);
+std::size_t write_archive(const RecordingFiles& recording, const FileFinder& finder, const std::string& compression,
+                          OutputFile& output);
 
 }  // namespace perfsym::core

@@ -1,7 +1,6 @@
 #include "archive/manifest.h"
 
 #include <fmt/core.h>
-
 #include <nlohmann/json.hpp>
 
 #include "base/error.h"
@@ -68,7 +67,10 @@ Manifest Manifest::parse(std::string_view text) try {
 }
 
 std::string Manifest::text() const {
-  nlohmann::ordered_json root{{"format", kFormatName}, {"version", kVersion}, {"recording", recording}, {"guest_mount", percent_encoded(guest_mount)}};
+  nlohmann::ordered_json root{{"format", kFormatName},
+                              {"version", kVersion},
+                              {"recording", recording},
+                              {"guest_mount", percent_encoded(guest_mount)}};
   nlohmann::ordered_json& listed = root["files"] = nlohmann::ordered_json::array();
   for (const Entry& file : files) {
     listed.push_back({{"role", name_of(file.request.role)},

@@ -52,7 +52,8 @@ void Blob::swap(Blob& other) noexcept {
 Blob Blob::of_file(const File& file, FileAccess access) {
   const std::uint64_t size = file.size();
   if (size == 0) return {};
-  void* data = access == FileAccess::map ? mmap(nullptr, size, PROT_READ, MAP_PRIVATE, file.descriptor(), 0) : MAP_FAILED;
+  void* data =
+      access == FileAccess::map ? mmap(nullptr, size, PROT_READ, MAP_PRIVATE, file.descriptor(), 0) : MAP_FAILED;
   if (data == MAP_FAILED) {
     Blob copy = allocate(size);
     if (file.read_at(0, copy.writable()) != size) throw Error(file.name() + ": the file shrank while it was read");

@@ -14,7 +14,7 @@ namespace perfsym::core {
 namespace {
 
 struct stat status_of(const File& file) {
-  struct stat status {};
+  struct stat status{};
   if (fstat(file.descriptor(), &status) != 0) throw FileError(file.name(), errno);
   return status;
 }
@@ -51,10 +51,12 @@ File::~File() {
   if (descriptor_ >= 0) close(descriptor_);
 }
 
-File File::open(const std::string& path) { return checked(::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NOCTTY), path); }
+File File::open(const std::string& path) {
+  return checked(::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NOCTTY), path);
+}
 
 File File::open_regular(const std::string& path) {
-  struct stat status {};
+  struct stat status{};
   if (stat(path.c_str(), &status) != 0) throw FileError(path, errno);
   if (S_ISREG(status.st_mode)) {
     File file = checked(::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NOCTTY | O_NONBLOCK), path);
@@ -114,7 +116,7 @@ void File::seek(std::uint64_t offset) const {
 }
 
 bool is_directory(const std::string& path) {
-  struct stat status {};
+  struct stat status{};
   return stat(path.c_str(), &status) == 0 && S_ISDIR(status.st_mode);
 }
 

@@ -23,9 +23,7 @@ class Lazy {
   }
 
   /// Null until a `get` has finished.
-  [[nodiscard]] const T* peek() const {
-    return ready_.load(std::memory_order_acquire) && value_ ? &*value_ : nullptr;
-  }
+  [[nodiscard]] const T* peek() const { return ready_.load(std::memory_order_acquire) && value_ ? &*value_ : nullptr; }
 
  private:
   mutable std::atomic<bool> ready_{false};

@@ -23,7 +23,7 @@ OutputFile::OutputFile(const std::string& path) {
     file_ = File::duplicate(STDOUT_FILENO, "standard output");
     return;
   }
-  struct stat existing {};
+  struct stat existing{};
   const bool exists = stat(path.c_str(), &existing) == 0;
   if (exists && !S_ISREG(existing.st_mode)) {
     const int descriptor = open(path.c_str(), O_WRONLY | O_CLOEXEC | O_NOCTTY);
@@ -39,7 +39,8 @@ OutputFile::OutputFile(const std::string& path) {
 void OutputFile::create_draft(const std::string& path) {
   // Replace what a link points to, not the link.
   std::error_code failure;
-  const std::filesystem::path target = std::filesystem::weakly_canonical(std::filesystem::absolute(path, failure), failure);
+  const std::filesystem::path target =
+      std::filesystem::weakly_canonical(std::filesystem::absolute(path, failure), failure);
   if (failure) throw FileError(path, failure.value());
   target_ = target;
   static std::atomic<unsigned> drafts{0};

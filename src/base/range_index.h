@@ -24,7 +24,8 @@ class RangeIndex {
   RangeIndex(std::vector<Range> ranges, Outranks outranks) {
     std::erase_if(ranges, [](const Range& range) { return range.start >= range.end; });
     const auto by_start = [](const Range& a, const Range& b) { return a.start < b.start; };
-    if (!std::is_sorted(ranges.begin(), ranges.end(), by_start)) std::stable_sort(ranges.begin(), ranges.end(), by_start);
+    if (!std::is_sorted(ranges.begin(), ranges.end(), by_start))
+      std::stable_sort(ranges.begin(), ranges.end(), by_start);
     const auto overlap = [](const Range& a, const Range& b) { return a.end > b.start; };
     if (std::adjacent_find(ranges.begin(), ranges.end(), overlap) == ranges.end()) {
       pieces_ = std::move(ranges);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <boost/unordered/unordered_flat_set.hpp>
+
 #include <deque>
 #include <mutex>
 #include <string>

@@ -27,7 +27,8 @@ std::size_t printable_sequence_length(std::string_view text) {
   const bool is_surrogate = code >= 0xd800 && code <= 0xdfff;
   const bool breaks_or_reorders = (code >= 0x2028 && code <= 0x202e) || (code >= 0x2066 && code <= 0x2069);
   const bool is_forbidden_in_xml = code == 0xfffe || code == 0xffff;
-  if (code < kSmallest[length] || code > 0x10ffff || is_surrogate || breaks_or_reorders || is_forbidden_in_xml) return 0;
+  if (code < kSmallest[length] || code > 0x10ffff || is_surrogate || breaks_or_reorders || is_forbidden_in_xml)
+    return 0;
   return length;
 }
 

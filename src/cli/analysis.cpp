@@ -18,14 +18,18 @@ SessionOptions with_progress(SessionOptions options, bool prints_as_it_goes) {
     options.on_progress = [activity = "Reading " + options.input](double share) { show_progress(activity, share); };
   }
   options.search.on_download = [](const std::string& name, std::uint64_t done, std::uint64_t total) {
-    show_progress(fmt::format("Downloading for {}", base_name(name)), total == 0 ? 0 : static_cast<double>(done) / static_cast<double>(total));
+    show_progress(fmt::format("Downloading for {}", base_name(name)),
+                  total == 0 ? 0 : static_cast<double>(done) / static_cast<double>(total));
   };
   return options;
 }
 
 }  // namespace
 
-Analysis::Analysis(const InputOptions& options, bool prints_as_it_goes) : is_strict_(options.is_strict), session_(with_progress(options.session, prints_as_it_goes)) { options.complete(session_); }
+Analysis::Analysis(const InputOptions& options, bool prints_as_it_goes)
+    : is_strict_(options.is_strict), session_(with_progress(options.session, prints_as_it_goes)) {
+  options.complete(session_);
+}
 
 void Analysis::run(SampleSink& sink) {
   tally_ = run_pipeline(session_, sink);
@@ -50,7 +54,9 @@ const Event& Analysis::choose_event(const Profile& profile) {
   }
   std::vector<std::string_view> others;
   for (const Event* event : std::span(events).subspan(1)) others.push_back(event->name);
-  if (!others.empty()) tell(fmt::format("{}: showing {}; --event NAME chooses another: {}", session_.recording().name(), events.front()->name, fmt::join(others, ", ")));
+  if (!others.empty())
+    tell(fmt::format("{}: showing {}; --event NAME chooses another: {}", session_.recording().name(),
+                     events.front()->name, fmt::join(others, ", ")));
   return *events.front();
 }
 
@@ -60,7 +66,8 @@ std::string Analysis::doctor_hint() {
   const std::uint64_t unnamed = tally_->unnamed(session_.symbolizer());
   std::vector<std::string> troubles;
   if (unnamed > samples / 10) troubles.push_back(percentage(unnamed, samples) + " of samples are in unknown functions");
-  if (tally_->cut_stacks > samples / 10) troubles.push_back(percentage(tally_->cut_stacks, samples) + " of stacks are cut");
+  if (tally_->cut_stacks > samples / 10)
+    troubles.push_back(percentage(tally_->cut_stacks, samples) + " of stacks are cut");
   return troubles.empty() ? "" : fmt::format("{}; `perfsym doctor` says why", fmt::join(troubles, " and "));
 }
 
@@ -68,7 +75,9 @@ std::vector<std::string> Analysis::warnings() {
   std::vector<std::string> lines = session_.warnings();
   const SampleFilter& filter = session_.options().filter;
   if (tally_ && tally_->samples == 0 && session_.recording().damage().truncation.empty()) {
-    lines.insert(lines.begin(), session_.recording().name() + (filter.looks_at_origin() || filter.looks_at_code() ? ": no sample passes the filters" : ": it has no samples"));
+    lines.insert(lines.begin(), session_.recording().name() + (filter.looks_at_origin() || filter.looks_at_code()
+                                                                   ? ": no sample passes the filters"
+                                                                   : ": it has no samples"));
   }
   return lines;
 }
@@ -78,18 +87,22 @@ void Analysis::finish(bool points_to_doctor) {
   print_warnings(warnings());
   if (!hint.empty()) tell(hint);
   session_.check_corruption();
-  if (is_strict_ && !session_.recording().damage().truncation.empty()) throw Error(session_.recording().name() + ": it is incomplete, which --strict makes a failure");
+  if (is_strict_ && !session_.recording().damage().truncation.empty())
+    throw Error(session_.recording().name() + ": it is incomplete, which --strict makes a failure");
 }
 
 void print_warnings(const std::vector<std::string>& warnings) {
-  const std::size_t shown = std::min<std::size_t>(warnings.size(), environment("PERFSYM_ALL_WARNINGS").empty() ? 20 : SIZE_MAX);
+  const std::size_t shown =
+      std::min<std::size_t>(warnings.size(), environment("PERFSYM_ALL_WARNINGS").empty() ? 20 : SIZE_MAX);
   for (const std::string& warning : std::span(warnings).first(shown)) tell("warning: " + warning);
-  if (shown < warnings.size()) tell(fmt::format("and {}; PERFSYM_ALL_WARNINGS=1 shows them", counted(warnings.size() - shown, "more warning")));
+  if (shown < warnings.size())
+    tell(fmt::format("and {}; PERFSYM_ALL_WARNINGS=1 shows them", counted(warnings.size() - shown, "more warning")));
 }
 
 void check_output_path(const std::string& output, const std::string& input) {
   std::error_code ignored;
-  if (output != "-" && std::filesystem::equivalent(output, input == "-" ? "/dev/stdin" : input, ignored) && std::filesystem::is_regular_file(output, ignored)) {
+  if (output != "-" && std::filesystem::equivalent(output, input == "-" ? "/dev/stdin" : input, ignored) &&
+      std::filesystem::is_regular_file(output, ignored)) {
     throw Error(output + ": this is the input; choose another name for the output");
   }
 }

@@ -17,9 +17,12 @@ class Command {
   virtual int run(const std::vector<std::string>& arguments) = 0;
 
  protected:
-  void declare_output(CommandLine& line, std::string_view help = "Write to this file (default: standard output)") { line.option("-o,--output", "FILE", help, output_path_); }
+  void declare_output(CommandLine& line, std::string_view help = "Write to this file (default: standard output)") {
+    line.option("-o,--output", "FILE", help, output_path_);
+  }
   static void declare_format(CommandLine& line, bool& is_json) {
-    line.choice("--format", "text|jsonl", "For people (default) or for programs", [&is_json](std::size_t index) { is_json = index == 1; });
+    line.choice("--format", "text|jsonl", "For people (default) or for programs",
+                [&is_json](std::size_t index) { is_json = index == 1; });
   }
   /// Before the work, so that a bad path fails at once.
   OutputFile& open_output(const std::string& input) {

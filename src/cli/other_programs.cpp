@@ -38,28 +38,32 @@ void run_real_perf(const std::vector<std::string>& arguments) {
   for (const std::string_view folder : split(folders, ':')) {
     const std::string path = fmt::format("{}/perf", folder.empty() ? "." : folder);
     std::error_code ignored;
-    if (access(path.c_str(), X_OK) != 0 || is_directory(path) || fs::equivalent(path, "/proc/self/exe", ignored) || std::ranges::find(tried, path) != tried.end()) continue;
+    if (access(path.c_str(), X_OK) != 0 || is_directory(path) || fs::equivalent(path, "/proc/self/exe", ignored) ||
+        std::ranges::find(tried, path) != tried.end())
+      continue;
     setenv(kTrail, fmt::format("{}:{}", trail, path).c_str(), 1);  // NOLINT(concurrency-mt-unsafe): there is one thread
     std::vector<std::string> words{path};
     words.insert(words.end(), arguments.begin(), arguments.end());
     become(words);
   }
-  throw Error(fmt::format("'{}' is not a command of perfsym, and no perf was found to pass it to; see perfsym --help", arguments.empty() ? "" : arguments.front()));
+  throw Error(fmt::format("'{}' is not a command of perfsym, and no perf was found to pass it to; see perfsym --help",
+                          arguments.empty() ? "" : arguments.front()));
 }
 
 void run_python_script(const std::vector<std::string>& arguments) {
   std::error_code ignored;
-  const fs::path bundled = fs::read_symlink("/proc/self/exe", ignored).parent_path().parent_path() / "lib/perfsym/python";
+  const fs::path bundled =
+      fs::read_symlink("/proc/self/exe", ignored).parent_path().parent_path() / "lib/perfsym/python";
   std::string python = environment("PERFSYM_PYTHON");
   const bool uses_bundled = python.empty() && is_directory(bundled / "perfsym") && file_exists(PERFSYM_PYTHON);
   if (python.empty()) python = uses_bundled ? PERFSYM_PYTHON : "python3";
-  constexpr const char* kStarter = R"(import sys
+  constexpr const char* kStarter = R"python(import sys
 sys.path[0] = sys.argv.pop(1)
 try:
     from perfsym._perf_script import main
 except ImportError as error:
     sys.exit(f"perfsym: -s needs the Python module perfsym; install its wheel, or set PERFSYM_PYTHON ({error})")
-main(sys.argv[1:]))";
+main(sys.argv[1:]))python";
   std::vector<std::string> words{python, "-c", kStarter, uses_bundled ? bundled.string() : "/nonexistent"};
   words.insert(words.end(), arguments.begin(), arguments.end());
   become(words);

@@ -32,7 +32,9 @@ ProgressLine& progress_line() {
   return line;
 }
 
-void write_error_text(std::string_view text) { [[maybe_unused]] const auto written = write(STDERR_FILENO, text.data(), text.size()); }
+void write_error_text(std::string_view text) {
+  [[maybe_unused]] const auto written = write(STDERR_FILENO, text.data(), text.size());
+}
 
 void on_bus_error(int signal, siginfo_t* information, void* /*context*/) {
   OutputFile::discard_unfinished();
@@ -54,7 +56,7 @@ void on_interruption(int signal) {
 }
 
 void handle_signals() {
-  struct sigaction action {};
+  struct sigaction action{};
   action.sa_sigaction = on_bus_error;
   action.sa_flags = SA_SIGINFO;
   sigaction(SIGBUS, &action, nullptr);
@@ -97,7 +99,8 @@ void show_progress(std::string_view activity, double share) {
   if (Clock::now() < line.next) return;
   line.next = Clock::now() + std::chrono::milliseconds(100);
   line.is_shown = true;
-  write_error_text(fmt::format("\r{}{}\033[K", shortened(printable(activity), 70), share > 0 ? fmt::format(" {:.0f}%", 100 * share) : ""));
+  write_error_text(fmt::format("\r{}{}\033[K", shortened(printable(activity), 70),
+                               share > 0 ? fmt::format(" {:.0f}%", 100 * share) : ""));
 }
 
 void clear_progress() {

@@ -19,7 +19,8 @@ std::uint64_t stack_in_use(const StackedSample& sample, const Architecture& arch
 
 class Examiner {
  public:
-  Examiner(CodeKnowledge& code, const Profile& profile, Checkup& checkup) : code_(code), profile_(profile), checkup_(checkup) {}
+  Examiner(CodeKnowledge& code, const Profile& profile, Checkup& checkup)
+      : code_(code), profile_(profile), checkup_(checkup) {}
 
   void examine(const Profile::Root& root, std::span<const std::uint32_t> places, std::uint64_t samples) {
     constexpr std::size_t kKernelChainLimit = 127;
@@ -35,7 +36,8 @@ class Examiner {
         is_complete = false;
       }
     } else if (!is_complete) {
-      const bool blames_file = root.end >= StackEnd::file_missing && root.end <= StackEnd::bad_unwind_rule && !places.empty();
+      const bool blames_file =
+          root.end >= StackEnd::file_missing && root.end <= StackEnd::bad_unwind_rule && !places.empty();
       charge(name_of(root.end), blames_file ? image_at(places.back()) : nullptr, &Finding::cut_stacks);
     }
     checkup_.samples += samples;
@@ -78,33 +80,43 @@ class Examiner {
     checkup_.frames += samples_;
     if (reason != Reason::none) {
       // One setting hides the kernel and all its modules.
-      charge(name_of(reason), reason == Reason::kallsyms_restricted ? nullptr : image, depth == 0 ? &Finding::unnamed_innermost : &Finding::unnamed_callers);
+      charge(name_of(reason), reason == Reason::kallsyms_restricted ? nullptr : image,
+             depth == 0 ? &Finding::unnamed_innermost : &Finding::unnamed_callers);
       return;
     }
     checkup_.named_frames += samples_;
     const bool could_have_lines = image->kind() == Image::Kind::file && image->name() != "[vdso]";
-    if (could_have_lines && place.resolution->function().position.file.empty() && code_.symbolizer.debug_info(*image) == nullptr) charge(Finding::kNoDebugInfo, image, &Finding::without_lines);
+    if (could_have_lines && place.resolution->function().position.file.empty() &&
+        code_.symbolizer.debug_info(*image) == nullptr)
+      charge(Finding::kNoDebugInfo, image, &Finding::without_lines);
   }
 
   [[nodiscard]] bool lacks_frame_pointer(const Location& location) const {
     const UnwindRule& rule = code_.rules.rule(location);
-    const Architecture* architecture = rule.kind == UnwindRule::Kind::offsets ? architecture_of_elf(location.image->machine()) : nullptr;
+    const Architecture* architecture =
+        rule.kind == UnwindRule::Kind::offsets ? architecture_of_elf(location.image->machine()) : nullptr;
     if (architecture == nullptr || rule.cfa_register == architecture->frame_pointer) return false;
     const auto saved = std::span(rule.saved).first(rule.saved_count);
-    return !architecture->has_link_register || std::ranges::find(saved, architecture->frame_pointer, &UnwindRule::Saved::number) == saved.end();
+    return !architecture->has_link_register ||
+           std::ranges::find(saved, architecture->frame_pointer, &UnwindRule::Saved::number) == saved.end();
   }
 
   [[nodiscard]] bool starts_thread(std::span<const std::uint32_t> places, std::size_t depth) const {
     const std::string_view name = profile_.places[places[depth]].resolution->function().name;
-    if (name.starts_with("__libc_start") || name.starts_with("_dl_start") || name == "_start" || name == "start_thread" || name.ends_with("clone3")) return true;
+    if (name.starts_with("__libc_start") || name.starts_with("_dl_start") || name == "_start" ||
+        name == "start_thread" || name.ends_with("clone3"))
+      return true;
     // A stripped C library has no names for these.
-    return name.empty() && depth > 0 && base_name(image_at(places[depth])->name()).starts_with("libc.so") && image_at(places[depth - 1]) != image_at(places[depth]);
+    return name.empty() && depth > 0 && base_name(image_at(places[depth])->name()).starts_with("libc.so") &&
+           image_at(places[depth - 1]) != image_at(places[depth]);
   }
 
   /// The kernel follows whatever a function without a frame pointer has left in that register. This drops the
   /// words that it then took for addresses, and returns the binary to blame unless no frame is lost.
   const Image* trim_chain(std::span<const std::uint32_t>& places) const {
-    const auto is_code = [&](std::uint32_t place) { return image_at(place) != nullptr && image_at(place)->kind() != Image::Kind::data; };
+    const auto is_code = [&](std::uint32_t place) {
+      return image_at(place) != nullptr && image_at(place)->kind() != Image::Kind::data;
+    };
     bool is_innermost = true;
     for (std::size_t depth = 0; depth < places.size(); ++depth) {
       const Location& location = *profile_.places[places[depth]].location;
@@ -133,7 +145,8 @@ class Examiner {
 void CheckupSink::add(Seat seat, const StackedSample& sample) {
   Aggregator::add(seat, sample);
   if (sample.stack->end != StackEnd::dump_too_small) return;
-  const Architecture* architecture = architecture_named(session_.metadata().architecture, sample.user_registers.is_32_bit());
+  const Architecture* architecture =
+      architecture_named(session_.metadata().architecture, sample.user_registers.is_32_bit());
   const std::uint64_t needed = architecture == nullptr ? 0 : stack_in_use(sample, *architecture);
   const std::lock_guard lock(mutex_);
   checkup_.dump_size = std::max<std::uint64_t>(checkup_.dump_size, sample.event->stack_dump_size);
@@ -144,10 +157,15 @@ Checkup CheckupSink::conclude() {
   Profile profile = finish();
   profile.canonicalize();
   Examiner examiner(session_.code(), profile, checkup_);
-  profile.for_each_stack([&](const Profile::Root& root, std::span<const std::uint32_t> places, const Cost& cost) { examiner.examine(root, places, cost.samples); });
+  profile.for_each_stack([&](const Profile::Root& root, std::span<const std::uint32_t> places, const Cost& cost) {
+    examiner.examine(root, places, cost.samples);
+  });
   examiner.finish();
-  if (const std::uint64_t lost = session_.recording().damage().lost(); lost > 0) checkup_.findings.push_back({.cause = Finding::kLostSamples, .harmed = lost});
-  std::ranges::stable_sort(checkup_.findings, std::greater(), [](const Finding& finding) { return std::tuple(finding.harmed, finding.unnamed_callers, finding.without_lines); });
+  if (const std::uint64_t lost = session_.recording().damage().lost(); lost > 0)
+    checkup_.findings.push_back({.cause = Finding::kLostSamples, .harmed = lost});
+  std::ranges::stable_sort(checkup_.findings, std::greater(), [](const Finding& finding) {
+    return std::tuple(finding.harmed, finding.unnamed_callers, finding.without_lines);
+  });
   return std::move(checkup_);
 }
 

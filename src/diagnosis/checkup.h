@@ -25,7 +25,9 @@ struct Finding {
 };
 
 struct Checkup {
-  [[nodiscard]] double percent_named() const { return frames == 0 ? 0 : 100.0 * static_cast<double>(named_frames) / static_cast<double>(frames); }
+  [[nodiscard]] double percent_named() const {
+    return frames == 0 ? 0 : 100.0 * static_cast<double>(named_frames) / static_cast<double>(frames);
+  }
 
   std::uint64_t samples = 0;
   std::uint64_t frames = 0;

@@ -26,12 +26,16 @@ const Mapping* mapping_of(const ThreadView& view, const StackFrame& frame) {
   return nullptr;
 }
 
-void explain_registers(const Registers& registers, const Architecture& architecture, std::uint64_t dump_start, Steps& steps) {
+void explain_registers(const Registers& registers, const Architecture& architecture, std::uint64_t dump_start,
+                       Steps& steps) {
   std::string text;
   for (const unsigned number : {architecture.stack_pointer, architecture.frame_pointer}) {
     if (!registers.has(number)) continue;
-    text += fmt::format("{}{} = {:#x}", text.empty() ? "" : ", ", register_name(architecture, number), registers.values[number]);
-    if (number == architecture.stack_pointer) text += fmt::format(" ({} bytes into the dump)", static_cast<std::int64_t>(registers.values[number] - dump_start));
+    text += fmt::format("{}{} = {:#x}", text.empty() ? "" : ", ", register_name(architecture, number),
+                        registers.values[number]);
+    if (number == architecture.stack_pointer)
+      text +=
+          fmt::format(" ({} bytes into the dump)", static_cast<std::int64_t>(registers.values[number] - dump_start));
     steps.json.address(number == architecture.stack_pointer ? "sp" : "fp", registers.values[number]);
   }
   steps.add("registers", text);
@@ -47,13 +51,18 @@ std::string explain_sample(Session& session, std::uint64_t number, bool is_json)
   for (std::uint64_t seen = 0; seen < number; ++seen) {
     trail.clear();
     sample = reader.next();
-    if (sample == nullptr) throw Error(fmt::format("{}: there is no sample {}; it has {}", session.recording().name(), number, counted(seen, "sample")));
+    if (sample == nullptr)
+      throw Error(fmt::format("{}: there is no sample {}; it has {}", session.recording().name(), number,
+                              counted(seen, "sample")));
   }
   if (sample == nullptr) throw Error("--sample: samples count from 1");
 
   const Stack& stack = *sample->stack;
-  std::string text = fmt::format("Sample {}: {} of {} {}/{} at {}\n", number, printable(sample->event->name), printable(sample->view->comm), sample->pid, sample->tid, seconds(sample->time));
-  if (!trail.empty()) text += fmt::format("Its stack dump has {} of {} bytes in use.\n", sample->stack_dump.size(), sample->event->stack_dump_size);
+  std::string text = fmt::format("Sample {}: {} of {} {}/{} at {}\n", number, printable(sample->event->name),
+                                 printable(sample->view->comm), sample->pid, sample->tid, seconds(sample->time));
+  if (!trail.empty())
+    text += fmt::format("Its stack dump has {} of {} bytes in use.\n", sample->stack_dump.size(),
+                        sample->event->stack_dump_size);
   std::vector<JsonObject> frames;
   std::set<const Image*> listed;
   const std::size_t first_unwound = stack.frames.size() - trail.size();
@@ -61,9 +70,12 @@ std::string explain_sample(Session& session, std::uint64_t number, bool is_json)
     const StackFrame& frame = stack.frames[index];
     Steps steps;
     steps.json.address("ip", frame.ip.value).text("found_by", name_of(frame.found_by));
-    if (frame.is_return_address) steps.add("looked up", fmt::format("{:#x}, one less, to lie in the call", frame.lookup_address().value));
-    if (const Architecture* architecture = reader.builder().user_architecture(); architecture != nullptr && index >= first_unwound) {
-      explain_registers(trail[index - first_unwound], *architecture, trail.front().values[architecture->stack_pointer], steps);
+    if (frame.is_return_address)
+      steps.add("looked up", fmt::format("{:#x}, one less, to lie in the call", frame.lookup_address().value));
+    if (const Architecture* architecture = reader.builder().user_architecture();
+        architecture != nullptr && index >= first_unwound) {
+      explain_registers(trail[index - first_unwound], *architecture, trail.front().values[architecture->stack_pointer],
+                        steps);
     }
     if (const Mapping* mapping = mapping_of(*sample->view, frame)) {
       steps.add("mapping", fmt::format("#{} {}", mapping->origin, mapping_text(*mapping)));

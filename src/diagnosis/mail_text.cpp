@@ -27,7 +27,9 @@ std::string as_utf8(std::string_view text) {
 
 std::string replaced(std::string_view text, std::string_view old_part, std::string_view new_part) {
   std::string result;
-  for (std::size_t at = 0; (at = text.find(old_part)) != std::string_view::npos; text.remove_prefix(at + old_part.size())) result.append(text.substr(0, at)).append(new_part);
+  for (std::size_t at = 0; (at = text.find(old_part)) != std::string_view::npos;
+       text.remove_prefix(at + old_part.size()))
+    result.append(text.substr(0, at)).append(new_part);
   return result.append(text);
 }
 
@@ -44,7 +46,9 @@ std::vector<MailLine> mail_lines(std::string_view text, bool joins_full_lines) {
     std::string_view part = take_line(rest);
     std::string line(part);
     // Quoted-printable mail marks its own breaks with '='.
-    for (; !rest.empty() && (part.ends_with('=') ? part.size() >= 70 && !part.ends_with("==") : joins_full_lines && part.size() == widest); ++number) {
+    for (; !rest.empty() && (part.ends_with('=') ? part.size() >= 70 && !part.ends_with("==")
+                                                 : joins_full_lines && part.size() == widest);
+         ++number) {
       if (part.ends_with('=')) line.pop_back();
       line += part = take_line(rest);
     }

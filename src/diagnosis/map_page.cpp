@@ -28,14 +28,21 @@ class Lifetimes {
       live_[{is_code, piece.start}] = pieces_.size();
       pieces_.push_back({piece, events_.size()});
     }
-    events_.push_back(JsonObject().number("number", change.number).text("event", name_of(change.kind)).text("time", seconds(change.time)));
+    events_.push_back(JsonObject()
+                          .number("number", change.number)
+                          .text("event", name_of(change.kind))
+                          .text("time", seconds(change.time)));
     return pieces_.size() - known;
   }
 
   [[nodiscard]] JsonObject json() const {
     std::vector<JsonObject> pieces;
     pieces.reserve(pieces_.size());
-    for (const Piece& piece : pieces_) pieces.push_back(mapping_json(piece.mapping).number("origin", piece.mapping.origin).number("first", piece.first).number("last", std::min(piece.last, events_.size())));
+    for (const Piece& piece : pieces_)
+      pieces.push_back(mapping_json(piece.mapping)
+                           .number("origin", piece.mapping.origin)
+                           .number("first", piece.first)
+                           .number("last", std::min(piece.last, events_.size())));
     return JsonObject().text("name", owner_).list("events", events_).list("pieces", pieces);
   }
 
@@ -59,7 +66,9 @@ void write_map_page(MapSource& source, const MapQuery& query, OutputFile& output
   std::size_t pieces = 0;
   replay_for(source, query, [&](const Change& change) {
     pieces += spaces[{change.pid, change.machine}].add(change);
-    if (pieces > limits::kDrawnMappings) throw Error(fmt::format("{}: more than {} pieces to draw; narrow it with --pid or --time", source.name(), limits::kDrawnMappings));
+    if (pieces > limits::kDrawnMappings)
+      throw Error(fmt::format("{}: more than {} pieces to draw; narrow it with --pid or --time", source.name(),
+                              limits::kDrawnMappings));
   });
   std::vector<JsonObject> objects;
   objects.reserve(spaces.size());
@@ -70,7 +79,8 @@ void write_map_page(MapSource& source, const MapQuery& query, OutputFile& output
   constexpr std::string_view kScript =
 #include "embedded/map_page.js.inc"
       ;
-  output.write(html_page(source.name() + ": mappings over time", kBody, JsonObject().list("spaces", objects).str(), kScript));
+  output.write(
+      html_page(source.name() + ": mappings over time", kBody, JsonObject().list("spaces", objects).str(), kScript));
 }
 
 }  // namespace perfsym::core

@@ -27,12 +27,18 @@ class RecordedMaps : public MapSource {
 
 class PastedMaps : public MapSource {
  public:
-  PastedMaps(File file, const SessionOptions& options) : name_(file.name()), code_(options.search, options.symbols, metadata_), machines_(metadata_, code_.catalog, "") {
+  PastedMaps(File file, const SessionOptions& options)
+      : name_(file.name()), code_(options.search, options.symbols, metadata_), machines_(metadata_, code_.catalog, "") {
     const std::string text = InputStream(std::move(file)).read_all(limits::kInflatedFile);
     if (has_recording_magic(as_bytes(text))) throw Error(name_ + ": this is a recording; give it with -i");
     pasted_ = PastedEvents::parse(text, options.filter.pids.empty() ? 0 : *options.filter.pids.begin());
-    const auto complaint = [&](const PastedEvents::UnreadableLine& line) { return fmt::format("{}:{}: this looks like an event, but cannot be read: {}", name_, line.number, line.text.substr(0, 160)); };
-    if (pasted_.events.empty()) throw Error(pasted_.unreadable.empty() ? name_ + ": it has no mmap event and no line of /proc/PID/maps" : complaint(pasted_.unreadable.front()));
+    const auto complaint = [&](const PastedEvents::UnreadableLine& line) {
+      return fmt::format("{}:{}: this looks like an event, but cannot be read: {}", name_, line.number,
+                         line.text.substr(0, 160));
+    };
+    if (pasted_.events.empty())
+      throw Error(pasted_.unreadable.empty() ? name_ + ": it has no mmap event and no line of /proc/PID/maps"
+                                             : complaint(pasted_.unreadable.front()));
     for (const auto& line : pasted_.unreadable) code_.diagnostics.warn(complaint(line));
   }
 
@@ -66,13 +72,17 @@ class PastedMaps : public MapSource {
 std::unique_ptr<MapSource> MapSource::of_recording(Session& session) { return std::make_unique<RecordedMaps>(session); }
 
 std::unique_ptr<MapSource> MapSource::of_text(const std::string& path, const SessionOptions& options) {
-  return std::make_unique<PastedMaps>(path == "-" ? File::duplicate(STDIN_FILENO, "standard input") : File::open(path), options);
+  return std::make_unique<PastedMaps>(path == "-" ? File::duplicate(STDIN_FILENO, "standard input") : File::open(path),
+                                      options);
 }
 
-std::uint64_t shown_offset(const Mapping& mapping) { return mapping.offset.value == mapping.start.value ? 0 : mapping.offset.value; }
+std::uint64_t shown_offset(const Mapping& mapping) {
+  return mapping.offset.value == mapping.start.value ? 0 : mapping.offset.value;
+}
 
 std::string mapping_text(const Mapping& mapping) {
-  return fmt::format("{:#x}-{:#x} {} @{:#x} {}", mapping.start.value, mapping.end.value, permissions_of(mapping), shown_offset(mapping), printable(mapping.path));
+  return fmt::format("{:#x}-{:#x} {} @{:#x} {}", mapping.start.value, mapping.end.value, permissions_of(mapping),
+                     shown_offset(mapping), printable(mapping.path));
 }
 
 std::string owner_text(std::int32_t machine, std::int32_t pid, std::string_view comm) {

@@ -16,7 +16,8 @@ struct Placement {
 
 /// With lld several segments share a page, so the mapping's permissions and its share of each decide.
 std::optional<Placement> placement_of(const Mapping& mapping) {
-  const ElfFile* file = mapping.image->kind() == Image::Kind::file && mapping.protection != 0 ? mapping.image->binary() : nullptr;
+  const ElfFile* file =
+      mapping.image->kind() == Image::Kind::file && mapping.protection != 0 ? mapping.image->binary() : nullptr;
   if (file == nullptr) return std::nullopt;
   std::optional<Placement> best;
   std::pair<int, std::uint64_t> best_fit{-1, 0};
@@ -38,16 +39,20 @@ std::optional<Placement> placement_of(const Mapping& mapping) {
 
 /// One file has one bias in a process, and its code tells which. A data mapping that shares pages with several
 /// segments belongs to the one that agrees with it.
-std::optional<Placement> placement_among(const Mapping& mapping, const std::multimap<const Image*, std::uint64_t>& code_biases) {
+std::optional<Placement> placement_among(const Mapping& mapping,
+                                         const std::multimap<const Image*, std::uint64_t>& code_biases) {
   const std::optional<Placement> own = placement_of(mapping);
   if (!own || (mapping.protection & PROT_EXEC) != 0) return own;
   const auto [first, last] = code_biases.equal_range(mapping.image);
   const std::vector<Segment>& segments = mapping.image->binary()->segments();
   for (std::size_t index = 0; index < segments.size(); ++index) {
-    const std::uint64_t bias = mapping.start.value - mapping.offset.value + segments[index].offset.value - segments[index].address.value;
+    const std::uint64_t bias =
+        mapping.start.value - mapping.offset.value + segments[index].offset.value - segments[index].address.value;
     const std::uint64_t start = bias + segments[index].address.value;
     const bool overlaps = start < mapping.end.value && start + segments[index].memory_size > mapping.start.value;
-    if (segments[index].type == PT_LOAD && overlaps && std::any_of(first, last, [&](const auto& known) { return known.second == bias; })) return Placement{index, bias};
+    if (segments[index].type == PT_LOAD && overlaps &&
+        std::any_of(first, last, [&](const auto& known) { return known.second == bias; }))
+      return Placement{index, bias};
   }
   return first == last ? own : std::nullopt;
 }
@@ -64,7 +69,8 @@ void add_space(TextBuffer& text, const Change& last, bool is_json) {
   std::ranges::stable_sort(pieces, {}, &Mapping::start);
   std::multimap<const Image*, std::uint64_t> code_biases;
   for (const Mapping& piece : pieces) {
-    if (const auto placement = (piece.protection & PROT_EXEC) != 0 ? placement_of(piece) : std::nullopt) code_biases.emplace(piece.image, placement->bias);
+    if (const auto placement = (piece.protection & PROT_EXEC) != 0 ? placement_of(piece) : std::nullopt)
+      code_biases.emplace(piece.image, placement->bias);
   }
   if (!is_json) text.print("# {}\n", owner_text(last.machine, last.pid, last.comm));
   for (const Mapping& piece : pieces) {
@@ -74,7 +80,8 @@ void add_space(TextBuffer& text, const Change& last, bool is_json) {
       if (placement) json.number("segment", placement->segment).address("bias", placement->bias);
       text.add(json.line());
     } else {
-      text.print("{:08x}-{:08x} {} {:08x} {}{}\n", piece.start.value, piece.end.value, permissions_of(piece), shown_offset(piece), printable(piece.path),
+      text.print("{:08x}-{:08x} {} {:08x} {}{}\n", piece.start.value, piece.end.value, permissions_of(piece),
+                 shown_offset(piece), printable(piece.path),
                  placement ? fmt::format("  (segment {}, bias {:#x})", placement->segment, placement->bias) : "");
     }
   }
@@ -88,27 +95,35 @@ std::vector<Mapping> pieces_left(const Mapping& old, const Mapping& fresh) {
 }
 
 std::string change_json(const Change& change) {
-  JsonObject json = owner_json(change.machine, change.pid).text("event", name_of(change.kind)).number("number", change.number).number("time", change.time);
+  JsonObject json = owner_json(change.machine, change.pid)
+                        .text("event", name_of(change.kind))
+                        .number("number", change.number)
+                        .number("time", change.time);
   if (change.kind == Change::Kind::fork) return json.number("parent_pid", change.parent_pid).line();
   if (change.kind == Change::Kind::exec) return json.text("comm", change.comm).line();
   std::vector<JsonObject> replaced;
   std::vector<JsonObject> left;
   for (const Mapping& old : mappings_hit_by(change)) {
     replaced.push_back(mapping_json(old.part(change.mapping.start, change.mapping.end)).number("number", old.origin));
-    for (const Mapping& piece : pieces_left(old, change.mapping)) left.push_back(mapping_json(piece).number("number", old.origin));
+    for (const Mapping& piece : pieces_left(old, change.mapping))
+      left.push_back(mapping_json(piece).number("number", old.origin));
   }
   return mapping_json(change.mapping, json).list("replaced", replaced).list("left", left).line();
 }
 
 std::string change_text(const Change& change) {
-  std::string text = fmt::format("#{} {}{}: {}", change.number, change.time == 0 ? "" : seconds(change.time) + " ", owner_text(change.machine, change.pid, change.comm), name_of(change.kind));
-  if (change.kind == Change::Kind::fork) return text + fmt::format(", with a copy of the mappings of process {}\n", change.parent_pid);
+  std::string text = fmt::format("#{} {}{}: {}", change.number, change.time == 0 ? "" : seconds(change.time) + " ",
+                                 owner_text(change.machine, change.pid, change.comm), name_of(change.kind));
+  if (change.kind == Change::Kind::fork)
+    return text + fmt::format(", with a copy of the mappings of process {}\n", change.parent_pid);
   if (change.kind == Change::Kind::exec) return text + ", which drops all mappings\n";
   text += " " + mapping_text(change.mapping) + "\n";
   for (const Mapping& old : mappings_hit_by(change)) {
     const std::vector<Mapping> left = pieces_left(old, change.mapping);
     text += fmt::format("    {} #{} {}\n", left.empty() ? "replaces" : "cuts", old.origin, mapping_text(old));
-    for (const Mapping& piece : left) text += fmt::format("      leaving {:#x}-{:#x} @{:#x}\n", piece.start.value, piece.end.value, shown_offset(piece));
+    for (const Mapping& piece : left)
+      text +=
+          fmt::format("      leaving {:#x}-{:#x} @{:#x}\n", piece.start.value, piece.end.value, shown_offset(piece));
   }
   return text;
 }
@@ -121,11 +136,16 @@ std::string_view name_of(Change::Kind kind) {
 }
 
 JsonObject mapping_json(const Mapping& mapping, JsonObject start) {
-  return start.address("start", mapping.start.value).address("end", mapping.end.value).address("pgoff", shown_offset(mapping)).text("prot", permissions_of(mapping)).text("path", mapping.path);
+  return start.address("start", mapping.start.value)
+      .address("end", mapping.end.value)
+      .address("pgoff", shown_offset(mapping))
+      .text("prot", permissions_of(mapping))
+      .text("path", mapping.path);
 }
 
 std::vector<Mapping> mappings_hit_by(const Change& change) {
-  return (change.kind == Change::Kind::mmap ? change.before.mapped() : change.before.placed_code()).overlapping(change.mapping.start, change.mapping.end);
+  return (change.kind == Change::Kind::mmap ? change.before.mapped() : change.before.placed_code())
+      .overlapping(change.mapping.start, change.mapping.end);
 }
 
 void replay_for(MapSource& source, const MapQuery& query, const MapSource::Observer& observer) {
@@ -139,13 +159,16 @@ void replay_for(MapSource& source, const MapQuery& query, const MapSource::Obser
     observer(change);
   });
   if (has_match) return;
-  if (pids.empty()) throw Error(fmt::format("{}: nothing is mapped{}", source.name(), query.time ? " by " + seconds(*query.time) : ""));
-  throw Error(fmt::format("{}: no process {} has mappings{}; some that have: {}", source.name(), fmt::join(query.pids, ", "), query.time ? " by then" : "", fmt::join(pids, ", ")));
+  if (pids.empty())
+    throw Error(fmt::format("{}: nothing is mapped{}", source.name(), query.time ? " by " + seconds(*query.time) : ""));
+  throw Error(fmt::format("{}: no process {} has mappings{}; some that have: {}", source.name(),
+                          fmt::join(query.pids, ", "), query.time ? " by then" : "", fmt::join(pids, ", ")));
 }
 
 void write_maps(MapSource& source, const MapQuery& query, OutputFile& output) {
   std::map<std::pair<std::int32_t, std::int32_t>, Change> last_changes;
-  replay_for(source, query, [&](const Change& change) { (last_changes[{change.machine, change.pid}] = change).before = {}; });
+  replay_for(source, query,
+             [&](const Change& change) { (last_changes[{change.machine, change.pid}] = change).before = {}; });
   TextBuffer text;
   for (const auto& [owner, last] : last_changes) {
     add_space(text, last, query.is_json);

@@ -52,9 +52,13 @@ class Scanner {
 
 bool read_permissions(std::string_view word, MmapRecord& mmap) {
   if (word == "x" || word == "r") word = word == "x" ? "r-xp" : "r--p";
-  const auto is_one_of = [&](std::size_t at, std::string_view letters) { return letters.find(word[at]) != std::string_view::npos; };
-  if (word.size() != 4 || !is_one_of(0, "r-") || !is_one_of(1, "w-") || !is_one_of(2, "x-") || !is_one_of(3, "ps")) return false;
-  mmap.protection = (word[0] == 'r' ? PROT_READ : 0) | (word[1] == 'w' ? PROT_WRITE : 0) | (word[2] == 'x' ? PROT_EXEC : 0);
+  const auto is_one_of = [&](std::size_t at, std::string_view letters) {
+    return letters.find(word[at]) != std::string_view::npos;
+  };
+  if (word.size() != 4 || !is_one_of(0, "r-") || !is_one_of(1, "w-") || !is_one_of(2, "x-") || !is_one_of(3, "ps"))
+    return false;
+  mmap.protection =
+      (word[0] == 'r' ? PROT_READ : 0) | (word[1] == 'w' ? PROT_WRITE : 0) | (word[2] == 'x' ? PROT_EXEC : 0);
   mmap.flags = word[3] == 's' ? MAP_SHARED : MAP_PRIVATE;
   return true;
 }
@@ -72,7 +76,8 @@ std::optional<PastedEvent> read_mmap_event(Scanner scanner, bool has_identity) {
   mmap.offset = scanner.expect(")").expect("@").number(16);
   if (has_identity && scanner.accept("<")) {
     std::string id;
-    for (const std::string_view digits = scanner.rest().substr(0, scanner.rest().find('>')); 2 * id.size() + 1 < digits.size();) {
+    for (const std::string_view digits = scanner.rest().substr(0, scanner.rest().find('>'));
+         2 * id.size() + 1 < digits.size();) {
       id += static_cast<char>(parse_hex(digits.substr(2 * id.size(), 2)).value_or(0));
     }
     mmap.build_id = BuildId(as_bytes(id));
@@ -82,7 +87,8 @@ std::optional<PastedEvent> read_mmap_event(Scanner scanner, bool has_identity) {
     scanner.number();
   }
   if (mmap.pid == -1) mmap.mode = CpuMode::kernel;
-  if (!read_permissions(scanner.expect("]").expect(":").word(), mmap) || !scanner.is_good() || scanner.rest().empty()) return std::nullopt;
+  if (!read_permissions(scanner.expect("]").expect(":").word(), mmap) || !scanner.is_good() || scanner.rest().empty())
+    return std::nullopt;
   return PastedEvent{mmap, std::string(scanner.rest())};
 }
 
@@ -93,7 +99,8 @@ std::optional<PastedEvent> read_comm_event(Scanner scanner) {
   Scanner ids(text.substr(colon));
   comm.pid = ids.expect(":").id();
   comm.tid = ids.expect("/").id();
-  return scanner.is_good() && ids.is_good() ? std::optional(PastedEvent{comm, std::string(text.substr(0, colon))}) : std::nullopt;
+  return scanner.is_good() && ids.is_good() ? std::optional(PastedEvent{comm, std::string(text.substr(0, colon))})
+                                            : std::nullopt;
 }
 
 std::optional<PastedEvent> read_fork_event(Scanner scanner) {
@@ -116,18 +123,23 @@ std::optional<PastedEvent> read_event(std::string_view text, std::int32_t pid) {
   mmap.length = end - mmap.start;
   mmap.offset = scanner.number(16);
   read_inode(scanner, mmap);
-  if (!scanner.is_good() || !has_permissions || end < mmap.start || (mmap.inode != 0 && scanner.rest().empty())) return std::nullopt;
+  if (!scanner.is_good() || !has_permissions || end < mmap.start || (mmap.inode != 0 && scanner.rest().empty()))
+    return std::nullopt;
   return PastedEvent{mmap, std::string(scanner.rest())};
 }
 
 /// Where an event starts in a line, or npos.
 std::size_t event_start(std::string_view line) {
-  const std::size_t marker = std::min({line.find("PERF_RECORD_MMAP"), line.find("PERF_RECORD_COMM"), line.find("PERF_RECORD_FORK")});
+  const std::size_t marker =
+      std::min({line.find("PERF_RECORD_MMAP"), line.find("PERF_RECORD_COMM"), line.find("PERF_RECORD_FORK")});
   if (marker != std::string_view::npos) return marker;
   constexpr std::string_view kDigits = "0123456789abcdefABCDEF";
   const std::size_t dash = line.find_first_not_of(kDigits);
-  const bool has_range = dash >= 5 && dash < line.size() && line[dash] == '-' && std::min(line.size(), line.find_first_not_of(kDigits, dash + 1)) > dash + 5;
-  return has_range || (line.find("(0x") != std::string_view::npos && line.find(") @") != std::string_view::npos) ? 0 : std::string_view::npos;
+  const bool has_range = dash >= 5 && dash < line.size() && line[dash] == '-' &&
+                         std::min(line.size(), line.find_first_not_of(kDigits, dash + 1)) > dash + 5;
+  return has_range || (line.find("(0x") != std::string_view::npos && line.find(") @") != std::string_view::npos)
+             ? 0
+             : std::string_view::npos;
 }
 
 /// From "comm 7 12.345678:" or "3 12345678000 0x8ac8 [0x78]:".
@@ -136,16 +148,20 @@ std::uint64_t time_in(std::string_view prefix) {
   while (!trimmed(prefix).empty()) words.push_back(take_word(prefix));
   if (words.empty() || !words.back().ends_with(':')) return 0;
   const std::string_view last = words.back().substr(0, words.back().size() - 1);
-  const auto time = last.ends_with(']') && words.size() >= 3 ? parse_decimal(words[words.size() - 3]) : parse_seconds(last);
+  const auto time =
+      last.ends_with(']') && words.size() >= 3 ? parse_decimal(words[words.size() - 3]) : parse_seconds(last);
   return time == UINT64_MAX ? 0 : time.value_or(0);
 }
 
 /// Whether `next` is the rest of a path that was wrapped at a space in it.
 bool continues_path(const PastedEvent& event, const MailLine& last, std::string_view next) {
   constexpr std::size_t kNarrowestWrap = 60;
-  if (!std::holds_alternative<MmapRecord>(event.record) || next.empty() || next.find_first_of(" \t:") != std::string_view::npos) return false;
+  if (!std::holds_alternative<MmapRecord>(event.record) || next.empty() ||
+      next.find_first_of(" \t:") != std::string_view::npos)
+    return false;
   if (event.name.empty()) return next.starts_with('/') || next.starts_with('[');
-  return next == "(deleted)" || (last.width + next.size() >= kNarrowestWrap && next.find('/') != std::string_view::npos && !next.starts_with('/'));
+  return next == "(deleted)" || (last.width + next.size() >= kNarrowestWrap &&
+                                 next.find('/') != std::string_view::npos && !next.starts_with('/'));
 }
 
 class EventReader {
@@ -157,7 +173,9 @@ class EventReader {
   PastedEvents result;
 
  private:
-  [[nodiscard]] bool can_follow(std::size_t index) const { return index < lines_.size() && lines_[index].text.find("PERF_RECORD_") == std::string::npos; }
+  [[nodiscard]] bool can_follow(std::size_t index) const {
+    return index < lines_.size() && lines_[index].text.find("PERF_RECORD_") == std::string::npos;
+  }
 
   void read_line() {
     constexpr std::size_t kMostLines = 12;
@@ -172,15 +190,20 @@ class EventReader {
     std::string text = line.text.substr(start);
     std::size_t last = next_;
     auto event = read_event(text, pid_);
-    for (; !event && last - next_ < kMostLines && can_follow(last + 1); event = read_event(text, pid_)) text += " " + lines_[++last].text;
+    for (; !event && last - next_ < kMostLines && can_follow(last + 1); event = read_event(text, pid_))
+      text += " " + lines_[++last].text;
     // A cut event must not take the words that happen to follow for its path.
-    if (event && last > next_ && std::holds_alternative<MmapRecord>(event->record) && event->name.find_first_of("/[") != 0) event.reset();
+    if (event && last > next_ && std::holds_alternative<MmapRecord>(event->record) &&
+        event->name.find_first_of("/[") != 0)
+      event.reset();
     if (!event) {
       result.unreadable.push_back({line.number, line.text});
       return;
     }
-    if (can_follow(last + 1) && continues_path(*event, lines_[last], lines_[last + 1].text)) event->name += (event->name.empty() ? "" : " ") + lines_[++last].text;
-    if (text.starts_with("PERF_RECORD_")) event->time = time_in((next_ > 0 ? lines_[next_ - 1].text + " " : "") + line.text.substr(0, start));
+    if (can_follow(last + 1) && continues_path(*event, lines_[last], lines_[last + 1].text))
+      event->name += (event->name.empty() ? "" : " ") + lines_[++last].text;
+    if (text.starts_with("PERF_RECORD_"))
+      event->time = time_in((next_ > 0 ? lines_[next_ - 1].text + " " : "") + line.text.substr(0, start));
     result.events.push_back(std::move(*event));
     next_ = last;
   }
@@ -196,7 +219,8 @@ PastedEvents PastedEvents::parse(std::string_view text, std::int32_t pid) {
   PastedEvents pasted = EventReader(mail_lines(text, false), pid).result;
   PastedEvents unfolded = EventReader(mail_lines(text, true), pid).result;
   if (unfolded.events.size() > pasted.events.size()) pasted = std::move(unfolded);
-  if (std::ranges::find(pasted.events, 0, &Event::time) == pasted.events.end()) std::ranges::stable_sort(pasted.events, {}, &Event::time);
+  if (std::ranges::find(pasted.events, 0, &Event::time) == pasted.events.end())
+    std::ranges::stable_sort(pasted.events, {}, &Event::time);
   return pasted;
 }
 

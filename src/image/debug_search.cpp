@@ -23,7 +23,8 @@ DebugLink read_debug_link(const ElfFile& binary) {
   return {std::string(name), load<std::uint32_t>(checksum.data(), binary.order())};
 }
 
-void add_linked(std::vector<Candidate>& candidates, const FileFinder& finder, const DebugOwner& owner, const std::string& link) {
+void add_linked(std::vector<Candidate>& candidates, const FileFinder& finder, const DebugOwner& owner,
+                const std::string& link) {
   const std::string recorded_folder(folder_of(owner.recorded_path));
   std::vector<std::string> beside{std::string(folder_of(owner.binary.path()))};
   for (const std::string& root : owner.roots) beside.push_back(root + recorded_folder);
@@ -32,9 +33,11 @@ void add_linked(std::vector<Candidate>& candidates, const FileFinder& finder, co
     candidates.emplace_back(fmt::format("{}/.debug/{}", folder, link));
   }
   for (const std::string& root : owner.roots) {
-    for (const std::string& folder : finder.debug_folders(root)) candidates.emplace_back(fmt::format("{}{}/{}", folder, recorded_folder, link));
+    for (const std::string& folder : finder.debug_folders(root))
+      candidates.emplace_back(fmt::format("{}{}/{}", folder, recorded_folder, link));
   }
-  for (const std::string& folder : finder.options().debug_folders) candidates.emplace_back(fmt::format("{}/{}", folder, link));
+  for (const std::string& folder : finder.options().debug_folders)
+    candidates.emplace_back(fmt::format("{}/{}", folder, link));
 }
 
 void add_by_name(std::vector<Candidate>& candidates, const FileFinder& finder, const DebugOwner& owner) {
@@ -60,10 +63,10 @@ const ElfFile* find_debug_file(FileFinder& finder, const DebugOwner& owner) {
   const DebugLink link = read_debug_link(binary);
   if (id.empty() && !link.checksum) return nullptr;  // nothing could show that a file belongs to it
 
-  FileFinder::Wish wish{
-      .request = {FileRole::debug, std::string(owner.image_name), id.empty() ? fmt::format("crc-{:08x}", link.checksum.value_or(0)) : id.hex()},
-      .wanted_for = owner.image_name,
-      .build_id = id};
+  FileFinder::Wish wish{.request = {FileRole::debug, std::string(owner.image_name),
+                                    id.empty() ? fmt::format("crc-{:08x}", link.checksum.value_or(0)) : id.hex()},
+                        .wanted_for = owner.image_name,
+                        .build_id = id};
   for (const std::string& root : owner.roots) finder.add_by_build_id(wish.candidates, root, id, ".debug");
   if (!link.name.empty()) add_linked(wish.candidates, finder, owner, link.name);
   finder.add_cached(wish.candidates, id, "debug");
@@ -71,7 +74,9 @@ const ElfFile* find_debug_file(FileFinder& finder, const DebugOwner& owner) {
   add_by_name(wish.candidates, finder, owner);
   finder.add_download(wish.candidates, id, Debuginfod::Kind::debug_file, owner.image_name);
   wish.judge = [&](const FoundFile& /*found*/, const ElfFile* file, Attempt& attempt) {
-    const auto adds = [&](std::string_view section) { return file->section(section) != nullptr && binary.section(section) == nullptr; };
+    const auto adds = [&](std::string_view section) {
+      return file->section(section) != nullptr && binary.section(section) == nullptr;
+    };
     if (!adds(".debug_info") && !adds(".symtab") && !adds(".debug_frame")) {
       attempt = {attempt.path, Reason::file_missing, "it has no debug information"};
     } else if (id.empty() && libdeflate_crc32(0, file->bytes().data(), file->bytes().size()) != link.checksum) {
@@ -80,7 +85,8 @@ const ElfFile* find_debug_file(FileFinder& finder, const DebugOwner& owner) {
   };
   const Search& search = finder.find(wish);
   if (!search.elf && search.reason() != Reason::file_missing) {
-    finder.diagnostics().warn(fmt::format("{}: not used as a debug file: {}", search.main_refusal()->path, search.main_refusal()->detail));
+    finder.diagnostics().warn(
+        fmt::format("{}: not used as a debug file: {}", search.main_refusal()->path, search.main_refusal()->detail));
   }
   return search.elf.get();
 }

@@ -75,28 +75,33 @@ std::optional<std::string> Debuginfod::fetch(const BuildId& id, Kind kind, const
     has_failed_ = true;
     diagnostics_.warn(std::string("debuginfod is not asked again in this run: ") + error.what());
   }
-  const std::string cached = debuginfod_cache() + '/' + id.hex() + (kind == Kind::executable ? "/executable" : "/debuginfo");
+  const std::string cached =
+      debuginfod_cache() + '/' + id.hex() + (kind == Kind::executable ? "/executable" : "/debuginfo");
   return file_exists(cached) ? std::optional(cached) : std::nullopt;
 }
 
 std::optional<std::string> Debuginfod::download(const BuildId& id, Kind kind, const std::string& name) {
   constexpr std::uint64_t kDefaultPatience = 30;
   const DebuginfodLibrary& library = debuginfod_library();
-  const std::unique_ptr<debuginfod_client, decltype(library.debuginfod_end)> client(library.debuginfod_begin(), library.debuginfod_end);
+  const std::unique_ptr<debuginfod_client, decltype(library.debuginfod_end)> client(library.debuginfod_begin(),
+                                                                                    library.debuginfod_end);
   if (!client) throw Error("the client cannot start");
-  Transfer transfer{name, on_progress_, std::chrono::seconds(parse_decimal(environment("DEBUGINFOD_TIMEOUT")).value_or(kDefaultPatience))};
+  Transfer transfer{name, on_progress_,
+                    std::chrono::seconds(parse_decimal(environment("DEBUGINFOD_TIMEOUT")).value_or(kDefaultPatience))};
   library.debuginfod_set_user_data(client.get(), &transfer);
   library.debuginfod_set_progressfn(client.get(), watch_transfer);
   char* path = nullptr;
   const auto find = kind == Kind::executable ? library.debuginfod_find_executable : library.debuginfod_find_debuginfo;
-  const int result = find(client.get(), reinterpret_cast<const unsigned char*>(id.bytes().data()), static_cast<int>(id.bytes().size()), &path);
+  const int result = find(client.get(), reinterpret_cast<const unsigned char*>(id.bytes().data()),
+                          static_cast<int>(id.bytes().size()), &path);
   const std::unique_ptr<char, decltype(&std::free)> owned_path(path, std::free);
   if (result >= 0) {
     close(result);
     return path;
   }
   if (result == -ENOENT && !transfer.timed_out) return std::nullopt;
-  throw Error(environment("DEBUGINFOD_URLS") + ": " + std::generic_category().message(transfer.timed_out ? ETIMEDOUT : -result));
+  throw Error(environment("DEBUGINFOD_URLS") + ": " +
+              std::generic_category().message(transfer.timed_out ? ETIMEDOUT : -result));
 }
 
 }  // namespace perfsym::core

@@ -31,7 +31,8 @@ template <class Visit>
 void for_each_entry(Bytes file, const Section& table, Elf_Type type, Visit visit) {
   const ElfHandle elf = open_handle(file);
   const std::size_t entry_size = gelf_fsize(elf.get(), type, 1, EV_CURRENT);
-  const std::size_t size = entry_size == 0 ? 0 : clamped(file, table.offset.value, table.size).size() / entry_size * entry_size;
+  const std::size_t size =
+      entry_size == 0 ? 0 : clamped(file, table.offset.value, table.size).size() / entry_size * entry_size;
   if (size == 0 || table.type == SHT_NOBITS) return;
   Elf_Data* data = elf_getdata_rawchunk(elf.get(), static_cast<std::int64_t>(table.offset.value), size, type);
   for (int index = 0; data != nullptr && visit(data, index);) ++index;
@@ -89,19 +90,33 @@ void ElfFile::read_headers() {
 
   GElf_Phdr program;
   for (int index = 0; gelf_getphdr(elf.get(), index, &program) != nullptr; ++index) {
-    segments_.push_back({program.p_type, program.p_flags, {program.p_offset}, {program.p_vaddr}, program.p_filesz,
-                         program.p_memsz, program.p_align});
+    segments_.push_back({program.p_type,
+                         program.p_flags,
+                         {program.p_offset},
+                         {program.p_vaddr},
+                         program.p_filesz,
+                         program.p_memsz,
+                         program.p_align});
   }
 
   std::size_t names_index = 0;
   GElf_Shdr stored;
   Bytes names;
-  if (elf_getshdrstrndx(elf.get(), &names_index) == 0 && gelf_getshdr(elf_getscn(elf.get(), names_index), &stored) != nullptr) {
+  if (elf_getshdrstrndx(elf.get(), &names_index) == 0 &&
+      gelf_getshdr(elf_getscn(elf.get(), names_index), &stored) != nullptr) {
     names = clamped(bytes(), stored.sh_offset, stored.sh_size);
   }
   while (gelf_getshdr(elf_getscn(elf.get(), sections_.size()), &stored) != nullptr) {
-    sections_.push_back({text_until_nul(clamped(names, stored.sh_name, 1024)), stored.sh_type, stored.sh_flags, {stored.sh_addr},
-                         {stored.sh_offset}, stored.sh_size, stored.sh_link, stored.sh_info, stored.sh_addralign, stored.sh_entsize});
+    sections_.push_back({text_until_nul(clamped(names, stored.sh_name, 1024)),
+                         stored.sh_type,
+                         stored.sh_flags,
+                         {stored.sh_addr},
+                         {stored.sh_offset},
+                         stored.sh_size,
+                         stored.sh_link,
+                         stored.sh_info,
+                         stored.sh_addralign,
+                         stored.sh_entsize});
   }
   if (header.e_shoff != 0 && header.e_shnum != 0 && header.e_shoff >= bytes().size()) {
     throw CorruptInput(fmt::format("the file is cut short: its sections are listed at byte {}", header.e_shoff));
@@ -115,7 +130,8 @@ const Segment* ElfFile::segment_of_type(std::uint32_t type) const {
 
 const Section* ElfFile::section(std::string_view name) const {
   for (const Section& section : sections_) {
-    const bool matches = section.name == name || (is_gnu_compressed(section) && section.name.substr(2) == name.substr(1));
+    const bool matches =
+        section.name == name || (is_gnu_compressed(section) && section.name.substr(2) == name.substr(1));
     if (matches && section.type != SHT_NOBITS && section.size > 0) return &section;
   }
   return nullptr;
@@ -190,9 +206,10 @@ std::vector<ElfSymbol> ElfFile::symbols(const Section& table) const {
   for_each_entry(bytes(), table, ELF_T_SYM, [&](Elf_Data* data, int index) {
     GElf_Sym stored;
     if (gelf_getsym(data, index, &stored) == nullptr) return false;
-    if (is_relocatable() && stored.st_shndx < sections_.size()) stored.st_value += sections_[stored.st_shndx].address.value;
-    symbols.push_back({text_until_nul(clamped(names, stored.st_name, limits::kNameLength)), stored.st_value, stored.st_size,
-                       static_cast<std::uint8_t>(GELF_ST_TYPE(stored.st_info)),
+    if (is_relocatable() && stored.st_shndx < sections_.size())
+      stored.st_value += sections_[stored.st_shndx].address.value;
+    symbols.push_back({text_until_nul(clamped(names, stored.st_name, limits::kNameLength)), stored.st_value,
+                       stored.st_size, static_cast<std::uint8_t>(GELF_ST_TYPE(stored.st_info)),
                        static_cast<std::uint8_t>(GELF_ST_BIND(stored.st_info)), stored.st_shndx});
     return true;
   });
@@ -205,10 +222,11 @@ std::vector<Relocation> ElfFile::relocations(const Section& table) const {
   for_each_entry(bytes(), table, has_addends ? ELF_T_RELA : ELF_T_REL, [&](Elf_Data* data, int index) {
     GElf_Rela stored{};
     GElf_Rel plain{};
-    if (has_addends ? gelf_getrela(data, index, &stored) == nullptr : gelf_getrel(data, index, &plain) == nullptr) return false;
+    if (has_addends ? gelf_getrela(data, index, &stored) == nullptr : gelf_getrel(data, index, &plain) == nullptr)
+      return false;
     const std::uint64_t info = has_addends ? stored.r_info : plain.r_info;
-    relocations.push_back({has_addends ? stored.r_offset : plain.r_offset, static_cast<std::uint32_t>(GELF_R_TYPE(info)),
-                           static_cast<std::uint32_t>(GELF_R_SYM(info)),
+    relocations.push_back({has_addends ? stored.r_offset : plain.r_offset,
+                           static_cast<std::uint32_t>(GELF_R_TYPE(info)), static_cast<std::uint32_t>(GELF_R_SYM(info)),
                            has_addends ? std::optional(stored.r_addend) : std::nullopt});
     return true;
   });

@@ -13,8 +13,13 @@
 
 namespace perfsym::core {
 
-ElfImage::ElfImage(std::string_view name, FileIdentity identity, FileFinder& finder, const RecordedSystem& system, std::unique_ptr<Image> fallback)
-    : Image(Kind::file, name), identity_(std::move(identity)), finder_(finder), system_(system), fallback_(std::move(fallback)) {}
+ElfImage::ElfImage(std::string_view name, FileIdentity identity, FileFinder& finder, const RecordedSystem& system,
+                   std::unique_ptr<Image> fallback)
+    : Image(Kind::file, name),
+      identity_(std::move(identity)),
+      finder_(finder),
+      system_(system),
+      fallback_(std::move(fallback)) {}
 
 void ElfImage::expect_build_id(const BuildId& id) {
   const std::lock_guard lock(build_id_mutex_);
@@ -30,10 +35,11 @@ BuildId ElfImage::build_id() const { return binary() != nullptr ? binary()->buil
 
 std::string ElfImage::container_root() const {
   if (identity_.guest_root || !finder_.options().symfs.empty() || !system_.still_runs(identity_.pid)) return {};
-  struct stat ours {};
-  struct stat theirs {};
+  struct stat ours{};
+  struct stat theirs{};
   const bool is_shared = stat("/proc/self/ns/mnt", &ours) == 0 &&
-                         stat(fmt::format("/proc/{}/ns/mnt", identity_.pid).c_str(), &theirs) == 0 && ours.st_ino == theirs.st_ino;
+                         stat(fmt::format("/proc/{}/ns/mnt", identity_.pid).c_str(), &theirs) == 0 &&
+                         ours.st_ino == theirs.st_ino;
   return is_shared ? "" : fmt::format("/proc/{}/root", identity_.pid);
 }
 
@@ -61,37 +67,46 @@ void ElfImage::add_file_candidates(FileFinder::Wish& wish) const {
   }
   if (!wish.build_id.empty() && !container_root().empty()) wish.candidates.emplace_back(path);
   finder_.add_cached(wish.candidates, wish.build_id, "elf");
-  for (const std::string& folder : finder_.options().binary_folders) wish.candidates.emplace_back(fmt::format("{}/{}", folder, base_name(path)));
+  for (const std::string& folder : finder_.options().binary_folders)
+    wish.candidates.emplace_back(fmt::format("{}/{}", folder, base_name(path)));
   finder_.add_by_build_id(wish.candidates, finder_.options().symfs, wish.build_id, "");
   finder_.add_download(wish.candidates, wish.build_id, Debuginfod::Kind::executable, name());
 }
 
 void ElfImage::check_inode(const FoundFile& file, bool has_build_id, Attempt& attempt) const {
-  struct stat status {};
-  if (has_build_id || identity_.inode == 0 || stat(file.path.c_str(), &status) != 0 || status.st_ino == identity_.inode) return;
+  struct stat status{};
+  if (has_build_id || identity_.inode == 0 || stat(file.path.c_str(), &status) != 0 || status.st_ino == identity_.inode)
+    return;
   if (identity_.needs_same_inode) {
     attempt.refusal = Reason::build_id_mismatch;
     attempt.detail = "the recording has several builds at this path, and this mapping is of another inode";
   } else if (status.st_dev == identity_.device && file.path == identity_.path && system_.looks_like_this_machine()) {
-    finder_.diagnostics().warn(file.path + ": replaced since it was recorded, and the recording has no build id to check it by");
+    finder_.diagnostics().warn(file.path +
+                               ": replaced since it was recorded, and the recording has no build id to check it by");
   }
 }
 
 const Search& ElfImage::find_binary() const {
   const BuildId id = recorded_build_id();
-  const std::string unstamped = identity_.is_32_bit_vdso ? "32-bit" : fmt::format("inode-{:x}-{}", identity_.device, identity_.inode);
-  FileFinder::Wish wish{.request = {FileRole::binary, identity_.path, id.empty() ? unstamped : id.hex()}, .wanted_for = name(), .build_id = id};
+  const std::string unstamped =
+      identity_.is_32_bit_vdso ? "32-bit" : fmt::format("inode-{:x}-{}", identity_.device, identity_.inode);
+  FileFinder::Wish wish{.request = {FileRole::binary, identity_.path, id.empty() ? unstamped : id.hex()},
+                        .wanted_for = name(),
+                        .build_id = id};
   if (identity_.path == "[vdso]") {
     add_vdso_candidates(wish);
   } else {
     add_file_candidates(wish);
   }
-  wish.judge = [&](const FoundFile& file, const ElfFile* /*elf*/, Attempt& attempt) { check_inode(file, !id.empty(), attempt); };
+  wish.judge = [&](const FoundFile& file, const ElfFile* /*elf*/, Attempt& attempt) {
+    check_inode(file, !id.empty(), attempt);
+  };
   const Search& search = finder_.find(wish);
   if (!search.elf && !fallback_) {
     const Attempt* refusal = search.main_refusal();
-    finder_.diagnostics().warn(search.reason() == Reason::file_missing ? fmt::format("{}: not found, so its frames have no names", identity_.path)
-                                                                       : fmt::format("{}: not used: {}", refusal->path, refusal->detail));
+    finder_.diagnostics().warn(search.reason() == Reason::file_missing
+                                   ? fmt::format("{}: not found, so its frames have no names", identity_.path)
+                                   : fmt::format("{}: not used: {}", refusal->path, refusal->detail));
   }
   return search;
 }
@@ -120,7 +135,8 @@ const SymbolTable& ElfImage::symbol_table() const {
     } catch (const Error& error) {
       finder_.diagnostics().warn(fmt::format("{}: section .gnu_debugdata: {}", file.path(), error.what()));
     }
-    symbols.table = read_elf_symbols(std::array<const ElfFile*, 3>{&file, separate == &file ? nullptr : separate, symbols.mini_debug_file.get()});
+    symbols.table = read_elf_symbols(
+        std::array<const ElfFile*, 3>{&file, separate == &file ? nullptr : separate, symbols.mini_debug_file.get()});
     return symbols;
   };
   return symbols_.get(read).table;

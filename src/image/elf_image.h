@@ -24,7 +24,8 @@ struct FileIdentity {
 class ElfImage : public Image {
  public:
   /// `fallback`, if not null, answers when the file is not found.
-  ElfImage(std::string_view name, FileIdentity identity, FileFinder& finder, const RecordedSystem& system, std::unique_ptr<Image> fallback);
+  ElfImage(std::string_view name, FileIdentity identity, FileFinder& finder, const RecordedSystem& system,
+           std::unique_ptr<Image> fallback);
 
   /// For an id that a pipe announces after the mapping, before the first sample in it.
   void expect_build_id(const BuildId& id);
@@ -44,7 +45,9 @@ class ElfImage : public Image {
     SymbolTable table;
   };
 
-  [[nodiscard]] const Search& search() const { return *search_.get([this] { return &find_binary(); }); }
+  [[nodiscard]] const Search& search() const {
+    return *search_.get([this] { return &find_binary(); });
+  }
   [[nodiscard]] BuildId recorded_build_id() const;
   [[nodiscard]] const Search& find_binary() const;
   void add_vdso_candidates(FileFinder::Wish& wish) const;

@@ -39,8 +39,8 @@ void list_symbols(const ElfFile& file, const Section& table, std::vector<ListedS
 
 auto alias_rank(const ListedSymbol& listed) {
   const Symbol& symbol = listed.symbol;
-  return std::tuple(symbol.size == 0, !listed.is_typed, symbol.binding == Binding::weak, symbol.binding != Binding::global,
-                    leading_underscores(symbol.name), SIZE_MAX - symbol.name.size());
+  return std::tuple(symbol.size == 0, !listed.is_typed, symbol.binding == Binding::weak,
+                    symbol.binding != Binding::global, leading_underscores(symbol.name), SIZE_MAX - symbol.name.size());
 }
 
 /// One symbol for each address, in order, with the largest extent among its aliases.
@@ -73,7 +73,8 @@ SymbolTable read_elf_symbols(std::span<const ElfFile* const> files) {
   std::vector<ListedSymbol> listed;
   for (const std::uint32_t type : {SHT_SYMTAB, SHT_DYNSYM}) {
     for (const ElfFile* file : files) {
-      if (const Section* table = file == nullptr ? nullptr : file->section_of_type(type)) list_symbols(*file, *table, listed);
+      if (const Section* table = file == nullptr ? nullptr : file->section_of_type(type))
+        list_symbols(*file, *table, listed);
     }
   }
   merge_aliases(listed);

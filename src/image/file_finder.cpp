@@ -33,7 +33,8 @@ std::string_view name_of(FileRole role) {
 std::string build_id_path(const BuildId& id) { return ".build-id/" + id.hex().insert(2, "/"); }
 
 const Attempt* Search::main_refusal() const {
-  const auto telling = std::ranges::find_if(attempts, [](const Attempt& attempt) { return attempt.refusal != Reason::file_missing; });
+  const auto telling =
+      std::ranges::find_if(attempts, [](const Attempt& attempt) { return attempt.refusal != Reason::file_missing; });
   if (telling != attempts.end()) return &*telling;
   return attempts.empty() ? nullptr : &attempts.front();
 }
@@ -44,7 +45,10 @@ Reason Search::reason() const {
 }
 
 FileFinder::FileFinder(SearchOptions options, Diagnostics& diagnostics)
-    : options_(std::move(options)), diagnostics_(diagnostics), cache_(options_.build_id_folder), debuginfod_(options_, diagnostics) {
+    : options_(std::move(options)),
+      diagnostics_(diagnostics),
+      cache_(options_.build_id_folder),
+      debuginfod_(options_, diagnostics) {
   if (cache_.empty() && !options_.symfs.empty()) cache_ = options_.symfs + "/.debug";
   if (cache_.empty()) cache_ = environment("PERF_BUILDID_DIR");
   if (cache_.empty() && !environment("HOME").empty()) cache_ = environment("HOME") + "/.debug";
@@ -98,7 +102,8 @@ bool FileFinder::try_candidate(const Wish& wish, const Candidate& candidate, Sea
     attempt = {candidate.path, Reason::none, ""};
     if (elf && !wish.build_id.empty() && !wish.build_id.denotes(elf->build_id())) {
       attempt.refusal = Reason::build_id_mismatch;
-      attempt.detail = fmt::format("its build id is {}, not {}", elf->build_id().empty() ? "missing" : elf->build_id().hex(), wish.build_id.hex());
+      attempt.detail = fmt::format("its build id is {}, not {}",
+                                   elf->build_id().empty() ? "missing" : elf->build_id().hex(), wish.build_id.hex());
     } else if (wish.judge) {
       wish.judge(*file, elf.get(), attempt);
     }
@@ -117,19 +122,23 @@ bool FileFinder::try_candidate(const Wish& wish, const Candidate& candidate, Sea
 
 FoundFile FileFinder::read_file(const std::string& path, FileRole role) const {
   // The user may hand over a list of symbols through a pipe. Other paths come from files, and must not block.
-  const bool was_typed = may_be_virtual(role) && (path == options_.host.kallsyms || path == options_.guest.kallsyms || path == options_.guest.modules);
+  const bool was_typed = may_be_virtual(role) && (path == options_.host.kallsyms || path == options_.guest.kallsyms ||
+                                                  path == options_.guest.modules);
   File file = was_typed ? File::open(path) : File::open_regular(path);
   std::array<std::byte, kCompressionMagicSize> start{};
   const bool is_plain = file.is_regular() && file.size() > 0 && file.read_at(0, start) > 0 &&
                         !(may_be_compressed(role) && detect_compression(start));
   if (is_elf(role) && is_plain && !as_text(start).starts_with(ELFMAG)) throw CorruptInput("not an ELF file");
-  if (file.size() > limits::kBinary) throw CorruptInput(fmt::format("larger than the limit of {} GiB", limits::kBinary / limits::kGibibyte));
+  if (file.size() > limits::kBinary)
+    throw CorruptInput(fmt::format("larger than the limit of {} GiB", limits::kBinary / limits::kGibibyte));
   if (is_plain && role != FileRole::module_note) {
     // A running JIT may rewrite its map, which would pull mapped pages away.
-    return {path, std::make_shared<const Blob>(Blob::of_file(file, role == FileRole::perf_map ? FileAccess::read : options_.access))};
+    return {path, std::make_shared<const Blob>(
+                      Blob::of_file(file, role == FileRole::perf_map ? FileAccess::read : options_.access))};
   }
   if (file.size() == 0 && !may_be_virtual(role)) throw CorruptInput("the file is empty");
-  return {path, std::make_shared<const Blob>(Blob::copy_of(as_bytes(InputStream(std::move(file)).read_all(limits::kInflatedFile))))};
+  return {path, std::make_shared<const Blob>(
+                    Blob::copy_of(as_bytes(InputStream(std::move(file)).read_all(limits::kInflatedFile))))};
 }
 
 void FileFinder::add_cached(std::vector<Candidate>& candidates, const BuildId& id, std::string_view file) const {
@@ -145,12 +154,15 @@ std::vector<std::string> FileFinder::debug_folders(const std::string& root) cons
   return folders;
 }
 
-void FileFinder::add_by_build_id(std::vector<Candidate>& candidates, const std::string& root, const BuildId& id, std::string_view suffix) const {
+void FileFinder::add_by_build_id(std::vector<Candidate>& candidates, const std::string& root, const BuildId& id,
+                                 std::string_view suffix) const {
   if (id.empty()) return;
-  for (const std::string& folder : debug_folders(root)) candidates.emplace_back(folder + '/' + build_id_path(id) + std::string(suffix));
+  for (const std::string& folder : debug_folders(root))
+    candidates.emplace_back(folder + '/' + build_id_path(id) + std::string(suffix));
 }
 
-void FileFinder::add_download(std::vector<Candidate>& candidates, const BuildId& id, Debuginfod::Kind kind, std::string_view name) {
+void FileFinder::add_download(std::vector<Candidate>& candidates, const BuildId& id, Debuginfod::Kind kind,
+                              std::string_view name) {
   if (id.empty() || !debuginfod_.is_configured()) return;
   candidates.emplace_back("debuginfod", [this, id, kind, name = std::string(name)]() -> std::optional<FoundFile> {
     const std::optional<std::string> path = debuginfod_.fetch(id, kind, name);

@@ -10,7 +10,20 @@
 namespace perfsym::core {
 
 /// Archives store these by name, so the names are fixed.
-enum class FileRole : std::uint8_t { binary, debug, supplement, split_unit, package, vmlinux, module, kallsyms, module_list, module_note, perf_map, jitdump };
+enum class FileRole : std::uint8_t {
+  binary,
+  debug,
+  supplement,
+  split_unit,
+  package,
+  vmlinux,
+  module,
+  kallsyms,
+  module_list,
+  module_note,
+  perf_map,
+  jitdump
+};
 std::string_view name_of(FileRole role);
 
 /// What is wanted, regardless of where it may be.
@@ -29,7 +42,8 @@ struct FoundFile {
 
 struct Candidate {
   // NOLINTNEXTLINE(google-explicit-constructor): most candidates are plain paths
-  Candidate(std::string where, std::function<std::optional<FoundFile>()> getter = {}) : path(std::move(where)), fetch(std::move(getter)) {}
+  Candidate(std::string where, std::function<std::optional<FoundFile>()> getter = {})
+      : path(std::move(where)), fetch(std::move(getter)) {}
 
   std::string path;
   std::function<std::optional<FoundFile>()> fetch;  ///< For what is not on disk yet. May throw Error.
@@ -81,8 +95,10 @@ class FileFinder {
   /// `file` in perf's build-id cache, then the entry itself as old caches have it.
   void add_cached(std::vector<Candidate>& candidates, const BuildId& id, std::string_view file) const;
   /// `.build-id/XX/REST` and `suffix`, under each folder of debug files.
-  void add_by_build_id(std::vector<Candidate>& candidates, const std::string& root, const BuildId& id, std::string_view suffix) const;
-  void add_download(std::vector<Candidate>& candidates, const BuildId& id, Debuginfod::Kind kind, std::string_view name);
+  void add_by_build_id(std::vector<Candidate>& candidates, const std::string& root, const BuildId& id,
+                       std::string_view suffix) const;
+  void add_download(std::vector<Candidate>& candidates, const BuildId& id, Debuginfod::Kind kind,
+                    std::string_view name);
   [[nodiscard]] std::vector<std::string> debug_folders(const std::string& root) const;
 
  private:

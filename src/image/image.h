@@ -46,7 +46,9 @@ class Image {
   [[nodiscard]] std::string_view name() const { return name_; }
 
   /// The step from a position in what was mapped to the address that symbols, rules and lines go by.
-  [[nodiscard]] virtual std::optional<ElfAddress> address_of(FileOffset offset) const { return ElfAddress{offset.value}; }
+  [[nodiscard]] virtual std::optional<ElfAddress> address_of(FileOffset offset) const {
+    return ElfAddress{offset.value};
+  }
   [[nodiscard]] virtual const Symbol* symbol_at(ElfAddress /*address*/) const { return nullptr; }
   [[nodiscard]] virtual std::span<const Symbol> symbols() const { return {}; }
   /// Why nothing at all is known of this image, or `none`.
@@ -63,7 +65,9 @@ class Image {
   /// An ELF machine number, or 0.
   [[nodiscard]] virtual std::uint16_t machine() const { return binary() == nullptr ? 0 : binary()->machine(); }
   /// The instructions from `address` on.
-  [[nodiscard]] virtual Bytes code_at(ElfAddress address) const { return binary() == nullptr ? Bytes() : binary()->bytes_at(address); }
+  [[nodiscard]] virtual Bytes code_at(ElfAddress address) const {
+    return binary() == nullptr ? Bytes() : binary()->bytes_at(address);
+  }
   [[nodiscard]] virtual ExceptionFrames exception_frames() const;
   /// For code whose lines are not in DWARF.
   [[nodiscard]] virtual SourcePosition position_at(ElfAddress /*address*/) const { return {}; }
@@ -92,7 +96,9 @@ class ListedImage : public Image {
   ListedImage(Kind kind, std::string_view name, std::shared_ptr<const SymbolTable> symbols, std::uint64_t shift = 0)
       : Image(kind, name), symbols_(std::move(symbols)), shift_(shift) {}
 
-  [[nodiscard]] std::optional<ElfAddress> address_of(FileOffset offset) const override { return ElfAddress{offset.value + shift_}; }
+  [[nodiscard]] std::optional<ElfAddress> address_of(FileOffset offset) const override {
+    return ElfAddress{offset.value + shift_};
+  }
   [[nodiscard]] const Symbol* symbol_at(ElfAddress address) const override { return symbols_->find(address); }
   [[nodiscard]] std::span<const Symbol> symbols() const override { return symbols_->all(); }
 

@@ -22,11 +22,13 @@ const Image& ImageCatalog::find_or_add(const std::string& key, const MakeImage& 
 const Image& ImageCatalog::file(FileIdentity identity, const MakeImage& make_fallback) {
   constexpr std::string_view kDeleted = " (deleted)";
   if (identity.path.ends_with(kDeleted)) identity.path.resize(identity.path.size() - kDeleted.size());
-  std::string key = identity.build_id.empty() ? fmt::format("inode {} {} {}", identity.device, identity.inode, identity.is_32_bit_vdso)
-                                              : "id " + std::string(as_text(identity.build_id.bytes()));
+  std::string key = identity.build_id.empty()
+                        ? fmt::format("inode {} {} {}", identity.device, identity.inode, identity.is_32_bit_vdso)
+                        : "id " + std::string(as_text(identity.build_id.bytes()));
   key.append(1, '\0').append(identity.path).append(1, '\0').append(identity.guest_root.value_or("host"));
   return find_or_add(key, [&] {
-    auto image = std::make_unique<ElfImage>(keep(identity.path), identity, finder_, system_, make_fallback ? make_fallback() : nullptr);
+    auto image = std::make_unique<ElfImage>(keep(identity.path), identity, finder_, system_,
+                                            make_fallback ? make_fallback() : nullptr);
     if (identity.build_id.empty()) without_build_id_.emplace(identity.path, image.get());
     return image;
   });
@@ -52,7 +54,8 @@ const Jitdump* ImageCatalog::jitdump(std::string_view path, std::int32_t pid, co
   if (is_new) {
     const SearchOptions& options = finder_.options();
     FileFinder::Wish wish{.request = {FileRole::jitdump, name, std::to_string(pid)}, .wanted_for = path};
-    if (!options.perf_map_folder.empty()) wish.candidates.emplace_back(fmt::format("{}/{}", options.perf_map_folder, base_name(path)));
+    if (!options.perf_map_folder.empty())
+      wish.candidates.emplace_back(fmt::format("{}/{}", options.perf_map_folder, base_name(path)));
     if (system_.still_runs(pid)) wish.candidates.emplace_back(fmt::format("/proc/{}/root{}", pid, path));
     wish.candidates.emplace_back(options.symfs + name);
     wish.candidates.emplace_back(fmt::format("{}/{}", recording_folder, base_name(path)));
@@ -62,7 +65,8 @@ const Jitdump* ImageCatalog::jitdump(std::string_view path, std::int32_t pid, co
       entry->second = Jitdump::parse(search.found.content->bytes());
       if (!entry->second->damage.empty()) throw Error(entry->second->damage);
     } catch (const Error& error) {
-      finder_.diagnostics().warn(fmt::format("{}: {}, so generated code may lack names", search.found.content ? search.found.path : name, error.what()));
+      finder_.diagnostics().warn(fmt::format("{}: {}, so generated code may lack names",
+                                             search.found.content ? search.found.path : name, error.what()));
     }
   }
   return entry->second ? &*entry->second : nullptr;

@@ -25,7 +25,9 @@ class ImageCatalog {
   const Image& data(std::string_view name);
   const Image& anonymous_code(std::int32_t pid);
   const Image& module(std::string_view path, const BuildId& id, const KernelSources& kernel);
-  const KernelSources& add_kernel(KernelIdentity identity) { return kernels_.emplace_back(std::move(identity), finder_, system_); }
+  const KernelSources& add_kernel(KernelIdentity identity) {
+    return kernels_.emplace_back(std::move(identity), finder_, system_);
+  }
   const Image& add(std::unique_ptr<Image> image);
 
   /// Null if it is missing or is none. `path` is as the process `pid` sees it.

@@ -52,7 +52,8 @@ class JitdumpReader {
     const RuntimeAddress from{body.u64()};
     const RuntimeAddress to{body.u64()};
     body.skip(8);  // size
-    if (const auto found = by_index_.find(body.u64()); found != by_index_.end()) dump_.placements.push_back({time, to, found->second, from});
+    if (const auto found = by_index_.find(body.u64()); found != by_index_.end())
+      dump_.placements.push_back({time, to, found->second, from});
   }
 
   /// Node writes garbage for some file names, which throws the later entries out of step: those are left unknown.

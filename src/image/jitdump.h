@@ -42,9 +42,12 @@ struct Jitdump {
 
 class JitImage : public Image {
  public:
-  JitImage(std::string_view name, const Jitdump& dump, const JitCode& code) : Image(Kind::generated, name), dump_(dump), code_(code) {}
+  JitImage(std::string_view name, const Jitdump& dump, const JitCode& code)
+      : Image(Kind::generated, name), dump_(dump), code_(code) {}
 
-  [[nodiscard]] const Symbol* symbol_at(ElfAddress address) const override { return address.value < code_.symbol.size ? &code_.symbol : nullptr; }
+  [[nodiscard]] const Symbol* symbol_at(ElfAddress address) const override {
+    return address.value < code_.symbol.size ? &code_.symbol : nullptr;
+  }
   [[nodiscard]] std::span<const Symbol> symbols() const override { return {&code_.symbol, 1}; }
   [[nodiscard]] std::uint16_t machine() const override { return dump_.machine; }
   [[nodiscard]] Bytes code_at(ElfAddress address) const override { return clamped(code_.instructions, address.value); }

@@ -34,13 +34,15 @@ std::optional<KallsymsLine> parse_kallsyms_line(std::string_view line) {
 
 /// The linker's marks for where a part of the kernel starts or ends. They name no code.
 bool is_boundary(std::string_view name) {
-  return name.starts_with('_') && (name == "_text" || name == "_stext" || name == "_etext" || name == "_sinittext" || name == "_einittext" ||
-                                   name.ends_with("_text_start") || name.ends_with("_text_end"));
+  return name.starts_with('_') &&
+         (name == "_text" || name == "_stext" || name == "_etext" || name == "_sinittext" || name == "_einittext" ||
+          name.ends_with("_text_start") || name.ends_with("_text_end"));
 }
 
 /// Of several names for one address perf prints the last in the kernel's own order, which this follows.
 auto kallsyms_rank(const KallsymsLine& line) {
-  return std::tuple(line.is_text(), !is_boundary(line.name), line.type == 'W' || line.type == 'w', leading_underscores(line.name), line.name);
+  return std::tuple(line.is_text(), !is_boundary(line.name), line.type == 'W' || line.type == 'w',
+                    leading_underscores(line.name), line.name);
 }
 
 Binding binding_of(char type) {
@@ -50,7 +52,8 @@ Binding binding_of(char type) {
 
 /// A last line without its end may have lost part of its name or its module, so only its address counts.
 void disown_cut_line(std::string_view text, KallsymsLine& last) {
-  if (!text.ends_with('\n') && !text.ends_with('\r') && last.module.empty() && last.name.end() == text.end()) last.name = {};
+  if (!text.ends_with('\n') && !text.ends_with('\r') && last.module.empty() && last.name.end() == text.end())
+    last.name = {};
 }
 
 }  // namespace
@@ -78,8 +81,10 @@ Kallsyms::Kallsyms(std::string_view text) {
   kernel.reserve(lines.size());
   std::map<std::string_view, std::vector<Symbol>> modules;
   for (auto first = lines.begin(); first != lines.end();) {
-    const auto next = std::find_if(first, lines.end(), [&](const KallsymsLine& line) { return line.address != first->address; });
-    const KallsymsLine& line = *std::max_element(first, next, [](const auto& a, const auto& b) { return kallsyms_rank(a) < kallsyms_rank(b); });
+    const auto next =
+        std::find_if(first, lines.end(), [&](const KallsymsLine& line) { return line.address != first->address; });
+    const KallsymsLine& line = *std::max_element(
+        first, next, [](const auto& a, const auto& b) { return kallsyms_rank(a) < kallsyms_rank(b); });
     first = next;
     const std::uint64_t size = (next == lines.end() ? UINT64_MAX : next->address) - line.address;
     const Symbol symbol{line.name, {line.address}, size, binding_of(line.type), !line.is_text()};
@@ -87,7 +92,8 @@ Kallsyms::Kallsyms(std::string_view text) {
     if (line.module.empty() && (line.is_text() || !kernel.empty())) kernel.push_back(symbol);
     if (!line.module.empty() && line.is_text()) modules[line.module].push_back(symbol);
   }
-  // Nothing marks where the last function of a list without _etext ends. perf allows it the rest of its page and one more.
+  // Nothing marks where the last function of a list without _etext ends. perf allows it the rest of its page and one
+  // more.
   if (!kernel.empty()) {
     Symbol& last = kernel.back();
     last.size = std::min(last.size, 2 * kModuleAlignment - last.start.value % kModuleAlignment);

@@ -17,7 +17,8 @@ KernelImage::Content KernelImage::read_content() const {
     if (kernel.reference_address == 0) return true;
     if (listed) content.shift = *listed - kernel.reference_address;
     if (!listed) {
-      sources_.finder().diagnostics().warn(fmt::format("{}: not used for the kernel proper: it lacks the symbol {}", source, kernel.reference_symbol));
+      sources_.finder().diagnostics().warn(
+          fmt::format("{}: not used for the kernel proper: it lacks the symbol {}", source, kernel.reference_symbol));
     }
     return listed.has_value();
   };
@@ -32,7 +33,8 @@ KernelImage::Content KernelImage::read_content() const {
   }
   if (const Kallsyms* kallsyms = sources_.kallsyms()) {
     const FoundFile& file = sources_.kallsyms_search().found;
-    if (align(Kallsyms::address_of(as_text(file.content->bytes()), kernel.reference_symbol), file.path)) content.symbols = &kallsyms->kernel();
+    if (align(Kallsyms::address_of(as_text(file.content->bytes()), kernel.reference_symbol), file.path))
+      content.symbols = &kallsyms->kernel();
   }
   return content;
 }
@@ -65,7 +67,8 @@ const ElfFile* ModuleImage::debug_file() const {
 }
 
 const SymbolTable& ModuleImage::file_symbols() const {
-  return file_symbols_.get([this] { return read_elf_symbols(std::array{binary(), debug_file() == binary() ? nullptr : debug_file()}); });
+  return file_symbols_.get(
+      [this] { return read_elf_symbols(std::array{binary(), debug_file() == binary() ? nullptr : debug_file()}); });
 }
 
 const Symbol* ModuleImage::symbol_at(ElfAddress address) const {

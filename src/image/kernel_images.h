@@ -8,7 +8,8 @@ namespace perfsym::core {
 /// The kernel proper. Offsets are run-time addresses; addresses are those of vmlinux or of the kallsyms in use.
 class KernelImage : public Image {
  public:
-  explicit KernelImage(const KernelSources& sources) : Image(Kind::kernel, sources.identity().name), sources_(sources) {}
+  explicit KernelImage(const KernelSources& sources)
+      : Image(Kind::kernel, sources.identity().name), sources_(sources) {}
 
   [[nodiscard]] std::optional<ElfAddress> address_of(FileOffset offset) const override;
   [[nodiscard]] const Symbol* symbol_at(ElfAddress address) const override;
@@ -29,7 +30,9 @@ class KernelImage : public Image {
     std::uint64_t shift = 0;
   };
 
-  [[nodiscard]] const Content& content() const { return content_.get([this] { return read_content(); }); }
+  [[nodiscard]] const Content& content() const {
+    return content_.get([this] { return read_content(); });
+  }
   [[nodiscard]] Content read_content() const;
 
   const KernelSources& sources_;
@@ -39,13 +42,16 @@ class KernelImage : public Image {
 /// One build of a module. Offsets and addresses count from the start of its text, wherever it is loaded.
 class ModuleImage : public Image {
  public:
-  ModuleImage(std::string_view name, BuildId id, const KernelSources& sources) : Image(Kind::module, name), id_(std::move(id)), sources_(sources) {}
+  ModuleImage(std::string_view name, BuildId id, const KernelSources& sources)
+      : Image(Kind::module, name), id_(std::move(id)), sources_(sources) {}
 
   [[nodiscard]] const Symbol* symbol_at(ElfAddress address) const override;
   [[nodiscard]] std::span<const Symbol> symbols() const override;
   [[nodiscard]] Reason failure() const override;
   [[nodiscard]] BuildId build_id() const override { return binary() == nullptr ? id_ : binary()->build_id(); }
-  [[nodiscard]] const ElfFile* binary() const override { return file_.get([this] { return sources_.module_file(name(), id_); }); }
+  [[nodiscard]] const ElfFile* binary() const override {
+    return file_.get([this] { return sources_.module_file(name(), id_); });
+  }
   [[nodiscard]] const ElfFile* debug_file() const override;
   [[nodiscard]] std::string root() const override { return sources_.identity().root; }
 
@@ -53,7 +59,9 @@ class ModuleImage : public Image {
 
  private:
   [[nodiscard]] const SymbolTable& file_symbols() const;
-  [[nodiscard]] const SymbolTable* listed_symbols() const { return listed_.get([this] { return sources_.module_symbols(name(), id_); }); }
+  [[nodiscard]] const SymbolTable* listed_symbols() const {
+    return listed_.get([this] { return sources_.module_symbols(name(), id_); });
+  }
 
   BuildId id_;
   const KernelSources& sources_;

@@ -32,7 +32,9 @@ class KernelSources {
   [[nodiscard]] const Search& kallsyms_search() const;
   /// Null if there is none.
   [[nodiscard]] const Kallsyms* kallsyms() const;
-  [[nodiscard]] bool is_kallsyms_restricted() const { return kallsyms_search().reason() == Reason::kallsyms_restricted; }
+  [[nodiscard]] bool is_kallsyms_restricted() const {
+    return kallsyms_search().reason() == Reason::kallsyms_restricted;
+  }
 
   /// `path` is the name in the module's mmap record.
   [[nodiscard]] const ElfFile* module_file(std::string_view path, const BuildId& id) const;

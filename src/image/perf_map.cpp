@@ -34,18 +34,23 @@ PerfMap PerfMap::parse(std::string_view text) {
 PerfMap PerfMapImage::read_map() const {
   const SearchOptions& options = finder_.options();
   FileFinder::Wish wish{.request = {FileRole::perf_map, std::string(name()), ""}, .wanted_for = name()};
-  if (!options.perf_map_folder.empty()) wish.candidates.emplace_back(fmt::format("{}/perf-{}.map", options.perf_map_folder, pid_));
+  if (!options.perf_map_folder.empty())
+    wish.candidates.emplace_back(fmt::format("{}/perf-{}.map", options.perf_map_folder, pid_));
   if (!options.symfs.empty()) wish.candidates.emplace_back(fmt::format("{}/tmp/perf-{}.map", options.symfs, pid_));
-  if (system_.still_runs(pid_)) wish.candidates.emplace_back(fmt::format("/proc/{}/root/tmp/perf-{}.map", pid_, pid_in_own_namespace(pid_)));
+  if (system_.still_runs(pid_))
+    wish.candidates.emplace_back(fmt::format("/proc/{}/root/tmp/perf-{}.map", pid_, pid_in_own_namespace(pid_)));
   wish.candidates.emplace_back(fmt::format("/tmp/perf-{}.map", pid_));
   const Search& search = finder_.find(wish);
   if (!search.found.content) return {};
   PerfMap map = PerfMap::parse(as_text(search.found.content->bytes()));
   if (map.unreadable_lines > 0) {
-    finder_.diagnostics().warn(fmt::format("{}: skipped {} not of the form START SIZE NAME", search.found.path, counted(map.unreadable_lines, "line")));
+    finder_.diagnostics().warn(fmt::format("{}: skipped {} not of the form START SIZE NAME", search.found.path,
+                                           counted(map.unreadable_lines, "line")));
   }
   if (map.reuses_addresses) {
-    finder_.diagnostics().warn(search.found.path + ": some addresses were used again, and the map has no times; the later name is shown (a jitdump is exact)");
+    finder_.diagnostics().warn(
+        search.found.path +
+        ": some addresses were used again, and the map has no times; the later name is shown (a jitdump is exact)");
   }
   return map;
 }

@@ -26,7 +26,9 @@ class PerfMapImage : public Image {
   [[nodiscard]] Reason failure() const override { return symbols().empty() ? Reason::no_jit_symbols : Reason::none; }
 
  private:
-  [[nodiscard]] const PerfMap& map() const { return map_.get([this] { return read_map(); }); }
+  [[nodiscard]] const PerfMap& map() const {
+    return map_.get([this] { return read_map(); });
+  }
   [[nodiscard]] PerfMap read_map() const;
 
   std::int32_t pid_;

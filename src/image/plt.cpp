@@ -30,7 +30,8 @@ class Slots {
           names_[relocation.offset] = symbols_[relocation.symbol].name;
         } else if (relocation.addend && is_indirect(file.machine(), relocation.type)) {
           const Symbol* resolver = functions.find({static_cast<std::uint64_t>(*relocation.addend)});
-          names_[relocation.offset] = resolver != nullptr ? std::string(resolver->name) : fmt::format("*ABS*+0x{:x}", *relocation.addend);
+          names_[relocation.offset] =
+              resolver != nullptr ? std::string(resolver->name) : fmt::format("*ABS*+0x{:x}", *relocation.addend);
         }
       }
     }
@@ -40,7 +41,9 @@ class Slots {
     const auto found = names_.find(slot);
     return found == names_.end() ? nullptr : &found->second;
   }
-  [[nodiscard]] std::uint64_t lazy_slot(std::uint64_t index) const { return index < lazy_slots_.size() ? lazy_slots_[index] : 0; }
+  [[nodiscard]] std::uint64_t lazy_slot(std::uint64_t index) const {
+    return index < lazy_slots_.size() ? lazy_slots_[index] : 0;
+  }
 
  private:
   static bool is_indirect(std::uint16_t machine, std::uint32_t type) {
@@ -60,7 +63,9 @@ std::uint64_t x86_slot(const ElfFile& file, Bytes entry, ElfAddress start, const
     at += matches ? size : 0;
     return matches;
   };
-  const auto operand = [&] { return static_cast<std::int32_t>(load<std::uint32_t>(&entry[at - 4], std::endian::little)); };
+  const auto operand = [&] {
+    return static_cast<std::int32_t>(load<std::uint32_t>(&entry[at - 4], std::endian::little));
+  };
   const bool is_64_bit = file.machine() == EM_X86_64;
   if (skip("h", 5)) return slots.lazy_slot(is_64_bit ? operand() : operand() / sizeof(Elf32_Rel));  // push
   if (!skip("\x41\xbb", 6)) skip("\xb9", 5);                                                        // mold's index
@@ -77,8 +82,8 @@ std::vector<PltEntry> x86_entries(const ElfFile& file, const Section& section, c
   const Bytes code = file.stored_bytes(section);
   const std::string_view text = as_text(code);
   // Entries that only jump take 8 bytes, unless they need room for endbr.
-  const bool is_short = text.size() >= 8 && text[0] == '\xff' && text[1] != '\x35' && text[1] != '\xb3' && text[6] != 'h' &&
-                        (text.size() < 16 || text[8] == '\xff');
+  const bool is_short = text.size() >= 8 && text[0] == '\xff' && text[1] != '\x35' && text[1] != '\xb3' &&
+                        text[6] != 'h' && (text.size() < 16 || text[8] == '\xff');
   const std::size_t size = is_short ? 8 : 16;
   std::vector<PltEntry> entries;
   for (std::size_t at = 0; at < code.size(); at += size) {
@@ -93,12 +98,13 @@ std::vector<PltEntry> aarch64_entries(const ElfFile& file, const Section& sectio
   const auto word = [&](std::size_t at) { return load<std::uint32_t>(&code[at], std::endian::little); };
   std::vector<PltEntry> entries;
   for (std::size_t at = 0; at + 8 <= code.size(); at += 4) {
-    const std::uint32_t page = word(at);         // adrp x16, slot
+    const std::uint32_t page = word(at);       // adrp x16, slot
     const std::uint32_t fetch = word(at + 4);  // ldr x17, [x16, slot]
     if ((page & 0x9f00001f) != 0x90000010 || (fetch & 0xffc003ff) != 0xf9400211) continue;
     const std::uint32_t pages = (page >> 5U & 0x7ffffU) << 2U | (page >> 29U & 3U);
     const std::int64_t distance = std::int64_t{static_cast<std::int32_t>(pages << 11U)} * 2;
-    const std::uint64_t slot = ((section.address.value + at) & ~std::uint64_t{0xfff}) + distance + std::uint64_t{fetch >> 10U & 0xfffU} * 8;
+    const std::uint64_t slot =
+        ((section.address.value + at) & ~std::uint64_t{0xfff}) + distance + std::uint64_t{fetch >> 10U & 0xfffU} * 8;
     entries.push_back({section.address + (at >= 4 && word(at - 4) == kBranchTarget ? at - 4 : at), slot});
   }
   return entries;

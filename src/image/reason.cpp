@@ -16,8 +16,10 @@ std::pair<std::string_view, std::string_view> texts_of(Reason reason) {
     case Reason::outside_segments: return {"outside-segments", "no loadable segment holds that part of the file"};
     case Reason::no_symbol: return {"no-symbol", "no symbol covers the address"};
     case Reason::no_jit_symbols: return {"no-jit-symbols", "no perf map or jitdump names this generated code"};
-    case Reason::kernel_not_mapped: return {"kernel-not-mapped", "the recording does not say what kernel code lay there"};
-    case Reason::no_kernel_symbols: return {"no-kernel-symbols", "no kallsyms or vmlinux of the recorded kernel was found"};
+    case Reason::kernel_not_mapped:
+      return {"kernel-not-mapped", "the recording does not say what kernel code lay there"};
+    case Reason::no_kernel_symbols:
+      return {"no-kernel-symbols", "no kallsyms or vmlinux of the recorded kernel was found"};
     case Reason::kallsyms_restricted: return {"kallsyms-restricted", "kptr_restrict hides the addresses in kallsyms"};
     case Reason::no_module_symbols: return {"no-module-symbols", "neither kallsyms nor a .ko file has this module"};
   }

@@ -62,7 +62,8 @@ void lay_out_module(std::span<Section> sections) {
 const Section* relocations_of(const ElfFile& file, const Section& target) {
   const auto index = static_cast<std::size_t>(&target - file.sections().data());
   const auto found = std::ranges::find_if(file.sections(), [&](const Section& table) {
-    return (table.type == SHT_RELA || table.type == SHT_REL) && table.info == index && table.link < file.sections().size();
+    return (table.type == SHT_RELA || table.type == SHT_REL) && table.info == index &&
+           table.link < file.sections().size();
   });
   return found == file.sections().end() ? nullptr : &*found;
 }
@@ -78,7 +79,8 @@ void relocate(const ElfFile& file, const Section& target, std::span<std::byte> c
     if (kind == std::end(kRelocationKinds) || relocation.symbol >= symbols.size()) continue;
     const unsigned size = kind->bits / 8;
     const std::uint64_t present = ByteCursor(content, file.order(), relocation.offset).sized(size);
-    std::uint64_t value = symbols[relocation.symbol].value + (relocation.addend ? static_cast<std::uint64_t>(*relocation.addend) : present);
+    std::uint64_t value = symbols[relocation.symbol].value +
+                          (relocation.addend ? static_cast<std::uint64_t>(*relocation.addend) : present);
     if (kind->action == RelocationKind::Action::add) value = present + value;
     if (kind->action == RelocationKind::Action::subtract) value = present - value;
     store(content.subspan(relocation.offset, size), value, file.order());

@@ -7,7 +7,8 @@ SymbolTable::SymbolTable(std::vector<Symbol> symbols, Overlap overlap) : symbols
   std::vector<Index::Range> ranges;
   ranges.reserve(symbols_.size());
   for (const Symbol& symbol : symbols_) {
-    ranges.push_back({symbol.start.value, saturating_add(symbol.start.value, symbol.size), static_cast<std::uint32_t>(ranges.size())});
+    ranges.push_back({symbol.start.value, saturating_add(symbol.start.value, symbol.size),
+                      static_cast<std::uint32_t>(ranges.size())});
   }
   if (overlap == Overlap::innermost) {
     index_ = Index(std::move(ranges));

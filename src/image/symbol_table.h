@@ -40,6 +40,8 @@ class SymbolTable {
 };
 
 /// The number of underscores that `name` starts with.
-inline std::size_t leading_underscores(std::string_view name) { return std::min(name.size(), name.find_first_not_of('_')); }
+inline std::size_t leading_underscores(std::string_view name) {
+  return std::min(name.size(), name.find_first_not_of('_'));
+}
 
 }  // namespace perfsym::core

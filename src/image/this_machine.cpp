@@ -53,7 +53,8 @@ Blob running_vdso() {
   // NOLINTNEXTLINE(performance-no-int-to-ptr): the kernel passes the address as a number
   const auto* header = reinterpret_cast<const ElfW(Ehdr)*>(getauxval(AT_SYSINFO_EHDR));
   if (header == nullptr) return {};
-  return Blob::copy_of({reinterpret_cast<const std::byte*>(header), header->e_shoff + std::size_t{header->e_shnum} * header->e_shentsize});
+  return Blob::copy_of({reinterpret_cast<const std::byte*>(header),
+                        header->e_shoff + std::size_t{header->e_shnum} * header->e_shentsize});
 }
 
 std::int32_t pid_in_own_namespace(std::int32_t pid) {

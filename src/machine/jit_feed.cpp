@@ -16,11 +16,16 @@ bool JitFeed::is_announcement(const MmapRecord& mmap) {
 
 JitFeed::JitFeed(ReplayContext& context, const Jitdump& dump, std::string_view path)
     : context_(context), dump_(dump), path_(path), images_(dump.code.size()) {
-  const auto is_monotonic = [](const Event& event) { return event.has(abi::AttrFlag::use_clock_id) && event.clock_id == CLOCK_MONOTONIC; };
-  shares_clock_ = dump.times_are_ticks ? context.metadata.time_conversion.has_value() : std::ranges::any_of(context.metadata.events.all(), is_monotonic);
+  const auto is_monotonic = [](const Event& event) {
+    return event.has(abi::AttrFlag::use_clock_id) && event.clock_id == CLOCK_MONOTONIC;
+  };
+  shares_clock_ = dump.times_are_ticks ? context.metadata.time_conversion.has_value()
+                                       : std::ranges::any_of(context.metadata.events.all(), is_monotonic);
   if (!shares_clock_) {
     context.catalog.finder().diagnostics().warn(
-        fmt::format("{}: its clock is not the recording's, so where an address was used again the later code is shown; record with -k mono", path));
+        fmt::format("{}: its clock is not the recording's, so where an address was used again the later code is shown; "
+                    "record with -k mono",
+                    path));
   }
 }
 
@@ -40,7 +45,8 @@ void JitFeed::advance(std::uint64_t time, Change owner, AddressSpace& space) {
     const auto apply = [&](Change::Kind kind, RuntimeAddress start) {
       owner.kind = kind;
       owner.time = due_time();
-      owner.mapping = {start, {saturating_add(start.value, code.symbol.size)}, {0}, image, code.symbol.name, PROT_READ | PROT_EXEC};
+      owner.mapping = {
+          start, {saturating_add(start.value, code.symbol.size)}, {0}, image, code.symbol.name, PROT_READ | PROT_EXEC};
       context_.changes.apply(owner, space);
     };
     if (placement.moved_from && shares_clock_) apply(Change::Kind::code_removed, *placement.moved_from);

@@ -12,7 +12,8 @@ namespace {
 constexpr std::uint32_t kKernelCodeProtection = PROT_READ | PROT_EXEC;
 
 bool names_kernel_proper(std::string_view path) {
-  return path.starts_with("[kernel.kallsyms") || path.starts_with("[guest.kernel.kallsyms") || base_name(path).starts_with("vmlinux");
+  return path.starts_with("[kernel.kallsyms") || path.starts_with("[guest.kernel.kallsyms") ||
+         base_name(path).starts_with("vmlinux");
 }
 
 }  // namespace
@@ -25,7 +26,10 @@ std::string KernelSpace::root() const {
 
 KernelIdentity KernelSpace::identity() const {
   const SearchOptions& options = context_.catalog.finder().options();
-  KernelIdentity kernel{.name = "[kernel.kallsyms]", .build_id = context_.files.kernel_build_id(machine_), .chosen = options.host, .root = root()};
+  KernelIdentity kernel{.name = "[kernel.kallsyms]",
+                        .build_id = context_.files.kernel_build_id(machine_),
+                        .chosen = options.host,
+                        .root = root()};
   if (machine_ == kHostMachine) {
     if (is_directory(context_.recording_path)) kernel.saved_kallsyms = context_.recording_path + "/kcore_dir/kallsyms";
     kernel.embedded_kallsyms = context_.metadata.embedded_kallsyms;
@@ -48,7 +52,8 @@ const KernelSources& KernelSpace::sources() {
 }
 
 void KernelSpace::apply(Change::Kind kind, const Mapping& mapping, std::uint64_t time) {
-  context_.changes.apply({.kind = kind, .time = time, .machine = machine_, .comm = "kernel", .mapping = mapping}, space_);
+  context_.changes.apply({.kind = kind, .time = time, .machine = machine_, .comm = "kernel", .mapping = mapping},
+                         space_);
 }
 
 void KernelSpace::on_mmap(const MmapRecord& mmap, std::uint64_t time) {
@@ -72,7 +77,8 @@ void KernelSpace::map_kernel(const MmapRecord& mmap, std::uint64_t time) {
   if (!kernel.reference_symbol.empty()) kernel.reference_address = mmap.offset;
   if (kernel_ == nullptr || kernel.reference_address != sources_->identity().reference_address) {
     const bool has_other_symbols = !kernel.chosen.vmlinux.empty() || !kernel.embedded_kallsyms.empty();
-    std::unique_ptr<Image> embedded = has_other_symbols ? nullptr : context_.files.embedded_image(Image::Kind::kernel, kernel.name, mmap);
+    std::unique_ptr<Image> embedded =
+        has_other_symbols ? nullptr : context_.files.embedded_image(Image::Kind::kernel, kernel.name, mmap);
     sources_ = &context_.catalog.add_kernel(std::move(kernel));
     kernel_ = &context_.catalog.add(embedded ? std::move(embedded) : std::make_unique<KernelImage>(*sources_));
   }
@@ -100,8 +106,8 @@ void KernelSpace::map_module(const MmapRecord& mmap, std::uint64_t time) {
     const BuildId id = mmap.build_id.empty() ? context_.files.module_build_id(machine_, mmap.path) : mmap.build_id;
     mapping.image = &context_.catalog.module(mmap.path, id, sources());
   }
-  // From Linux 6.4 a module's text lies apart from its data, but its size in /proc/modules counts both. Modules that were
-  // listed together were loaded together, so each ends where the next starts.
+  // From Linux 6.4 a module's text lies apart from its data, but its size in /proc/modules counts both. Modules that
+  // were listed together were loaded together, so each ends where the next starts.
   if (time == 0) {
     for (const Mapping& other : space_.mapped().overlapping(mapping.start, mapping.end)) {
       const bool starts_here = other.image->kind() == Image::Kind::module && other.offset.value == 0;
@@ -114,7 +120,8 @@ void KernelSpace::map_module(const MmapRecord& mmap, std::uint64_t time) {
 const Image& KernelSpace::add_single_symbol(std::string_view image_name, std::string_view name, std::uint64_t size) {
   ImageCatalog& catalog = context_.catalog;
   auto symbols = std::make_shared<const SymbolTable>(std::vector<Symbol>{{catalog.keep(name), {0}, size}});
-  return catalog.add(std::make_unique<ListedImage>(Image::Kind::kernel_generated, catalog.keep(image_name), std::move(symbols)));
+  return catalog.add(
+      std::make_unique<ListedImage>(Image::Kind::kernel_generated, catalog.keep(image_name), std::move(symbols)));
 }
 
 void KernelSpace::on_symbol(const KernelSymbolRecord& symbol, std::uint64_t time) {
@@ -123,8 +130,9 @@ void KernelSpace::on_symbol(const KernelSymbolRecord& symbol, std::uint64_t time
                   .path = context_.catalog.keep(symbol.name),
                   .protection = kKernelCodeProtection};
   if (!symbol.is_removal) {
-    mapping.image = &add_single_symbol(symbol.name.starts_with("bpf_prog_") ? std::string(symbol.name) : fmt::format("[{}]", symbol.name),
-                                       symbol.name, symbol.length);
+    mapping.image = &add_single_symbol(
+        symbol.name.starts_with("bpf_prog_") ? std::string(symbol.name) : fmt::format("[{}]", symbol.name), symbol.name,
+        symbol.length);
   }
   apply(symbol.is_removal ? Change::Kind::code_removed : Change::Kind::code_placed, mapping, time);
 }
@@ -138,8 +146,12 @@ void KernelSpace::complete_from_guest_files() {
       const std::span<const Symbol> symbols = kallsyms->kernel().all();
       const std::string name = identity().name + std::string(symbols.front().name);
       const std::uint64_t start = symbols.front().start.value;
-      map_kernel({.start = start, .length = symbols.back().start.value + symbols.back().size - start, .offset = start,
-                  .protection = kKernelCodeProtection, .path = name}, 0);
+      map_kernel({.start = start,
+                  .length = symbols.back().start.value + symbols.back().size - start,
+                  .offset = start,
+                  .protection = kKernelCodeProtection,
+                  .path = name},
+                 0);
     }
   }
   if (has_modules_) return;
@@ -149,7 +161,8 @@ void KernelSpace::complete_from_guest_files() {
   if (!kernel.root.empty()) wish.candidates.emplace_back(kernel.root + "/proc/modules");
   const Search& search = context_.catalog.finder().find(wish);
   if (!search.found.content) {
-    if (!kernel.chosen.modules.empty()) context_.catalog.finder().diagnostics().warn(kernel.chosen.modules + ": " + search.main_refusal()->detail);
+    if (!kernel.chosen.modules.empty())
+      context_.catalog.finder().diagnostics().warn(kernel.chosen.modules + ": " + search.main_refusal()->detail);
     return;
   }
   for (std::string_view text = without_byte_order_mark(as_text(search.found.content->bytes())); !text.empty();) {
@@ -158,7 +171,8 @@ void KernelSpace::complete_from_guest_files() {
     const auto size = parse_decimal(take_word(line));
     for (int skipped = 0; skipped < 3; ++skipped) take_word(line);
     const auto start = parse_hex(take_word(line));
-    if (size && start && *start != 0) map_module({.start = *start, .length = *size, .protection = kKernelCodeProtection, .path = name}, 0);
+    if (size && start && *start != 0)
+      map_module({.start = *start, .length = *size, .protection = kKernelCodeProtection, .path = name}, 0);
   }
 }
 

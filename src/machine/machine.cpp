@@ -34,7 +34,8 @@ Machine::Thread& Machine::start_thread(std::int32_t tid, std::shared_ptr<Process
   ++process->threads;
   Thread& thread = threads_[tid];
   if (thread.process) leave_process(thread);
-  thread = {tid == 0 ? "swapper" : context_.catalog.keep(fmt::format(":{}", tid)), std::move(process), nullptr, ++threads_started_};
+  thread = {tid == 0 ? "swapper" : context_.catalog.keep(fmt::format(":{}", tid)), std::move(process), nullptr,
+            ++threads_started_};
   return thread;
 }
 
@@ -42,7 +43,8 @@ void Machine::leave_process(Thread& thread) {
   const auto listed = processes_.find(thread.process->pid);
   // A thread of id -1 stands for any thread of any process, so it does not end one.
   const bool is_stand_in = thread.comm == ":-1";
-  if (--thread.process->threads == 0 && !is_stand_in && listed != processes_.end() && listed->second == thread.process) processes_.erase(listed);
+  if (--thread.process->threads == 0 && !is_stand_in && listed != processes_.end() && listed->second == thread.process)
+    processes_.erase(listed);
 }
 
 Change Machine::change_of(const Process& process, Change::Kind kind, std::uint64_t time) const {
@@ -63,12 +65,14 @@ void Machine::on_mmap(const MmapRecord& mmap, std::uint64_t time) {
   Process& owner = *thread(mmap.pid, mmap.tid).process;
   play_jitdumps(owner, time);
   Change change = change_of(owner, Change::Kind::mmap, time);
-  change.mapping = context_.files.user_mapping(mmap, id_ == kHostMachine ? std::nullopt : std::optional(kernel_.root()));
+  change.mapping =
+      context_.files.user_mapping(mmap, id_ == kHostMachine ? std::nullopt : std::optional(kernel_.root()));
   context_.changes.apply(change, owner.space);
   if (!JitFeed::is_announcement(mmap)) return;
   const Jitdump* dump = context_.catalog.jitdump(mmap.path, mmap.pid, std::string(folder_of(context_.recording_path)));
   const auto plays_it = [&](const JitFeed& feed) { return &feed.dump() == dump; };
-  if (dump != nullptr && std::ranges::none_of(owner.jit_feeds, plays_it)) owner.jit_feeds.emplace_back(context_, *dump, change.mapping.path);
+  if (dump != nullptr && std::ranges::none_of(owner.jit_feeds, plays_it))
+    owner.jit_feeds.emplace_back(context_, *dump, change.mapping.path);
 }
 
 void Machine::on_comm(const CommRecord& comm, std::uint64_t time) {
@@ -105,7 +109,8 @@ void Machine::on_fork(const TaskRecord& fork, std::uint64_t time) {
 void Machine::on_exit(const TaskRecord& exit) {
   // Samples can follow a thread's exit, so it is forgotten only much later.
   constexpr std::size_t kRemembered = 4096;
-  if (const auto found = threads_.find(exit.tid); found != threads_.end()) exited_.emplace_back(exit.tid, found->second.serial);
+  if (const auto found = threads_.find(exit.tid); found != threads_.end())
+    exited_.emplace_back(exit.tid, found->second.serial);
   if (exited_.size() <= kRemembered) return;
   const auto [tid, serial] = exited_.front();
   exited_.pop_front();
@@ -130,7 +135,8 @@ const ViewRef& Machine::view(std::int32_t pid, std::int32_t tid, std::uint64_t t
   Process& owner = *sampled.process;
   if (!owner.jit_feeds.empty()) play_jitdumps(owner, time);
   const ThreadView* last = sampled.view.get();
-  if (last == nullptr || last->user.version() != owner.space.version() || last->kernel.version() != kernel_.space().version() ||
+  if (last == nullptr || last->user.version() != owner.space.version() ||
+      last->kernel.version() != kernel_.space().version() ||
       (guest != nullptr && last->guest_kernel.version() != guest->space().version())) {
     ThreadView fresh{.comm = sampled.comm, .user = owner.space, .kernel = kernel_.space()};
     if (guest != nullptr) fresh.guest_kernel = guest->space();

@@ -4,7 +4,9 @@
 
 namespace perfsym::core {
 
-Machine& Machines::machine(std::int32_t id) { return id == kHostMachine ? host_ : guests_.try_emplace(id, context_, id).first->second; }
+Machine& Machines::machine(std::int32_t id) {
+  return id == kHostMachine ? host_ : guests_.try_emplace(id, context_, id).first->second;
+}
 
 void Machines::apply(const Record& record) {
   switch (record.type) {
@@ -19,7 +21,9 @@ void Machines::apply(const Record& record) {
     case PERF_RECORD_COMM: machine(record.machine).on_comm(CommRecord::read(record), record.time); break;
     case PERF_RECORD_FORK: machine(record.machine).on_fork(TaskRecord::read(record), record.time); break;
     case PERF_RECORD_EXIT: machine(record.machine).on_exit(TaskRecord::read(record)); break;
-    case PERF_RECORD_KSYMBOL: machine(record.machine).kernel().on_symbol(KernelSymbolRecord::read(record), record.time); break;
+    case PERF_RECORD_KSYMBOL:
+      machine(record.machine).kernel().on_symbol(KernelSymbolRecord::read(record), record.time);
+      break;
     case abi::kHeaderBuildId: context_.files.add_build_id(read_build_id(record.misc, record.cursor())); break;
     default: break;
   }

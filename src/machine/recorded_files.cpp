@@ -12,9 +12,9 @@ namespace {
 bool is_anonymous(const MmapRecord& mmap) {
   const std::string_view path = mmap.path;
   // .NET maps its code from a memfd twice, once to write and once to run.
-  return path.empty() || path == "//anon" || path == "[heap]" || path.starts_with("[stack") || path.starts_with("[anon") ||
-         path.starts_with("/dev/zero") || path.starts_with("/anon_hugepage") || path.starts_with("/SYSV") ||
-         path.starts_with("/memfd:doublemapper");
+  return path.empty() || path == "//anon" || path == "[heap]" || path.starts_with("[stack") ||
+         path.starts_with("[anon") || path.starts_with("/dev/zero") || path.starts_with("/anon_hugepage") ||
+         path.starts_with("/SYSV") || path.starts_with("/memfd:doublemapper");
 }
 
 }  // namespace
@@ -48,7 +48,8 @@ void RecordedFiles::add_build_id(const RecordedBuildId& entry) {
     // The kernel goes by the path of its vmlinux if the recorder found one.
     const bool is_module = entry.path.starts_with('[') ? entry.path.find("kernel.kallsyms") == std::string::npos
                                                        : base_name(entry.path).find(".ko") != std::string::npos;
-    kernel_ids_[{entry.in_guest ? entry.machine : kHostMachine, is_module ? module_name_of(entry.path) : ""}] = entry.id;
+    kernel_ids_[{entry.in_guest ? entry.machine : kHostMachine, is_module ? module_name_of(entry.path) : ""}] =
+        entry.id;
     return;
   }
   std::vector<BuildId>& ids = user_ids_[{entry.in_guest, entry.path}];
@@ -64,13 +65,14 @@ BuildId RecordedFiles::module_build_id(std::int32_t machine, std::string_view pa
 }
 
 FileIdentity RecordedFiles::identify(const MmapRecord& mmap, const std::optional<std::string>& guest_root) const {
-  FileIdentity identity{.path = std::string(mmap.path),
-                        .build_id = mmap.build_id,
-                        .device = makedev(mmap.device_major, mmap.device_minor),
-                        .inode = mmap.inode,
-                        .is_32_bit_vdso = mmap.path == "[vdso]" && mmap.start <= UINT32_MAX && recorded_system(metadata_).is_64_bit,
-                        .pid = mmap.pid,
-                        .guest_root = guest_root};
+  FileIdentity identity{
+      .path = std::string(mmap.path),
+      .build_id = mmap.build_id,
+      .device = makedev(mmap.device_major, mmap.device_minor),
+      .inode = mmap.inode,
+      .is_32_bit_vdso = mmap.path == "[vdso]" && mmap.start <= UINT32_MAX && recorded_system(metadata_).is_64_bit,
+      .pid = mmap.pid,
+      .guest_root = guest_root};
   const auto listed = user_ids_.find({guest_root.has_value(), identity.is_32_bit_vdso ? "[vdso32]" : identity.path});
   if (identity.build_id.empty() && listed != user_ids_.end()) {
     identity.needs_same_inode = listed->second.size() > 1;
@@ -89,7 +91,8 @@ Mapping RecordedFiles::user_mapping(const MmapRecord& mmap, const std::optional<
     return mapping;
   }
   if (mmap.path == "[vdso]") mapping.offset = {0};
-  mapping.image = &catalog_.file(identify(mmap, guest_root), [&] { return embedded_image(Image::Kind::file, mapping.path, mmap); });
+  mapping.image =
+      &catalog_.file(identify(mmap, guest_root), [&] { return embedded_image(Image::Kind::file, mapping.path, mmap); });
   return mapping;
 }
 
@@ -100,7 +103,8 @@ std::unique_ptr<Image> RecordedFiles::embedded_image(Image::Kind kind, std::stri
   if (!table) {
     std::vector<Symbol> symbols;
     symbols.reserve(file->symbols.size());
-    for (const EmbeddedFile::Symbol& symbol : file->symbols) symbols.push_back({symbol.name, {symbol.address}, symbol.size});
+    for (const EmbeddedFile::Symbol& symbol : file->symbols)
+      symbols.push_back({symbol.name, {symbol.address}, symbol.size});
     table = std::make_shared<const SymbolTable>(std::move(symbols));
   }
   std::uint64_t shift = 0;

@@ -20,15 +20,23 @@ class JsonObject {
     return *this;
   }
   JsonObject& text(std::string_view key, std::string_view value) { return raw(key, json_string(value)); }
-  JsonObject& text_or_null(std::string_view key, std::string_view value) { return value.empty() ? raw(key, "null") : text(key, value); }
+  JsonObject& text_or_null(std::string_view key, std::string_view value) {
+    return value.empty() ? raw(key, "null") : text(key, value);
+  }
   JsonObject& flag(std::string_view key, bool value) { return raw(key, value ? "true" : "false"); }
   template <class Number>
-  JsonObject& number(std::string_view key, Number value) { return raw(key, fmt::format("{}", value)); }
-  JsonObject& number_or_null(std::string_view key, std::uint64_t value) { return value == 0 ? raw(key, "null") : number(key, value); }
+  JsonObject& number(std::string_view key, Number value) {
+    return raw(key, fmt::format("{}", value));
+  }
+  JsonObject& number_or_null(std::string_view key, std::uint64_t value) {
+    return value == 0 ? raw(key, "null") : number(key, value);
+  }
   /// As a string, since many readers round numbers of more than 53 bits.
   JsonObject& address(std::string_view key, std::uint64_t value) { return raw(key, fmt::format(R"("{:#x}")", value)); }
   template <class Address>
-  JsonObject& address(std::string_view key, std::optional<Address> value) { return value ? address(key, value->value) : raw(key, "null"); }
+  JsonObject& address(std::string_view key, std::optional<Address> value) {
+    return value ? address(key, value->value) : raw(key, "null");
+  }
   JsonObject& list(std::string_view key, std::span<const JsonObject> items) {
     std::string joined;
     for (const JsonObject& item : items) joined += (joined.empty() ? "" : ",") + item.str();

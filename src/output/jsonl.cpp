@@ -4,8 +4,11 @@ namespace perfsym::core {
 
 JsonObject frame_json(const Location& location, const Resolution& resolution, const SourceFrame& frame) {
   JsonObject json;
-  json.text_or_null("dso", location.image == nullptr ? "" : location.image->name()).address("vaddr", resolution.address);
-  json.text_or_null("sym", frame.name).text_or_null("file", frame.position.file).number_or_null("line", frame.position.line);
+  json.text_or_null("dso", location.image == nullptr ? "" : location.image->name())
+      .address("vaddr", resolution.address);
+  json.text_or_null("sym", frame.name)
+      .text_or_null("file", frame.position.file)
+      .number_or_null("line", frame.position.line);
   json.flag("inlined", frame.is_inlined);
   if (frame.name.empty()) json.text("reason", name_of(resolution.reason_for(frame)));
   return json;
@@ -16,7 +19,8 @@ const std::vector<std::string>& JsonlSink::frames_of(const Location& location) {
     const Resolution& resolution = symbolizer_.resolve(location);
     std::vector<std::string> frames;
     frames.reserve(resolution.frames.size());
-    for (const SourceFrame& frame : resolution.frames) frames.push_back(frame_json(location, resolution, frame).members());
+    for (const SourceFrame& frame : resolution.frames)
+      frames.push_back(frame_json(location, resolution, frame).members());
     return frames;
   });
 }
@@ -25,7 +29,8 @@ void JsonlSink::add(Seat seat, const StackedSample& sample) {
   TextBuffer& text = text_of(seat);
   text.print(R"({{"pid":{},"tid":{},"time":{},)", sample.pid, sample.tid, sample.time);
   if (sample.event->has(PERF_SAMPLE_CPU)) text.print(R"("cpu":{},)", sample.cpu);
-  text.print(R"("comm":{},"event":{},"period":{},"end":"{}","frames":[)", json_string(sample.view->comm), json_string(sample.event->name), sample.period, name_of(sample.stack->end));
+  text.print(R"("comm":{},"event":{},"period":{},"end":"{}","frames":[)", json_string(sample.view->comm),
+             json_string(sample.event->name), sample.period, name_of(sample.stack->end));
   std::string_view opening = R"({"ip":"0x)";
   for (const StackFrame& frame : sample.stack->frames) {
     for (const std::string& members : frames_of(*frame.location)) {

@@ -10,7 +10,9 @@ namespace {
 
 using Row = std::vector<std::string>;
 
-double percent_of(std::uint64_t part, std::uint64_t whole) { return whole == 0 ? 0 : 100.0 * static_cast<double>(part) / static_cast<double>(whole); }
+double percent_of(std::uint64_t part, std::uint64_t whole) {
+  return whole == 0 ? 0 : 100.0 * static_cast<double>(part) / static_cast<double>(whole);
+}
 
 std::vector<Table::Column> key_columns(Grouping grouping) {
   switch (grouping) {
@@ -55,13 +57,19 @@ std::string left_out(std::size_t rows, const ReportOptions& options) {
 /// A quantity in two runs.
 struct Pair {
   [[nodiscard]] std::uint64_t distance() const { return std::max(before, after) - std::min(before, after); }
-  [[nodiscard]] std::string change(Unit unit) const { return before == after ? "0" : (after > before ? "+" : "-") + amount(distance(), unit); }
+  [[nodiscard]] std::string change(Unit unit) const {
+    return before == after ? "0" : (after > before ? "+" : "-") + amount(distance(), unit);
+  }
   [[nodiscard]] std::string relative_change() const {
-    if (before == 0 || after == 0) return before == after ? "" : (after == 0 ? "gone" : "new");  // NOLINT(readability-avoid-nested-conditional-operator)
+    if (before == 0 || after == 0)
+      return before == after ? ""
+                             : (after == 0 ? "gone" : "new");  // NOLINT(readability-avoid-nested-conditional-operator)
     return fmt::format("{:+.1f}%", percent_of(after, before) - 100);
   }
   void add_to(JsonObject& json, const std::string& key) const {
-    json.number(key + "_before", before).number(key + "_after", after).number(key + "_change", static_cast<std::int64_t>(after - before));
+    json.number(key + "_before", before)
+        .number(key + "_after", after)
+        .number(key + "_change", static_cast<std::int64_t>(after - before));
     json.raw(key + "_change_percent", before == 0 ? "null" : fmt::format("{:.4f}", percent_of(after, before) - 100));
   }
 
@@ -77,7 +85,8 @@ struct Difference {
 
 std::vector<Difference> differences(const Ranking& before, const Ranking& after, const ReportOptions& options) {
   std::map<std::string_view, Difference> by_name;
-  for (const Share& share : before.shares) by_name[share.name] = {share.name, {share.self.by(options.weight)}, {share.total.by(options.weight)}};
+  for (const Share& share : before.shares)
+    by_name[share.name] = {share.name, {share.self.by(options.weight)}, {share.total.by(options.weight)}};
   for (const Share& share : after.shares) {
     Difference& difference = by_name.try_emplace(share.name, Difference{share.name}).first->second;
     difference.self.after = share.self.by(options.weight);
@@ -86,22 +95,26 @@ std::vector<Difference> differences(const Ranking& before, const Ranking& after,
   std::vector<Difference> sorted;
   sorted.reserve(by_name.size());
   for (const auto& [name, difference] : by_name) sorted.push_back(difference);
-  std::ranges::stable_sort(sorted, std::greater(), [&](const Difference& row) { return std::pair((options.orders_by_total ? row.total : row.self).distance(), row.total.distance()); });
+  std::ranges::stable_sort(sorted, std::greater(), [&](const Difference& row) {
+    return std::pair((options.orders_by_total ? row.total : row.self).distance(), row.total.distance());
+  });
   return sorted;
 }
 
 }  // namespace
 
 std::string profile_summary(const Event& event, const Cost& whole) {
-  return fmt::format("{} sample{} of {}, {}{}", amount(whole.samples, Unit::samples), whole.samples == 1 ? "" : "s", printable(event.name),
-                     amount(whole.period, unit_of(event, Weight::period)), event.counts_time() ? "" : " events");
+  return fmt::format("{} sample{} of {}, {}{}", amount(whole.samples, Unit::samples), whole.samples == 1 ? "" : "s",
+                     printable(event.name), amount(whole.period, unit_of(event, Weight::period)),
+                     event.counts_time() ? "" : " events");
 }
 
 std::string report_text(Ranking ranking, const Event& event, const ReportOptions& options) {
   const auto order = [&](const Share& share) {
     const std::uint64_t self = share.self.by(options.weight);
     const std::uint64_t total = share.total.by(options.weight);
-    return std::tuple(~(options.orders_by_total ? total : self), ~total, ~self, std::string_view(share.name), share.binary, share.file, share.line, share.pid, share.tid);
+    return std::tuple(~(options.orders_by_total ? total : self), ~total, ~self, std::string_view(share.name),
+                      share.binary, share.file, share.line, share.pid, share.tid);
   };
   std::ranges::sort(ranking.shares, {}, order);
   const std::uint64_t whole = ranking.whole.by(options.weight);
@@ -115,17 +128,23 @@ std::string report_text(Ranking ranking, const Event& event, const ReportOptions
     const std::uint64_t total = share.total.by(options.weight);
     if (options.is_json) {
       JsonObject row = key_json(share, options.grouping);
-      row.text("event", event.name).number("self_samples", share.self.samples).number("total_samples", share.total.samples);
+      row.text("event", event.name)
+          .number("self_samples", share.self.samples)
+          .number("total_samples", share.total.samples);
       row.number("self_period", share.self.period).number("total_period", share.total.period);
-      json += row.raw("self_percent", fmt::format("{:.4f}", percent_of(self, whole))).raw("total_percent", fmt::format("{:.4f}", percent_of(total, whole))).line();
+      json += row.raw("self_percent", fmt::format("{:.4f}", percent_of(self, whole)))
+                  .raw("total_percent", fmt::format("{:.4f}", percent_of(total, whole)))
+                  .line();
       continue;
     }
-    Row& row = table.rows.emplace_back(Row{percentage(self, whole), percentage(total, whole), amount(share.self.samples, Unit::samples)});
+    Row& row = table.rows.emplace_back(
+        Row{percentage(self, whole), percentage(total, whole), amount(share.self.samples, Unit::samples)});
     if (shows_time) row.push_back(amount(self, Unit::nanoseconds));
     std::ranges::copy(key_cells(share, options.grouping), std::back_inserter(row));
   }
   if (options.is_json) return json;
-  return fmt::format("{}\n\n{}{}", profile_summary(event, ranking.whole), table.text(options.width), left_out(ranking.shares.size(), options));
+  return fmt::format("{}\n\n{}{}", profile_summary(event, ranking.whole), table.text(options.width),
+                     left_out(ranking.shares.size(), options));
 }
 
 std::string diff_text(const Ranking& before, const Ranking& after, const Event& event, const ReportOptions& options) {
@@ -139,11 +158,13 @@ std::string diff_text(const Ranking& before, const Ranking& after, const Event& 
     row.self.add_to(object, "self");
     row.total.add_to(object, "total");
     json += object.line();
-    table.rows.push_back({amount(row.self.before, unit), amount(row.self.after, unit), row.self.change(unit), row.self.relative_change(), row.total.change(unit), printable(row.name)});
+    table.rows.push_back({amount(row.self.before, unit), amount(row.self.after, unit), row.self.change(unit),
+                          row.self.relative_change(), row.total.change(unit), printable(row.name)});
   }
   if (options.is_json) return json;
   const Pair whole{before.whole.by(options.weight), after.whole.by(options.weight)};
-  return fmt::format("Before: {}\nAfter:  {}\nChange: {} ({})\n\n{}{}", profile_summary(event, before.whole), profile_summary(event, after.whole), whole.change(unit), whole.relative_change(),
+  return fmt::format("Before: {}\nAfter:  {}\nChange: {} ({})\n\n{}{}", profile_summary(event, before.whole),
+                     profile_summary(event, after.whole), whole.change(unit), whole.relative_change(),
                      table.text(options.width), left_out(rows.size(), options));
 }
 

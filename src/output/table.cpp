@@ -16,9 +16,14 @@ std::string Table::text(std::size_t width) const {
     widths.push_back(headings.emplace_back(columns[index].heading).size());
     for (const auto& row : rows) widths[index] = std::max(widths[index], display_width(row[index]));
   }
-  for (std::size_t used = std::accumulate(widths.begin(), widths.end(), kGap * (widths.size() - 1)); width > 0 && used > width; --used) {
+  for (std::size_t used = std::accumulate(widths.begin(), widths.end(), kGap * (widths.size() - 1));
+       width > 0 && used > width; --used) {
     // The last column has the names that matter most, so it keeps three times the room of the others.
-    const auto claim = [&](std::size_t index) { return columns[index].is_number || widths[index] <= kNarrowest ? 0 : widths[index] * (index + 1 == widths.size() ? 1 : 3); };
+    const auto claim = [&](std::size_t index) {
+      return columns[index].is_number || widths[index] <= kNarrowest
+                 ? 0
+                 : widths[index] * (index + 1 == widths.size() ? 1 : 3);
+    };
     std::size_t widest = 0;
     for (std::size_t index = 1; index < widths.size(); ++index) widest = claim(index) > claim(widest) ? index : widest;
     if (claim(widest) == 0) break;

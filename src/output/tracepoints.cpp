@@ -31,7 +31,8 @@ std::string printed_payload(tep_event* format, std::span<std::byte> payload) {
   record.size = static_cast<int>(payload.size());
   trace_seq sequence{};
   trace_seq_init(&sequence);
-  if (tep_data_type(format->tep, &record) == format->id) tep_print_event(format->tep, &sequence, &record, "%s", TEP_PRINT_INFO);
+  if (tep_data_type(format->tep, &record) == format->id)
+    tep_print_event(format->tep, &sequence, &record, "%s", TEP_PRINT_INFO);
   std::string text(sequence.buffer, sequence.len);
   trace_seq_destroy(&sequence);
   return text;
@@ -41,7 +42,8 @@ std::string printed_payload(tep_event* format, std::span<std::byte> payload) {
 bool is_safe_to_use(tep_handle* handle, const TracingData::Format& format, std::span<std::byte> room) {
   const pid_t child = fork();
   if (child == 0) {
-    for (const int signal : {SIGSEGV, SIGBUS, SIGFPE, SIGABRT, SIGALRM}) static_cast<void>(std::signal(signal, [](int) { _exit(1); }));
+    for (const int signal : {SIGSEGV, SIGBUS, SIGFPE, SIGABRT, SIGALRM})
+      static_cast<void>(std::signal(signal, [](int) { _exit(1); }));
     dup2(::open("/dev/null", O_WRONLY | O_CLOEXEC), STDERR_FILENO);
     alarm(5);
     tep_event* event = parse_format(handle, format);
@@ -65,7 +67,8 @@ bool has_flag(const tep_format_field& field, tep_format_flags flag) { return (fi
 /// Throws CorruptInput.
 Bytes bytes_of_field(const tep_format_field& field, Bytes payload, std::endian order) {
   ByteCursor cursor(payload, order, static_cast<std::uint32_t>(field.offset));
-  if (!has_flag(field, TEP_FIELD_IS_DYNAMIC)) return field.size == 0 ? cursor.rest() : cursor.take(static_cast<std::uint32_t>(field.size));
+  if (!has_flag(field, TEP_FIELD_IS_DYNAMIC))
+    return field.size == 0 ? cursor.rest() : cursor.take(static_cast<std::uint32_t>(field.size));
   const std::uint32_t place = cursor.u32();
   if (!has_flag(field, TEP_FIELD_IS_RELATIVE)) cursor = {payload, order};
   cursor.skip(place & 0xffffU);
@@ -88,7 +91,8 @@ void register_strings(tep_handle* handle, std::string_view lines) {
     std::string_view line = take_line(lines);
     const auto address = parse_hex(take_word(line));
     const std::size_t quote = line.find('"');
-    if (address && quote != std::string_view::npos && line.size() > quote + 4) tep_register_print_string(handle, std::string(line.substr(quote)).c_str(), *address);
+    if (address && quote != std::string_view::npos && line.size() > quote + 4)
+      tep_register_print_string(handle, std::string(line.substr(quote)).c_str(), *address);
   }
 }
 
@@ -121,15 +125,19 @@ tep_event* Tracepoints::format_of(const Event& event) {
   if (is_new) {
     const TracingData::Format* format = data_.format_with_id(event.config);
     view_ = nullptr;
-    if (format != nullptr && is_safe_to_use(handle_.get(), *format, payload_)) entry->second = parse_format(handle_.get(), *format);
+    if (format != nullptr && is_safe_to_use(handle_.get(), *format, payload_))
+      entry->second = parse_format(handle_.get(), *format);
   }
   if (entry->second == nullptr) {
-    session_.code().diagnostics.warn(fmt::format("{}: the format of {} is missing or damaged, so its payloads are left out", session_.recording().name(), event.name));
+    session_.code().diagnostics.warn(
+        fmt::format("{}: the format of {} is missing or damaged, so its payloads are left out",
+                    session_.recording().name(), event.name));
   }
   return entry->second;
 }
 
-char* Tracepoints::name_function(void* self, unsigned long long* address, char** module) {  // NOLINT(google-runtime-int)
+char* Tracepoints::name_function(void* self, unsigned long long* address,
+                                 char** module) {  // NOLINT(google-runtime-int)
   auto& tracepoints = *static_cast<Tracepoints*>(self);
   if (tracepoints.view_ == nullptr) return nullptr;
   const Location& location = tracepoints.session_.code().locations.at(tracepoints.view_->kernel, {*address}, true);
@@ -148,7 +156,8 @@ std::string Tracepoints::text(const StackedSample& sample) {
   if (format == nullptr) return "";
   try {
     for (const tep_format_field* fields : {format->format.common_fields, format->format.fields}) {
-      for (const tep_format_field* field = fields; field != nullptr; field = field->next) bytes_of_field(*field, sample.raw, data_.order);
+      for (const tep_format_field* field = fields; field != nullptr; field = field->next)
+        bytes_of_field(*field, sample.raw, data_.order);
     }
   } catch (const CorruptInput&) {
     return "[the payload does not fit its format]";
@@ -166,7 +175,8 @@ std::vector<Tracepoints::Value> Tracepoints::values(const Sample& sample) {
   const std::lock_guard lock(mutex_);
   const tep_event* format = sample.event->is_tracepoint() ? format_of(*sample.event) : nullptr;
   std::vector<Value> values;
-  for (const tep_format_field* field = format == nullptr ? nullptr : format->format.fields; field != nullptr; field = field->next) {
+  for (const tep_format_field* field = format == nullptr ? nullptr : format->format.fields; field != nullptr;
+       field = field->next) {
     try {
       values.push_back(value_of_field(*field, sample.raw, data_.order));
     } catch (const CorruptInput&) {

@@ -21,7 +21,8 @@ std::size_t prefix_length(std::string_view text, std::size_t count) {
   return text.size();
 }
 
-/// Replaces what lies in more than `depth` angle brackets. Those of operators and of Rust's `<T as Trait>` do not count.
+/// Replaces what lies in more than `depth` angle brackets. Those of operators and of Rust's `<T as Trait>` do not
+/// count.
 std::string without_deep_arguments(std::string_view name, std::size_t depth) {
   std::string kept;
   std::size_t open = 0;
@@ -58,14 +59,18 @@ std::string percentage(std::uint64_t part, std::uint64_t whole) {
   return fmt::format("{:.2f}%", whole == 0 ? 0.0 : 100.0 * static_cast<double>(part) / static_cast<double>(whole));
 }
 
-std::string seconds(std::uint64_t nanoseconds) { return fmt::format("{}.{:09}", nanoseconds / 1'000'000'000, nanoseconds % 1'000'000'000); }
+std::string seconds(std::uint64_t nanoseconds) {
+  return fmt::format("{}.{:09}", nanoseconds / 1'000'000'000, nanoseconds % 1'000'000'000);
+}
 
 std::string position_text(const SourcePosition& position, bool has_full_path) {
   if (position.file.empty()) return "";
   return fmt::format("{}:{}", printable(has_full_path ? position.file : base_name(position.file)), position.line);
 }
 
-std::size_t display_width(std::string_view text) { return static_cast<std::size_t>(std::ranges::count_if(text, starts_character)); }
+std::size_t display_width(std::string_view text) {
+  return static_cast<std::size_t>(std::ranges::count_if(text, starts_character));
+}
 
 std::string shortened(std::string_view name, std::size_t width) {
   std::string text(name);
@@ -75,7 +80,8 @@ std::string shortened(std::string_view name, std::size_t width) {
   if (width == 0) return "";
   const std::size_t head = (width - 1) / 2;
   const std::size_t tail = width - 1 - head;
-  return fmt::format("{}{}{}", text.substr(0, prefix_length(text, head)), kEllipsis, text.substr(prefix_length(text, length - tail)));
+  return fmt::format("{}{}{}", text.substr(0, prefix_length(text, head)), kEllipsis,
+                     text.substr(prefix_length(text, length - tail)));
 }
 
 }  // namespace perfsym::core

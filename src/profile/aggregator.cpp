@@ -7,7 +7,8 @@ namespace perfsym::core {
 void Aggregator::prepare(unsigned workers, unsigned /*slots*/) { workers_.resize(workers); }
 
 std::uint32_t Aggregator::child_of(Worker& worker, std::uint32_t parent, const Location& location) {
-  const auto [child, is_new] = worker.children.try_emplace(std::uint64_t{parent} << 32U | location.id, worker.nodes.size());
+  const auto [child, is_new] =
+      worker.children.try_emplace(std::uint64_t{parent} << 32U | location.id, worker.nodes.size());
   if (is_new) {
     worker.nodes.push_back({parent, location.id});
     if (location.id >= worker.seen.size()) worker.seen.resize(2 * std::size_t{location.id} + 1);
@@ -19,7 +20,8 @@ std::uint32_t Aggregator::child_of(Worker& worker, std::uint32_t parent, const L
 void Aggregator::add(Seat seat, const StackedSample& sample) {
   Worker& worker = workers_[seat.worker];
   const Stack& stack = *sample.stack;
-  const auto [entry, is_new] = worker.trails.try_emplace({sample.event, sample.pid, sample.tid, sample.view->comm.data(), stack.end});
+  const auto [entry, is_new] =
+      worker.trails.try_emplace({sample.event, sample.pid, sample.tid, sample.view->comm.data(), stack.end});
   Trail& trail = entry->second;
   if (is_new) {
     trail.root_node = static_cast<std::uint32_t>(worker.nodes.size());
@@ -28,7 +30,9 @@ void Aggregator::add(Seat seat, const StackedSample& sample) {
   }
   auto frame = stack.frames.rbegin();
   std::size_t shared = 0;
-  for (; frame != stack.frames.rend() && shared < trail.steps.size() && trail.steps[shared].first == frame->location; ++frame) ++shared;
+  for (; frame != stack.frames.rend() && shared < trail.steps.size() && trail.steps[shared].first == frame->location;
+       ++frame)
+    ++shared;
   trail.steps.resize(shared);
   std::uint32_t node = shared == 0 ? trail.root_node : trail.steps.back().second;
   for (; frame != stack.frames.rend(); ++frame) {
@@ -54,7 +58,8 @@ void Aggregator::between_batches(unsigned worker) {
 
 Profile Aggregator::finish() {
   std::ranges::sort(pending_, [](const Location* a, const Location* b) { return comes_before(*a, *b); });
-  parallel_for(pending_.size(), session_.jobs(), [&](std::size_t index) { session_.symbolizer().resolve(*pending_[index]); });
+  parallel_for(pending_.size(), session_.jobs(),
+               [&](std::size_t index) { session_.symbolizer().resolve(*pending_[index]); });
   Profile profile;
   profile.places.resize(session_.code().locations.size());
   std::size_t nodes = 0;

@@ -5,7 +5,8 @@ namespace {
 
 class CopiedRecord : public Chunk {
  public:
-  CopiedRecord(const Record& record, const Chunk& source) : bytes_(record.header(), record.body.data() + record.body.size()) {
+  CopiedRecord(const Record& record, const Chunk& source)
+      : bytes_(record.header(), record.body.data() + record.body.size()) {
     start = bytes_.data();
     offset = source.offset + static_cast<std::uint64_t>(record.header() - source.start);
     where = source.where;
@@ -20,7 +21,9 @@ class CopiedRecord : public Chunk {
 }  // namespace
 
 HeldJob::HeldJob(const Job& original, ViewRef its_view)
-    : job(original), chunk(std::make_shared<const CopiedRecord>(original.record, *original.chunk)), view(std::move(its_view)) {
+    : job(original),
+      chunk(std::make_shared<const CopiedRecord>(original.record, *original.chunk)),
+      view(std::move(its_view)) {
   job.chunk = chunk.get();
   job.record.body = {chunk->start + abi::kRecordHeaderSize, original.record.body.size()};
 }

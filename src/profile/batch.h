@@ -13,7 +13,7 @@ struct Job {
   Record record;
   const ThreadView* view = nullptr;
   const Chunk* chunk = nullptr;
-  const Sample* made = nullptr;  ///< If not null, this is the sample, and there is no record.
+  const Sample* made = nullptr;    ///< If not null, this is the sample, and there is no record.
   const Event* counted = nullptr;  ///< If not null, the sample counts `period` for this event instead of its own.
   std::uint64_t period = 0;
   Words deferred_chain;

@@ -28,10 +28,12 @@ std::uint32_t CallTree::label_for(std::string_view text, Kind kind, std::string_
 
 std::uint32_t CallTree::label_for(const Profile::Place& place, const SourceFrame& frame) {
   const Location& location = *place.location;
-  if (frame.name.empty()) return label_for(frame_label(location, frame), Kind::unknown, describe(place.resolution->reason_for(frame)));
+  if (frame.name.empty())
+    return label_for(frame_label(location, frame), Kind::unknown, describe(place.resolution->reason_for(frame)));
   const Kind kind = frame.is_inlined ? Kind::inlined : Kind::user;
   // Generated code goes by a file with the pid in its name, which would keep equal stacks of two processes apart.
-  const std::string_view binary = location.image->kind() == Image::Kind::generated ? "generated code" : base_name(location.image->name());
+  const std::string_view binary =
+      location.image->kind() == Image::Kind::generated ? "generated code" : base_name(location.image->name());
   return label_for(frame.name, location.is_in_kernel() && !frame.is_inlined ? Kind::kernel : kind, binary);
 }
 
@@ -60,7 +62,8 @@ void CallTree::add(const Profile& profile, const Event* event, Weight weight, un
   for (const Profile::Place& place : profile.places) {
     for (std::size_t left = place.location == nullptr ? 0 : place.resolution->frames.size(); left > 0; --left) {
       const SourceFrame& frame = place.resolution->frames[left - 1];
-      const auto [entry, is_new] = known.try_emplace({frame.name.data(), place.location->image, frame.is_inlined, place.resolution->reason});
+      const auto [entry, is_new] =
+          known.try_emplace({frame.name.data(), place.location->image, frame.is_inlined, place.resolution->reason});
       if (is_new) entry->second = label_for(place, frame);
       place_labels.push_back(entry->second);
     }
@@ -76,7 +79,9 @@ void CallTree::add(const Profile& profile, const Event* event, Weight weight, un
     const Profile::Node& theirs = profile.nodes[index];
     if (theirs.is_root() ? profile.roots[theirs.item].event != event : ours[theirs.parent] == kLeftOut) continue;
     std::uint32_t node = theirs.is_root() ? node_for(profile.roots[theirs.item]) : ours[theirs.parent];
-    for (std::uint32_t at = theirs.is_root() ? 0 : first_label[theirs.item], end = theirs.is_root() ? 0 : first_label[theirs.item + 1]; at < end; ++at) {
+    for (std::uint32_t at = theirs.is_root() ? 0 : first_label[theirs.item],
+                       end = theirs.is_root() ? 0 : first_label[theirs.item + 1];
+         at < end; ++at) {
       node = child(node, place_labels[at]);
       if (style_ != Style::annotated) continue;
       const SourcePosition& line = profile.places[theirs.item].resolution->frames[end - 1 - at].position;
@@ -91,7 +96,9 @@ void CallTree::sort() {
   child_index_ = {};
   std::vector<std::uint32_t> order(labels_.size());
   std::iota(order.begin(), order.end(), 0);
-  std::ranges::sort(order, {}, [&](std::uint32_t label) { return std::tie(labels_[label].text, labels_[label].kind, labels_[label].detail); });
+  std::ranges::sort(order, {}, [&](std::uint32_t label) {
+    return std::tie(labels_[label].text, labels_[label].kind, labels_[label].detail);
+  });
   std::vector<std::uint32_t> rank(labels_.size());
   std::vector<Label> sorted;
   for (const std::uint32_t label : order) {
@@ -117,7 +124,8 @@ void CallTree::sort() {
   for (const auto& [key, weight] : line_weights_) {
     const SourcePosition line{std::get<1>(key), std::get<2>(key)};
     auto& [best, best_weight] = positions_[std::get<0>(key)];
-    if (std::tie(weight, line.file, line.line) > std::tie(best_weight, best.file, best.line)) positions_[std::get<0>(key)] = {line, weight};
+    if (std::tie(weight, line.file, line.line) > std::tie(best_weight, best.file, best.line))
+      positions_[std::get<0>(key)] = {line, weight};
   }
 }
 

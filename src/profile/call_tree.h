@@ -44,7 +44,9 @@ class CallTree {
     return std::span(children_).subspan(first_child_[node], first_child_[node + 1] - first_child_[node]);
   }
   /// The line with the most weight, in an annotated tree.
-  [[nodiscard]] SourcePosition position(std::uint32_t node) const { return node < positions_.size() ? positions_[node].first : SourcePosition(); }
+  [[nodiscard]] SourcePosition position(std::uint32_t node) const {
+    return node < positions_.size() ? positions_[node].first : SourcePosition();
+  }
   /// Calls `visit(node, depth)` on each node before its children, in order.
   template <class Visit>
   void walk(Visit visit) const {

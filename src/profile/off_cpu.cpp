@@ -8,7 +8,8 @@ namespace {
 const Event& add_off_cpu_event(Recording& recording) {
   const auto& events = recording.metadata().events.all();
   if (std::ranges::none_of(events, [](const Event& event) { return event.has(abi::AttrFlag::context_switch); })) {
-    throw Error(recording.name() + ": off-CPU time needs switch records; record with --switch-events -e sched:sched_switch -g");
+    throw Error(recording.name() +
+                ": off-CPU time needs switch records; record with --switch-events -e sched:sched_switch -g");
   }
   const auto marker = std::ranges::find_if(events, OffCpuTracker::marks_switch);
   Event event = marker == events.end() ? Event{.sample_type = PERF_SAMPLE_TID | PERF_SAMPLE_TIME} : *marker;
@@ -21,10 +22,12 @@ const Event& add_off_cpu_event(Recording& recording) {
 
 }  // namespace
 
-OffCpuTracker::OffCpuTracker(Recording& recording, const SampleFilter& filter) : event_(add_off_cpu_event(recording)), filter_(filter) {}
+OffCpuTracker::OffCpuTracker(Recording& recording, const SampleFilter& filter)
+    : event_(add_off_cpu_event(recording)), filter_(filter) {}
 
 bool OffCpuTracker::marks_switch(const Event& event) {
-  return event.name.starts_with("sched:sched_switch") || (event.type == PERF_TYPE_SOFTWARE && event.config == PERF_COUNT_SW_CONTEXT_SWITCHES);
+  return event.name.starts_with("sched:sched_switch") ||
+         (event.type == PERF_TYPE_SOFTWARE && event.config == PERF_COUNT_SW_CONTEXT_SWITCHES);
 }
 
 void OffCpuTracker::on_sample(const Job& job, const ViewRef& view, std::int32_t tid) {

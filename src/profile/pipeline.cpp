@@ -65,7 +65,11 @@ void count_sample(Tally& tally, const Stack& stack) {
 class Pipeline {
  public:
   Pipeline(Session& session, SampleSink& sink)
-      : session_(session), sink_(sink), replay_(session, sink.wants_records()), slots_(2 * session.jobs() + 2), commits_(sink, slots_) {}
+      : session_(session),
+        sink_(sink),
+        replay_(session, sink.wants_records()),
+        slots_(2 * session.jobs() + 2),
+        commits_(sink, slots_) {}
 
   Tally run() {
     sink_.prepare(session_.jobs(), slots_);
@@ -116,7 +120,9 @@ class Pipeline {
             sink_.add(seat, *sample);
           }
         } catch (const CorruptInput& error) {
-          note_failure({batch.number(), job.chunk == nullptr ? "a traced sample" : job.chunk->describe(job.record.header()), error.what()});
+          note_failure({batch.number(),
+                        job.chunk == nullptr ? "a traced sample" : job.chunk->describe(job.record.header()),
+                        error.what()});
         }
       }
       batch.clear();
@@ -126,7 +132,8 @@ class Pipeline {
     const std::lock_guard lock(result_mutex_);
     tally_.samples += tally.samples;
     tally_.cut_stacks += tally.cut_stacks;
-    std::ranges::copy_if(tally.innermost, std::back_inserter(tally_.innermost), [](const auto& entry) { return entry.second > 0; });
+    std::ranges::copy_if(tally.innermost, std::back_inserter(tally_.innermost),
+                         [](const auto& entry) { return entry.second > 0; });
   }
 
   void note_failure(Failure failure) {
@@ -153,7 +160,8 @@ class Pipeline {
 
 std::uint64_t Tally::unnamed(Symbolizer& symbolizer) const {
   std::uint64_t total = 0;
-  for (const auto& [location, count] : innermost) total += symbolizer.resolve(*location).reason == Reason::none ? 0 : count;
+  for (const auto& [location, count] : innermost)
+    total += symbolizer.resolve(*location).reason == Reason::none ? 0 : count;
   return total;
 }
 

@@ -58,15 +58,20 @@ Cost Profile::cost_of(const Event* event) const {
 }
 
 void Profile::canonicalize() {
-  const auto key = [](const Root& root) { return std::tuple(root.event->index, root.pid, root.tid, root.comm, root.end); };
-  const auto new_root = renumber(roots, [&](const Root& a, const Root& b) { return key(a) < key(b); }, [](const Root&) { return true; });
-  const auto new_place = renumber(places, [](const Place& a, const Place& b) { return comes_before(*a.location, *b.location); },
-                                  [](const Place& place) { return place.location != nullptr; });
+  const auto key = [](const Root& root) {
+    return std::tuple(root.event->index, root.pid, root.tid, root.comm, root.end);
+  };
+  const auto new_root =
+      renumber(roots, [&](const Root& a, const Root& b) { return key(a) < key(b); }, [](const Root&) { return true; });
+  const auto new_place = renumber(
+      places, [](const Place& a, const Place& b) { return comes_before(*a.location, *b.location); },
+      [](const Place& place) { return place.location != nullptr; });
   // Level by level, so that the parents already have their final numbers.
   std::vector<std::vector<std::uint32_t>> levels;
   std::vector<std::uint32_t> depth_then_index(nodes.size());
   for (std::uint32_t index = 0; index < nodes.size(); ++index) {
-    const std::uint32_t depth = depth_then_index[index] = nodes[index].is_root() ? 0 : depth_then_index[nodes[index].parent] + 1;
+    const std::uint32_t depth = depth_then_index[index] =
+        nodes[index].is_root() ? 0 : depth_then_index[nodes[index].parent] + 1;
     if (depth == levels.size()) levels.emplace_back();
     levels[depth].push_back(index);
   }
@@ -80,7 +85,8 @@ void Profile::canonicalize() {
     const auto identity = [&](std::uint32_t index) { return std::pair(nodes[index].parent, nodes[index].item); };
     std::ranges::sort(level, {}, identity);
     for (const std::uint32_t index : level) {
-      if (merged.empty() || std::pair(merged.back().parent, merged.back().item) != identity(index)) merged.push_back({nodes[index].parent, nodes[index].item});
+      if (merged.empty() || std::pair(merged.back().parent, merged.back().item) != identity(index))
+        merged.push_back({nodes[index].parent, nodes[index].item});
       merged.back().self += nodes[index].self;
       depth_then_index[index] = static_cast<std::uint32_t>(merged.size() - 1);
     }

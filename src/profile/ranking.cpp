@@ -10,10 +10,12 @@ namespace {
 /// Gives each frame and each thread its share, and credits each share at most once for a stack.
 class Ledger {
  public:
-  Ledger(const Profile& profile, Grouping grouping, bool ignores_binaries) : profile_(profile), grouping_(grouping), ignores_binaries_(ignores_binaries), by_place_(profile.places.size()) {}
+  Ledger(const Profile& profile, Grouping grouping, bool ignores_binaries)
+      : profile_(profile), grouping_(grouping), ignores_binaries_(ignores_binaries), by_place_(profile.places.size()) {}
 
   std::uint32_t share_for(Share share) {
-    const auto [entry, is_new] = by_key_.try_emplace({share.name, share.binary, share.file, share.line, share.pid, share.tid}, ranking.shares.size());
+    const auto [entry, is_new] = by_key_.try_emplace(
+        {share.name, share.binary, share.file, share.line, share.pid, share.tid}, ranking.shares.size());
     if (is_new) {
       ranking.shares.push_back(std::move(share));
       credited_in_.push_back(0);
@@ -30,7 +32,8 @@ class Ledger {
     shares.clear();
     for (const std::uint32_t place : places) {
       std::vector<std::uint32_t>& known = by_place_[place];
-      for (std::size_t frame = known.size(); frame < profile_.places[place].resolution->frames.size(); ++frame) known.push_back(share_for(share_of(profile_.places[place], frame)));
+      for (std::size_t frame = known.size(); frame < profile_.places[place].resolution->frames.size(); ++frame)
+        known.push_back(share_for(share_of(profile_.places[place], frame)));
       shares.insert(shares.end(), known.begin(), known.end());
     }
   }
@@ -43,13 +46,17 @@ class Ledger {
   Ranking ranking;
 
  private:
-  using Key = std::tuple<std::string, std::string_view, std::string_view, std::uint32_t, std::optional<std::int32_t>, std::optional<std::int32_t>>;
+  using Key = std::tuple<std::string, std::string_view, std::string_view, std::uint32_t, std::optional<std::int32_t>,
+                         std::optional<std::int32_t>>;
 
   [[nodiscard]] Share share_of(const Profile::Place& place, std::size_t index) const {
     const SourceFrame& frame = place.resolution->frames[index];
-    const std::string_view binary = place.location->image == nullptr || ignores_binaries_ ? "" : place.location->image->name();
+    const std::string_view binary =
+        place.location->image == nullptr || ignores_binaries_ ? "" : place.location->image->name();
     if (grouping_ == Grouping::binary) return {.binary = binary, .is_only_inlined = false};
-    if (grouping_ == Grouping::file) return {.binary = frame.position.file.empty() ? binary : "", .file = frame.position.file, .is_only_inlined = false};
+    if (grouping_ == Grouping::file)
+      return {
+          .binary = frame.position.file.empty() ? binary : "", .file = frame.position.file, .is_only_inlined = false};
     Share share{.name = frame_label(*place.location, frame), .binary = binary, .is_only_inlined = frame.is_inlined};
     if (grouping_ == Grouping::line) {
       share.file = frame.position.file;
@@ -75,7 +82,8 @@ Ranking rank_tasks(const Profile& profile, const Event* event, bool is_by_thread
   });
   Ranking ranking;
   for (const auto& [task, names] : tasks) {
-    const auto best = std::ranges::max_element(names, {}, [](const auto& name) { return std::pair(name.first.first, name.second.samples); });
+    const auto best = std::ranges::max_element(
+        names, {}, [](const auto& name) { return std::pair(name.first.first, name.second.samples); });
     Share share{.name = std::string(best->first.second), .pid = task.first, .is_only_inlined = false};
     if (is_by_thread) share.tid = task.second;
     for (const auto& [name, cost] : names) share.self += cost;
@@ -103,7 +111,8 @@ Ranking rank(const Profile& profile, const Event* event, Grouping grouping, bool
 Ranking rank_neighbours(const Profile& profile, const Event* event, std::string_view function, Relation relation) {
   Ledger ledger(profile, Grouping::function, false);
   const bool wants_callers = relation == Relation::callers;
-  const std::uint32_t nobody = ledger.share_for({.name = wants_callers ? "[no caller]" : "[self]", .is_only_inlined = false});
+  const std::uint32_t nobody =
+      ledger.share_for({.name = wants_callers ? "[no caller]" : "[self]", .is_only_inlined = false});
   std::vector<std::uint32_t> shares;
   profile.for_each_stack([&](const Profile::Root& root, std::span<const std::uint32_t> places, const Cost& cost) {
     if (root.event != event) return;

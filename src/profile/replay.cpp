@@ -29,7 +29,9 @@ Replay::Replay(Session& session, bool wants_records)
 void Replay::start_trace() try {
   TraceSetup setup = TraceSetup::read(recording_.metadata());
   Diagnostics& diagnostics = session_.code().diagnostics;
-  if (!setup.undecodable.empty()) diagnostics.warn(fmt::format("{}: its {} trace is not decoded; only plain samples are used", recording_.name(), setup.undecodable));
+  if (!setup.undecodable.empty())
+    diagnostics.warn(fmt::format("{}: its {} trace is not decoded; only plain samples are used", recording_.name(),
+                                 setup.undecodable));
   if (setup.units.empty()) return;
   player_ = std::make_unique<TracePlayer>(std::move(setup.units), recording_.metadata(), machines_, diagnostics);
   sampler_.emplace(session_.options().trace, recording_);
@@ -124,9 +126,12 @@ void Replay::add_counters(const Job& job, const SampleId& id, const ViewRef& vie
   for (const CounterValue& counter : read_counters(leader, read_sample(job.record).counters)) {
     Job member = job;
     member.counted = recording_.metadata().events.with_id(counter.id);
-    if (member.counted == nullptr) throw CorruptInput(fmt::format("a sample counts the id {}, which no event has", counter.id));
-    member.period = counter.value - std::exchange(counter_values_[{counter.id, counts_each_thread ? id.tid : 0}], counter.value);
-    if (member.period != 0 && filter_.allows(*member.counted) && filter_.allows(id, view->comm)) add_sample(member, id.tid, view, batch);
+    if (member.counted == nullptr)
+      throw CorruptInput(fmt::format("a sample counts the id {}, which no event has", counter.id));
+    member.period =
+        counter.value - std::exchange(counter_values_[{counter.id, counts_each_thread ? id.tid : 0}], counter.value);
+    if (member.period != 0 && filter_.allows(*member.counted) && filter_.allows(id, view->comm))
+      add_sample(member, id.tid, view, batch);
   }
 }
 

@@ -41,7 +41,7 @@ class Replay {
   bool wants_records_;
   bool is_finished_ = false;
   std::uint64_t batches_ = 0;
-  HashMap<std::pair<std::uint64_t, std::int32_t>, std::uint64_t> counter_values_;  ///< By id and thread.
+  HashMap<std::pair<std::uint64_t, std::int32_t>, std::uint64_t> counter_values_;    ///< By id and thread.
   std::map<std::int32_t, std::vector<std::pair<std::uint64_t, HeldJob>>> deferred_;  ///< By thread, with their cookies.
   std::optional<OffCpuTracker> off_cpu_;
   std::unique_ptr<TracePlayer> player_;

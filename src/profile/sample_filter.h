@@ -22,7 +22,9 @@ struct SampleFilter {
   [[nodiscard]] bool allows(const SampleId& id, std::string_view comm) const;
   /// `location` is the sampled one.
   [[nodiscard]] bool allows(const Location& location, Symbolizer& symbolizer) const;
-  [[nodiscard]] bool looks_at_origin() const { return !pids.empty() || !tids.empty() || !cpus.empty() || !comms.empty() || !times.empty() || !event.empty(); }
+  [[nodiscard]] bool looks_at_origin() const {
+    return !pids.empty() || !tids.empty() || !cpus.empty() || !comms.empty() || !times.empty() || !event.empty();
+  }
   [[nodiscard]] bool looks_at_code() const { return !dsos.empty() || !symbols.empty(); }
 
   std::set<std::int32_t> pids;

@@ -15,7 +15,8 @@ CodeKnowledge::CodeKnowledge(SearchOptions search, SymbolOptions symbols, const 
       rules(architecture_named(metadata.architecture, false)),
       symbolizer(finder, symbols) {}
 
-Session::Session(SessionOptions options) : options_(std::move(options)), jobs_(options_.jobs == 0 ? available_cpus() : options_.jobs) {
+Session::Session(SessionOptions options)
+    : options_(std::move(options)), jobs_(options_.jobs == 0 ? available_cpus() : options_.jobs) {
   RecordingFiles files = RecordingFiles::open(options_.input);
   std::optional<ArchiveContent> archive;
   std::string failure;
@@ -43,7 +44,9 @@ std::vector<std::string> Session::warnings() const {
 void Session::check_corruption() const {
   const Damage& damage = recording_->damage();
   if (damage.corruption.empty()) return;
-  const std::string others = damage.corrupt_records > 1 ? fmt::format(" (and {})", counted(damage.corrupt_records - 1, "more damaged record")) : "";
+  const std::string others = damage.corrupt_records > 1
+                                 ? fmt::format(" (and {})", counted(damage.corrupt_records - 1, "more damaged record"))
+                                 : "";
   throw CorruptInput(fmt::format("{}: {}{}", recording_->name(), damage.corruption, others));
 }
 

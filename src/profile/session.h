@@ -1,5 +1,7 @@
 #pragma once
 
+#include "base/diagnostics.h"
+#include "base/error.h"
 #include "base/limits.h"
 #include "machine/machines.h"
 #include "profile/sample_filter.h"
@@ -20,9 +22,9 @@ struct SessionOptions {
   StackDetail stacks = StackDetail::whole;
   std::size_t max_stack = limits::kStackDepth;
   TraceSampling trace{.instruction_period = 100, .call_stacks = true};
-  bool off_cpu = false;  ///< Samples of the time between switches take the place of the recorded ones.
-  unsigned jobs = 0;     ///< 0 is one for each CPU.
-  bool keeps_copy = false;  ///< Store a stream, so that the recording's files can be read again.
+  bool off_cpu = false;      ///< Samples of the time between switches take the place of the recorded ones.
+  unsigned jobs = 0;         ///< 0 is one for each CPU.
+  bool keeps_copy = false;   ///< Store a stream, so that the recording's files can be read again.
   std::string architecture;  ///< For a recording that names none.
   std::function<void(double)> on_progress;
 };

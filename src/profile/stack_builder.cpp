@@ -23,8 +23,10 @@ const Location& locate(const StackedSample& sample, RuntimeAddress address, Loca
   return locations.at(is_in_kernel ? kernel : user, address, is_in_kernel);
 }
 
-StackBuilder::StackBuilder(Session& session) : session_(session), options_(session.options()), sites_(session.code().locations, session.code().rules) {
-  const std::string& name = session.metadata().architecture.empty() ? options_.architecture : session.metadata().architecture;
+StackBuilder::StackBuilder(Session& session)
+    : session_(session), options_(session.options()), sites_(session.code().locations, session.code().rules) {
+  const std::string& name =
+      session.metadata().architecture.empty() ? options_.architecture : session.metadata().architecture;
   architectures_ = {architecture_named(name, false), architecture_named(name, true)};
   is_architecture_named_ = !name.empty();
   sample_.stack = &stack_;
@@ -33,12 +35,15 @@ StackBuilder::StackBuilder(Session& session) : session_(session), options_(sessi
 const StackedSample* StackBuilder::build(const Job& job) {
   static_cast<Sample&>(sample_) = job.made != nullptr ? *job.made : read_sample(job.record);
   sample_.view = job.view;
-  if (options_.filter.looks_at_code() && !options_.filter.allows(sampled_location(), session_.symbolizer())) return nullptr;
+  if (options_.filter.looks_at_code() && !options_.filter.allows(sampled_location(), session_.symbolizer()))
+    return nullptr;
   stack_.frames.clear();
   stack_.end = StackEnd::no_stack_recorded;
   if (options_.stacks == StackDetail::whole) build_whole_stack(job);
-  const bool has_address = sample_.event->has(PERF_SAMPLE_IP) && (job.made == nullptr || sample_.mode != CpuMode::unknown);
-  if (options_.stacks != StackDetail::none && stack_.frames.empty() && has_address) stack_.frames.push_back({{sample_.ip}, &sampled_location()});
+  const bool has_address =
+      sample_.event->has(PERF_SAMPLE_IP) && (job.made == nullptr || sample_.mode != CpuMode::unknown);
+  if (options_.stacks != StackDetail::none && stack_.frames.empty() && has_address)
+    stack_.frames.push_back({{sample_.ip}, &sampled_location()});
   if (job.counted != nullptr) {
     sample_.event = job.counted;
     sample_.period = job.period;
@@ -74,7 +79,8 @@ void StackBuilder::build_whole_stack(const Job& job) {
   }
 }
 
-bool StackBuilder::add(const AddressSpace& space, CpuMode mode, std::uint64_t ip, bool is_return_address, FoundBy found_by) {
+bool StackBuilder::add(const AddressSpace& space, CpuMode mode, std::uint64_t ip, bool is_return_address,
+                       FoundBy found_by) {
   if (stack_.frames.size() >= options_.max_stack) {
     stack_.end = StackEnd::depth_limit;
     return false;
@@ -98,7 +104,8 @@ bool StackBuilder::add_chain(Words chain, CpuMode mode, bool skips_user_part) {
       continue;
     }
     if (skips_user_part && mode == CpuMode::user) break;
-    if (!add(*space, mode, entry, is_return_address, stack_.frames.empty() ? FoundBy::sample : FoundBy::recorded_chain)) break;
+    if (!add(*space, mode, entry, is_return_address, stack_.frames.empty() ? FoundBy::sample : FoundBy::recorded_chain))
+      break;
     if (!is_return_address && last_rule_->return_address_is_in_link_register) [[unlikely]] {
       add_link_register(*space);
     }
@@ -111,12 +118,14 @@ bool StackBuilder::add_chain(Words chain, CpuMode mode, bool skips_user_part) {
 void StackBuilder::add_link_register(const AddressSpace& space) {
   const Architecture* architecture = user_architecture();
   const auto link = architecture == nullptr ? std::nullopt : sample_.user_registers.get(architecture->return_address);
-  if (link && architecture->has_link_register) add(space, CpuMode::user, *link & architecture->address_mask, true, FoundBy::link_register);
+  if (link && architecture->has_link_register)
+    add(space, CpuMode::user, *link & architecture->address_mask, true, FoundBy::link_register);
 }
 
 /// The processor's record of the open calls takes the place of a user chain that needs frame pointers.
 void StackBuilder::add_branch_records() {
-  const auto in_user_code = std::ranges::find_if(stack_.frames, [](const StackFrame& frame) { return !frame.location->is_in_kernel(); });
+  const auto in_user_code =
+      std::ranges::find_if(stack_.frames, [](const StackFrame& frame) { return !frame.location->is_in_kernel(); });
   if (in_user_code != stack_.frames.end()) stack_.frames.erase(in_user_code + 1, stack_.frames.end());
   if (stack_.frames.empty()) add(sample_.view->user, CpuMode::user, sample_.ip, false, FoundBy::sample);
   for (std::size_t index = 0; index < sample_.branches.size(); ++index) {
@@ -134,7 +143,8 @@ const Architecture* StackBuilder::user_architecture() const {
     if (mapping != nullptr && mapping->image->machine() == candidate->elf_machine) return candidate;
   }
   constexpr std::uint64_t kX86Mask = 0xff0fff;
-  return sample_.user_registers.mask == kX86Mask ? architecture_named("x86_64", sample_.user_registers.is_32_bit()) : nullptr;
+  return sample_.user_registers.mask == kX86Mask ? architecture_named("x86_64", sample_.user_registers.is_32_bit())
+                                                 : nullptr;
 }
 
 void StackBuilder::add_unwound_frames() {
@@ -144,13 +154,17 @@ void StackBuilder::add_unwound_frames() {
     return;
   }
   const SampledRegisters& sampled = sample_.user_registers;
-  UnwindRequest request{*architecture, sample_.view->user, {}, {0, sample_.stack_dump, sample_.stack_was_cut}, options_.max_stack, trail_};
+  UnwindRequest request{
+      *architecture, sample_.view->user, {}, {0, sample_.stack_dump, sample_.stack_was_cut}, options_.max_stack,
+      trail_};
   const std::uint64_t word_mask = architecture->word_size == 8 ? UINT64_MAX : UINT32_MAX;
   std::size_t position = 0;
   for (std::uint64_t left = sampled.mask; left != 0; left &= left - 1, ++position) {
     const auto number = static_cast<std::size_t>(std::countr_zero(left));
-    const int dwarf_number = number < architecture->sampled_registers.size() ? architecture->sampled_registers[number].dwarf_number : -1;
-    if (dwarf_number >= 0) request.registers.set(static_cast<unsigned>(dwarf_number), sampled.values[position] & word_mask);
+    const int dwarf_number =
+        number < architecture->sampled_registers.size() ? architecture->sampled_registers[number].dwarf_number : -1;
+    if (dwarf_number >= 0)
+      request.registers.set(static_cast<unsigned>(dwarf_number), sampled.values[position] & word_mask);
   }
   const auto ip = sampled.get(architecture->sampled_instruction_pointer);
   if (!ip || !request.registers.has(architecture->stack_pointer)) {

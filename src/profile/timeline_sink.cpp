@@ -9,7 +9,8 @@ void TimelineSink::add(Seat seat, const StackedSample& sample) {
   const std::vector<StackFrame>& frames = sample.stack->frames;
   for (const StackFrame& frame : frames) symbolizer_.resolve(*frame.location);
   slot.frames.insert(slot.frames.end(), frames.begin(), frames.end());
-  slot.samples.emplace_back(TimedSample{{sample}, sample.event, sample.view->comm, sample.period, sample.stack->end}, frames.size());
+  slot.samples.emplace_back(TimedSample{{sample}, sample.event, sample.view->comm, sample.period, sample.stack->end},
+                            frames.size());
 }
 
 void TimelineSink::add_record(Seat seat, const Record& record, const ThreadView& /*view*/) {

@@ -8,10 +8,12 @@ std::vector<std::string> Damage::warnings() const {
   std::vector<std::string> lines;
   if (!truncation.empty()) lines.push_back(truncation);
   if (lost() > 0) {
-    lines.push_back(counted(lost(), "sample") + " lost while recording; try a larger buffer (perf record -m) or a lower rate");
+    lines.push_back(counted(lost(), "sample") +
+                    " lost while recording; try a larger buffer (perf record -m) or a lower rate");
   }
   if (throttlings > 0) {
-    lines.push_back("the kernel throttled sampling " + counted(throttlings, "time") + "; try a lower rate (perf record -F)");
+    lines.push_back("the kernel throttled sampling " + counted(throttlings, "time") +
+                    "; try a lower rate (perf record -F)");
   }
   if (unknown_records > 0) lines.push_back("skipped " + counted(unknown_records, "record") + " of unknown type");
   if (late_records > 0) lines.push_back(counted(late_records, "record") + " came too late to be put in time order");

@@ -9,18 +9,12 @@
 namespace perfsym::core {
 namespace {
 
-constexpr std::array kHardwareNames{"cycles",
-                                    "instructions",
-                                    "cache-references",
-                                    "cache-misses",
-                                    "branches",
-                                    "branch-misses",
-                                    "bus-cycles",
-                                    "stalled-cycles-frontend",
-                                    "stalled-cycles-backend",
-                                    "ref-cycles"};
-constexpr std::array kSoftwareNames{"cpu-clock",    "task-clock",   "page-faults",      "context-switches", "cpu-migrations",
-                                    "minor-faults", "major-faults", "alignment-faults", "emulation-faults", "dummy"};
+constexpr std::array kHardwareNames{
+    "cycles",        "instructions", "cache-references",        "cache-misses",           "branches",
+    "branch-misses", "bus-cycles",   "stalled-cycles-frontend", "stalled-cycles-backend", "ref-cycles"};
+constexpr std::array kSoftwareNames{"cpu-clock",        "task-clock",   "page-faults",  "context-switches",
+                                    "cpu-migrations",   "minor-faults", "major-faults", "alignment-faults",
+                                    "emulation-faults", "dummy"};
 
 std::string modifiers_of(const Event& event) {
   using enum abi::AttrFlag;

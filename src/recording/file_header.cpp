@@ -52,25 +52,29 @@ void read_events(const File& file, FileSection section, std::uint64_t entry_size
     throw CorruptInput("corrupt at byte 16: the header describes no event");
   }
   const auto past_end = [&](FileSection missing) {
-    return CorruptInput(fmt::format("the file ends at byte {}, but its list of events reaches byte {}", file.size(), missing.end()));
+    return CorruptInput(
+        fmt::format("the file ends at byte {}, but its list of events reaches byte {}", file.size(), missing.end()));
   };
   const auto table = read_section(file, section);
   if (!table) throw past_end(section);
   std::uint64_t id_bytes = 0;
   for (ByteCursor cursor(*table, metadata.order); cursor.left() >= entry_size;) {
-    Event& event = metadata.events.add(Event::from_attributes(cursor.take(entry_size - kSectionEntrySize), metadata.order));
+    Event& event =
+        metadata.events.add(Event::from_attributes(cursor.take(entry_size - kSectionEntrySize), metadata.order));
     const FileSection id_section = FileSection::read(cursor);
     const auto stored = read_section(file, id_section);
     if (!stored) throw past_end(id_section);
     id_bytes += stored->size();
-    if (id_bytes > file.size()) throw CorruptInput(fmt::format("corrupt at byte {}: the events share their ids", section.offset));
+    if (id_bytes > file.size())
+      throw CorruptInput(fmt::format("corrupt at byte {}: the events share their ids", section.offset));
     const Words ids(*stored, metadata.order);
     for (std::size_t index = 0; index < ids.size(); ++index) metadata.events.add_id(event, ids[index]);
   }
 }
 
 /// False if the file ends before they do.
-bool read_features(const File& file, std::uint64_t table_offset, const FeatureSet& features, Metadata& metadata, Damage& damage) {
+bool read_features(const File& file, std::uint64_t table_offset, const FeatureSet& features, Metadata& metadata,
+                   Damage& damage) {
   const auto table = read_section(file, {table_offset, features.count() * kSectionEntrySize});
   if (!table) return false;
   bool is_whole = true;
@@ -101,9 +105,11 @@ bool starts_with_feature_table(const File& file, std::uint64_t offset, const Fea
 
 void read_signature(Bytes start, const std::string& name, Metadata& metadata) {
   if (start.empty()) throw Error(name + ": the file is empty");
-  if (as_text(start).starts_with("PERFFILE")) throw Error(name + ": the format of perf before Linux 3.2 is not supported");
+  if (as_text(start).starts_with("PERFFILE"))
+    throw Error(name + ": the format of perf before Linux 3.2 is not supported");
   if (!has_recording_magic(start)) throw Error(name + ": not a perf recording (it does not start with PERFILE2)");
-  if (start.size() < kPipeHeaderSize) throw Error(fmt::format("{}: the file ends at byte {}, inside its header", name, start.size()));
+  if (start.size() < kPipeHeaderSize)
+    throw Error(fmt::format("{}: the file ends at byte {}, inside its header", name, start.size()));
   metadata.order = as_text(start).front() == 'P' ? std::endian::little : std::endian::big;
   metadata.is_pipe = load<std::uint64_t>(&start[8], metadata.order) == kPipeHeaderSize;
 }
@@ -119,21 +125,25 @@ DataEnd read_file_header(const File& file, const std::string& name, Metadata& me
   const FeatureSet features = read_feature_set(cursor.rest(), metadata.order);
   read_events(file, events, entry_size, metadata);
   if (data.offset < kFileHeaderSize || data.offset > file.size()) {
-    throw CorruptInput(fmt::format("the header puts the records at byte {}, outside the file's {} bytes", data.offset, file.size()));
+    throw CorruptInput(
+        fmt::format("the header puts the records at byte {}, outside the file's {} bytes", data.offset, file.size()));
   }
   metadata.is_directory = features[abi::kDirectoryFormat] && data.size == 0;
   metadata.data_offset = data.offset;
   metadata.data_size = file.size() - data.offset;
-  if (data.size == 0 && !starts_with_feature_table(file, data.offset, features, metadata.order)) return DataEnd::undeclared;
+  if (data.size == 0 && !starts_with_feature_table(file, data.offset, features, metadata.order))
+    return DataEnd::undeclared;
   if (data.size > metadata.data_size) {
     damage.truncation = fmt::format(
-        "the file is cut short: the last {} of its {} bytes of records are missing, and so are the build ids and event names",
+        "the file is cut short: the last {} of its {} bytes of records are missing, and so are the build ids and event "
+        "names",
         data.size - metadata.data_size, data.size);
     return DataEnd::truncated;
   }
   metadata.data_size = data.size;
   if (!read_features(file, data.end(), features, metadata, damage)) {
-    damage.truncation = "the file is cut short: all records are there, but build ids or other header features are missing";
+    damage.truncation =
+        "the file is cut short: all records are there, but build ids or other header features are missing";
   }
   return DataEnd::as_declared;
 } catch (const CorruptInput& error) {

@@ -47,7 +47,8 @@ bool MetadataRecords::consume(const Record& record) {
 
 void MetadataRecords::add_event(ByteCursor body) {
   const std::uint32_t size = ByteCursor(body.rest(), body.order(), 4).u32();
-  Event& event = metadata_.events.add(Event::from_attributes(body.take(size == 0 ? PERF_ATTR_SIZE_VER0 : size), body.order()));
+  Event& event =
+      metadata_.events.add(Event::from_attributes(body.take(size == 0 ? PERF_ATTR_SIZE_VER0 : size), body.order()));
   if (is_frozen_) event.name = event.default_name();
   while (body.left() >= 8) metadata_.events.add_id(event, body.u64());
 }

@@ -47,7 +47,8 @@ std::size_t RecordStream::inflate(std::span<std::byte> buffer) {
 }
 
 std::string RecordStream::describe_position() const {
-  return active_ == &stored_ ? stored_.describe_position() : fmt::format("byte {} (a compressed record)", compressed_offset_);
+  return active_ == &stored_ ? stored_.describe_position()
+                             : fmt::format("byte {} (a compressed record)", compressed_offset_);
 }
 
 }  // namespace perfsym::core

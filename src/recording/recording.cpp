@@ -33,15 +33,17 @@ Recording::Recording(RecordingFiles files, FileAccess access) : files_(std::move
   }
   metadata_records_.freeze();
   if (metadata_.events.all().empty()) {
-    throw Error(name() + ": " + (damage_.corruption.empty() ? "the recording ends before its first event" : damage_.corruption));
+    throw Error(name() + ": " +
+                (damage_.corruption.empty() ? "the recording ends before its first event" : damage_.corruption));
   }
 }
 
 void Recording::open_parts(FileAccess access) {
   std::array<std::byte, kPipeHeaderSize> start{};
   try {
-    read_signature(files_.stream ? files_.stream->peek(start.size()) : Bytes(start).first(files_.file.read_at(0, start)),
-                   name(), metadata_);
+    read_signature(
+        files_.stream ? files_.stream->peek(start.size()) : Bytes(start).first(files_.file.read_at(0, start)), name(),
+        metadata_);
   } catch (const CorruptInput& error) {
     throw Error(name() + ": corrupt at byte 0: " + error.what());
   }
@@ -57,18 +59,23 @@ void Recording::open_parts(FileAccess access) {
     if (files_.stream) files_.file = spool(*files_.stream, damage_.corruption);
     const DataEnd end = read_file_header(files_.file, name(), metadata_, damage_);
     if (end == DataEnd::undeclared) {
-      damage_.truncation = "perf record did not finish this file: its last records, the build ids and the event names are missing";
+      damage_.truncation =
+          "perf record did not finish this file: its last records, the build ids and the event names are missing";
     }
     add_file_part(files_.file, metadata_.data_offset, metadata_.data_size, end, access);
   }
   if (metadata_.is_directory && files_.parts.empty()) {
-    throw Error(name() + ": the samples of this recording are in files data.0, data.1 and so on; give the folder that holds them");
+    throw Error(
+        name() +
+        ": the samples of this recording are in files data.0, data.1 and so on; give the folder that holds them");
   }
   for (const File& part : files_.parts) add_file_part(part, 0, part.size(), DataEnd::undeclared, access);
 }
 
-void Recording::add_file_part(const File& file, std::uint64_t offset, std::uint64_t size, DataEnd end, FileAccess access) {
-  const std::string& where = position_texts_.emplace_back(parts_.empty() ? "" : fmt::format(" of data.{}", parts_.size() - 1));
+void Recording::add_file_part(const File& file, std::uint64_t offset, std::uint64_t size, DataEnd end,
+                              FileAccess access) {
+  const std::string& where =
+      position_texts_.emplace_back(parts_.empty() ? "" : fmt::format(" of data.{}", parts_.size() - 1));
   if (access == FileAccess::map) {
     auto content = std::make_shared<const Blob>(Blob::of_file(file, access));
     add_part(std::make_unique<MappedSource>(std::move(content), offset, size, where), size, end, where);
@@ -84,7 +91,8 @@ void Recording::add_file_part(const File& file, std::uint64_t offset, std::uint6
   add_part(std::make_unique<StreamSource>(read, buffers_, offset, where), size, end, where);
 }
 
-void Recording::add_part(std::unique_ptr<ChunkSource> source, std::uint64_t size, DataEnd end, const std::string& where) {
+void Recording::add_part(std::unique_ptr<ChunkSource> source, std::uint64_t size, DataEnd end,
+                         const std::string& where) {
   const std::string& inflated = position_texts_.emplace_back(" of the inflated records" + where);
   parts_.push_back({std::make_unique<RecordStream>(std::move(source), metadata_.order, buffers_, inflated), size, end});
   total_size_ += size;
@@ -153,11 +161,13 @@ void Recording::end_part(const char* failure) {
   const bool is_blank = !unread.empty() && as_text(unread).find_first_not_of('\0') == std::string_view::npos;
   const bool may_end_anywhere = part.end != DataEnd::as_declared;
   if (failure != nullptr && !(is_blank && may_end_anywhere)) {
-    damage_.note_corruption(part.records->describe_position(), std::string(failure) + "; nothing after it could be read");
+    damage_.note_corruption(part.records->describe_position(),
+                            std::string(failure) + "; nothing after it could be read");
   } else if (!unread.empty() && !may_end_anywhere) {
     damage_.note_corruption(part.records->describe_position(), "a record runs past the end of the data");
   } else if (damage_.truncation.empty() && (!unread.empty() || (files_.stream && files_.stream->was_cut()))) {
-    damage_.truncation = fmt::format("the recording is cut short at {}: any later records are missing", part.records->describe_position());
+    damage_.truncation = fmt::format("the recording is cut short at {}: any later records are missing",
+                                     part.records->describe_position());
   }
   finished_size_ += part.size;
   parts_.pop_front();

@@ -70,7 +70,8 @@ File spool(InputStream& stream, std::string& failure) {
     while (const std::size_t got = stream.read_some(piece)) {
       size += got;
       if (size > limits::kInflatedRecording) {
-        throw Error(fmt::format("{}: larger than the limit of {} GiB", stream.name(), limits::kInflatedRecording / limits::kGibibyte));
+        throw Error(fmt::format("{}: larger than the limit of {} GiB", stream.name(),
+                                limits::kInflatedRecording / limits::kGibibyte));
       }
       copy.write(Bytes(piece).first(got));
     }

@@ -16,7 +16,8 @@ std::uint64_t sample_id_size(const Event& event) {
 }
 
 /// The two layouts differ only in the address that a sample has after its time.
-[[gnu::always_inline]] inline void read_identity(ByteCursor& cursor, std::uint64_t fields, SampleId& id, std::uint64_t& address) {
+[[gnu::always_inline]] inline void read_identity(ByteCursor& cursor, std::uint64_t fields, SampleId& id,
+                                                 std::uint64_t& address) {
   if ((fields & PERF_SAMPLE_TID) != 0) {
     id.pid = cursor.s32();
     id.tid = cursor.s32();
@@ -77,7 +78,8 @@ void take_tail(ByteCursor& cursor, const Event& event, Sample& sample) {
   }
   if (event.has(PERF_SAMPLE_DATA_SRC)) sample.data_source = cursor.u64();
   if (event.has(PERF_SAMPLE_TRANSACTION)) sample.transaction = cursor.u64();
-  if (event.has(PERF_SAMPLE_REGS_INTR)) sample.interrupt_registers = take_registers(cursor, event.interrupt_register_mask);
+  if (event.has(PERF_SAMPLE_REGS_INTR))
+    sample.interrupt_registers = take_registers(cursor, event.interrupt_register_mask);
   if (event.has(PERF_SAMPLE_PHYS_ADDR)) sample.physical_address = cursor.u64();
   if (event.has(PERF_SAMPLE_CGROUP)) sample.cgroup = cursor.u64();
   if (event.has(PERF_SAMPLE_DATA_PAGE_SIZE)) sample.data_page_size = cursor.u64();

@@ -26,7 +26,8 @@ class Buffer : public Chunk {
 
 Blob BufferPool::take(std::size_t size) {
   const std::lock_guard lock(mutex_);
-  const auto fitting = std::find_if(idle_.rbegin(), idle_.rend(), [&](const Blob& idle) { return idle.bytes().size() >= size; });
+  const auto fitting =
+      std::find_if(idle_.rbegin(), idle_.rend(), [&](const Blob& idle) { return idle.bytes().size() >= size; });
   if (fitting != idle_.rend()) {
     Blob buffer = std::move(*fitting);
     idle_.erase(std::next(fitting).base());

@@ -41,7 +41,9 @@ class TimeOrder {
     std::unique_ptr<Run> run;
   };
 
-  static bool is_later(const Head& a, const Head& b) { return a.time != b.time ? a.time > b.time : a.sequence > b.sequence; }
+  static bool is_later(const Head& a, const Head& b) {
+    return a.time != b.time ? a.time > b.time : a.sequence > b.sequence;
+  }
   void start_run(const ChunkRef& chunk);
   void close_run();
   void sink_first();

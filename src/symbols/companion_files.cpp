@@ -12,14 +12,17 @@ namespace {
 
 /// gcc gives each type unit of a .dwo file a section of its own, and the compilation unit the last.
 Bytes last_section(const ElfFile& file, const std::string& name) {
-  const auto found = std::find_if(file.sections().rbegin(), file.sections().rend(), [&](const Section& section) { return section.name == name; });
+  const auto found = std::find_if(file.sections().rbegin(), file.sections().rend(),
+                                  [&](const Section& section) { return section.name == name; });
   return found == file.sections().rend() ? file.content(name) : file.content(*found);
 }
 
 }  // namespace
 
 dwarf::Sections dwarf_sections(const ElfFile& file, std::string_view suffix) {
-  const auto content = [&](std::string_view name) { return last_section(file, fmt::format(".debug_{}{}", name, suffix)); };
+  const auto content = [&](std::string_view name) {
+    return last_section(file, fmt::format(".debug_{}{}", name, suffix));
+  };
   return {.order = file.order(),
           .info = content("info"),
           .abbreviations = content("abbrev"),
@@ -45,7 +48,9 @@ const ElfFile* CompanionFiles::find_supplement() const {
   const std::string name(link.c_string());
   const Bytes checksum = is_standard ? link.take(link.uleb()) : link.rest();
   const BuildId id(checksum);
-  FileFinder::Wish wish{.request = {FileRole::supplement, name, id.hex()}, .wanted_for = image_.name(), .build_id = is_standard ? BuildId() : id};
+  FileFinder::Wish wish{.request = {FileRole::supplement, name, id.hex()},
+                        .wanted_for = image_.name(),
+                        .build_id = is_standard ? BuildId() : id};
   const std::string root = image_.root();
   if (name.starts_with('/')) {
     wish.candidates.emplace_back(root + name);
@@ -57,7 +62,8 @@ const ElfFile* CompanionFiles::find_supplement() const {
   finder_.add_by_build_id(wish.candidates, root, id, ".debug");
   for (const std::string& folder : finder_.debug_folders(root)) {
     const std::size_t inside = name.find("/.dwz/");
-    wish.candidates.emplace_back(inside == std::string::npos ? fmt::format("{}/{}", folder, base_name(name)) : folder + name.substr(inside));
+    wish.candidates.emplace_back(inside == std::string::npos ? fmt::format("{}/{}", folder, base_name(name))
+                                                             : folder + name.substr(inside));
   }
   finder_.add_download(wish.candidates, id, Debuginfod::Kind::debug_file, name);
   wish.judge = [&](const FoundFile& /*found*/, const ElfFile* file, Attempt& attempt) {
@@ -66,7 +72,9 @@ const ElfFile* CompanionFiles::find_supplement() const {
     }
   };
   const Search& search = finder_.find(wish);
-  if (!search.elf) finder_.diagnostics().warn(fmt::format("{}: {}, so inlined functions of {} may lack names", name, search.main_refusal()->detail, image_.name()));
+  if (!search.elf)
+    finder_.diagnostics().warn(fmt::format("{}: {}, so inlined functions of {} may lack names", name,
+                                           search.main_refusal()->detail, image_.name()));
   return search.elf.get();
 }
 
@@ -80,7 +88,8 @@ const dwarf::UnitList* CompanionFiles::supplement() const {
 
 const ElfFile* CompanionFiles::find_package() const {
   const std::string name = std::string(image_.name()) + ".dwp";
-  FileFinder::Wish wish{.request = {FileRole::package, name, debug_file_.build_id().hex()}, .wanted_for = image_.name()};
+  FileFinder::Wish wish{.request = {FileRole::package, name, debug_file_.build_id().hex()},
+                        .wanted_for = image_.name()};
   wish.candidates = {image_.root() + name, image_.binary()->path() + ".dwp", debug_file_.path() + ".dwp"};
   for (const std::string& folder : finder_.debug_folders(image_.root())) {
     wish.candidates.emplace_back(folder + name);
@@ -91,8 +100,10 @@ const ElfFile* CompanionFiles::find_package() const {
 
 const ElfFile* CompanionFiles::find_split_file(const dwarf::Unit& skeleton, std::uint64_t id) const {
   const std::string name(skeleton.text(skeleton.root().split_name));
-  const std::string path = name.starts_with('/') ? name : fmt::format("{}/{}", skeleton.text(skeleton.root().folder), name);
-  FileFinder::Wish wish{.request = {FileRole::split_unit, path, fmt::format("{:016x}", id)}, .wanted_for = image_.name()};
+  const std::string path =
+      name.starts_with('/') ? name : fmt::format("{}/{}", skeleton.text(skeleton.root().folder), name);
+  FileFinder::Wish wish{.request = {FileRole::split_unit, path, fmt::format("{:016x}", id)},
+                        .wanted_for = image_.name()};
   wish.candidates.emplace_back(path.starts_with('/') ? image_.root() + path : path);
   std::vector<std::string> folders = finder_.options().debug_folders;
   folders.emplace_back(image_.root() + std::string(folder_of(image_.name())));
@@ -112,12 +123,15 @@ const ElfFile* CompanionFiles::find_split_file(const dwarf::Unit& skeleton, std:
 std::unique_ptr<dwarf::UnitList> CompanionFiles::split_units(const dwarf::Unit& skeleton) const {
   const std::uint64_t id = skeleton.root().split_id.value_or(0);
   if (const ElfFile* package = package_.get([this] { return find_package(); })) {
-    if (const auto sections = dwarf::sections_of_packed_unit(dwarf_sections(*package, ".dwo"), package->content(".debug_cu_index"), id)) {
+    if (const auto sections =
+            dwarf::sections_of_packed_unit(dwarf_sections(*package, ".dwo"), package->content(".debug_cu_index"), id)) {
       return std::make_unique<dwarf::UnitList>(*sections, &skeleton);
     }
   }
-  if (const ElfFile* file = find_split_file(skeleton, id)) return std::make_unique<dwarf::UnitList>(dwarf_sections(*file, ".dwo"), &skeleton);
-  finder_.diagnostics().warn(fmt::format("{}: some of its .dwo files were not found, nor a .dwp, so inlined functions are missing", image_.name()));
+  if (const ElfFile* file = find_split_file(skeleton, id))
+    return std::make_unique<dwarf::UnitList>(dwarf_sections(*file, ".dwo"), &skeleton);
+  finder_.diagnostics().warn(fmt::format(
+      "{}: some of its .dwo files were not found, nor a .dwp, so inlined functions are missing", image_.name()));
   return nullptr;
 }
 

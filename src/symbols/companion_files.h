@@ -12,7 +12,8 @@ dwarf::Sections dwarf_sections(const ElfFile& file, std::string_view suffix = ""
 /// Finds the other files that an image's DWARF is spread over. Safe on any thread; throws CorruptInput.
 class CompanionFiles {
  public:
-  CompanionFiles(const Image& image, const ElfFile& debug_file, FileFinder& finder) : image_(image), debug_file_(debug_file), finder_(finder) {}
+  CompanionFiles(const Image& image, const ElfFile& debug_file, FileFinder& finder)
+      : image_(image), debug_file_(debug_file), finder_(finder) {}
 
   /// What dwz has moved out, or null.
   [[nodiscard]] const dwarf::UnitList* supplement() const;

@@ -29,7 +29,9 @@ DebugInfo::DebugInfo(const Image& image, const ElfFile& file, FileFinder& finder
 }
 
 void DebugInfo::warn(std::string_view cause) const {
-  diagnostics_.warn(fmt::format("{}: some lines and inlined functions are missing, as its debug information is damaged: {}", file_.path(), cause));
+  diagnostics_.warn(
+      fmt::format("{}: some lines and inlined functions are missing, as its debug information is damaged: {}",
+                  file_.path(), cause));
 }
 
 void DebugInfo::read_listed_ranges(UnitRanges& ranges, std::vector<bool>& is_listed) const {
@@ -39,7 +41,8 @@ void DebugInfo::read_listed_ranges(UnitRanges& ranges, std::vector<bool>& is_lis
     table.skip(2);  // version
     const auto unit = static_cast<std::uint32_t>(units_.index_of_unit_holding(table.sized(offset_size)));
     const unsigned address_size = table.u8();
-    if (unit == is_listed.size() || (address_size != 4 && address_size != 8)) throw CorruptInput("a table of address ranges is damaged");
+    if (unit == is_listed.size() || (address_size != 4 && address_size != 8))
+      throw CorruptInput("a table of address ranges is damaged");
     table.skip(table.left() % (std::size_t{2} * address_size));
     while (!table.empty()) {
       const std::uint64_t start = table.sized(address_size);
@@ -74,7 +77,8 @@ void DebugInfo::index_units() {
     }
   }
   // Each unit that had a copy of a merged function claims the one that was kept, which is the first unit's.
-  unit_ranges_ = RangeIndex<std::uint32_t>(std::move(ranges), [](const auto& a, const auto& b) { return a.value < b.value; });
+  unit_ranges_ =
+      RangeIndex<std::uint32_t>(std::move(ranges), [](const auto& a, const auto& b) { return a.value < b.value; });
 }
 
 DebugInfo::Functions DebugInfo::read_functions(const dwarf::Unit& unit) const {
@@ -117,11 +121,13 @@ std::vector<DebugInfo::Frame> DebugInfo::frames_at(ElfAddress address, bool with
   std::vector<Frame> frames;
   try {
     const Functions& functions = state.functions.get([&] { return read_functions(unit); });
-    std::vector<dwarf::Scope> scopes = functions.index ? functions.index->scopes_at(address.value) : std::vector<dwarf::Scope>();
+    std::vector<dwarf::Scope> scopes =
+        functions.index ? functions.index->scopes_at(address.value) : std::vector<dwarf::Scope>();
     std::ranges::reverse(scopes);
     if (scopes.empty()) scopes.emplace_back();  // assembly has lines, but no functions
     frames.reserve(scopes.size());
-    for (const dwarf::Scope& scope : scopes) frames.push_back({.name = scope.name, .declaration_line = scope.declaration_line});
+    for (const dwarf::Scope& scope : scopes)
+      frames.push_back({.name = scope.name, .declaration_line = scope.declaration_line});
     if (!with_lines) return frames;
     const auto& lines = state.lines.get([&] { return read_lines(unit); });
     if (!lines) return frames;
@@ -130,7 +136,8 @@ std::vector<DebugInfo::Frame> DebugInfo::frames_at(ElfAddress address, bool with
     };
     if (const auto row = lines->find(address.value)) place(frames.front(), *row);
     for (std::size_t inner = 0; inner + 1 < scopes.size(); ++inner) {
-      place(frames[inner + 1], {.file = scopes[inner].call_file, .line = scopes[inner].call_line, .column = scopes[inner].call_column});
+      place(frames[inner + 1],
+            {.file = scopes[inner].call_file, .line = scopes[inner].call_line, .column = scopes[inner].call_column});
     }
   } catch (const CorruptInput& error) {
     warn(error.what());

@@ -33,7 +33,8 @@ std::optional<std::string> run_demangler(Demangler demangler, const std::string&
 
 std::optional<std::string> demangle_d(const std::string& name) {
   constexpr std::size_t kLongest = 1024;  // it has no guard against deep recursion
-  const std::unique_ptr<char, decltype(&std::free)> text(name.size() <= kLongest ? dlang_demangle(name.c_str(), 0) : nullptr, std::free);
+  const std::unique_ptr<char, decltype(&std::free)> text(
+      name.size() <= kLongest ? dlang_demangle(name.c_str(), 0) : nullptr, std::free);
   return text ? std::optional<std::string>(text.get()) : std::nullopt;
 }
 
@@ -43,7 +44,8 @@ std::string readable_name(std::string_view name, NameStyle style) {
   const std::string_view suffix = name.ends_with("@plt") ? "@plt" : "";
   // Generated code has names with @ in them, such as paths of npm packages.
   const bool is_identifier = name.find_first_of(" /:") == std::string_view::npos;
-  const std::string plain(is_identifier && !name.starts_with('@') ? name.substr(0, name.find('@')) : name.substr(0, name.size() - suffix.size()));
+  const std::string plain(is_identifier && !name.starts_with('@') ? name.substr(0, name.find('@'))
+                                                                  : name.substr(0, name.size() - suffix.size()));
   std::optional<std::string> text;
   if (style != NameStyle::as_stored && plain.starts_with('_') && plain.size() <= limits::kMangledNameLength) {
     // Rust's older names are valid C++ names too, with a hash and escapes that only its own demangler removes.

@@ -25,11 +25,14 @@ const DebugInfo* Symbolizer::debug_info(const Image& image) {
     try {
       if (file->section(".debug_info") != nullptr) return std::make_unique<DebugInfo>(image, *file, finder_);
     } catch (const CorruptInput& error) {
-      finder_.diagnostics().warn(fmt::format("{}: its debug information cannot be read: {}", file->path(), error.what()));
+      finder_.diagnostics().warn(
+          fmt::format("{}: its debug information cannot be read: {}", file->path(), error.what()));
     }
     return nullptr;
   };
-  return debug_infos_.get(image.id(), [] { return std::make_unique<Lazy<std::unique_ptr<DebugInfo>>>(); })->get(read).get();
+  return debug_infos_.get(image.id(), [] { return std::make_unique<Lazy<std::unique_ptr<DebugInfo>>>(); })
+      ->get(read)
+      .get();
 }
 
 void Symbolizer::add_debug_frames(const Image& image, ElfAddress address, Resolution& resolution) {
@@ -39,7 +42,12 @@ void Symbolizer::add_debug_frames(const Image& image, ElfAddress address, Resolu
   resolution.frames.reserve(found.size());
   for (const DebugInfo::Frame& frame : found) {
     const std::string_view file = frame.file.empty() ? std::string_view() : texts_.intern(frame.file);
-    resolution.frames.push_back({{}, frame.name, {file, frame.line, frame.column}, frame.declaration_line, frame.discriminator, &frame != &found.back()});
+    resolution.frames.push_back({{},
+                                 frame.name,
+                                 {file, frame.line, frame.column},
+                                 frame.declaration_line,
+                                 frame.discriminator,
+                                 &frame != &found.back()});
   }
   if (!options_.inlines && found.size() > 1) {
     // Like perf and addr2line, show the line that was executing, though it is in an inlined function.

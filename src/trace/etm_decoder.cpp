@@ -19,7 +19,8 @@ std::mutex& opencsd_mutex() {
 void* create_tree(bool is_framed) {
   const std::lock_guard lock(opencsd_mutex());
   // The driver marks where a buffer has wrapped with four frame syncs.
-  return is_framed ? ocsd_create_dcd_tree(OCSD_TRC_SRC_FRAME_FORMATTED, OCSD_DFRMTR_FRAME_MEM_ALIGN | OCSD_DFRMTR_RESET_ON_4X_FSYNC)
+  return is_framed ? ocsd_create_dcd_tree(OCSD_TRC_SRC_FRAME_FORMATTED,
+                                          OCSD_DFRMTR_FRAME_MEM_ALIGN | OCSD_DFRMTR_RESET_ON_4X_FSYNC)
                    : ocsd_create_dcd_tree(OCSD_TRC_SRC_SINGLE, 0);
 }
 
@@ -46,7 +47,10 @@ Configuration configuration_of(const TraceUnit& unit) {
 }  // namespace
 
 EtmDecoder::EtmDecoder(std::vector<TraceUnit> units, bool is_framed, Listener& listener)
-    : units_(std::move(units)), is_framed_(is_framed), listener_(listener), tree_(create_tree(is_framed), destroy_tree) {
+    : units_(std::move(units)),
+      is_framed_(is_framed),
+      listener_(listener),
+      tree_(create_tree(is_framed), destroy_tree) {
   if (!tree_) throw Error("OpenCSD cannot make a decoder");
   for (TraceUnit& unit : units_) {
     if (!is_framed_ && !OCSD_IS_VALID_CS_SRC_ID(unit.trace_id)) unit.trace_id = 1;  // without frames it is never used
@@ -61,13 +65,18 @@ void EtmDecoder::add_decoder(const TraceUnit& unit) {
   auto ete = configuration_of<ocsd_ete_cfg>(unit);
   ete.reg_devarch = unit.device_architecture;
   unsigned char id = 0;
-  const ocsd_err_t result = unit.is_ete ? ocsd_dt_create_decoder(tree_.get(), OCSD_BUILTIN_DCD_ETE, OCSD_CREATE_FLG_FULL_DECODER, &ete, &id)
-                                        : ocsd_dt_create_decoder(tree_.get(), OCSD_BUILTIN_DCD_ETMV4I, OCSD_CREATE_FLG_FULL_DECODER, &etm, &id);
-  if (result != OCSD_OK) throw Error(fmt::format("OpenCSD does not support the configuration of CPU {} (error {})", unit.cpu, static_cast<int>(result)));
+  const ocsd_err_t result =
+      unit.is_ete
+          ? ocsd_dt_create_decoder(tree_.get(), OCSD_BUILTIN_DCD_ETE, OCSD_CREATE_FLG_FULL_DECODER, &ete, &id)
+          : ocsd_dt_create_decoder(tree_.get(), OCSD_BUILTIN_DCD_ETMV4I, OCSD_CREATE_FLG_FULL_DECODER, &etm, &id);
+  if (result != OCSD_OK)
+    throw Error(fmt::format("OpenCSD does not support the configuration of CPU {} (error {})", unit.cpu,
+                            static_cast<int>(result)));
   by_id_[unit.trace_id] = &unit;
 }
 
-ocsd_datapath_resp_t EtmDecoder::deliver(const void* self, ocsd_trc_index_t /*index*/, std::uint8_t id, const ocsd_generic_trace_elem* element) {
+ocsd_datapath_resp_t EtmDecoder::deliver(const void* self, ocsd_trc_index_t /*index*/, std::uint8_t id,
+                                         const ocsd_generic_trace_elem* element) {
   const auto& decoder = *static_cast<const EtmDecoder*>(self);
   try {
     if (const TraceUnit* unit = decoder.unit_with_id(id)) decoder.listener_.on_element(*unit, *element);
@@ -78,7 +87,8 @@ ocsd_datapath_resp_t EtmDecoder::deliver(const void* self, ocsd_trc_index_t /*in
   }
 }
 
-std::uint32_t EtmDecoder::read_memory(const void* self, ocsd_vaddr_t address, ocsd_mem_space_acc_t /*space*/, std::uint8_t id, std::uint32_t size, std::uint8_t* buffer) {
+std::uint32_t EtmDecoder::read_memory(const void* self, ocsd_vaddr_t address, ocsd_mem_space_acc_t /*space*/,
+                                      std::uint8_t id, std::uint32_t size, std::uint8_t* buffer) {
   const auto& decoder = *static_cast<const EtmDecoder*>(self);
   try {
     const TraceUnit* unit = decoder.unit_with_id(id);
@@ -92,8 +102,9 @@ std::uint32_t EtmDecoder::read_memory(const void* self, ocsd_vaddr_t address, oc
 }
 
 ocsd_datapath_resp_t EtmDecoder::run(ocsd_datapath_op_t operation, Bytes bytes, std::uint32_t* consumed) {
-  const ocsd_datapath_resp_t response = ocsd_dt_process_data(tree_.get(), operation, position_, static_cast<std::uint32_t>(bytes.size()),
-                                                             reinterpret_cast<const std::uint8_t*>(bytes.data()), consumed);
+  const ocsd_datapath_resp_t response =
+      ocsd_dt_process_data(tree_.get(), operation, position_, static_cast<std::uint32_t>(bytes.size()),
+                           reinterpret_cast<const std::uint8_t*>(bytes.data()), consumed);
   if (failure_) std::rethrow_exception(std::exchange(failure_, nullptr));
   return response;
 }

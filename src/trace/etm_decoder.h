@@ -35,11 +35,15 @@ class EtmDecoder {
   void finish();
 
  private:
-  static ocsd_datapath_resp_t deliver(const void* self, ocsd_trc_index_t index, std::uint8_t id, const ocsd_generic_trace_elem* element);
-  static std::uint32_t read_memory(const void* self, ocsd_vaddr_t address, ocsd_mem_space_acc_t space, std::uint8_t id, std::uint32_t size, std::uint8_t* buffer);
+  static ocsd_datapath_resp_t deliver(const void* self, ocsd_trc_index_t index, std::uint8_t id,
+                                      const ocsd_generic_trace_elem* element);
+  static std::uint32_t read_memory(const void* self, ocsd_vaddr_t address, ocsd_mem_space_acc_t space, std::uint8_t id,
+                                   std::uint32_t size, std::uint8_t* buffer);
   void add_decoder(const TraceUnit& unit);
   ocsd_datapath_resp_t run(ocsd_datapath_op_t operation, Bytes bytes = {}, std::uint32_t* consumed = nullptr);
-  [[nodiscard]] const TraceUnit* unit_with_id(std::uint8_t id) const { return is_framed_ ? by_id_[id % by_id_.size()] : &units_.front(); }
+  [[nodiscard]] const TraceUnit* unit_with_id(std::uint8_t id) const {
+    return is_framed_ ? by_id_[id % by_id_.size()] : &units_.front();
+  }
 
   std::vector<TraceUnit> units_;
   bool is_framed_;

@@ -26,7 +26,8 @@ bool RunMerger::next(TracedRun& run, bool is_final) {
   if (size_ == 0 || (has_timestamps_ && !is_final && size_ < kMostHeld)) return false;
   Queue* earliest = nullptr;
   for (auto& [cpu, queue] : queues_) {
-    if (!queue.runs.empty() && (earliest == nullptr || queue.runs.front().first < earliest->runs.front().first)) earliest = &queue;
+    if (!queue.runs.empty() && (earliest == nullptr || queue.runs.front().first < earliest->runs.front().first))
+      earliest = &queue;
   }
   if (earliest == nullptr) return false;
   run = std::move(earliest->runs.front().second);

@@ -16,7 +16,8 @@ class SpaceHistory {
   [[nodiscard]] AddressSpace at(std::int32_t pid, std::uint64_t last_change, std::uint64_t time = UINT64_MAX) const {
     const auto found = states_.find(pid);
     if (found == states_.end()) return {};
-    const auto after = std::ranges::partition_point(found->second, [&](const State& state) { return state.change <= last_change && state.time <= time; });
+    const auto after = std::ranges::partition_point(
+        found->second, [&](const State& state) { return state.change <= last_change && state.time <= time; });
     return after == found->second.begin() ? AddressSpace() : after[-1].space;
   }
 

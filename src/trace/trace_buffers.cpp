@@ -38,7 +38,9 @@ std::optional<TracePiece> TraceBuffers::next() {
     const bool is_followed = buffer.size() > 1 && buffer[1].offset > stored.offset;
     const std::uint64_t until = is_followed ? std::min(end_of(stored), buffer[1].offset) : end_of(stored);
     at = std::max(at, stored.offset);
-    if (at < until) piece.parts.push_back({clamped(stored.part.bytes, at - stored.offset, std::min(until, end) - at), stored.part.chunk});
+    if (at < until)
+      piece.parts.push_back(
+          {clamped(stored.part.bytes, at - stored.offset, std::min(until, end) - at), stored.part.chunk});
     at = std::max(at, until);
     if (until <= end) buffer.pop_front();
   }

@@ -11,16 +11,19 @@ bool is_framed(const TracePiece& piece) { return (piece.extent.flags & PERF_AUX_
 
 TracedRun::Branch branch_at_end(const ocsd_generic_trace_elem& range) {
   using enum TracedRun::Branch;
-  if (range.last_instr_exec == 0 || (range.last_i_type != OCSD_INSTR_BR && range.last_i_type != OCSD_INSTR_BR_INDIRECT)) return none;
+  if (range.last_instr_exec == 0 || (range.last_i_type != OCSD_INSTR_BR && range.last_i_type != OCSD_INSTR_BR_INDIRECT))
+    return none;
   if (range.last_i_subtype == OCSD_S_INSTR_BR_LINK) return call;
-  if (range.last_i_subtype == OCSD_S_INSTR_V8_RET || range.last_i_subtype == OCSD_S_INSTR_V7_IMPLIED_RET) return return_from_call;
+  if (range.last_i_subtype == OCSD_S_INSTR_V8_RET || range.last_i_subtype == OCSD_S_INSTR_V7_IMPLIED_RET)
+    return return_from_call;
   if (range.last_i_subtype == OCSD_S_INSTR_V8_ERET) return return_from_exception;
   return range.last_instr_cond != 0 ? conditional : jump;
 }
 
 }  // namespace
 
-TracePlayer::TracePlayer(std::vector<TraceUnit> units, const Metadata& metadata, Machines& machines, Diagnostics& diagnostics)
+TracePlayer::TracePlayer(std::vector<TraceUnit> units, const Metadata& metadata, Machines& machines,
+                         Diagnostics& diagnostics)
     : units_(std::move(units)),
       metadata_(metadata),
       machines_(machines),
@@ -31,7 +34,8 @@ TracePlayer::TracePlayer(std::vector<TraceUnit> units, const Metadata& metadata,
 
 void TracePlayer::add(const Record& record, const ChunkRef& chunk) {
   if (record.type == abi::kAuxtrace) buffers_.add_bytes(AuxtraceRecord::read(record), chunk);
-  if (record.type == PERF_RECORD_AUX) buffers_.add_piece({AuxRecord::read(record), read_sample_id(record), machines_.changes().count()});
+  if (record.type == PERF_RECORD_AUX)
+    buffers_.add_piece({AuxRecord::read(record), read_sample_id(record), machines_.changes().count()});
   if (record.type == PERF_RECORD_AUX_OUTPUT_HW_ID) assign_trace_id(record);
   if (record.type == PERF_RECORD_ITRACE_START) {
     ByteCursor cursor = record.cursor();
@@ -76,7 +80,8 @@ bool TracePlayer::decode_more() {
     end_piece();
   } else {
     Bytes& bytes = piece_.parts.front().bytes;
-    const Bytes slice = clamped(bytes, 0, is_framed(piece_) ? std::min(kSliceSize, bytes.size() / 16 * 16) : kSliceSize);
+    const Bytes slice =
+        clamped(bytes, 0, is_framed(piece_) ? std::min(kSliceSize, bytes.size() / 16 * 16) : kSliceSize);
     if (!decoder_->decode(slice)) emit_loss();
     bytes = bytes.subspan(slice.size());
     if (slice.empty()) piece_.parts.pop_front();
@@ -97,7 +102,8 @@ EtmDecoder* TracePlayer::decoder_for(const TracePiece& piece) {
       if (framed && other.sink == unit.sink && &other != &unit) sources.push_back(other);
     }
     try {
-      entry->second = std::make_unique<EtmDecoder>(std::move(sources), framed, static_cast<EtmDecoder::Listener&>(*this));
+      entry->second =
+          std::make_unique<EtmDecoder>(std::move(sources), framed, static_cast<EtmDecoder::Listener&>(*this));
     } catch (const Error& error) {
       diagnostics_.warn(fmt::format("some trace is not decoded: {}", error.what()));
     }
@@ -115,7 +121,9 @@ void TracePlayer::start_piece() {
   for (const TraceUnit& unit : decoder_->units()) {
     Context& context = contexts_[unit.cpu];
     context.time.reset();
-    set_thread(context, piece_.origin.cpu == -1 || piece_.origin.cpu == unit.cpu || !unit.has_timestamps() ? piece_.origin.tid : context.tid);
+    set_thread(context, piece_.origin.cpu == -1 || piece_.origin.cpu == unit.cpu || !unit.has_timestamps()
+                            ? piece_.origin.tid
+                            : context.tid);
   }
 }
 
@@ -141,10 +149,14 @@ void TracePlayer::set_thread(Context& context, std::int32_t tid) {
 }
 
 void TracePlayer::update_view(Context& context, std::uint64_t time) {
-  const AddressSpace user = context.pid == kKernelPid ? AddressSpace() : history_.at(context.pid, piece_.last_change, time);
+  const AddressSpace user =
+      context.pid == kKernelPid ? AddressSpace() : history_.at(context.pid, piece_.last_change, time);
   const AddressSpace kernel = history_.at(kKernelPid, piece_.last_change, time);
-  if (context.view && context.view->user.version() == user.version() && context.view->kernel.version() == kernel.version()) return;
-  context.view = std::make_shared<const ThreadView>(ThreadView{machines_.host().view(context.pid, context.tid, 0)->comm, user, kernel});
+  if (context.view && context.view->user.version() == user.version() &&
+      context.view->kernel.version() == kernel.version())
+    return;
+  context.view = std::make_shared<const ThreadView>(
+      ThreadView{machines_.host().view(context.pid, context.tid, 0)->comm, user, kernel});
 }
 
 void TracePlayer::enter(const TraceUnit& unit, const ocsd_pe_context& entered) {
@@ -155,7 +167,8 @@ void TracePlayer::enter(const TraceUnit& unit, const ocsd_pe_context& entered) {
   if (unit.traces_vmid_as_thread()) tid = entered.vmid_valid != 0 ? std::optional(entered.vmid) : std::nullopt;
   // A buffer that belongs to a thread needs no help, and its recorder may see other ids than the hardware does.
   const bool is_per_thread = piece_.origin.cpu == -1 && piece_.origin.tid > 0;
-  if (tid && !is_per_thread && static_cast<std::int32_t>(*tid) != context.tid) set_thread(context, static_cast<std::int32_t>(*tid));
+  if (tid && !is_per_thread && static_cast<std::int32_t>(*tid) != context.tid)
+    set_thread(context, static_cast<std::int32_t>(*tid));
 }
 
 Bytes TracePlayer::code_at(const TraceUnit& unit, std::uint64_t address) {
@@ -194,9 +207,13 @@ void TracePlayer::on_element(const TraceUnit& unit, const ocsd_generic_trace_ele
       break;
     case OCSD_GEN_TRC_ELEM_ADDR_NACC: emit(unit.cpu, {.kind = code_missing, .start{element.st_addr}}); break;
     case OCSD_GEN_TRC_ELEM_EXCEPTION:
-      emit(unit.cpu, {.kind = exception, .branch = element.exception_number == kCallException ? TracedRun::Branch::system_call : TracedRun::Branch::interrupt});
+      emit(unit.cpu, {.kind = exception,
+                      .branch = element.exception_number == kCallException ? TracedRun::Branch::system_call
+                                                                           : TracedRun::Branch::interrupt});
       break;
-    case OCSD_GEN_TRC_ELEM_TRACE_ON: emit(unit.cpu, {.kind = element.trace_on_reason == TRACE_ON_OVERFLOW ? trace_lost : trace_off}); break;
+    case OCSD_GEN_TRC_ELEM_TRACE_ON:
+      emit(unit.cpu, {.kind = element.trace_on_reason == TRACE_ON_OVERFLOW ? trace_lost : trace_off});
+      break;
     case OCSD_GEN_TRC_ELEM_NO_SYNC: {
       const bool is_loss = element.unsync_eot_info == UNSYNC_OVERFLOW || element.unsync_eot_info == UNSYNC_BAD_PACKET;
       emit(unit.cpu, {.kind = is_loss ? trace_lost : trace_off});

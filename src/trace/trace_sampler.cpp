@@ -18,7 +18,8 @@ Event traced_event(const Metadata& metadata, Event::Origin origin, std::uint64_t
               .type = PERF_TYPE_HARDWARE,
               .config = is_branches ? PERF_COUNT_HW_BRANCH_INSTRUCTIONS : PERF_COUNT_HW_INSTRUCTIONS,
               .period_or_frequency = period,
-              .sample_type = PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_PERIOD | (tracing.sample_type & (PERF_SAMPLE_TIME | PERF_SAMPLE_CPU)),
+              .sample_type = PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_PERIOD |
+                             (tracing.sample_type & (PERF_SAMPLE_TIME | PERF_SAMPLE_CPU)),
               .flags = tracing.flags & ~(std::uint64_t{1} << static_cast<unsigned>(abi::AttrFlag::frequency))};
   if (is_branches) event.sample_type |= PERF_SAMPLE_ADDR;
   if (has_call_chains) event.sample_type |= PERF_SAMPLE_CALLCHAIN;
@@ -60,7 +61,8 @@ TraceSampling TraceSampling::parse(std::string_view text) {
         throw Error(fmt::format("--itrace={}: only periods in instructions are supported, such as i100i", text));
       }
       if (!digits.empty()) rest.remove_prefix(1);
-      sampling.instruction_period = digits.empty() ? kUsualPeriod : std::max<std::uint64_t>(1, parse_decimal(digits).value_or(UINT64_MAX));
+      sampling.instruction_period =
+          digits.empty() ? kUsualPeriod : std::max<std::uint64_t>(1, parse_decimal(digits).value_or(UINT64_MAX));
     } else if (letter != 'e') {  // errors are always reported
       throw Error(fmt::format("--itrace={}: '{}' is not supported; b, iNi and g are", text, letter));
     }
@@ -71,9 +73,11 @@ TraceSampling TraceSampling::parse(std::string_view text) {
 TraceSampler::TraceSampler(TraceSampling sampling, Recording& recording) : sampling_(sampling) {
   const Metadata& metadata = recording.metadata();
   if (sampling.instruction_period > 0) {
-    instructions_ = &recording.add_event(traced_event(metadata, Event::Origin::traced_instructions, sampling.instruction_period, sampling.call_stacks));
+    instructions_ = &recording.add_event(
+        traced_event(metadata, Event::Origin::traced_instructions, sampling.instruction_period, sampling.call_stacks));
   }
-  if (sampling.branches) branches_ = &recording.add_event(traced_event(metadata, Event::Origin::traced_branches, 1, false));
+  if (sampling.branches)
+    branches_ = &recording.add_event(traced_event(metadata, Event::Origin::traced_branches, 1, false));
 }
 
 void TraceSampler::add(const TracedRun& run, std::deque<MadeSample>& samples) {
@@ -97,7 +101,8 @@ void TraceSampler::add_branch(const TracedRun& run, const ThreadState& thread, s
   const bool goes_on = run.kind == TracedRun::Kind::instructions;
   const auto& previous = thread.previous;
   if (previous ? goes_on && previous->branch == TracedRun::Branch::none : !goes_on) return;
-  MadeSample made = previous ? sample_in(*previous, *branches_, (previous->end - previous->last_size).value) : sample_in(run, *branches_, 0);
+  MadeSample made = previous ? sample_in(*previous, *branches_, (previous->end - previous->last_size).value)
+                             : sample_in(run, *branches_, 0);
   made.sample.address = goes_on ? run.start.value : 0;
   made.sample.branch_kind = previous ? branch_name(previous->branch) : "tr strt";
   if (!goes_on) made.sample.branch_kind = "tr end";
@@ -111,7 +116,8 @@ void TraceSampler::follow_calls(const TracedRun& run, ThreadState& thread) {
     stack.push_back(thread.previous->end.value);
   }
   // A return can also be hidden in a gap, or skip frames as longjmp does.
-  if (run.kind == TracedRun::Kind::instructions && (!thread.previous || thread.previous->branch == TracedRun::Branch::return_from_call)) {
+  if (run.kind == TracedRun::Kind::instructions &&
+      (!thread.previous || thread.previous->branch == TracedRun::Branch::return_from_call)) {
     const auto caller = std::find(stack.rbegin(), stack.rend(), run.start.value);
     if (caller != stack.rend()) stack.erase(std::next(caller).base(), stack.end());
   }

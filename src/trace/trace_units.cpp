@@ -10,7 +10,8 @@
 namespace perfsym::core {
 
 TraceSetup TraceSetup::read(const Metadata& metadata) {
-  constexpr std::array kKinds{"hardware", "Intel PT", "Intel BTS", "CoreSight", "Arm SPE", "s390 CPUM-SF", "HiSilicon PTT"};
+  constexpr std::array kKinds{"hardware", "Intel PT",     "Intel BTS",    "CoreSight",
+                              "Arm SPE",  "s390 CPUM-SF", "HiSilicon PTT"};
   constexpr std::uint32_t kCoreSight = 3;
   constexpr std::uint64_t kEtmV3 = 0x3030303030303030;
   constexpr std::uint64_t kEtmV4 = 0x4040404040404040;
@@ -18,7 +19,8 @@ TraceSetup TraceSetup::read(const Metadata& metadata) {
   constexpr std::uint64_t kLatestVersion = 2;
   if (metadata.auxtrace_info.empty()) return {};
   ByteCursor cursor(as_bytes(metadata.auxtrace_info), metadata.order);
-  if (const std::uint32_t kind = cursor.u32(); kind != kCoreSight) return {.undecodable = kKinds.at(kind < kKinds.size() ? kind : 0)};
+  if (const std::uint32_t kind = cursor.u32(); kind != kCoreSight)
+    return {.undecodable = kKinds.at(kind < kKinds.size() ? kind : 0)};
   cursor.skip(4);
   const std::uint64_t version = cursor.u64();
   if (version > kLatestVersion) return {.undecodable = fmt::format("CoreSight (metadata version {})", version)};
@@ -31,7 +33,9 @@ TraceSetup TraceSetup::read(const Metadata& metadata) {
     if (magic != kEtmV4 && magic != kEte) throw CorruptInput("a CPU's trace unit is of no known kind");
     TraceUnit unit{.cpu = static_cast<std::int32_t>(cursor.u64())};
     const Words values = cursor.words(version == 0 ? 7 : cursor.u64());
-    const auto value = [&](std::size_t index) { return index < values.size() ? static_cast<std::uint32_t>(values[index]) : 0; };
+    const auto value = [&](std::size_t index) {
+      return index < values.size() ? static_cast<std::uint32_t>(values[index]) : 0;
+    };
     unit.configuration = value(0);
     unit.trace_id = value(1) & 0x7fU;
     unit.id0 = value(2);

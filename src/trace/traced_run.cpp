@@ -6,7 +6,8 @@ namespace perfsym::core {
 
 Bytes code_at(const AddressSpace& space, RuntimeAddress address) {
   const Mapping* mapping = space.find(address);
-  const auto place = mapping == nullptr ? std::nullopt : Location{mapping->image, mapping->offset_of(address)}.address();
+  const auto place =
+      mapping == nullptr ? std::nullopt : Location{mapping->image, mapping->offset_of(address)}.address();
   return place ? clamped(mapping->image->code_at(*place), 0, mapping->end - address) : Bytes();
 }
 

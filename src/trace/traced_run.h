@@ -13,7 +13,16 @@ struct TracedRun {
     trace_lost,    ///< A buffer overflowed, or its data is missing or damaged.
     code_missing,  ///< The code at `start` has no file, so the trace cannot be followed through it.
   };
-  enum class Branch : std::uint8_t { none, jump, conditional, call, return_from_call, return_from_exception, system_call, interrupt };
+  enum class Branch : std::uint8_t {
+    none,
+    jump,
+    conditional,
+    call,
+    return_from_call,
+    return_from_exception,
+    system_call,
+    interrupt
+  };
 
   [[nodiscard]] const AddressSpace& space() const { return view->space(mode); }
 

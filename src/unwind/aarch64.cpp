@@ -17,7 +17,10 @@ constexpr std::string_view kAarch64Trampolines[] = {{"\x68\x11\x80\xd2\x01\0\0\x
 unsigned aarch64_plt_stack_use(Bytes section, std::size_t offset) {
   // Only the first entry uses the stack: stp x16, x30, [sp, #-16]!
   constexpr std::size_t kFirstEntrySize = 32;
-  return offset < kFirstEntrySize && as_text(clamped(section, 0, offset)).find("\xf0\x7b\xbf\xa9") != std::string_view::npos ? 16 : 0;
+  return offset < kFirstEntrySize &&
+                 as_text(clamped(section, 0, offset)).find("\xf0\x7b\xbf\xa9") != std::string_view::npos
+             ? 16
+             : 0;
 }
 
 }  // namespace
@@ -38,7 +41,10 @@ const Architecture kAarch64{
     .signal_trampolines = kAarch64Trampolines,
     .signal_context_offset = 312,
     .plt_stack_use = aarch64_plt_stack_use,
-    .is_interrupt_entry = [](std::string_view function) { return function == "el1h_64_irq" || function == "el1h_64_sync" || function == "el1_irq"; },
+    .is_interrupt_entry =
+        [](std::string_view function) {
+          return function == "el1h_64_irq" || function == "el1h_64_sync" || function == "el1_irq";
+        },
 };
 
 }  // namespace perfsym::core

@@ -105,7 +105,8 @@ void apply_pure(unsigned opcode, Bytes expression, ByteCursor& code, ValueStack&
     case DW_OP_skip:
     case DW_OP_bra: {
       const auto distance = static_cast<std::int16_t>(code.u16());
-      if (opcode == DW_OP_skip || stack.pop() != 0) code = ByteCursor(expression, code.order(), expression.size() - code.left() + distance);
+      if (opcode == DW_OP_skip || stack.pop() != 0)
+        code = ByteCursor(expression, code.order(), expression.size() - code.left() + distance);
       break;
     }
     default: {
@@ -117,7 +118,8 @@ void apply_pure(unsigned opcode, Bytes expression, ByteCursor& code, ValueStack&
 
 }  // namespace
 
-Evaluation evaluate(Bytes expression, std::optional<std::uint64_t> first, const Registers& registers, const StackMemory& memory, unsigned word_size) try {
+Evaluation evaluate(Bytes expression, std::optional<std::uint64_t> first, const Registers& registers,
+                    const StackMemory& memory, unsigned word_size) try {
   constexpr unsigned kMostSteps = 256;
   ValueStack stack(word_size);
   if (first) stack.push(*first);
@@ -127,7 +129,8 @@ Evaluation evaluate(Bytes expression, std::optional<std::uint64_t> first, const 
     const unsigned opcode = code.u8();
     if ((opcode >= DW_OP_breg0 && opcode <= DW_OP_breg31) || opcode == DW_OP_bregx) {
       const std::uint64_t number = opcode == DW_OP_bregx ? code.uleb() : opcode - DW_OP_breg0;
-      if (number >= kRegisterCount || !registers.has(static_cast<unsigned>(number))) return {Evaluation::Status::unknown_register};
+      if (number >= kRegisterCount || !registers.has(static_cast<unsigned>(number)))
+        return {Evaluation::Status::unknown_register};
       stack.push(registers.values[number] + code.sleb());
     } else if (opcode == DW_OP_deref || opcode == DW_OP_deref_size) {
       const unsigned size = opcode == DW_OP_deref ? word_size : code.u8();

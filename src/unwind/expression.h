@@ -13,6 +13,7 @@ struct Evaluation {
 };
 
 /// Runs a DWARF expression of the kinds that call frame information may hold. `first` starts out on its stack.
-Evaluation evaluate(Bytes expression, std::optional<std::uint64_t> first, const Registers& registers, const StackMemory& memory, unsigned word_size);
+Evaluation evaluate(Bytes expression, std::optional<std::uint64_t> first, const Registers& registers,
+                    const StackMemory& memory, unsigned word_size);
 
 }  // namespace perfsym::core

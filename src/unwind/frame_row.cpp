@@ -91,7 +91,8 @@ class FrameProgram {
       case DW_CFA_expression:
       case DW_CFA_val_expression: {
         const Bytes expression = code.take(code.uleb());
-        set(number, opcode == DW_CFA_expression ? Kind::at_expression : Kind::is_expression, narrowed(expression.size()), expression.data());
+        set(number, opcode == DW_CFA_expression ? Kind::at_expression : Kind::is_expression,
+            narrowed(expression.size()), expression.data());
         break;
       }
       default: throw CorruptInput(fmt::format("unknown call frame instruction 0x{:x}", opcode));
@@ -104,7 +105,9 @@ class FrameProgram {
     return small;
   }
 
-  [[nodiscard]] std::int32_t factored(std::uint64_t value) const { return narrowed(value * static_cast<std::uint64_t>(entry_.data_alignment)); }
+  [[nodiscard]] std::int32_t factored(std::uint64_t value) const {
+    return narrowed(value * static_cast<std::uint64_t>(entry_.data_alignment));
+  }
   void advance(std::uint64_t steps) { location_ = {saturating_add(location_.value, steps * entry_.code_alignment)}; }
 
   void set_cfa_register(std::uint64_t number) {
@@ -138,7 +141,9 @@ FrameRow row_at(const FrameEntry& entry, ElfAddress address) { return FrameProgr
 
 std::string describe(const FrameRow& row, const Architecture& architecture) {
   using enum RegisterRule::Kind;
-  std::string text = "CFA = " + (row.cfa_expression.empty() ? plus(register_name(architecture, row.cfa_register), row.cfa_offset) : "an expression");
+  std::string text =
+      "CFA = " + (row.cfa_expression.empty() ? plus(register_name(architecture, row.cfa_register), row.cfa_offset)
+                                             : "an expression");
   for (unsigned number = 0; number < kRegisterCount; ++number) {
     const RegisterRule& rule = row.registers[number];
     const bool is_return_address = number == row.return_address;

@@ -10,7 +10,16 @@ namespace perfsym::core {
 
 /// How to get a caller's value of one register. The CFA is the stack pointer as it was before the call.
 struct RegisterRule {
-  enum class Kind : std::uint8_t { unmentioned, undefined, same, at_offset, is_offset, in_register, at_expression, is_expression };
+  enum class Kind : std::uint8_t {
+    unmentioned,
+    undefined,
+    same,
+    at_offset,
+    is_offset,
+    in_register,
+    at_expression,
+    is_expression
+  };
 
   [[nodiscard]] Bytes expression() const { return {expression_start, static_cast<std::size_t>(number)}; }
 

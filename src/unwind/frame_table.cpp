@@ -40,7 +40,8 @@ void FrameTable::build_index() {
       if (!header.common_entry) continue;
       const FrameEntry entry = read_entry(header);
       // The linker points the entries of code that it has dropped at address 0.
-      if (entry.start.value != 0 || format_ == Format::eh_frame) ranges.push_back({entry.start.value, saturating_add(entry.start.value, entry.size), start});
+      if (entry.start.value != 0 || format_ == Format::eh_frame)
+        ranges.push_back({entry.start.value, saturating_add(entry.start.value, entry.size), start});
     } catch (const CorruptInput&) {
       continue;  // with the next entry, if this one's length could be read
     }
@@ -50,7 +51,8 @@ void FrameTable::build_index() {
 
 std::optional<std::uint64_t> FrameTable::search_linker_index(ElfAddress address) const {
   const auto field = [&](std::size_t index) {
-    return tables_.index_address + static_cast<std::int32_t>(load<std::uint32_t>(&linker_index_[4 * index], tables_.order));
+    return tables_.index_address +
+           static_cast<std::int32_t>(load<std::uint32_t>(&linker_index_[4 * index], tables_.order));
   };
   std::size_t low = 0;
   for (std::size_t high = linker_index_.size() / 8; low < high;) {
@@ -123,7 +125,8 @@ FrameEntry FrameTable::read_entry(Header header) const {
   return entry;
 }
 
-std::uint64_t FrameTable::read_pointer(ByteCursor& cursor, std::uint8_t encoding, Bytes section, ElfAddress base) const {
+std::uint64_t FrameTable::read_pointer(ByteCursor& cursor, std::uint8_t encoding, Bytes section,
+                                       ElfAddress base) const {
   std::uint64_t value = 0;
   switch (encoding & 0xf0U) {
     case DW_EH_PE_absptr: break;

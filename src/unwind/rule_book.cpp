@@ -22,7 +22,9 @@ StackEnd stack_end_for(Reason reason) {
 /// The state of a function that has pushed only `pushed` bytes since it was called.
 FrameRow row_at_entry(const Architecture& architecture, unsigned pushed) {
   const auto call_size = static_cast<std::int32_t>(architecture.has_link_register ? 0 : architecture.word_size);
-  FrameRow row{.cfa_register = architecture.stack_pointer, .cfa_offset = call_size + static_cast<std::int32_t>(pushed), .return_address = architecture.return_address};
+  FrameRow row{.cfa_register = architecture.stack_pointer,
+               .cfa_offset = call_size + static_cast<std::int32_t>(pushed),
+               .return_address = architecture.return_address};
   if (call_size > 0) row.registers[row.return_address] = {.number = -call_size, .kind = RegisterRule::Kind::at_offset};
   return row;
 }
@@ -31,7 +33,10 @@ FrameTable debug_frame_table(const Image& image) {
   const ElfFile* file = image.binary();
   if (file != nullptr && file->section(".debug_frame") == nullptr) file = image.debug_file();
   try {
-    if (file != nullptr) return {image, {.frames = file->content(".debug_frame"), .order = file->order(), .word_size = file->word_size()}, FrameTable::Format::debug_frame};
+    if (file != nullptr)
+      return {image,
+              {.frames = file->content(".debug_frame"), .order = file->order(), .word_size = file->word_size()},
+              FrameTable::Format::debug_frame};
   } catch (const CorruptInput&) {
     return {};
   }
@@ -45,13 +50,15 @@ bool RuleBook::is_signal_trampoline(const Location& location) {
   const Architecture* architecture = address ? architecture_of_elf(location.image->machine()) : nullptr;
   if (!address || architecture == nullptr) return false;
   const std::string_view code = as_text(location.image->code_at(*address));
-  return std::ranges::any_of(architecture->signal_trampolines, [&](std::string_view trampoline) { return code.starts_with(trampoline); });
+  return std::ranges::any_of(architecture->signal_trampolines,
+                             [&](std::string_view trampoline) { return code.starts_with(trampoline); });
 }
 
 std::optional<RuleBook::Found> RuleBook::find_in_tables(const Image& image, ElfAddress address) {
   const Tables& tables = *tables_.get(image.id(), [] { return std::make_unique<Tables>(); });
   const auto read_eh_frame = [&] { return FrameTable(image, image.exception_frames(), FrameTable::Format::eh_frame); };
-  if (const auto entry = tables.eh_frame.get(read_eh_frame).find(address)) return Found{row_at(*entry, address), ".eh_frame"};
+  if (const auto entry = tables.eh_frame.get(read_eh_frame).find(address))
+    return Found{row_at(*entry, address), ".eh_frame"};
   if (image.binary() == nullptr || plt_section_at(*image.binary(), address) != nullptr) return std::nullopt;
   if (const auto entry = tables.debug_frame.get([&] { return debug_frame_table(image); }).find(address)) {
     return Found{row_at(*entry, address), ".debug_frame"};
@@ -59,13 +66,17 @@ std::optional<RuleBook::Found> RuleBook::find_in_tables(const Image& image, ElfA
   return std::nullopt;
 }
 
-std::optional<RuleBook::Found> RuleBook::infer(const Image& image, ElfAddress address, const Architecture& architecture) {
+std::optional<RuleBook::Found> RuleBook::infer(const Image& image, ElfAddress address,
+                                               const Architecture& architecture) {
   const ElfFile* file = image.binary();
   if (const Section* plt = file == nullptr ? nullptr : plt_section_at(*file, address)) {
-    return Found{row_at_entry(architecture, architecture.plt_stack_use(file->stored_bytes(*plt), address - plt->address)), "a PLT entry"};
+    return Found{
+        row_at_entry(architecture, architecture.plt_stack_use(file->stored_bytes(*plt), address - plt->address)),
+        "a PLT entry"};
   }
   const Symbol* symbol = image.symbol_at(address);
-  if (symbol != nullptr && symbol->start == address) return Found{row_at_entry(architecture, 0), "a function's first instruction"};
+  if (symbol != nullptr && symbol->start == address)
+    return Found{row_at_entry(architecture, 0), "a function's first instruction"};
   return std::nullopt;
 }
 
@@ -73,9 +84,12 @@ std::optional<RuleBook::Found> RuleBook::infer(const Image& image, ElfAddress ad
 bool RuleBook::is_entry_code(const Image& image, ElfAddress address) {
   constexpr std::uint64_t kLongestEntryCode = 128;
   const ElfFile* file = image.binary();
-  if (file == nullptr || file->entry().value == 0 || address < file->entry() || address - file->entry() >= kLongestEntryCode) return false;
+  if (file == nullptr || file->entry().value == 0 || address < file->entry() ||
+      address - file->entry() >= kLongestEntryCode)
+    return false;
   const Symbol* symbol = image.symbol_at(address);
-  const bool is_other_function = symbol != nullptr && symbol->start != file->entry() && symbol->name != "_dl_start_user";
+  const bool is_other_function =
+      symbol != nullptr && symbol->start != file->entry() && symbol->name != "_dl_start_user";
   return !is_other_function && !find_in_tables(image, file->entry());
 }
 
@@ -87,27 +101,35 @@ UnwindRule RuleBook::derive(const Location& location, std::string* explanation) 
   const auto address = location.address();
   if (location.is_in_kernel()) {
     const Symbol* symbol = address ? location.image->symbol_at(*address) : nullptr;
-    return explained({.is_interrupt_entry = symbol != nullptr && kernel_ != nullptr && kernel_->is_interrupt_entry(symbol->name)},
-                     "none is needed: the kernel walks its own stack");
+    return explained(
+        {.is_interrupt_entry = symbol != nullptr && kernel_ != nullptr && kernel_->is_interrupt_entry(symbol->name)},
+        "none is needed: the kernel walks its own stack");
   }
-  if (!address) return explained(UnwindRule::stopping(stack_end_for(location.why_no_address())), "none: there is no file to take one from");
+  if (!address)
+    return explained(UnwindRule::stopping(stack_end_for(location.why_no_address())),
+                     "none: there is no file to take one from");
   const Image& image = *location.image;
   const Architecture* architecture = architecture_of_elf(image.machine());
   if (architecture == nullptr && image.machine() != 0) {
-    return explained(UnwindRule::stopping(StackEnd::unsupported_architecture), describe(StackEnd::unsupported_architecture));
+    return explained(UnwindRule::stopping(StackEnd::unsupported_architecture),
+                     describe(StackEnd::unsupported_architecture));
   }
   try {
     if (architecture != nullptr) {
       // Where the vdso has rules for its trampoline, they restore too little to go on from the interrupted code.
       const bool may_be_trampoline = architecture->signal_context_offset && image.name() == "[vdso]";
-      if (may_be_trampoline && (is_signal_trampoline(location) || is_signal_trampoline({&image, location.offset - 4}))) {
-        return explained({.kind = UnwindRule::Kind::signal_context, .is_signal_frame = true}, "a signal frame: all registers are on the stack");
+      if (may_be_trampoline &&
+          (is_signal_trampoline(location) || is_signal_trampoline({&image, location.offset - 4}))) {
+        return explained({.kind = UnwindRule::Kind::signal_context, .is_signal_frame = true},
+                         "a signal frame: all registers are on the stack");
       }
       auto found = find_in_tables(image, *address);
-      if (!found && is_entry_code(image, *address)) return explained(UnwindRule::stopping(StackEnd::complete), "the program's entry point, which has no caller");
+      if (!found && is_entry_code(image, *address))
+        return explained(UnwindRule::stopping(StackEnd::complete), "the program's entry point, which has no caller");
       if (!found) found = infer(image, *address, *architecture);
       if (found) {
-        if (explanation != nullptr) *explanation = fmt::format("{}: {}", found->source, describe(found->row, *architecture));
+        if (explanation != nullptr)
+          *explanation = fmt::format("{}: {}", found->source, describe(found->row, *architecture));
         return UnwindRule::from_row(found->row, *architecture);
       }
     }

@@ -14,15 +14,18 @@ std::pair<std::string_view, std::string_view> texts_of(StackEnd end) {
     case StackEnd::no_stack_recorded: return {"no-stack-recorded", "the recording has no call graphs"};
     case StackEnd::dump_too_small: return {"dump-too-small", "the stack goes on past the end of its dump"};
     case StackEnd::outside_dump: return {"outside-dump", "the next frame lies in memory that was not dumped"};
-    case StackEnd::no_user_registers: return {"no-user-registers", "the sample lacks a register that the next step needs"};
+    case StackEnd::no_user_registers:
+      return {"no-user-registers", "the sample lacks a register that the next step needs"};
     case StackEnd::no_user_chain: return {"no-user-chain", "the deferred user part of the chain never came"};
     case StackEnd::no_mapping: return as_for(Reason::no_mapping);
     case StackEnd::file_missing: return as_for(Reason::file_missing);
     case StackEnd::file_unreadable: return as_for(Reason::file_unreadable);
     case StackEnd::build_id_mismatch: return as_for(Reason::build_id_mismatch);
-    case StackEnd::no_unwind_rule: return {"no-unwind-rule", "the code has no unwind rule, and no plausible frame pointer"};
+    case StackEnd::no_unwind_rule:
+      return {"no-unwind-rule", "the code has no unwind rule, and no plausible frame pointer"};
     case StackEnd::bad_unwind_rule: return {"bad-unwind-rule", "the unwind rule is damaged, or leads nowhere"};
-    case StackEnd::unsupported_architecture: return {"unsupported-architecture", "stack dumps of this architecture cannot be unwound"};
+    case StackEnd::unsupported_architecture:
+      return {"unsupported-architecture", "stack dumps of this architecture cannot be unwound"};
     case StackEnd::depth_limit: return {"depth-limit", "the stack is deeper than the limit"};
   }
   return {"", ""};
@@ -31,7 +34,8 @@ std::pair<std::string_view, std::string_view> texts_of(StackEnd end) {
 }  // namespace
 
 std::string_view name_of(FoundBy found_by) {
-  constexpr std::array kNames{"sample", "recorded-chain", "unwind-rule", "frame-pointer", "link-register", "branch-record"};
+  constexpr std::array kNames{"sample",        "recorded-chain", "unwind-rule",
+                              "frame-pointer", "link-register",  "branch-record"};
   return kNames.at(static_cast<std::size_t>(found_by));
 }
 

@@ -8,7 +8,9 @@ namespace perfsym::core {
 
 /// A copy of a thread's stack, from its stack pointer up. All supported architectures are little-endian.
 struct StackMemory {
-  [[nodiscard]] bool holds(std::uint64_t address, unsigned size) const { return bytes.size() >= size && address - start <= bytes.size() - size; }
+  [[nodiscard]] bool holds(std::uint64_t address, unsigned size) const {
+    return bytes.size() >= size && address - start <= bytes.size() - size;
+  }
 
   /// `size` is 4 or 8.
   [[nodiscard]] std::optional<std::uint64_t> read(std::uint64_t address, unsigned size) const {

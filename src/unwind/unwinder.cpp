@@ -11,7 +11,10 @@ namespace {
 class Walk {
  public:
   explicit Walk(const UnwindRequest& request)
-      : architecture_(request.architecture), space_(request.space), memory_(request.memory), registers_(request.registers) {}
+      : architecture_(request.architecture),
+        space_(request.space),
+        memory_(request.memory),
+        registers_(request.registers) {}
 
   [[nodiscard]] const Registers& registers() const { return registers_; }
   [[nodiscard]] StackEnd end() const { return end_; }
@@ -23,7 +26,8 @@ class Walk {
     if (!apply(rule)) return false;
     registers_.instruction_pointer &= architecture_.address_mask;
     if (registers_.instruction_pointer == 0 && !rule.is_signal_frame) return stop(StackEnd::complete);
-    const bool is_leaf = !was_called && stack_pointer() == old_stack_pointer && registers_.instruction_pointer != old_ip;
+    const bool is_leaf =
+        !was_called && stack_pointer() == old_stack_pointer && registers_.instruction_pointer != old_ip;
     return stack_pointer() > old_stack_pointer || is_leaf || rule.is_signal_frame || stop(StackEnd::bad_unwind_rule);
   }
 
@@ -39,7 +43,8 @@ class Walk {
   [[nodiscard]] StackEnd end_at(std::uint64_t address) const {
     // No frame is as large as this, so what lies further away is another stack.
     constexpr std::uint64_t kLargestFrame = std::uint64_t{8} << 20U;
-    return memory_.was_cut && address - memory_.start < memory_.bytes.size() + kLargestFrame ? StackEnd::dump_too_small : StackEnd::outside_dump;
+    return memory_.was_cut && address - memory_.start < memory_.bytes.size() + kLargestFrame ? StackEnd::dump_too_small
+                                                                                             : StackEnd::outside_dump;
   }
 
   bool apply(const UnwindRule& rule) {
@@ -55,7 +60,8 @@ class Walk {
     std::uint64_t cfa = registers_.values[rule.cfa_register] + rule.cfa_offset;
     if (!registers_.has(rule.cfa_register) && !find_cfa_by_frame_pointer(rule, cfa)) return stop(missing_register_);
     const std::uint32_t return_bit = 1U << architecture_.return_address;
-    std::uint32_t known = registers_.known & (architecture_.callee_saved | (architecture_.has_link_register ? return_bit : 0));
+    std::uint32_t known =
+        registers_.known & (architecture_.callee_saved | (architecture_.has_link_register ? return_bit : 0));
     for (unsigned index = 0; index < rule.saved_count; ++index) {
       const auto [offset, number] = rule.saved[index];
       const std::uint64_t slot = cfa + offset;
@@ -120,12 +126,14 @@ class Walk {
   }
 
   bool apply_row(const FrameRow& row) {
-    std::optional<std::uint64_t> cfa = row.cfa_expression.empty() ? present(row.cfa_register) : value_of(row.cfa_expression, std::nullopt);
+    std::optional<std::uint64_t> cfa =
+        row.cfa_expression.empty() ? present(row.cfa_register) : value_of(row.cfa_expression, std::nullopt);
     if (!cfa) return stop(missing_register_);
     if (row.cfa_expression.empty()) *cfa += row.cfa_offset;
     Registers caller;
     for (unsigned number = 0; number < kRegisterCount; ++number) {
-      const bool is_kept = (architecture_.callee_saved >> number & 1U) != 0 || (architecture_.has_link_register && number == row.return_address);
+      const bool is_kept = (architecture_.callee_saved >> number & 1U) != 0 ||
+                           (architecture_.has_link_register && number == row.return_address);
       if (const auto value = recover(number, row.registers[number], *cfa, is_kept)) caller.set(number, *value);
     }
     if (!caller.has(row.return_address)) return stop(missing_register_);
@@ -154,7 +162,8 @@ class Walk {
     if (!frame || *frame < stack_pointer() || *frame % word != 0) return stop(StackEnd::no_unwind_rule);
     const auto outer_frame = memory_.read(*frame, word);
     const auto return_address = memory_.read(*frame + word, word);
-    if (!outer_frame || !return_address) return stop(*frame - stack_pointer() < kLargestPlausibleFrame ? end_at(*frame) : StackEnd::no_unwind_rule);
+    if (!outer_frame || !return_address)
+      return stop(*frame - stack_pointer() < kLargestPlausibleFrame ? end_at(*frame) : StackEnd::no_unwind_rule);
     const Mapping* target = space_.find({(*return_address & architecture_.address_mask) - 1});
     if (target == nullptr || (target->protection & PROT_EXEC) == 0) return stop(StackEnd::no_unwind_rule);
     registers_.known = 0;

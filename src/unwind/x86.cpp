@@ -24,15 +24,19 @@ unsigned x86_plt_pushes(Bytes section, std::size_t offset) {
     std::size_t size;
     unsigned pushes;
   };
-  constexpr Instruction kInstructions[] = {{"\xf3\x0f\x1e", 4, 0}, {"h", 5, 1},        {"\xff\x35", 6, 1}, {"\xff\xb3", 6, 1}, {"AS", 2, 1},
-                                           {"\xff\x25", 6, 0},     {"\xff\xa3", 6, 0}, {"\x41\xbb", 6, 0}, {"\xf2", 1, 0}};
+  constexpr Instruction kInstructions[] = {{"\xf3\x0f\x1e", 4, 0}, {"h", 5, 1},        {"\xff\x35", 6, 1},
+                                           {"\xff\xb3", 6, 1},     {"AS", 2, 1},       {"\xff\x25", 6, 0},
+                                           {"\xff\xa3", 6, 0},     {"\x41\xbb", 6, 0}, {"\xf2", 1, 0}};
   constexpr std::size_t kEntrySize = 16;
   std::string_view passed = as_text(clamped(section, offset / kEntrySize * kEntrySize, offset % kEntrySize));
   // The first entry is reached from another, which has pushed its index.
-  const bool is_first = offset < kEntrySize && (as_text(section).starts_with("\xff\x35") || as_text(section).starts_with("\xff\xb3"));
+  const bool is_first =
+      offset < kEntrySize && (as_text(section).starts_with("\xff\x35") || as_text(section).starts_with("\xff\xb3"));
   unsigned pushes = is_first ? 1 : 0;
   for (;;) {
-    const auto* next = std::ranges::find_if(kInstructions, [&](const Instruction& known) { return passed.size() >= known.size && passed.starts_with(known.opcode); });
+    const auto* next = std::ranges::find_if(kInstructions, [&](const Instruction& known) {
+      return passed.size() >= known.size && passed.starts_with(known.opcode);
+    });
     if (next == std::end(kInstructions)) return pushes;
     pushes += next->pushes;
     passed.remove_prefix(next->size);

@@ -14,7 +14,8 @@ class Addr2lineCommand : public Command {
  public:
   void declare(CommandLine& line) override {
     line.examples = {"perfsym addr2line -e myapp -f -i -C 0x1a40", "perfsym addr2line -e myapp -afi < addresses.txt"};
-    line.option("ADDRESS", "ADDRESS", "ELF addresses in hexadecimal (default: one on each line of standard input)", addresses_);
+    line.option("ADDRESS", "ADDRESS", "ELF addresses in hexadecimal (default: one on each line of standard input)",
+                addresses_);
     line.option("-e,--exe", "FILE", "The binary or its debug file (default: a.out)", path_);
     line.flag("-a,--addresses", "Print each address first", shows_addresses_);
     line.flag("-f,--functions", "Print function names", shows_functions_);
@@ -26,10 +27,13 @@ class Addr2lineCommand : public Command {
   }
 
   int run(const std::vector<std::string>& /*arguments*/) override {
-    CodeKnowledge& code = code_.emplace(input_.session.search, SymbolOptions{.names = demangles_ ? NameStyle::with_parameters : NameStyle::as_stored}, metadata_);
+    CodeKnowledge& code = code_.emplace(
+        input_.session.search, SymbolOptions{.names = demangles_ ? NameStyle::with_parameters : NameStyle::as_stored},
+        metadata_);
     const File readable = File::open_regular(path_);
     image_ = &code.catalog.file({.path = std::filesystem::absolute(path_)});
-    if (image_->binary() == nullptr) throw Error(fmt::format("{}: {}", path_, code.finder.searches().front()->main_refusal()->detail));
+    if (image_->binary() == nullptr)
+      throw Error(fmt::format("{}: {}", path_, code.finder.searches().front()->main_refusal()->detail));
     OutputFile& output = open_output(path_);
     if (addresses_.empty()) {
       answer_standard_input(code.symbolizer, output);
@@ -52,7 +56,8 @@ class Addr2lineCommand : public Command {
       pending += as_text(Bytes(buffer).first(size));
       const std::size_t end = is_open && pending.size() < 2 * buffer.size() ? pending.rfind('\n') + 1 : pending.size();
       std::vector<std::string_view> lines;
-      for (std::string_view rest = without_byte_order_mark(std::string_view(pending).substr(0, end)); !rest.empty();) lines.push_back(take_line(rest));
+      for (std::string_view rest = without_byte_order_mark(std::string_view(pending).substr(0, end)); !rest.empty();)
+        lines.push_back(take_line(rest));
       answer(symbolizer, lines, output);
       pending.erase(0, end);
     }
@@ -60,7 +65,9 @@ class Addr2lineCommand : public Command {
 
   void answer(Symbolizer& symbolizer, const std::vector<std::string_view>& questions, OutputFile& output) const {
     std::vector<std::string> answers(questions.size());
-    parallel_for(questions.size(), questions.size() < 64 ? 1 : available_cpus(), [&](std::size_t index) { answers[index] = answer_for(symbolizer, parse_hex(trimmed(questions[index]))); });
+    parallel_for(questions.size(), questions.size() < 64 ? 1 : available_cpus(), [&](std::size_t index) {
+      answers[index] = answer_for(symbolizer, parse_hex(trimmed(questions[index])));
+    });
     std::string text;
     for (const std::string& one : answers) text += one;
     output.write(text);
@@ -68,17 +75,23 @@ class Addr2lineCommand : public Command {
 
   /// As in binutils, what is no address gets the answer of an unknown one. Programs use that to find an answer's end.
   [[nodiscard]] std::string answer_for(Symbolizer& symbolizer, std::optional<std::uint64_t> address) const {
-    const Resolution resolution = address ? symbolizer.resolve(*image_, {*address}) : Resolution{.frames = {SourceFrame()}};
-    std::string text = shows_addresses_ ? fmt::format("0x{:0{}x}{}", address.value_or(0), 2 * image_->binary()->word_size(), is_pretty_ ? ": " : "\n") : "";
+    const Resolution resolution =
+        address ? symbolizer.resolve(*image_, {*address}) : Resolution{.frames = {SourceFrame()}};
+    std::string text = shows_addresses_ ? fmt::format("0x{:0{}x}{}", address.value_or(0),
+                                                      2 * image_->binary()->word_size(), is_pretty_ ? ": " : "\n")
+                                        : "";
     for (const SourceFrame& frame : std::span(resolution.frames).first(shows_inlines_ ? resolution.frames.size() : 1)) {
       const SourcePosition& position = frame.position;
       const bool is_unknown = frame.name.empty() && position.file.empty();
       if (is_pretty_ && &frame != &resolution.frames.front()) text += " (inlined by) ";
       const std::string_view pretty_separator = is_unknown ? " " : " at ";
-      if (shows_functions_) text += fmt::format("{}{}", frame.name.empty() ? "??" : printable(frame.name), is_pretty_ ? pretty_separator : "\n");
+      if (shows_functions_)
+        text += fmt::format("{}{}", frame.name.empty() ? "??" : printable(frame.name),
+                            is_pretty_ ? pretty_separator : "\n");
       text += position.file.empty() ? "??" : printable(shows_base_names_ ? base_name(position.file) : position.file);
       text += position.line == 0 && !is_unknown ? ":?" : fmt::format(":{}", position.line);
-      text += frame.discriminator != 0 && position.line != 0 ? fmt::format(" (discriminator {})\n", frame.discriminator) : "\n";
+      text += frame.discriminator != 0 && position.line != 0 ? fmt::format(" (discriminator {})\n", frame.discriminator)
+                                                             : "\n";
     }
     return text;
   }

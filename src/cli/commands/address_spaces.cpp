@@ -11,11 +11,12 @@ class AddressSpaceCommand : public Command {
   void declare_query(CommandLine& line, std::string_view usual_time) {
     line.option("--text", "FILE", "Take events from perf's text or /proc/PID/maps; - is standard input", text_path_);
     input_.declare_pids(line);
-    line.option("--time", "SECONDS", fmt::format("At this time (default: {})", usual_time), [this](const std::string& text) {
-      // `script` cuts times to microseconds, so a time given that way means the whole microsecond.
-      const bool is_rounded = text.find('.') + 7 == text.size();
-      query_.time = saturating_add(time_from(text), is_rounded ? 999 : 0);
-    });
+    line.option("--time", "SECONDS", fmt::format("At this time (default: {})", usual_time),
+                [this](const std::string& text) {
+                  // `script` cuts times to microseconds, so a time given that way means the whole microsecond.
+                  const bool is_rounded = text.find('.') + 7 == text.size();
+                  query_.time = saturating_add(time_from(text), is_rounded ? 999 : 0);
+                });
     declare_format(line, query_.is_json);
     input_.declare_input(line);
     input_.declare_search(line);
@@ -24,7 +25,8 @@ class AddressSpaceCommand : public Command {
   MapSource& open_source() {
     query_.pids = input_.session.filter.pids;
     open_output(text_path_.empty() ? input_.session.input : text_path_);
-    source_ = text_path_.empty() ? MapSource::of_recording(analysis_.emplace(input_).session()) : MapSource::of_text(text_path_, input_.session);
+    source_ = text_path_.empty() ? MapSource::of_recording(analysis_.emplace(input_).session())
+                                 : MapSource::of_text(text_path_, input_.session);
     return *source_;
   }
 
@@ -37,7 +39,8 @@ class AddressSpaceCommand : public Command {
     const std::vector<std::string> warnings = source_->code().diagnostics.warnings();
     // Pasted text mostly comes from another machine, so missing files are no news.
     std::vector<std::string> own;
-    std::ranges::copy_if(warnings, std::back_inserter(own), [&](const std::string& warning) { return warning.starts_with(source_->name() + ":"); });
+    std::ranges::copy_if(warnings, std::back_inserter(own),
+                         [&](const std::string& warning) { return warning.starts_with(source_->name() + ":"); });
     for (const std::string& warning : own) print_warnings({warning});
     return input_.is_strict && !own.empty() ? 1 : 0;
   }
@@ -71,19 +74,22 @@ class MapsCommand : public AddressSpaceCommand {
 class ExplainCommand : public AddressSpaceCommand {
  public:
   void declare(CommandLine& line) override {
-    line.examples = {"perfsym explain 0x555555555a40", "perfsym explain 7fd0aebfc123 --pid 1234 --time 668.184339", "perfsym explain --sample 17"};
+    line.examples = {"perfsym explain 0x555555555a40", "perfsym explain 7fd0aebfc123 --pid 1234 --time 668.184339",
+                     "perfsym explain --sample 17"};
     line.option("ADDRESS", "ADDRESS", "A run-time address, in hexadecimal", [this](const std::string& text) {
       address_ = parse_hex(text);
       if (!address_) throw Error(fmt::format("'{}' is not a hexadecimal number", text));
     });
-    line.option("--sample", "N", "Walk the stack of the Nth sample, counted from 1", [this](const std::string& text) { sample_ = number_in(text, 1, INT64_MAX); });
+    line.option("--sample", "N", "Walk the stack of the Nth sample, counted from 1",
+                [this](const std::string& text) { sample_ = number_in(text, 1, INT64_MAX); });
     declare_output(line);
     declare_query(line, "all times");
   }
 
   int run(const std::vector<std::string>& /*arguments*/) override {
     if (address_.has_value() == (sample_ != 0)) throw UsageError("give either an ADDRESS or --sample N");
-    if (sample_ != 0 && (!text_path_.empty() || query_.time)) throw UsageError("--sample goes with neither --text nor --time");
+    if (sample_ != 0 && (!text_path_.empty() || query_.time))
+      throw UsageError("--sample goes with neither --text nor --time");
     if (address_) {
       MapSource& source = open_source();
       output_->write(explain_address(source, {*address_}, query_));

@@ -58,7 +58,8 @@ class ArchiveCommand : public Command {
     collector.finish();
     std::string compression = output_path_.ends_with("xz") ? "xz" : "zstd";
     if (output_path_.ends_with("gz")) compression = "gzip";
-    const std::size_t files = write_archive(analysis.session().recording().files(), analysis.session().code().finder, compression, output);
+    const std::size_t files =
+        write_archive(analysis.session().recording().files(), analysis.session().code().finder, compression, output);
     output.commit();
     analysis.finish();
     tell(fmt::format("wrote {} with the recording and {}", output_path_, counted(files, "other file")));

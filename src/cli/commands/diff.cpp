@@ -36,8 +36,11 @@ class DiffCommand : public Command {
     Analysis& later = later_.emplace(input_);
     const Profile after = later.aggregate();
     const std::vector<const Event*> events = after.events();
-    const auto same = std::ranges::find(events, without_modifiers(event), [](const Event* other) { return without_modifiers(*other); });
-    if (same == events.end()) throw Error(fmt::format("{}: it has no samples of {}, and different events cannot be compared", paths_[1], event.name));
+    const auto same = std::ranges::find(events, without_modifiers(event),
+                                        [](const Event* other) { return without_modifiers(*other); });
+    if (same == events.end())
+      throw Error(
+          fmt::format("{}: it has no samples of {}, and different events cannot be compared", paths_[1], event.name));
 
     if (output_path_.ends_with(".html") || output_path_.ends_with(".svg")) {
       const Weight weight = table_.report.weight;
@@ -46,10 +49,15 @@ class DiffCommand : public Command {
       tree.add(after, *same, weight, 1);
       tree.sort();
       const Unit unit = unit_of(event, weight);
-      const FlameGraph graph{tree, fmt::format("{} ({}) to {} ({}), {}", paths_[0], amount(before.cost_of(&event).by(weight), unit), paths_[1], amount(after.cost_of(*same).by(weight), unit), event.name), unit, true};
+      const FlameGraph graph{
+          tree,
+          fmt::format("{} ({}) to {} ({}), {}", paths_[0], amount(before.cost_of(&event).by(weight), unit), paths_[1],
+                      amount(after.cost_of(*same).by(weight), unit), event.name),
+          unit, true};
       output.write(output_path_.ends_with(".svg") ? flame_graph_svg(graph) : flame_graph_html(graph));
     } else {
-      output.write(diff_text(rank(before, &event, Grouping::function, true), rank(after, *same, Grouping::function, true), event, table_.report));
+      output.write(diff_text(rank(before, &event, Grouping::function, true),
+                             rank(after, *same, Grouping::function, true), event, table_.report));
     }
     output.commit();
     earlier.finish();

@@ -14,7 +14,8 @@ class DoctorCommand : public Command {
     line.option("--min-named", "PERCENT", "Fail if a smaller share of frames has names", [this](std::string_view text) {
       if (text.ends_with('%')) text.remove_suffix(1);
       const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), least_named_);
-      if (error != std::errc() || end != text.data() + text.size() || !(least_named_ >= 0 && least_named_ <= 100)) throw Error("give a number from 0 to 100");
+      if (error != std::errc() || end != text.data() + text.size() || !(least_named_ >= 0 && least_named_ <= 100))
+        throw Error("give a number from 0 to 100");
     });
     declare_format(line, is_json_);
     declare_output(line);

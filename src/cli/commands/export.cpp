@@ -14,8 +14,11 @@ namespace {
 class ExportCommand : public Command {
  public:
   void declare(CommandLine& line) override {
-    line.examples = {"perfsym export --format folded | flamegraph.pl > graph.svg", "perfsym export --format jsonl | jq .end", "perfsym export --format pprof -o cpu.pb.gz", "perfsym export --format firefox -o profile.json.gz"};
-    line.choice("--format", "folded|jsonl|pprof|firefox", "What to write (default: folded)", [this](std::size_t index) { format_ = static_cast<Format>(index); });
+    line.examples = {"perfsym export --format folded | flamegraph.pl > graph.svg",
+                     "perfsym export --format jsonl | jq .end", "perfsym export --format pprof -o cpu.pb.gz",
+                     "perfsym export --format firefox -o profile.json.gz"};
+    line.choice("--format", "folded|jsonl|pprof|firefox", "What to write (default: folded)",
+                [this](std::size_t index) { format_ = static_cast<Format>(index); });
     declare_output(line);
     declare_weight(line, weight_, "samples; period with --off-cpu");
     input_.declare(line);
@@ -23,13 +26,15 @@ class ExportCommand : public Command {
 
   int run(const std::vector<std::string>& /*arguments*/) override {
     if (weight_ && format_ != Format::folded) throw UsageError("--weight is only for --format folded");
-    if (format_ == Format::pprof && output_path_ == "-" && isatty(STDOUT_FILENO) != 0) throw UsageError("pprof's format is binary; give -o FILE");
+    if (format_ == Format::pprof && output_path_ == "-" && isatty(STDOUT_FILENO) != 0)
+      throw UsageError("pprof's format is binary; give -o FILE");
     input_.session.symbols.lines = format_ != Format::folded;
     OutputFile& output = open_output(input_.session.input);
     Analysis& analysis = analysis_.emplace(input_, format_ == Format::jsonl && output_path_ == "-");
     if (format_ == Format::folded) {
       const Profile profile = analysis.aggregate();
-      tree_.add(profile, &analysis.choose_event(profile), weight_.value_or(input_.session.off_cpu ? Weight::period : Weight::samples));
+      tree_.add(profile, &analysis.choose_event(profile),
+                weight_.value_or(input_.session.off_cpu ? Weight::period : Weight::samples));
       tree_.sort();
       write_folded(tree_, output);
     } else if (format_ == Format::jsonl) {

@@ -13,7 +13,8 @@ namespace {
 class FlameGraphCommand : public Command {
  public:
   void declare(CommandLine& line) override {
-    line.examples = {"perf record --call-graph dwarf ./myapp && perfsym flamegraph", "perfsym flamegraph -o picture.svg --comms myapp", "perfsym flamegraph --off-cpu"};
+    line.examples = {"perf record --call-graph dwarf ./myapp && perfsym flamegraph",
+                     "perfsym flamegraph -o picture.svg --comms myapp", "perfsym flamegraph --off-cpu"};
     output_path_ = "flamegraph.html";
     declare_output(line, "A page, or a picture if it ends in .svg (default: flamegraph.html)");
     line.option("--title", "TEXT", "The heading", title_);
@@ -29,7 +30,9 @@ class FlameGraphCommand : public Command {
     const Weight weight = weight_.value_or(input_.session.off_cpu ? Weight::period : Weight::samples);
     tree_.add(profile, &event, weight);
     tree_.sort();
-    if (title_.empty()) title_ = fmt::format("{}: {}", base_name(analysis.session().recording().name()), profile_summary(event, profile.cost_of(&event)));
+    if (title_.empty())
+      title_ = fmt::format("{}: {}", base_name(analysis.session().recording().name()),
+                           profile_summary(event, profile.cost_of(&event)));
     const FlameGraph graph{tree_, title_, unit_of(event, weight)};
     output.write(output_path_.ends_with(".svg") ? flame_graph_svg(graph) : flame_graph_html(graph));
     output.commit();

@@ -39,16 +39,23 @@ std::string man_page() {
     std::map<std::string, std::string> groups;
     for (const CommandLine::Option& option : line.options) {
       const bool is_own = option.group == "Options" || option.group == "Arguments";
-      (is_own ? commands : groups[option.group]) += fmt::format(".TP\n\\fB{}\\fR {}\n{}.\n", roff(option.names), option.names.starts_with('-') ? option.value : "", roff(option.help));
+      (is_own ? commands : groups[option.group]) +=
+          fmt::format(".TP\n\\fB{}\\fR {}\n{}.\n", roff(option.names),
+                      option.names.starts_with('-') ? option.value : "", roff(option.help));
     }
     shared.merge(groups);
     commands += ".PP\n.EX\n";
     for (const std::string& example : line.examples) commands += roff(example) + "\n";
     commands += ".EE\n";
   });
-  std::string text = fmt::format(".TH PERFSYM 1 \"\" \"perfsym {}\"\n.SH NAME\nperfsym \\- {}\n.SH SYNOPSIS\n.B perfsym\nCOMMAND [OPTIONS]\n.SH COMMANDS\nThose that are not listed go to perf.\n{}.SH SHARED OPTIONS\n", PERFSYM_VERSION, kPurpose, commands);
+  std::string text = fmt::format(
+      ".TH PERFSYM 1 \"\" \"perfsym {}\"\n.SH NAME\nperfsym \\- {}\n.SH SYNOPSIS\n.B perfsym\nCOMMAND [OPTIONS]\n.SH "
+      "COMMANDS\nThose that are not listed go to perf.\n{}.SH SHARED OPTIONS\n",
+      PERFSYM_VERSION, kPurpose, commands);
   for (const auto& [group, options] : shared) text += fmt::format(".SS {}\n{}", group, options);
-  return text + ".SH EXIT STATUS\n0 on success, 1 on a failure, 2 on a mistake in the arguments.\n.SH SEE ALSO\n.BR perf (1)\n";
+  return text +
+         ".SH EXIT STATUS\n0 on success, 1 on a failure, 2 on a mistake in the arguments.\n.SH SEE ALSO\n.BR perf "
+         "(1)\n";
 }
 
 /// zsh reads it too, after bashcompinit.
@@ -62,7 +69,9 @@ std::string bash_completion() {
     for (const CommandLine::Option& option : line.options) {
       const std::string_view flag = split(option.names, ',').back();
       if (flag.starts_with('-')) flags.push_back(flag);
-      if (option.value.find('|') != std::string::npos) choices += fmt::format("    '{} {}') words='{}' ;;\n", entry.name, flag, fmt::join(split(option.value, '|'), " "));
+      if (option.value.find('|') != std::string::npos)
+        choices +=
+            fmt::format("    '{} {}') words='{}' ;;\n", entry.name, flag, fmt::join(split(option.value, '|'), " "));
     }
     options += fmt::format("    '{} '*' -'*) words='{}' ;;\n", entry.name, fmt::join(flags, " "));
   });
@@ -76,7 +85,8 @@ std::string bash_completion() {
   COMPREPLY=($(compgen -W "$words" -- "$current"))
 }}
 complete -o default -F _perfsym perfsym
-)sh", options, choices, fmt::join(names, " "));
+)sh",
+                     options, choices, fmt::join(names, " "));
 }
 
 class HelpCommand : public Command {
@@ -84,13 +94,15 @@ class HelpCommand : public Command {
   void declare(CommandLine& line) override {
     line.examples = {"perfsym help script", "source <(perfsym help --format bash)"};
     line.option("COMMAND", "COMMAND", "The command to describe", topic_);
-    line.choice("--format", "text|man|bash", "Help (default), the man page, or completion", [this](std::size_t index) { make_text_ = std::array{overview, man_page, bash_completion}.at(index); });
+    line.choice("--format", "text|man|bash", "Help (default), the man page, or completion",
+                [this](std::size_t index) { make_text_ = std::array{overview, man_page, bash_completion}.at(index); });
     declare_output(line);
   }
 
   int run(const std::vector<std::string>& /*arguments*/) override {
     const auto entry = std::ranges::find(all_commands(), topic_, &CommandEntry::name);
-    if (!topic_.empty() && entry == all_commands().end()) throw UsageError(fmt::format("there is no command {}", topic_));
+    if (!topic_.empty() && entry == all_commands().end())
+      throw UsageError(fmt::format("there is no command {}", topic_));
     OutputFile& output = open_output("");
     output.write(topic_.empty() ? make_text_() : entry->line_for(*entry->make()).parse({"--help"}));
     output.commit();

@@ -10,11 +10,12 @@ class ListingCommand : public Command {
   void declare_listing(CommandLine& line) {
     line.flag("--source", "Show the text of source lines", listing_.shows_source);
     line.flag("--no-source", "Show only their positions", listing_.shows_source, false);
-    line.option("--source-map", "OLD=NEW", "Source files that were under OLD are under NEW; may be repeated", [this](const std::string& text) {
-      const std::size_t sign = text.find('=');
-      if (sign == std::string::npos) throw Error("give OLD=NEW");
-      listing_.source_map.emplace_back(text.substr(0, sign), text.substr(sign + 1));
-    });
+    line.option("--source-map", "OLD=NEW", "Source files that were under OLD are under NEW; may be repeated",
+                [this](const std::string& text) {
+                  const std::size_t sign = text.find('=');
+                  if (sign == std::string::npos) throw Error("give OLD=NEW");
+                  listing_.source_map.emplace_back(text.substr(0, sign), text.substr(sign + 1));
+                });
     declare_format(line, listing_.is_json);
     declare_output(line);
   }
@@ -26,7 +27,8 @@ class ListingCommand : public Command {
 class DisasmCommand : public ListingCommand {
  public:
   void declare(CommandLine& line) override {
-    line.examples = {"perf record -e cs_etm//u ./myapp && perfsym disasm | less", "perfsym disasm --symfs board-root --source --source-map /build=$HOME/src"};
+    line.examples = {"perf record -e cs_etm//u ./myapp && perfsym disasm | less",
+                     "perfsym disasm --symfs board-root --source --source-map /build=$HOME/src"};
     declare_listing(line);
     input_.declare_input(line);
     input_.declare_search(line);

@@ -7,8 +7,10 @@ namespace {
 class ReportCommand : public Command {
  public:
   void declare(CommandLine& line) override {
-    line.examples = {"perfsym report", "perfsym report --sort line --top 10", "perfsym report --callers malloc", "perfsym report --off-cpu --order total"};
-    line.choice("-s,--sort", "function|line|file|binary|thread|process", "What a row is (default: function)", [this](std::size_t index) { table_.report.grouping = static_cast<Grouping>(index); });
+    line.examples = {"perfsym report", "perfsym report --sort line --top 10", "perfsym report --callers malloc",
+                     "perfsym report --off-cpu --order total"};
+    line.choice("-s,--sort", "function|line|file|binary|thread|process", "What a row is (default: function)",
+                [this](std::size_t index) { table_.report.grouping = static_cast<Grouping>(index); });
     line.option("--callers", "FUNCTION", "Show who calls this function", callers_of_);
     line.option("--callees", "FUNCTION", "Show what this function calls", callees_of_);
     table_.declare(line);
@@ -21,7 +23,8 @@ class ReportCommand : public Command {
     ReportOptions& report = table_.report;
     const std::string& function = callers_of_.empty() ? callees_of_ : callers_of_;
     if (!callers_of_.empty() && !callees_of_.empty()) throw UsageError("give either --callers or --callees");
-    if (!function.empty() && report.grouping != Grouping::function) throw UsageError("--callers and --callees list functions, and do not go with --sort");
+    if (!function.empty() && report.grouping != Grouping::function)
+      throw UsageError("--callers and --callees list functions, and do not go with --sort");
     table_.complete(output_path_ == "-");
     report.orders_by_total |= !function.empty();
     input_.session.symbols.lines = report.grouping == Grouping::line || report.grouping == Grouping::file;
@@ -29,9 +32,14 @@ class ReportCommand : public Command {
     Analysis& analysis = analysis_.emplace(input_);
     const Profile profile = analysis.aggregate();
     const Event& event = analysis.choose_event(profile);
-    Ranking ranking = function.empty() ? rank(profile, &event, report.grouping) : rank_neighbours(profile, &event, function, callers_of_.empty() ? Relation::callees : Relation::callers);
-    if (!function.empty() && ranking.shares.empty()) throw Error(fmt::format("{}: no stack has a function named {}", analysis.session().recording().name(), function));
-    if (!function.empty() && !report.is_json) output.write(fmt::format("{} of {}, as shares of all ", callers_of_.empty() ? "Callees" : "Callers", printable(function)));
+    Ranking ranking = function.empty() ? rank(profile, &event, report.grouping)
+                                       : rank_neighbours(profile, &event, function,
+                                                         callers_of_.empty() ? Relation::callees : Relation::callers);
+    if (!function.empty() && ranking.shares.empty())
+      throw Error(fmt::format("{}: no stack has a function named {}", analysis.session().recording().name(), function));
+    if (!function.empty() && !report.is_json)
+      output.write(
+          fmt::format("{} of {}, as shares of all ", callers_of_.empty() ? "Callees" : "Callers", printable(function)));
     output.write(report_text(std::move(ranking), event, report));
     output.commit();
     analysis.finish();

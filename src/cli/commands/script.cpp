@@ -9,7 +9,9 @@ namespace {
 class ScriptCommand : public Command {
  public:
   void declare(CommandLine& line) override {
-    line.examples = {"perfsym script -i perf.data | less", "perfsym script -F +srcline --comms myapp", "perf record -g -o - ./myapp | perfsym script -i -", "perfsym script -s my-script.py -- its-arguments"};
+    line.examples = {"perfsym script -i perf.data | less", "perfsym script -F +srcline --comms myapp",
+                     "perf record -g -o - ./myapp | perfsym script -i -",
+                     "perfsym script -s my-script.py -- its-arguments"};
     declare_output(line);
     arguments_.declare(line);
   }
@@ -19,13 +21,16 @@ class ScriptCommand : public Command {
       if (output_path_ != "-") throw UsageError("-o does not go with -s: the script writes its own output");
       run_python_script(arguments);
     }
-    if (!arguments_.python_arguments.empty()) throw UsageError("unexpected argument '" + arguments_.python_arguments.front() + "'; a recording is given with -i FILE, and a script with -s FILE");
+    if (!arguments_.python_arguments.empty())
+      throw UsageError("unexpected argument '" + arguments_.python_arguments.front() +
+                       "'; a recording is given with -i FILE, and a script with -s FILE");
     SessionOptions& options = arguments_.input.session;
     options.symbols.lines = arguments_.text.fields.asks_for(Field::srcline);
     OutputFile& output = open_output(options.input);
     Analysis& analysis = analysis_.emplace(arguments_.input, output_path_ == "-");
     ScriptSink& sink = sink_.emplace(analysis.session(), arguments_.text, output);
-    if (arguments_.shows_header || arguments_.shows_only_header) output.write(header_text(analysis.session().metadata()));
+    if (arguments_.shows_header || arguments_.shows_only_header)
+      output.write(header_text(analysis.session().metadata()));
     if (!arguments_.shows_only_header) analysis.run(sink);
     output.commit();
     analysis.finish(sink.names_functions());

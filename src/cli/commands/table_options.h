@@ -12,8 +12,10 @@ namespace perfsym::core {
 class TableOptions {
  public:
   void declare(CommandLine& line) {
-    line.choice("--order", "self|total", "What ranks the rows (default: self)", [this](std::size_t index) { report.orders_by_total = index == 1; });
-    line.option("-n,--top", "N", "Only the first N rows (default: 40 on a terminal); 0 for all", [this](const std::string& text) { top_ = number_in(text, 0, INT32_MAX); });
+    line.choice("--order", "self|total", "What ranks the rows (default: self)",
+                [this](std::size_t index) { report.orders_by_total = index == 1; });
+    line.option("-n,--top", "N", "Only the first N rows (default: 40 on a terminal); 0 for all",
+                [this](const std::string& text) { top_ = number_in(text, 0, INT32_MAX); });
     declare_weight(line, weight_, "period");
   }
 

@@ -40,12 +40,15 @@ class CommandLine {
   Option& option(std::string_view names, std::string_view value, std::string_view help, Setter set);
   Option& option(std::string_view names, std::string_view value, std::string_view help, std::string& target);
   /// It may be given many times.
-  Option& option(std::string_view names, std::string_view value, std::string_view help, std::vector<std::string>& target);
+  Option& option(std::string_view names, std::string_view value, std::string_view help,
+                 std::vector<std::string>& target);
   void flag(std::string_view names, std::string_view help, bool& target, bool value = true);
   /// `words` is such as "text|jsonl". `set` gets the index of the one that is given.
-  Option& choice(std::string_view names, std::string_view words, std::string_view help, std::function<void(std::size_t)> set);
+  Option& choice(std::string_view names, std::string_view words, std::string_view help,
+                 std::function<void(std::size_t)> set);
 
-  /// Calls the setters in the order of the arguments. Returns the help if that was asked for, else "". Throws UsageError.
+  /// Calls the setters in the order of the arguments. Returns the help if that was asked for, else "". Throws
+  /// UsageError.
   [[nodiscard]] std::string parse(const std::vector<std::string>& arguments) const;
 
   std::string name;

@@ -18,7 +18,8 @@ std::vector<std::string> list_items(std::string_view list) {
       items.emplace_back(item);
       continue;
     }
-    const std::string text = InputStream(File::open(std::string(item.substr(kFilePrefix.size())))).read_all(limits::kSourceFile);
+    const std::string text =
+        InputStream(File::open(std::string(item.substr(kFilePrefix.size())))).read_all(limits::kSourceFile);
     for (std::string_view rest = without_byte_order_mark(text); !rest.empty();) items.emplace_back(take_line(rest));
   }
   std::erase(items, "");
@@ -32,7 +33,8 @@ CommandLine::Setter adds_names(SampleFilter::Names& names) {
 
 CommandLine::Setter adds_ids(std::set<std::int32_t>& ids) {
   return [&ids](const std::string& list) {
-    for (const std::string& item : list_items(list)) ids.insert(item == "-1" ? -1 : static_cast<std::int32_t>(number_in(item, 0, INT32_MAX)));
+    for (const std::string& item : list_items(list))
+      ids.insert(item == "-1" ? -1 : static_cast<std::int32_t>(number_in(item, 0, INT32_MAX)));
   };
 }
 
@@ -46,7 +48,8 @@ CommandLine::Setter sets_folder(std::function<void(const std::string&)> set) {
 double share_from(std::string_view text) {
   double percent = -1;
   const char* end = std::from_chars(text.data(), text.data() + text.size(), percent).ptr;
-  if (text.substr(static_cast<std::size_t>(end - text.data())) != "%" || !(percent >= 0 && percent <= 100)) throw Error(fmt::format("'{}' is not a percentage", text));
+  if (text.substr(static_cast<std::size_t>(end - text.data())) != "%" || !(percent >= 0 && percent <= 100))
+    throw Error(fmt::format("'{}' is not a percentage", text));
   return percent / 100;
 }
 
@@ -56,41 +59,57 @@ InputOptions::InputOptions() { session.search.access = FileAccess::map; }
 
 void InputOptions::declare_input(CommandLine& line, bool has_input_option) {
   line.start_group("Input");
-  if (has_input_option) line.option("-i,--input", "FILE", "A recording or an archive; - is standard input (default: perf.data)", session.input);
-  line.option("-j,--jobs", "N", "Threads to use (default: one for each CPU)", [this](const std::string& text) { session.jobs = static_cast<unsigned>(number_in(text, 1, 1024)); });
+  if (has_input_option)
+    line.option("-i,--input", "FILE", "A recording or an archive; - is standard input (default: perf.data)",
+                session.input);
+  line.option("-j,--jobs", "N", "Threads to use (default: one for each CPU)",
+              [this](const std::string& text) { session.jobs = static_cast<unsigned>(number_in(text, 1, 1024)); });
   line.flag("--strict", "Fail if the input is truncated or has unreadable parts", is_strict);
-  line.option("-f,--force", "", "Accepted as in perf; a file's owner is never checked", [](const std::string& /*nothing*/) {});
+  line.option("-f,--force", "", "Accepted as in perf; a file's owner is never checked",
+              [](const std::string& /*nothing*/) {});
 }
 
 void InputOptions::declare_search(CommandLine& line) {
   SearchOptions& search = session.search;
   line.start_group("Finding files");
-  line.option("--symfs", "DIR", "Look for the recorded files under this folder", sets_folder([&](const std::string& path) { search.symfs = path; }));
+  line.option("--symfs", "DIR", "Look for the recorded files under this folder",
+              sets_folder([&](const std::string& path) { search.symfs = path; }));
   line.option("--buildid-dir", "DIR", "perf's build-id cache (default: ~/.debug)", search.build_id_folder);
-  line.option("--debug-dir", "DIR", "A further folder of debug files; may be repeated", sets_folder([&](const std::string& path) { search.debug_folders.push_back(path); }));
+  line.option("--debug-dir", "DIR", "A further folder of debug files; may be repeated",
+              sets_folder([&](const std::string& path) { search.debug_folders.push_back(path); }));
   line.flag("--no-debuginfod", "Do not ask the servers in DEBUGINFOD_URLS", search.use_debuginfod, false);
-  line.option("--perf-map-dir", "DIR", "Where perf-PID.map and jit-PID.dump files are", sets_folder([&](const std::string& path) { search.perf_map_folder = path; }));
+  line.option("--perf-map-dir", "DIR", "Where perf-PID.map and jit-PID.dump files are",
+              sets_folder([&](const std::string& path) { search.perf_map_folder = path; }));
   line.option("--kallsyms", "FILE", "A copy of the recorded machine's /proc/kallsyms", search.host.kallsyms);
   line.option("-k,--vmlinux", "FILE", "The recorded kernel", search.host.vmlinux);
   line.option("--guestkallsyms", "FILE", "A copy of a guest's /proc/kallsyms", search.guest.kallsyms);
   line.option("--guestmodules", "FILE", "A copy of a guest's /proc/modules", search.guest.modules);
   line.option("--guestvmlinux", "FILE", "A guest's kernel", search.guest.vmlinux);
-  line.option("--guestmount", "DIR", "A folder with each guest's root, named by the guest's pid", sets_folder([&](const std::string& path) { search.guest_mount = path; }));
+  line.option("--guestmount", "DIR", "A folder with each guest's root, named by the guest's pid",
+              sets_folder([&](const std::string& path) { search.guest_mount = path; }));
 }
 
 void InputOptions::declare_stacks(CommandLine& line) {
   line.start_group("Stacks");
   line.flag("--inline", "Show inlined functions (default)", session.symbols.inlines);
   line.flag("--no-inline", "Show only real functions", session.symbols.inlines, false);
-  line.option("--demangle", "", "Demangle names (default)", [this](const std::string& /*nothing*/) { session.symbols.names = NameStyle::short_form; });
-  line.option("--no-demangle", "", "Show names as they are stored", [this](const std::string& /*nothing*/) { session.symbols.names = NameStyle::as_stored; });
-  line.option("--max-stack", "N", "Stop each stack after N frames", [this](const std::string& text) { session.max_stack = std::min<std::size_t>(number_in(text, 1, INT32_MAX), limits::kStackDepth); });
-  line.option("--itrace", "SPEC", "Samples to make from a trace: b (branches), iNi (every N instructions), g (stacks)", [this](const std::string& text) { session.trace = TraceSampling::parse(text); });
-  line.option("--no-itrace", "", "Do not decode a trace", [this](const std::string& /*nothing*/) { session.trace = {}; });
+  line.option("--demangle", "", "Demangle names (default)",
+              [this](const std::string& /*nothing*/) { session.symbols.names = NameStyle::short_form; });
+  line.option("--no-demangle", "", "Show names as they are stored",
+              [this](const std::string& /*nothing*/) { session.symbols.names = NameStyle::as_stored; });
+  line.option("--max-stack", "N", "Stop each stack after N frames", [this](const std::string& text) {
+    session.max_stack = std::min<std::size_t>(number_in(text, 1, INT32_MAX), limits::kStackDepth);
+  });
+  line.option("--itrace", "SPEC", "Samples to make from a trace: b (branches), iNi (every N instructions), g (stacks)",
+              [this](const std::string& text) { session.trace = TraceSampling::parse(text); });
+  line.option("--no-itrace", "", "Do not decode a trace",
+              [this](const std::string& /*nothing*/) { session.trace = {}; });
   line.flag("--off-cpu", "Take the time that threads were switched out, in place of the samples", session.off_cpu);
 }
 
-void InputOptions::declare_pids(CommandLine& line) { line.option("--pid", "LIST", "Only these processes", adds_ids(session.filter.pids)); }
+void InputOptions::declare_pids(CommandLine& line) {
+  line.option("--pid", "LIST", "Only these processes", adds_ids(session.filter.pids));
+}
 
 void InputOptions::declare_filters(CommandLine& line) {
   SampleFilter& filter = session.filter;
@@ -109,7 +128,8 @@ void InputOptions::declare_filters(CommandLine& line) {
   });
   line.option("--dsos", "LIST", "Only samples in these binaries", adds_names(filter.dsos));
   line.option("-S,--symbols", "LIST", "Only samples in these functions", adds_names(filter.symbols));
-  line.option("--time", "START,END", "Only these times, in seconds; or shares such as 0%-10% or 10%/2", [this](const std::string& text) { add_times(text); });
+  line.option("--time", "START,END", "Only these times, in seconds; or shares such as 0%-10% or 10%/2",
+              [this](const std::string& text) { add_times(text); });
 }
 
 void InputOptions::add_times(const std::string& text) {
@@ -124,14 +144,17 @@ void InputOptions::add_times(const std::string& text) {
         const double size = share_from(slice.size() == 2 ? slice.front() : item);
         time_shares.emplace_back((number - 1) * size, number * size);
       }
-      if (time_shares.back().first > time_shares.back().second || time_shares.back().second > 1.000001) throw Error(fmt::format("'{}' is not a part of the recording", item));
+      if (time_shares.back().first > time_shares.back().second || time_shares.back().second > 1.000001)
+        throw Error(fmt::format("'{}' is not a part of the recording", item));
     }
     return;
   }
   for (std::string_view rest = text; !trimmed(rest).empty();) {
     const std::vector<std::string_view> ends = split(take_word(rest), ',');
     if (ends.size() > 2) throw Error("give START,END; several such ranges are separated by spaces");
-    const SampleFilter::Interval interval{ends.front().empty() ? 0 : time_from(ends.front()), ends.size() == 1 || ends.back().empty() ? UINT64_MAX : time_from(ends.back())};
+    const SampleFilter::Interval interval{
+        ends.front().empty() ? 0 : time_from(ends.front()),
+        ends.size() == 1 || ends.back().empty() ? UINT64_MAX : time_from(ends.back())};
     if (interval.first > interval.last) throw Error("the end lies before the start");
     session.filter.times.push_back(interval);
   }
@@ -147,8 +170,12 @@ void InputOptions::declare(CommandLine& line, bool has_input_option) {
 void InputOptions::complete(Session& opened) const {
   const auto& times = opened.metadata().sample_times;
   for (const auto& [first, last] : time_shares) {
-    if (!times) throw Error(opened.recording().name() + ": it does not state its first and last time, so --time needs seconds");
-    const auto time_at = [&](double share) { return times->first + static_cast<std::uint64_t>(std::min(share, 1.0) * static_cast<double>((times->second - times->first) & INT64_MAX)); };
+    if (!times)
+      throw Error(opened.recording().name() + ": it does not state its first and last time, so --time needs seconds");
+    const auto time_at = [&](double share) {
+      return times->first + static_cast<std::uint64_t>(std::min(share, 1.0) *
+                                                       static_cast<double>((times->second - times->first) & INT64_MAX));
+    };
     opened.adjust_options().filter.times.push_back({time_at(first), last >= 1 ? times->second : time_at(last) - 1});
   }
 }

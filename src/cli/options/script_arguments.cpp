@@ -4,7 +4,8 @@ namespace perfsym::core {
 
 void ScriptArguments::declare(CommandLine& line) {
   input.session.trace = {.branches = true};
-  line.option("-F,--fields", "LIST", "Fields to print: a,b or +a,-b, after an optional hw: sw: trace: or raw:", [this](const std::string& list) { text.fields.apply(list); });
+  line.option("-F,--fields", "LIST", "Fields to print: a,b or +a,-b, after an optional hw: sw: trace: or raw:",
+              [this](const std::string& list) { text.fields.apply(list); });
   line.flag("--ns", "Print times in nanoseconds", text.has_nanoseconds);
   line.flag("-G,--hide-call-graph", "Print only the sampled address", text.hides_chains);
   line.flag("--full-source-path", "Print whole paths in srcline", text.has_full_paths);

@@ -29,7 +29,8 @@ int run_perfsym(std::string_view program, const std::vector<std::string>& given)
     return 0;
   }
   const auto entry = std::ranges::find(all_commands(), name, &CommandEntry::name);
-  if (entry == all_commands().end() && name.starts_with('-')) throw UsageError("the option " + name + " is not supported before a command; see perfsym --help");
+  if (entry == all_commands().end() && name.starts_with('-'))
+    throw UsageError("the option " + name + " is not supported before a command; see perfsym --help");
   if (entry == all_commands().end()) run_real_perf(given);
 
   const std::unique_ptr<Command> command = entry->make();
@@ -48,5 +49,6 @@ int run_perfsym(std::string_view program, const std::vector<std::string>& given)
 }  // namespace perfsym::core
 
 int main(int count, char** words) {
-  perfsym::core::run_and_exit([&] { return count < 1 ? 2 : perfsym::core::run_perfsym(words[0], {words + 1, words + count}); });
+  perfsym::core::run_and_exit(
+      [&] { return count < 1 ? 2 : perfsym::core::run_perfsym(words[0], {words + 1, words + count}); });
 }

@@ -21,7 +21,8 @@ std::string version_of_parent() {
   std::error_code ignored;
   if (std::filesystem::read_symlink(parent, ignored).filename() != "hotspot") return "";
   // NOLINTNEXTLINE(cert-env33-c): the command holds nothing but a pid
-  FILE* answer = popen(fmt::format("QT_QPA_PLATFORM=offscreen timeout 5 {} --version 2>/dev/null </dev/null", parent).c_str(), "r");
+  FILE* answer = popen(
+      fmt::format("QT_QPA_PLATFORM=offscreen timeout 5 {} --version 2>/dev/null </dev/null", parent).c_str(), "r");
   if (answer == nullptr) return "";
   std::array<char, 128> line{};
   const std::string text(line.data(), std::fread(line.data(), 1, line.size(), answer));
@@ -50,9 +51,11 @@ void declare_options(CommandLine& line, SessionOptions& options, std::string& ou
   line.option("--input", "FILE", "The recording (default: standard input)", options.input);
   line.option("--output", "FILE", "Where the stream goes (default: standard output)", output);
   line.option("--max-frames", "N", "Stop each stack after N frames; -1 for no limit", [&](const std::string& text) {
-    options.max_stack = text == "-1" ? limits::kStackDepth : std::min<std::size_t>(number_in(text, 1, INT32_MAX), limits::kStackDepth);
+    options.max_stack =
+        text == "-1" ? limits::kStackDepth : std::min<std::size_t>(number_in(text, 1, INT32_MAX), limits::kStackDepth);
   });
-  line.option("--sysroot", "DIR", "Look for the recorded files under this folder", [&](const std::string& path) { options.search.symfs = path == "/" ? "" : path; });
+  line.option("--sysroot", "DIR", "Look for the recorded files under this folder",
+              [&](const std::string& path) { options.search.symfs = path == "/" ? "" : path; });
   line.option("--kallsyms", "FILE", "A copy of /proc/kallsyms", options.search.host.kallsyms);
   line.option("--debug", "A:B", "Folders of debug files", adds_folders(options.search.debug_folders));
   line.option("--extra,--app", "A:B", "Folders of binaries", adds_folders(options.search.binary_folders));
@@ -89,7 +92,8 @@ int run_perfparser(const std::vector<std::string>& arguments) {
   analysis->run(sink.emplace(analysis->session(), version, output));
   // Hotspot shows nothing after a failure, so damage goes into its summary instead.
   std::vector<std::string> warnings = analysis->warnings();
-  if (const std::string& corruption = analysis->session().recording().damage().corruption; !corruption.empty()) warnings.push_back(input.session.input + ": " + corruption);
+  if (const std::string& corruption = analysis->session().recording().damage().corruption; !corruption.empty())
+    warnings.push_back(input.session.input + ": " + corruption);
   sink->finish(warnings);
   output.commit();
   exit_quickly(0);
@@ -99,5 +103,6 @@ int run_perfparser(const std::vector<std::string>& arguments) {
 }  // namespace perfsym::core
 
 int main(int count, char** words) {
-  perfsym::core::run_and_exit([&] { return count < 1 ? 2 : perfsym::core::run_perfparser({words + 1, words + count}); });
+  perfsym::core::run_and_exit(
+      [&] { return count < 1 ? 2 : perfsym::core::run_perfparser({words + 1, words + count}); });
 }

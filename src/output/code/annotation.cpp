@@ -17,7 +17,8 @@ struct SampledFunction {
   std::map<ElfAddress, Cost> costs;
 };
 
-std::vector<SampledFunction> functions_named(const Profile& profile, const Event* event, std::string_view name, const std::string& recording) {
+std::vector<SampledFunction> functions_named(const Profile& profile, const Event* event, std::string_view name,
+                                             const std::string& recording) {
   std::map<std::pair<std::uint32_t, ElfAddress>, SampledFunction> functions;
   std::set<std::string_view> hosts;
   std::set<std::string_view> similar;
@@ -27,7 +28,10 @@ std::vector<SampledFunction> functions_named(const Profile& profile, const Event
     if (resolution->symbol == nullptr || !resolution->address) return;
     const SourceFrame& real = resolution->function();
     if (real.name == name || real.stored_name == name) {
-      SampledFunction& function = functions.try_emplace({location->image->id(), resolution->symbol->start}, SampledFunction{location->image, resolution->symbol}).first->second;
+      SampledFunction& function = functions
+                                      .try_emplace({location->image->id(), resolution->symbol->start},
+                                                   SampledFunction{location->image, resolution->symbol})
+                                      .first->second;
       function.total += cost;
       function.costs[*resolution->address] += cost;
     } else if (std::ranges::any_of(resolution->frames, [&](const SourceFrame& frame) { return frame.name == name; })) {
@@ -39,21 +43,27 @@ std::vector<SampledFunction> functions_named(const Profile& profile, const Event
   if (functions.empty()) {
     std::set<std::string_view>& others = hosts.empty() ? similar : hosts;
     while (others.size() > 5) others.erase(std::prev(others.end()));
-    const std::string hint = fmt::format("; {} {}", hosts.empty() ? "similar names are" : "it is inlined into", fmt::join(others, ", "));
+    const std::string hint =
+        fmt::format("; {} {}", hosts.empty() ? "similar names are" : "it is inlined into", fmt::join(others, ", "));
     throw Error(fmt::format("{}: no sample is in a function named {}{}", recording, name, others.empty() ? "" : hint));
   }
   std::vector<SampledFunction> sorted;
   sorted.reserve(functions.size());
   for (auto& [key, function] : functions) sorted.push_back(std::move(function));
-  std::ranges::stable_sort(sorted, std::greater(), [](const SampledFunction& function) { return function.total.period; });
+  std::ranges::stable_sort(sorted, std::greater(),
+                           [](const SampledFunction& function) { return function.total.period; });
   return sorted;
 }
 
-void list_function(const SampledFunction& function, Symbolizer& symbolizer, bool is_json, SourceFiles* sources, TextBuffer& text) {
+void list_function(const SampledFunction& function, Symbolizer& symbolizer, bool is_json, SourceFiles* sources,
+                   TextBuffer& text) {
   const Image& image = *function.image;
   const std::string name = printable(symbolizer.readable(function.symbol->name));
-  if (image.code_at(function.symbol->start).empty()) throw Error(fmt::format("{}: there is no file with the instructions of {}", image.name(), name));
-  if (!is_json) text.print("{} ({}): {}\n\n Percent  Samples   Address\n", name, printable(image.name()), counted(function.total.samples, "sample"));
+  if (image.code_at(function.symbol->start).empty())
+    throw Error(fmt::format("{}: there is no file with the instructions of {}", image.name(), name));
+  if (!is_json)
+    text.print("{} ({}): {}\n\n Percent  Samples   Address\n", name, printable(image.name()),
+               counted(function.total.samples, "sample"));
   Disassembler disassembler;
   std::string last_heading;
   auto sampled = function.costs.begin();
@@ -62,14 +72,20 @@ void list_function(const SampledFunction& function, Symbolizer& symbolizer, bool
     const Instruction instruction = disassembler.decode(image, at, is_thumb);
     if (instruction.bytes.empty()) break;
     Cost cost;
-    for (; sampled != function.costs.end() && sampled->first < at + instruction.bytes.size(); ++sampled) cost += sampled->second;
+    for (; sampled != function.costs.end() && sampled->first < at + instruction.bytes.size(); ++sampled)
+      cost += sampled->second;
     const Resolution resolution = symbolizer.resolve(image, at);
     if (is_json) {
-      text.add(instruction_json(instruction, image, resolution, symbolizer, sources).number("samples", cost.samples).number("period", cost.period).line());
+      text.add(instruction_json(instruction, image, resolution, symbolizer, sources)
+                   .number("samples", cost.samples)
+                   .number("period", cost.period)
+                   .line());
     } else {
       const std::string heading = source_heading(resolution, sources);
       if (std::exchange(last_heading, heading) != heading && !heading.empty()) text.print("{:19}{}\n", "", heading);
-      const std::string share = cost.samples == 0 ? "" : fmt::format("{:>8} {:8}", percentage(cost.period, function.total.period), cost.samples);
+      const std::string share =
+          cost.samples == 0 ? ""
+                            : fmt::format("{:>8} {:8}", percentage(cost.period, function.total.period), cost.samples);
       text.print("{:17} {:9x}  {}\n", share, at.value, instruction_text(instruction, image, symbolizer));
     }
     at = at + instruction.bytes.size();
@@ -78,7 +94,8 @@ void list_function(const SampledFunction& function, Symbolizer& symbolizer, bool
 
 }  // namespace
 
-void write_annotation(Session& session, const Profile& profile, const Event* event, std::string_view name, const ListingOptions& options, OutputFile& output) {
+void write_annotation(Session& session, const Profile& profile, const Event* event, std::string_view name,
+                      const ListingOptions& options, OutputFile& output) {
   SourceFiles sources(options.source_map, session.code().diagnostics);
   TextBuffer text;
   for (const SampledFunction& function : functions_named(profile, event, name, session.recording().name())) {

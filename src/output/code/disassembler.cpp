@@ -48,13 +48,16 @@ Target target_of(const Image& image, bool is_thumb) {
     case EM_386: return {"X86", "i386", ""};
     case EM_AARCH64: return {"AArch64", "aarch64", "+all"};
     case EM_ARM: return {"ARM", is_thumb ? "thumbv8a" : "armv8a", ""};
-    default: throw Error(fmt::format("{}: code for ELF machine {} cannot be disassembled", image.name(), image.machine()));
+    default:
+      throw Error(fmt::format("{}: code for ELF machine {} cannot be disassembled", image.name(), image.machine()));
   }
 }
 
 /// LLVM's question for a name is the only way in which its C interface tells where a branch goes.
-const char* note_branch_target(void* target, std::uint64_t value, std::uint64_t* kind, std::uint64_t /*from*/, const char** /*name*/) {
-  if (*kind == LLVMDisassembler_ReferenceType_In_Branch) *static_cast<std::optional<ElfAddress>*>(target) = ElfAddress{value};
+const char* note_branch_target(void* target, std::uint64_t value, std::uint64_t* kind, std::uint64_t /*from*/,
+                               const char** /*name*/) {
+  if (*kind == LLVMDisassembler_ReferenceType_In_Branch)
+    *static_cast<std::optional<ElfAddress>*>(target) = ElfAddress{value};
   *kind = LLVMDisassembler_ReferenceType_InOut_None;
   return nullptr;
 }
@@ -62,7 +65,9 @@ const char* note_branch_target(void* target, std::uint64_t value, std::uint64_t*
 std::string with_aligned_operands(std::string_view text) {
   text = trimmed(text);
   const std::size_t gap = text.find('\t');
-  std::string aligned = gap == std::string_view::npos ? std::string(text) : fmt::format("{:7} {}", text.substr(0, gap), text.substr(gap + 1));
+  std::string aligned = gap == std::string_view::npos
+                            ? std::string(text)
+                            : fmt::format("{:7} {}", text.substr(0, gap), text.substr(gap + 1));
   std::ranges::replace_if(aligned, [](char c) { return c == '\t' || c == '\n'; }, ' ');
   return aligned;
 }
@@ -80,8 +85,11 @@ void* Disassembler::context_for(const Image& image, bool is_thumb) {
   const Target target = target_of(image, is_thumb);
   if (const auto known = contexts_.find(target.triple); known != contexts_.end()) return known->second.get();
   const Llvm& llvm = Llvm::get();
-  for (const char* part : {"TargetInfo", "TargetMC", "Disassembler"}) llvm.library.function<void()>(fmt::format("LLVMInitialize{}{}", target.family, part).c_str())();
-  Context context(llvm.LLVMCreateDisasmCPUFeatures(target.triple, "", target.features, &target_, 0, nullptr, note_branch_target), llvm.LLVMDisasmDispose);
+  for (const char* part : {"TargetInfo", "TargetMC", "Disassembler"})
+    llvm.library.function<void()>(fmt::format("LLVMInitialize{}{}", target.family, part).c_str())();
+  Context context(
+      llvm.LLVMCreateDisasmCPUFeatures(target.triple, "", target.features, &target_, 0, nullptr, note_branch_target),
+      llvm.LLVMDisasmDispose);
   if (!context) throw Error(fmt::format("LLVM has no disassembler for {}", target.triple));
   llvm.LLVMSetDisasmOptions(context.get(), LLVMDisassembler_Option_PrintImmHex);
   return contexts_.emplace(target.triple, std::move(context)).first->second.get();
@@ -95,7 +103,8 @@ Instruction Disassembler::decode(const Image& image, ElfAddress address, bool is
   std::array<char, 256> text{};
   const std::lock_guard lock(mutex_);
   target_.reset();
-  const std::size_t size = Llvm::get().LLVMDisasmInstruction(context_for(image, is_thumb), copy.data(), code.size(), address.value, text.data(), text.size());
+  const std::size_t size = Llvm::get().LLVMDisasmInstruction(context_for(image, is_thumb), copy.data(), code.size(),
+                                                             address.value, text.data(), text.size());
   if (size > 0) return {code.first(size), with_aligned_operands(text.data()), target_};
   const std::size_t arm_size = is_thumb ? 2 : 4;
   return {clamped(code, 0, image.machine() == EM_X86_64 || image.machine() == EM_386 ? 1 : arm_size), "(bad)"};

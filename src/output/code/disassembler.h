@@ -12,8 +12,8 @@
 namespace perfsym::core {
 
 struct Instruction {
-  Bytes bytes;       ///< Empty if the code is not there.
-  std::string text;  ///< Addresses in it are those of the file.
+  Bytes bytes;                       ///< Empty if the code is not there.
+  std::string text;                  ///< Addresses in it are those of the file.
   std::optional<ElfAddress> target;  ///< Of a direct branch or call.
 };
 

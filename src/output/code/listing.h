@@ -21,6 +21,7 @@ std::string instruction_text(const Instruction& instruction, const Image& image,
 /// "file.c:12 (inlined f)", and the line's text if `sources` is not null and has it; "" without a position.
 std::string source_heading(const Resolution& resolution, SourceFiles* sources);
 /// All keys but those for the thread, the run-time address and the counts.
-JsonObject instruction_json(const Instruction& instruction, const Image& image, const Resolution& resolution, Symbolizer& symbolizer, SourceFiles* sources);
+JsonObject instruction_json(const Instruction& instruction, const Image& image, const Resolution& resolution,
+                            Symbolizer& symbolizer, SourceFiles* sources);
 
 }  // namespace perfsym::core

@@ -13,7 +13,8 @@ std::vector<std::string> SourceFiles::read_lines(std::string_view compiled_path)
     if (!compiled_path.starts_with(old_start)) continue;
     const std::string_view rest = compiled_path.substr(old_start.size());
     if (!old_start.empty() && !old_start.ends_with('/') && !rest.empty() && !rest.starts_with('/')) continue;
-    path = new_start + (rest.empty() || rest.starts_with('/') || new_start.ends_with('/') ? "" : "/") + std::string(rest);
+    path =
+        new_start + (rest.empty() || rest.starts_with('/') || new_start.ends_with('/') ? "" : "/") + std::string(rest);
     break;
   }
   std::vector<std::string> lines;
@@ -32,7 +33,8 @@ std::optional<std::string> SourceFiles::line(const SourcePosition& position) {
   if (file == files_.end()) file = files_.emplace(position.file, read_lines(position.file)).first;
   if (position.line > file->second.size()) return std::nullopt;
   std::string expanded;
-  for (const char c : file->second[position.line - 1]) expanded.append(c == '\t' ? 8 - expanded.size() % 8 : 1, c == '\t' ? ' ' : c);
+  for (const char c : file->second[position.line - 1])
+    expanded.append(c == '\t' ? 8 - expanded.size() % 8 : 1, c == '\t' ? ' ' : c);
   return printable(expanded);
 }
 

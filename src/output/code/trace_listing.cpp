@@ -11,11 +11,16 @@ namespace {
 class TraceLister {
  public:
   TraceLister(Session& session, const ListingOptions& options, OutputFile& output)
-      : session_(session), options_(options), output_(output), sources_(options.source_map, session.code().diagnostics) {}
+      : session_(session),
+        options_(options),
+        output_(output),
+        sources_(options.source_map, session.code().diagnostics) {}
 
   void add(const TracedRun& run) {
     const SampleFilter& filter = session_.options().filter;
-    if (filter.looks_at_origin() && !filter.allows({.pid = run.pid, .tid = run.tid, .cpu = run.cpu, .time = run.time}, run.view ? run.view->comm : "")) return;
+    if (filter.looks_at_origin() && !filter.allows({.pid = run.pid, .tid = run.tid, .cpu = run.cpu, .time = run.time},
+                                                   run.view ? run.view->comm : ""))
+      return;
     if (run.kind == TracedRun::Kind::instructions) {
       add_instructions(run);
     } else {
@@ -45,19 +50,24 @@ class TraceLister {
 
   const Line* line_of(const Location& location, bool is_thumb) {
     const SampleFilter& filter = session_.options().filter;
-    if (location.image == nullptr || (filter.looks_at_code() && !filter.allows(location, session_.symbolizer()))) return nullptr;
+    if (location.image == nullptr || (filter.looks_at_code() && !filter.allows(location, session_.symbolizer())))
+      return nullptr;
     return &lines_.get(location.id, [&]() -> Line {
       const Instruction& instruction = disassembler_.at(location, is_thumb);
       Symbolizer& symbolizer = session_.symbolizer();
       const Resolution& resolution = symbolizer.resolve(location);
       SourceFiles* sources = options_.shows_source ? &sources_ : nullptr;
-      if (options_.is_json) return {.text = instruction_json(instruction, *location.image, resolution, symbolizer, sources).members()};
+      if (options_.is_json)
+        return {.text = instruction_json(instruction, *location.image, resolution, symbolizer, sources).members()};
       const std::string_view name = resolution.function().name;
       const std::string source = source_heading(resolution, sources);
-      const std::uint64_t opcode = ByteCursor(instruction.bytes, std::endian::little).sized(static_cast<unsigned>(instruction.bytes.size()));
-      return {headings_.intern(fmt::format("{} ({})\n", printable(name.empty() ? "[unknown]" : name), printable(location.image->name()))),
+      const std::uint64_t opcode =
+          ByteCursor(instruction.bytes, std::endian::little).sized(static_cast<unsigned>(instruction.bytes.size()));
+      return {headings_.intern(fmt::format("{} ({})\n", printable(name.empty() ? "[unknown]" : name),
+                                           printable(location.image->name()))),
               headings_.intern(source.empty() ? "" : "  " + source + "\n"),
-              fmt::format(" {:8x}  {:08x}  {}\n", resolution.address.value_or(ElfAddress()).value, opcode, instruction_text(instruction, *location.image, symbolizer))};
+              fmt::format(" {:8x}  {:08x}  {}\n", resolution.address.value_or(ElfAddress()).value, opcode,
+                          instruction_text(instruction, *location.image, symbolizer))};
     });
   }
 
@@ -117,11 +127,15 @@ class TraceLister {
     context_ = {};
     if (options_.is_json) {
       JsonObject json;
-      json.number("pid", run.pid).number("tid", run.tid).raw("cpu", run.cpu < 0 ? "null" : std::to_string(run.cpu)).number_or_null("time", run.time);
+      json.number("pid", run.pid)
+          .number("tid", run.tid)
+          .raw("cpu", run.cpu < 0 ? "null" : std::to_string(run.cpu))
+          .number_or_null("time", run.time);
       json_start_ = "{" + json.members();
       return;
     }
-    text_.print("== {} {}/{}{}{} ==\n", printable(run.view ? run.view->comm : ""), run.pid, run.tid, run.cpu < 0 ? "" : fmt::format(" on CPU {}", run.cpu), run.time == 0 ? "" : " at " + seconds(run.time));
+    text_.print("== {} {}/{}{}{} ==\n", printable(run.view ? run.view->comm : ""), run.pid, run.tid,
+                run.cpu < 0 ? "" : fmt::format(" on CPU {}", run.cpu), run.time == 0 ? "" : " at " + seconds(run.time));
   }
 
   void add_gap(const TracedRun& run) {
@@ -137,8 +151,10 @@ class TraceLister {
     } else if (run.kind == TracedRun::Kind::code_missing) {
       const Location& location = session_.code().locations.at(run.space(), run.start, is_kernel(run.mode));
       event = "code-missing";
-      text = fmt::format("no code at {:#x} ({}): {}", run.start.value, location.image == nullptr ? "[unknown]" : location.image->name(),
-                         location.address() ? "there is no file with its instructions" : describe(location.why_no_address()));
+      text = fmt::format(
+          "no code at {:#x} ({}): {}", run.start.value,
+          location.image == nullptr ? "[unknown]" : location.image->name(),
+          location.address() ? "there is no file with its instructions" : describe(location.why_no_address()));
     }
     if (options_.is_json) {
       text_.print("{},{}}}\n", json_start_, JsonObject().text("event", event).text("text", text).members());
@@ -167,7 +183,8 @@ void write_trace_listing(Session& session, const ListingOptions& options, Output
   Replay replay(session);
   if (!replay.has_trace()) {
     session.check_corruption();
-    throw Error(session.recording().name() + ": it has no CoreSight trace; record one with perf record -e cs_etm//, or use annotate for samples");
+    throw Error(session.recording().name() +
+                ": it has no CoreSight trace; record one with perf record -e cs_etm//, or use annotate for samples");
   }
   TraceLister lister(session, options, output);
   for (TracedRun run; replay.next_run(run);) lister.add(run);

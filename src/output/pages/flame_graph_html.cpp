@@ -38,7 +38,8 @@ std::string page_data(const FlameGraph& graph) {
   TextTable texts;
   std::vector<std::string> labels;
   for (const CallTree::Label& label : tree.labels()) {
-    labels.push_back(fmt::format(R"([{},{},{},"{}"])", json_string(label.text), static_cast<int>(label.kind), texts.index_of(label.detail), color_of(label)));
+    labels.push_back(fmt::format(R"([{},{},{},"{}"])", json_string(label.text), static_cast<int>(label.kind),
+                                 texts.index_of(label.detail), color_of(label)));
   }
   std::uint64_t scale = 0;
   for (const CallTree::Node& node : tree.nodes()) scale = std::gcd(scale, std::gcd(node.self[0], node.self[1]));
@@ -51,7 +52,8 @@ std::string page_data(const FlameGraph& graph) {
   tree.walk([&](std::uint32_t index, std::size_t depth) {
     const CallTree::Node& node = tree.nodes()[index];
     const SourcePosition position = tree.position(index);
-    const auto [number, is_new] = position_numbers.try_emplace({position.file.data(), position.line}, position_numbers.size());
+    const auto [number, is_new] =
+        position_numbers.try_emplace({position.file.data(), position.line}, position_numbers.size());
     if (is_new) positions.insert(positions.end(), {texts.index_of(position.file), position.line});
     add_packed(nodes, std::exchange(next_depth, depth + 1) - depth);
     add_packed(nodes, node.label);
@@ -61,11 +63,15 @@ std::string page_data(const FlameGraph& graph) {
   });
 
   std::vector<std::string> swatches;
-  for (const auto& [name, color] : legend(graph.is_comparison)) swatches.push_back(fmt::format(R"(["{}","{}"])", name, color));
+  for (const auto& [name, color] : legend(graph.is_comparison))
+    swatches.push_back(fmt::format(R"(["{}","{}"])", name, color));
   constexpr std::array kUnits{"samples", "events", "ns"};
   JsonObject data;
-  data.text("unit", kUnits.at(static_cast<std::size_t>(graph.unit))).flag("isComparison", graph.is_comparison).number("scale", scale);
-  data.raw("legend", fmt::format("[{}]", fmt::join(swatches, ","))).raw("labels", fmt::format("[{}]", fmt::join(labels, ",")));
+  data.text("unit", kUnits.at(static_cast<std::size_t>(graph.unit)))
+      .flag("isComparison", graph.is_comparison)
+      .number("scale", scale);
+  data.raw("legend", fmt::format("[{}]", fmt::join(swatches, ",")))
+      .raw("labels", fmt::format("[{}]", fmt::join(labels, ",")));
   data.raw("texts", texts.json()).raw("positions", fmt::format("[{}]", fmt::join(positions, ",")));
   return data.number("count", tree.nodes().size() - 1).raw("nodes", '"' + nodes + '"').str();
 }

@@ -18,15 +18,19 @@ using Totals = std::array<std::uint64_t, 2>;
 
 std::string hover_text(const FlameGraph& graph, std::uint32_t node, const Totals& total, std::uint64_t whole) {
   const CallTree::Label& label = graph.tree.labels()[graph.tree.nodes()[node].label];
-  if (graph.is_comparison) return fmt::format("{}: {} to {}", label.text, amount(total[0], graph.unit), amount(total[1], graph.unit));
-  return fmt::format("{}: {}, {} ({}) {}", label.text, amount(total[0], graph.unit), percentage(total[0], whole), label.detail, position_text(graph.tree.position(node), true));
+  if (graph.is_comparison)
+    return fmt::format("{}: {} to {}", label.text, amount(total[0], graph.unit), amount(total[1], graph.unit));
+  return fmt::format("{}: {}, {} ({}) {}", label.text, amount(total[0], graph.unit), percentage(total[0], whole),
+                     label.detail, position_text(graph.tree.position(node), true));
 }
 
 std::string heading(const FlameGraph& graph) {
-  std::string text = fmt::format(R"(<text x="{}" y="20" font-size="15" font-weight="bold">{}</text>)", kMargin, xml_text(graph.title));
+  std::string text =
+      fmt::format(R"(<text x="{}" y="20" font-size="15" font-weight="bold">{}</text>)", kMargin, xml_text(graph.title));
   double x = kMargin;
   for (const auto& [name, color] : legend(graph.is_comparison)) {
-    text += fmt::format(R"(<rect x="{}" y="31" width="11" height="11" fill="{}"/><text x="{}" y="41">{}</text>)", x, color, x + 15, name);
+    text += fmt::format(R"(<rect x="{}" y="31" width="11" height="11" fill="{}"/><text x="{}" y="41">{}</text>)", x,
+                        color, x + 15, name);
     x += 30 + kLetterWidth * static_cast<double>(name.size());
   }
   return text;
@@ -38,7 +42,8 @@ std::string flame_graph_svg(const FlameGraph& graph) {
   const std::vector<CallTree::Node>& nodes = graph.tree.nodes();
   std::vector<Totals> totals(nodes.size());
   for (std::size_t index = nodes.size() - 1; index > 0; --index) {
-    for (const std::size_t side : {0U, 1U}) totals[nodes[index].parent][side] += totals[index][side] += nodes[index].self[side];
+    for (const std::size_t side : {0U, 1U})
+      totals[nodes[index].parent][side] += totals[index][side] += nodes[index].self[side];
   }
   const double scale = (kPictureWidth - 2 * kMargin) / std::max(1.0, static_cast<double>(totals[0][0] + totals[0][1]));
   std::string boxes;
@@ -53,10 +58,14 @@ std::string flame_graph_svg(const FlameGraph& graph) {
     rows = std::max(rows, depth + 1);
     const CallTree::Label& label = graph.tree.labels()[nodes[node].label];
     const std::size_t y = kHeadingHeight + depth * kRowHeight;
-    boxes += fmt::format(R"(<rect x="{:.2f}" y="{}" width="{:.2f}" height="{}" fill="{}"><title>{}</title></rect>)", x, y, width > 2 ? width - 1 : width, kRowHeight - 1,
-                         graph.is_comparison ? color_of_change(totals[node][0], totals[node][1]) : color_of(label), xml_text(hover_text(graph, node, totals[node], totals[0][0])));
+    boxes += fmt::format(R"(<rect x="{:.2f}" y="{}" width="{:.2f}" height="{}" fill="{}"><title>{}</title></rect>)", x,
+                         y, width > 2 ? width - 1 : width, kRowHeight - 1,
+                         graph.is_comparison ? color_of_change(totals[node][0], totals[node][1]) : color_of(label),
+                         xml_text(hover_text(graph, node, totals[node], totals[0][0])));
     const double room = (width - 7) / kLetterWidth;
-    if (room >= 3) boxes += fmt::format(R"(<text x="{:.2f}" y="{}">{}</text>)", x + 3, y + 13, xml_text(shortened(label.text, static_cast<std::size_t>(room))));
+    if (room >= 3)
+      boxes += fmt::format(R"(<text x="{:.2f}" y="{}">{}</text>)", x + 3, y + 13,
+                           xml_text(shortened(label.text, static_cast<std::size_t>(room))));
     boxes += '\n';
   });
   return fmt::format(R"(<?xml version="1.0" encoding="UTF-8"?>
@@ -65,7 +74,8 @@ std::string flame_graph_svg(const FlameGraph& graph) {
 <rect width="100%" height="100%" fill="#fff"/>
 {2}
 {3}</svg>
-)", kPictureWidth, kHeadingHeight + rows * kRowHeight + 10, heading(graph), boxes);
+)",
+                     kPictureWidth, kHeadingHeight + rows * kRowHeight + 10, heading(graph), boxes);
 }
 
 }  // namespace perfsym::core

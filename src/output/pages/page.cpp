@@ -28,7 +28,8 @@ const data = {3};
 {4}</script>
 </body>
 </html>
-)", xml_text(title), kStyle, body, data, script);
+)",
+                     xml_text(title), kStyle, body, data, script);
 }
 
 }  // namespace perfsym::core

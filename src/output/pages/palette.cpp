@@ -39,8 +39,13 @@ std::string color_of_change(std::uint64_t before, std::uint64_t after) {
 
 std::vector<std::pair<std::string_view, std::string>> legend(bool is_comparison) {
   using enum CallTree::Kind;
-  if (is_comparison) return {{"more", color_of_change(0, 1)}, {"the same", color_of_change(1, 1)}, {"less", color_of_change(1, 0)}};
-  return {{"user", color_of({"", user})}, {"inlined", color_of({"", inlined})}, {"kernel", color_of({"", kernel})}, {"unknown", color_of({"", unknown})}, {"cut stack", color_of({"", cut})}};
+  if (is_comparison)
+    return {{"more", color_of_change(0, 1)}, {"the same", color_of_change(1, 1)}, {"less", color_of_change(1, 0)}};
+  return {{"user", color_of({"", user})},
+          {"inlined", color_of({"", inlined})},
+          {"kernel", color_of({"", kernel})},
+          {"unknown", color_of({"", unknown})},
+          {"cut stack", color_of({"", cut})}};
 }
 
 }  // namespace perfsym::core

@@ -9,7 +9,11 @@
 namespace perfsym::core {
 namespace {
 
-constexpr auto kFieldNames = std::to_array<std::string_view>({"comm", "pid", "tid", "cpu", "tod", "time", "period", "event", "flags", "trace", "addr", "data_src", "weight", "ins_lat", "retire_lat", "ip", "sym", "symoff", "dso", "dsoff", "srcline", "iregs", "uregs", "brstack", "brstacksym", "brstackoff", "insnlen", "insn", "disasm", "phys_addr"});
+constexpr auto kFieldNames = std::to_array<std::string_view>(
+    {"comm",       "pid",        "tid",     "cpu",      "tod",     "time",     "period",     "event",
+     "flags",      "trace",      "addr",    "data_src", "weight",  "ins_lat",  "retire_lat", "ip",
+     "sym",        "symoff",     "dso",     "dsoff",    "srcline", "iregs",    "uregs",      "brstack",
+     "brstacksym", "brstackoff", "insnlen", "insn",     "disasm",  "phys_addr"});
 constexpr auto kTypeNames = std::to_array<std::string_view>({"hw", "sw", "trace", "raw", "break", "synth"});
 constexpr std::size_t kOtherType = 5;
 
@@ -37,7 +41,8 @@ constexpr auto kRequirements = std::to_array<Requirement>({
 
 Field field_named(std::string_view name) {
   const auto* found = std::ranges::find(kFieldNames, name);
-  if (found == kFieldNames.end()) throw Error(fmt::format("-F: the field '{}' is not supported; these are: {}", name, fmt::join(kFieldNames, ",")));
+  if (found == kFieldNames.end())
+    throw Error(fmt::format("-F: the field '{}' is not supported; these are: {}", name, fmt::join(kFieldNames, ",")));
   return static_cast<Field>(found - kFieldNames.begin());
 }
 
@@ -57,7 +62,8 @@ Fields default_fields(const Event& event, bool prints_chain) {
   fields.add({event.is_tracepoint() ? Field::trace : Field::period});
   if (!event.is_tracepoint() || prints_chain) fields.add({Field::ip, Field::sym, Field::symoff, Field::dso});
   if (event.origin == Event::Origin::traced_branches) fields.add({Field::addr});
-  if (type_index(event) == 3) fields.add({Field::addr, Field::data_src, Field::weight, Field::ins_lat, Field::retire_lat, Field::phys_addr});
+  if (type_index(event) == 3)
+    fields.add({Field::addr, Field::data_src, Field::weight, Field::ins_lat, Field::retire_lat, Field::phys_addr});
   return fields;
 }
 
@@ -67,7 +73,9 @@ void FieldChoice::apply(std::string_view argument) {
   std::span<Choice> choices = by_type_;
   if (const std::size_t colon = argument.find(':'); colon != std::string_view::npos) {
     const auto* type = std::ranges::find(kTypeNames, argument.substr(0, colon));
-    if (type == kTypeNames.end()) throw Error(fmt::format("-F: '{}' is no event type; these are: {}", argument.substr(0, colon), fmt::join(kTypeNames, ",")));
+    if (type == kTypeNames.end())
+      throw Error(fmt::format("-F: '{}' is no event type; these are: {}", argument.substr(0, colon),
+                              fmt::join(kTypeNames, ",")));
     choices = choices.subspan(static_cast<std::size_t>(type - kTypeNames.begin()), 1);
     argument.remove_prefix(colon + 1);
   } else if (argument.empty()) {
@@ -102,7 +110,9 @@ Fields FieldChoice::for_event(const Event& event, bool prints_chain, bool is_len
     if (!choice.added.has(requirement.field)) {
       fields.remove({requirement.field});
     } else if (!is_lenient) {
-      throw MissingField(fmt::format("Samples for '{}' event do not have {} attribute set. Cannot print '{}' field.", event.name, requirement.attribute, kFieldNames[static_cast<std::size_t>(requirement.field)]));
+      throw MissingField(fmt::format("Samples for '{}' event do not have {} attribute set. Cannot print '{}' field.",
+                                     event.name, requirement.attribute,
+                                     kFieldNames[static_cast<std::size_t>(requirement.field)]));
     }
   }
   return fields;

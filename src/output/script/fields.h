@@ -13,8 +13,36 @@ namespace perfsym::core {
 
 /// The fields of `perf script -F`, by perf's names.
 enum class Field : std::uint8_t {
-  comm, pid, tid, cpu, tod, time, period, event, flags, trace, addr, data_src, weight, ins_lat, retire_lat, ip, sym, symoff, dso, dsoff, srcline,
-  iregs, uregs, brstack, brstacksym, brstackoff, insnlen, insn, disasm, phys_addr,
+  comm,
+  pid,
+  tid,
+  cpu,
+  tod,
+  time,
+  period,
+  event,
+  flags,
+  trace,
+  addr,
+  data_src,
+  weight,
+  ins_lat,
+  retire_lat,
+  ip,
+  sym,
+  symoff,
+  dso,
+  dsoff,
+  srcline,
+  iregs,
+  uregs,
+  brstack,
+  brstacksym,
+  brstackoff,
+  insnlen,
+  insn,
+  disasm,
+  phys_addr,
 };
 
 class Fields {

@@ -5,7 +5,8 @@
 
 namespace perfsym::core {
 
-std::string FramePrinter::symbol_text(const Resolution& resolution, const SourceFrame& frame, bool has_offset, unsigned step) {
+std::string FramePrinter::symbol_text(const Resolution& resolution, const SourceFrame& frame, bool has_offset,
+                                      unsigned step) {
   if (frame.name.empty()) return "[unknown]";
   if (!has_offset || resolution.symbol == nullptr || !resolution.address) return printable(frame.name);
   return fmt::format("{}+{:#x}", printable(frame.name), *resolution.address - resolution.symbol->start + step);
@@ -24,7 +25,8 @@ std::string FramePrinter::source_text(const SourceFrame& frame) const {
 
 FramePrinter::Lines FramePrinter::make_lines(const Location& location, std::uint64_t address, unsigned step) {
   static const Resolution kNameless{.frames = {SourceFrame()}};
-  const Resolution& resolution = fields_.has_any({Field::sym, Field::srcline}) ? symbolizer_.resolve(location) : kNameless;
+  const Resolution& resolution =
+      fields_.has_any({Field::sym, Field::srcline}) ? symbolizer_.resolve(location) : kNameless;
   Lines lines{.address = address};
   for (const SourceFrame& frame : resolution.frames) {
     lines.address_positions.push_back(static_cast<std::uint32_t>(lines.text.size() + 1));
@@ -41,11 +43,16 @@ FramePrinter::Lines FramePrinter::make_lines(const Location& location, std::uint
 void FramePrinter::add_chain(TextBuffer& text, const Stack& stack) {
   for (const StackFrame& frame : stack.frames) {
     // perf prints a return address as it is only if the kernel recorded it.
-    const unsigned step = frame.is_return_address && (frame.found_by == FoundBy::recorded_chain || frame.found_by == FoundBy::link_register) ? 1 : 0;
+    const unsigned step = frame.is_return_address && (frame.found_by == FoundBy::recorded_chain ||
+                                                      frame.found_by == FoundBy::link_register)
+                              ? 1
+                              : 0;
     const std::uint64_t address = frame.lookup_address().value + step;
-    const Lines& lines = lines_[step].get(frame.location->id, [&] { return make_lines(*frame.location, address, step); });
+    const Lines& lines =
+        lines_[step].get(frame.location->id, [&] { return make_lines(*frame.location, address, step); });
     char* copy = text.extend(lines.text.size());
-    std::memcpy(copy, lines.text.data(), lines.text.size());  // NOLINT(bugprone-not-null-terminated-result): not a C string
+    std::memcpy(copy, lines.text.data(),
+                lines.text.size());  // NOLINT(bugprone-not-null-terminated-result): not a C string
     if (address == lines.address) continue;
     for (const std::uint32_t position : lines.address_positions) write_padded_hex(copy + position, address);
   }
@@ -61,7 +68,8 @@ void FramePrinter::add_address(TextBuffer& text, std::uint64_t address, const Lo
 }
 
 void FramePrinter::add_source_line(TextBuffer& text, const Location& location) {
-  if (fields_.has(Field::srcline) && location.image != nullptr) text.add(source_text(symbolizer_.resolve(location).frames.front()));
+  if (fields_.has(Field::srcline) && location.image != nullptr)
+    text.add(source_text(symbolizer_.resolve(location).frames.front()));
 }
 
 }  // namespace perfsym::core

@@ -15,7 +15,8 @@ namespace perfsym::core {
 /// Prints code addresses with one choice of fields. Each location is formatted once. Safe on any thread.
 class FramePrinter {
  public:
-  FramePrinter(Symbolizer& symbolizer, Fields fields, bool has_full_paths) : symbolizer_(symbolizer), fields_(fields), has_full_paths_(has_full_paths) {}
+  FramePrinter(Symbolizer& symbolizer, Fields fields, bool has_full_paths)
+      : symbolizer_(symbolizer), fields_(fields), has_full_paths_(has_full_paths) {}
 
   /// A line for each frame, inlined ones too.
   void add_chain(TextBuffer& text, const Stack& stack);
@@ -25,7 +26,8 @@ class FramePrinter {
   void add_source_line(TextBuffer& text, const Location& location);
 
   /// "name+0x24". `step` is how far the printed address is past the location.
-  static std::string symbol_text(const Resolution& resolution, const SourceFrame& frame, bool has_offset, unsigned step = 0);
+  static std::string symbol_text(const Resolution& resolution, const SourceFrame& frame, bool has_offset,
+                                 unsigned step = 0);
   /// " (/bin/true)", or "" if not wanted.
   [[nodiscard]] std::string file_text(const Location& location, unsigned step = 0) const;
 

@@ -17,11 +17,16 @@ std::string local_time(std::time_t time, bool is_for_header) {
   return {text.data(), std::strftime(text.data(), text.size(), is_for_header ? "%a %b %e %T %Y" : "%F %T", &parts)};
 }
 
-std::string with_microseconds(std::uint64_t time) { return fmt::format("{}.{:06}", time / 1'000'000'000, time % 1'000'000'000 / 1000); }
+std::string with_microseconds(std::uint64_t time) {
+  return fmt::format("{}.{:06}", time / 1'000'000'000, time % 1'000'000'000 / 1000);
+}
 
 std::string event_text(const Event& event) {
-  return fmt::format("name = {}, , id = {{ {} }}, type = {}, size = {}, config = {:#x}, {{ sample_period, sample_freq }} = {}, sample_type = {:#x}{}", event.name, fmt::join(event.ids, ", "), event.type,
-                     event.attributes.size(), event.config, event.period_or_frequency, event.sample_type, event.has(abi::AttrFlag::frequency) ? ", freq = 1" : "");
+  return fmt::format(
+      "name = {}, , id = {{ {} }}, type = {}, size = {}, config = {:#x}, {{ sample_period, sample_freq }} = {}, "
+      "sample_type = {:#x}{}",
+      event.name, fmt::join(event.ids, ", "), event.type, event.attributes.size(), event.config,
+      event.period_or_frequency, event.sample_type, event.has(abi::AttrFlag::frequency) ? ", freq = 1" : "");
 }
 
 }  // namespace
@@ -31,7 +36,9 @@ std::string header_text(const Metadata& metadata) {
   const auto add = [&](std::string_view key, const std::string& value) {
     if (!value.empty()) text += fmt::format("# {} : {}\n", key, printable(value));
   };
-  const auto add_count = [&](std::string_view key, std::uint64_t value, std::string_view unit = "") { add(key, value == 0 ? "" : fmt::format("{}{}", value, unit)); };
+  const auto add_count = [&](std::string_view key, std::uint64_t value, std::string_view unit = "") {
+    add(key, value == 0 ? "" : fmt::format("{}{}", value, unit));
+  };
   if (metadata.modified != 0) add("captured on   ", local_time(metadata.modified, true));
   add("header version", "1");
   add_count("data offset   ", metadata.data_offset);
@@ -59,7 +66,8 @@ std::string header_text(const Metadata& metadata) {
 std::string time_of_day(const ClockReference& clock, std::uint64_t time, bool has_nanoseconds) {
   const std::uint64_t wall_time = clock.wall_time + (time - clock.time);
   const std::string fraction = fmt::format("{:09}", wall_time % 1'000'000'000);
-  return local_time(static_cast<std::time_t>(wall_time / 1'000'000'000), false) + "." + fraction.substr(0, has_nanoseconds ? 9 : 6);
+  return local_time(static_cast<std::time_t>(wall_time / 1'000'000'000), false) + "." +
+         fraction.substr(0, has_nanoseconds ? 9 : 6);
 }
 
 }  // namespace perfsym::core

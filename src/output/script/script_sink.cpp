@@ -11,7 +11,9 @@ namespace perfsym::core {
 namespace {
 
 bool addresses_code(const Event& event) {
-  return event.type == PERF_TYPE_SOFTWARE && (event.config == PERF_COUNT_SW_PAGE_FAULTS || event.config == PERF_COUNT_SW_PAGE_FAULTS_MIN || event.config == PERF_COUNT_SW_PAGE_FAULTS_MAJ);
+  return event.type == PERF_TYPE_SOFTWARE &&
+         (event.config == PERF_COUNT_SW_PAGE_FAULTS || event.config == PERF_COUNT_SW_PAGE_FAULTS_MIN ||
+          event.config == PERF_COUNT_SW_PAGE_FAULTS_MAJ);
 }
 
 }  // namespace
@@ -25,7 +27,8 @@ ScriptSink::ScriptSink(Session& session, const ScriptOptions& options, OutputFil
 }
 
 bool ScriptSink::has_chain(const Event& event) const {
-  return !options_.hides_chains && (event.has(PERF_SAMPLE_CALLCHAIN) || event.has_stack_dumps() || event.has_branch_call_stacks());
+  return !options_.hides_chains &&
+         (event.has(PERF_SAMPLE_CALLCHAIN) || event.has_stack_dumps() || event.has_branch_call_stacks());
 }
 
 void ScriptSink::prepare(unsigned workers, unsigned slots) {
@@ -42,14 +45,17 @@ void ScriptSink::prepare(unsigned workers, unsigned slots) {
 }
 
 bool ScriptSink::names_functions() const {
-  return std::ranges::any_of(printers_, [](const auto& entry) { return entry.first.has(Field::sym) && entry.first.has(Field::ip); });
+  return std::ranges::any_of(
+      printers_, [](const auto& entry) { return entry.first.has(Field::sym) && entry.first.has(Field::ip); });
 }
 
 ScriptSink::Layout ScriptSink::make_layout(const Event& event, bool is_lenient) {
   const Fields fields = options_.fields.for_event(event, has_chain(event), is_lenient);
   const std::lock_guard lock(printers_mutex_);
-  FramePrinter& frames = printers_.try_emplace(fields, session_.symbolizer(), fields, options_.has_full_paths).first->second;
-  return {fields, has_chain(event) && fields.has(Field::ip), fmt::format("{:>{}}: ", printable(event.name), event_width_), &frames};
+  FramePrinter& frames =
+      printers_.try_emplace(fields, session_.symbolizer(), fields, options_.has_full_paths).first->second;
+  return {fields, has_chain(event) && fields.has(Field::ip),
+          fmt::format("{:>{}}: ", printable(event.name), event_width_), &frames};
 }
 
 const ScriptSink::Layout& ScriptSink::layout_of(const Event& event) {
@@ -73,7 +79,8 @@ void ScriptSink::add_origin(TextBuffer& text, const Layout& layout, const Sample
     text.add(' ');
   }
   if (fields.has(Field::cpu)) text.print("[{:03}] ", id.cpu);
-  if (const auto& clock = session_.metadata().clock; clock && fields.has(Field::tod)) text.add(time_of_day(*clock, id.time, options_.has_nanoseconds) + " ");
+  if (const auto& clock = session_.metadata().clock; clock && fields.has(Field::tod))
+    text.add(time_of_day(*clock, id.time, options_.has_nanoseconds) + " ");
   if (fields.has(Field::time)) {
     const std::uint64_t fraction = id.time % 1'000'000'000;
     text.add_decimal(id.time / 1'000'000'000, 5);
@@ -105,7 +112,8 @@ void ScriptSink::add(Seat seat, const StackedSample& sample) {
       layout.frames->add_chain(text, *sample.stack);
     } else if (fields.has(Field::ip)) {
       const auto& frames = sample.stack->frames;
-      const Location& location = !frames.empty() && frames.front().ip.value == sample.ip ? *frames.front().location : locate(sample, sample.ip);
+      const Location& location = !frames.empty() && frames.front().ip.value == sample.ip ? *frames.front().location
+                                                                                         : locate(sample, sample.ip);
       text.add(' ');
       layout.frames->add_address(text, sample.ip, location);
       layout.frames->add_source_line(text, location);
@@ -136,13 +144,15 @@ void ScriptSink::add_memory_access(TextBuffer& text, const Layout& layout, const
   } else if (fields.has(Field::addr)) {
     text.add_hex(sample.address, 16);
   }
-  if (fields.has(Field::data_src)) text.print("{:16x} {:<80}", sample.data_source, data_source_text(sample.data_source));
+  if (fields.has(Field::data_src))
+    text.print("{:16x} {:<80}", sample.data_source, data_source_text(sample.data_source));
   if (fields.has(Field::weight)) text.add_decimal(sample.weight, 16);
   if (fields.has(Field::ins_lat)) text.add_decimal(sample.instruction_latency, 16);
   if (fields.has(Field::retire_lat)) text.add_decimal(sample.retire_latency, 16);
 }
 
-std::string ScriptSink::branch_end_text(const Layout& layout, const StackedSample& sample, std::uint64_t address) const {
+std::string ScriptSink::branch_end_text(const Layout& layout, const StackedSample& sample,
+                                        std::uint64_t address) const {
   const Fields fields = layout.fields;
   if (fields.has(Field::brstack) && !fields.has(Field::dso)) return fmt::format("{:#x}", address);
   const Location& location = locate(sample, address);
@@ -163,7 +173,9 @@ void ScriptSink::add_processor_state(TextBuffer& text, const Layout& layout, con
   if (!fields.has_any({Field::brstack, Field::brstacksym, Field::brstackoff})) return;
   for (std::size_t index = 0; index < sample.branches.size(); ++index) {
     const Branch branch = sample.branches[index];
-    text.print("{}{}/{}{}", fields.has(Field::brstack) || !fields.has(Field::brstacksym) ? " " : "", branch_end_text(layout, sample, branch.from), branch_end_text(layout, sample, branch.to), branch_flags_text(branch));
+    text.print("{}{}/{}{}", fields.has(Field::brstack) || !fields.has(Field::brstacksym) ? " " : "",
+               branch_end_text(layout, sample, branch.from), branch_end_text(layout, sample, branch.to),
+               branch_flags_text(branch));
   }
 }
 

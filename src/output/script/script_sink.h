@@ -49,7 +49,8 @@ class ScriptSink : public TextSink {
   void add_traced_branch(TextBuffer& text, const Layout& layout, const StackedSample& sample) const;
   void add_memory_access(TextBuffer& text, const Layout& layout, const StackedSample& sample) const;
   void add_processor_state(TextBuffer& text, const Layout& layout, const StackedSample& sample) const;
-  [[nodiscard]] std::string branch_end_text(const Layout& layout, const StackedSample& sample, std::uint64_t address) const;
+  [[nodiscard]] std::string branch_end_text(const Layout& layout, const StackedSample& sample,
+                                            std::uint64_t address) const;
   void add_instruction(TextBuffer& text, const Layout& layout, const StackedSample& sample);
 
   Session& session_;

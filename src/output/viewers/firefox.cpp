@@ -22,16 +22,19 @@ class ColumnTable {
 
   void add(std::initializer_list<std::int64_t> row) {
     auto column = columns_.begin();
-    for (const std::int64_t value : row) (column++)->append(rows_ == 0 ? "" : ",").append(value == kNull ? "null" : fmt::format_int(value).c_str());
+    for (const std::int64_t value : row)
+      (column++)->append(rows_ == 0 ? "" : ",").append(value == kNull ? "null" : fmt::format_int(value).c_str());
     ++rows_;
   }
 
   /// `constants` are further columns with one value in all rows.
-  [[nodiscard]] JsonObject json(std::initializer_list<std::pair<std::string_view, std::string_view>> constants = {}) const {
+  [[nodiscard]] JsonObject json(
+      std::initializer_list<std::pair<std::string_view, std::string_view>> constants = {}) const {
     JsonObject table;
     table.number("length", rows_);
     for (std::size_t index = 0; index < names_.size(); ++index) table.raw(names_[index], "[" + columns_[index] + "]");
-    for (const auto& [name, value] : constants) table.raw(name, fmt::format("[{}]", fmt::join(std::vector(rows_, value), ",")));
+    for (const auto& [name, value] : constants)
+      table.raw(name, fmt::format("[{}]", fmt::join(std::vector(rows_, value), ",")));
     return table;
   }
 
@@ -59,7 +62,8 @@ std::int64_t relative_address(const Image& image, ElfAddress address) {
 
 std::string breakpad_id(const BuildId& id) {
   std::array<std::uint8_t, 16> bytes{};
-  std::ranges::transform(clamped(id.bytes(), 0, bytes.size()), bytes.begin(), [](std::byte byte) { return static_cast<std::uint8_t>(byte); });
+  std::ranges::transform(clamped(id.bytes(), 0, bytes.size()), bytes.begin(),
+                         [](std::byte byte) { return static_cast<std::uint8_t>(byte); });
   std::reverse(bytes.begin(), bytes.begin() + 4);
   std::swap(bytes[4], bytes[5]);
   std::swap(bytes[6], bytes[7]);
@@ -70,13 +74,15 @@ std::string breakpad_id(const BuildId& id) {
 
 class FirefoxSink::Track {
  public:
-  Track(FirefoxSink& sink, const TimedSample& first) : sink_(sink), event_(*first.event), pid_(first.pid), tid_(first.tid) {}
+  Track(FirefoxSink& sink, const TimedSample& first)
+      : sink_(sink), event_(*first.event), pid_(first.pid), tid_(first.tid) {}
 
   void add(const TimedSample& sample, std::uint64_t time) {
     std::int64_t stack = kNull;
     for (auto frame = sample.frames.rbegin(); frame != sample.frames.rend(); ++frame) {
       const auto [first, count] = frames_of(*frame->location);
-      for (std::int64_t row = first; row < first + count; ++row) stack = stack_numbers_.of({stack, row}, [&](std::uint32_t) { stacks_.add({stack, row}); });
+      for (std::int64_t row = first; row < first + count; ++row)
+        stack = stack_numbers_.of({stack, row}, [&](std::uint32_t) { stacks_.add({stack, row}); });
     }
     samples_.push_back({time, stack, sample.period});
     name_ = sample.comm;
@@ -87,14 +93,27 @@ class FirefoxSink::Track {
 
   [[nodiscard]] JsonObject json(std::string_view process_name, bool names_event) const {
     JsonObject thread;
-    thread.text("name", names_event ? fmt::format("{} ({})", name_, event_.name) : std::string(name_)).text("processName", process_name).text("pid", std::to_string(pid_));
+    thread.text("name", names_event ? fmt::format("{} ({})", name_, event_.name) : std::string(name_))
+        .text("processName", process_name)
+        .text("pid", std::to_string(pid_));
     // Tracks must differ in their thread ids.
-    thread.raw("tid", names_event ? json_string(fmt::format("{}.{}", tid_, event_.index)) : std::to_string(tid_)).flag("isMainThread", pid_ == tid_).text("processType", "default");
-    thread.number("processStartupTime", 0).raw("processShutdownTime", "null").number("registerTime", 0).raw("unregisterTime", "null").raw("pausedRanges", "[]");
-    thread.raw("stringArray", fmt::format("[{}]", fmt::join(strings_, ","))).raw("resourceTable", resources_.json({{"host", "null"}, {"type", "1"}}).str());
-    thread.raw("nativeSymbols", symbols_.json().str()).raw("funcTable", functions_.json({{"columnNumber", "null"}, {"isJS", "false"}, {"relevantForJS", "false"}}).str());
-    thread.raw("frameTable", frames_.json({{"subcategory", "0"}, {"innerWindowID", "0"}}).str()).raw("stackTable", stacks_.json().str());
-    return thread.raw("samples", samples_json()).raw("markers", ColumnTable{"name", "startTime", "endTime", "phase", "category", "data"}.json().str());
+    thread.raw("tid", names_event ? json_string(fmt::format("{}.{}", tid_, event_.index)) : std::to_string(tid_))
+        .flag("isMainThread", pid_ == tid_)
+        .text("processType", "default");
+    thread.number("processStartupTime", 0)
+        .raw("processShutdownTime", "null")
+        .number("registerTime", 0)
+        .raw("unregisterTime", "null")
+        .raw("pausedRanges", "[]");
+    thread.raw("stringArray", fmt::format("[{}]", fmt::join(strings_, ",")))
+        .raw("resourceTable", resources_.json({{"host", "null"}, {"type", "1"}}).str());
+    thread.raw("nativeSymbols", symbols_.json().str())
+        .raw("funcTable",
+             functions_.json({{"columnNumber", "null"}, {"isJS", "false"}, {"relevantForJS", "false"}}).str());
+    thread.raw("frameTable", frames_.json({{"subcategory", "0"}, {"innerWindowID", "0"}}).str())
+        .raw("stackTable", stacks_.json().str());
+    return thread.raw("samples", samples_json())
+        .raw("markers", ColumnTable{"name", "startTime", "endTime", "phase", "category", "data"}.json().str());
   }
 
  private:
@@ -116,7 +135,11 @@ class FirefoxSink::Track {
       weights.push_back(milliseconds(point.period));
     }
     const bool is_timed = event_.origin == Event::Origin::off_cpu;
-    return table.json().raw("time", fmt::format("[{}]", fmt::join(times, ","))).raw("weight", is_timed ? fmt::format("[{}]", fmt::join(weights, ",")) : "null").text("weightType", is_timed ? "tracing-ms" : "samples").str();
+    return table.json()
+        .raw("time", fmt::format("[{}]", fmt::join(times, ",")))
+        .raw("weight", is_timed ? fmt::format("[{}]", fmt::join(weights, ",")) : "null")
+        .text("weightType", is_timed ? "tracing-ms" : "samples")
+        .str();
   }
 
   std::int64_t string(std::string_view text) {
@@ -133,11 +156,13 @@ class FirefoxSink::Track {
     std::int64_t address = -1;
     if (const Image* image = location.image) {
       const std::uint32_t library = sink_.library_of(*image);
-      resource = resource_numbers_.of(library, [&](std::uint32_t) { resources_.add({library, string(base_name(image->name()))}); });
+      resource = resource_numbers_.of(
+          library, [&](std::uint32_t) { resources_.add({library, string(base_name(image->name()))}); });
       if (resolution.address) address = relative_address(*image, *resolution.address);
       if (const Symbol* real = resolution.symbol; real != nullptr && address >= 0) {
         symbol = symbol_numbers_.of(real, [&](std::uint32_t) {
-          symbols_.add({library, relative_address(*image, real->start), string(resolution.function().name), static_cast<std::int64_t>(real->size)});
+          symbols_.add({library, relative_address(*image, real->start), string(resolution.function().name),
+                        static_cast<std::int64_t>(real->size)});
         });
       }
     }
@@ -145,9 +170,11 @@ class FirefoxSink::Track {
     for (auto frame = resolution.frames.rbegin(); frame != resolution.frames.rend(); ++frame) {
       const std::int64_t name = string(frame_label(location, *frame));
       const std::int64_t function = function_numbers_.of({name, resource}, [&](std::uint32_t) {
-        functions_.add({name, resource, frame->position.file.empty() ? kNull : string(frame->position.file), or_null(frame->declaration_line)});
+        functions_.add({name, resource, frame->position.file.empty() ? kNull : string(frame->position.file),
+                        or_null(frame->declaration_line)});
       });
-      frames_.add({function, address, depth++, symbol, or_null(frame->position.line), or_null(frame->position.column), category_of(location, *frame)});
+      frames_.add({function, address, depth++, symbol, or_null(frame->position.line), or_null(frame->position.column),
+                   category_of(location, *frame)});
     }
     return entry->second = {std::exchange(frame_count_, frame_count_ + depth), depth};
   }
@@ -177,7 +204,8 @@ FirefoxSink::FirefoxSink(Session& session) : TimelineSink(session.symbolizer()),
 FirefoxSink::~FirefoxSink() = default;
 
 std::uint32_t FirefoxSink::library_of(const Image& image) {
-  return library_numbers_.of(image.build_id().hex() + std::string(image.name()), [&](std::uint32_t) { libraries_.push_back(&image); });
+  return library_numbers_.of(image.build_id().hex() + std::string(image.name()),
+                             [&](std::uint32_t) { libraries_.push_back(&image); });
 }
 
 void FirefoxSink::on_sample(const TimedSample& sample) {
@@ -199,17 +227,29 @@ std::string FirefoxSink::json() const {
     interval = milliseconds(event->period_or_frequency);
   }
   JsonObject meta;
-  meta.number("version", 24).number("preprocessedProfileVersion", 55).number("interval", interval).number("processType", 0);
-  meta.number("startTime", metadata.clock ? milliseconds(metadata.clock->wall_time + (start_time_.value_or(0) - metadata.clock->time)) : 0);
-  meta.text("product", tracks_.empty() ? "perf" : tracks_.begin()->second->name()).text("oscpu", "Linux " + metadata.os_release).text("importedFrom", "perfsym");
+  meta.number("version", 24)
+      .number("preprocessedProfileVersion", 55)
+      .number("interval", interval)
+      .number("processType", 0);
+  meta.number(
+      "startTime",
+      metadata.clock ? milliseconds(metadata.clock->wall_time + (start_time_.value_or(0) - metadata.clock->time)) : 0);
+  meta.text("product", tracks_.empty() ? "perf" : tracks_.begin()->second->name())
+      .text("oscpu", "Linux " + metadata.os_release)
+      .text("importedFrom", "perfsym");
   // Without this the viewer would send names and addresses to a symbol server.
   meta.flag("symbolicated", true).raw("markerSchema", "[]").raw("categories", kCategories);
 
   std::vector<JsonObject> libraries;
   for (const Image* image : libraries_) {
     JsonObject& library = libraries.emplace_back();
-    library.text("name", base_name(image->name())).text("debugName", base_name(image->name())).text("path", image->name()).text("debugPath", image->name());
-    library.text("breakpadId", breakpad_id(image->build_id())).text_or_null("codeId", image->build_id().hex()).raw("arch", "null");
+    library.text("name", base_name(image->name()))
+        .text("debugName", base_name(image->name()))
+        .text("path", image->name())
+        .text("debugPath", image->name());
+    library.text("breakpadId", breakpad_id(image->build_id()))
+        .text_or_null("codeId", image->build_id().hex())
+        .raw("arch", "null");
   }
   const bool has_several_events = event != nullptr && event != &tracks_.rbegin()->second->event();
   std::vector<JsonObject> threads;

@@ -25,7 +25,8 @@ class FirefoxSink : public TimelineSink {
 
   Session& session_;
   std::optional<std::uint64_t> start_time_;
-  std::map<std::tuple<std::uint32_t, std::int32_t, std::int32_t>, std::unique_ptr<Track>> tracks_;  ///< By event, pid and tid.
+  std::map<std::tuple<std::uint32_t, std::int32_t, std::int32_t>, std::unique_ptr<Track>>
+      tracks_;  ///< By event, pid and tid.
   Numbering<std::string> library_numbers_;
   std::vector<const Image*> libraries_;
 };

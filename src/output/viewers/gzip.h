@@ -10,10 +10,12 @@ namespace perfsym::core {
 
 inline std::string gzipped(std::string_view content) {
   constexpr int kQuickLevel = 3;
-  const std::unique_ptr<libdeflate_compressor, decltype(&libdeflate_free_compressor)> compressor(libdeflate_alloc_compressor(kQuickLevel), libdeflate_free_compressor);
+  const std::unique_ptr<libdeflate_compressor, decltype(&libdeflate_free_compressor)> compressor(
+      libdeflate_alloc_compressor(kQuickLevel), libdeflate_free_compressor);
   if (!compressor) throw std::bad_alloc();
   std::string packed(libdeflate_gzip_compress_bound(compressor.get(), content.size()), '\0');
-  packed.resize(libdeflate_gzip_compress(compressor.get(), content.data(), content.size(), packed.data(), packed.size()));
+  packed.resize(
+      libdeflate_gzip_compress(compressor.get(), content.data(), content.size(), packed.data(), packed.size()));
   return packed;
 }
 

@@ -31,7 +31,8 @@ class HotspotSink : public TimelineSink {
   std::int32_t string(std::string_view text);
   std::int32_t attributes_of(const Event& event);
   std::int32_t location_of(const StackFrame& frame, std::int32_t pid);
-  std::int32_t send_location(std::uint64_t address, std::uint64_t elf_address, const SourcePosition& position, std::int32_t pid, std::int32_t parent);
+  std::int32_t send_location(std::uint64_t address, std::uint64_t elf_address, const SourcePosition& position,
+                             std::int32_t pid, std::int32_t parent);
   std::int32_t entry_of(const StackFrame& at, const SourceFrame& frame, std::int32_t pid, std::int32_t call_site);
 
   Session& session_;

@@ -13,7 +13,21 @@ namespace perfsym::core {
 /// The encoding of perfparser's stream: events with a little-endian size, and big-endian fields.
 class HotspotStream {
  public:
-  enum class Type : std::uint8_t { thread_start, thread_end, command, location, symbol, string, lost, features, error, progress, attributes = 11, context_switch, sample };
+  enum class Type : std::uint8_t {
+    thread_start,
+    thread_end,
+    command,
+    location,
+    symbol,
+    string,
+    lost,
+    features,
+    error,
+    progress,
+    attributes = 11,
+    context_switch,
+    sample
+  };
   /// UTF-16, where plain strings are bytes.
   struct Text {
     std::string_view utf8;

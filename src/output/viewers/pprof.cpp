@@ -1,8 +1,7 @@
 #include "output/viewers/pprof.h"
 
-#include <sys/mman.h>
-
 #include <protozero/pbf_writer.hpp>
+#include <sys/mman.h>
 
 #include "base/text.h"
 #include "output/viewers/gzip.h"
@@ -14,7 +13,17 @@ namespace perfsym::core {
 namespace {
 
 /// The fields of the message Profile.
-enum PprofField : std::uint8_t { kSampleType = 1, kSample, kMapping, kLocation, kFunction, kString, kStartTime = 9, kDuration, kDefaultType = 14 };
+enum PprofField : std::uint8_t {
+  kSampleType = 1,
+  kSample,
+  kMapping,
+  kLocation,
+  kFunction,
+  kString,
+  kStartTime = 9,
+  kDuration,
+  kDefaultType = 14
+};
 
 /// A message whose fields 1, 2, 3 and so on are these numbers.
 std::string numbered_fields(std::initializer_list<std::uint64_t> values) {
@@ -33,14 +42,21 @@ using FirstMappings = std::map<std::pair<std::uint32_t, FileOffset>, Mapping>;
 
 class PprofWriter {
  public:
-  PprofWriter(const Profile& profile, const FirstMappings& mappings) : profile_(profile), mappings_(mappings), events_(profile.events()) { string(""); }
+  PprofWriter(const Profile& profile, const FirstMappings& mappings)
+      : profile_(profile), mappings_(mappings), events_(profile.events()) {
+    string("");
+  }
 
   std::string write(const Metadata& metadata) {
     add_sample_types();
-    for (std::size_t index = 0; index < profile_.places.size(); ++index) add_location(index + 1, profile_.places[index]);
-    profile_.for_each_stack([&](const Profile::Root& root, std::span<const std::uint32_t> places, const Cost& cost) { add_sample(root, places, cost); });
+    for (std::size_t index = 0; index < profile_.places.size(); ++index)
+      add_location(index + 1, profile_.places[index]);
+    profile_.for_each_stack([&](const Profile::Root& root, std::span<const std::uint32_t> places, const Cost& cost) {
+      add_sample(root, places, cost);
+    });
     if (const auto& times = metadata.sample_times) {
-      if (metadata.clock) message_.add_uint64(kStartTime, metadata.clock->wall_time + (times->first - metadata.clock->time));
+      if (metadata.clock)
+        message_.add_uint64(kStartTime, metadata.clock->wall_time + (times->first - metadata.clock->time));
       message_.add_uint64(kDuration, times->second - times->first);
     }
     return std::move(bytes_);
@@ -54,9 +70,12 @@ class PprofWriter {
   void add_sample_types() {
     for (const Event* event : events_) {
       const bool is_alone = events_.size() == 1;
-      const std::uint64_t type = string(is_alone && event->counts_time() && event->origin == Event::Origin::recorded ? "cpu" : event->name);
-      message_.add_message(kSampleType, numbered_fields({string(is_alone ? "samples" : event->name + "_samples"), string("count")}));
-      message_.add_message(kSampleType, numbered_fields({type, string(event->counts_time() ? "nanoseconds" : "count")}));
+      const std::uint64_t type =
+          string(is_alone && event->counts_time() && event->origin == Event::Origin::recorded ? "cpu" : event->name);
+      message_.add_message(kSampleType,
+                           numbered_fields({string(is_alone ? "samples" : event->name + "_samples"), string("count")}));
+      message_.add_message(kSampleType,
+                           numbered_fields({type, string(event->counts_time() ? "nanoseconds" : "count")}));
       if (event == events_.front()) message_.add_uint64(kDefaultType, type);
     }
     if (events_.empty()) message_.add_message(kSampleType, numbered_fields({string("samples"), string("count")}));
@@ -74,7 +93,9 @@ class PprofWriter {
   std::uint64_t mapping_id(const Mapping& mapping) {
     return 1 + mapping_numbers_.of(&mapping, [&](std::uint64_t number) {
       // The last four say that functions, files, lines and inlines are there, so that pprof does not look for them.
-      message_.add_message(kMapping, numbered_fields({number + 1, mapping.start.value, mapping.end.value, mapping.offset.value, string(mapping.image->name()), string(mapping.image->build_id().hex()), 1, 1, 1, 1}));
+      message_.add_message(kMapping, numbered_fields({number + 1, mapping.start.value, mapping.end.value,
+                                                      mapping.offset.value, string(mapping.image->name()),
+                                                      string(mapping.image->build_id().hex()), 1, 1, 1, 1}));
     });
   }
 
@@ -91,9 +112,13 @@ class PprofWriter {
   void add_location(std::uint64_t id, const Profile::Place& place) {
     const Location& location = *place.location;
     const Mapping* mapping = location.image == nullptr ? nullptr : mapping_of(location);
-    std::string bytes = mapping == nullptr ? numbered_fields({id, 0, location.offset.value}) : numbered_fields({id, mapping_id(*mapping), mapping->start.value + (location.offset - mapping->offset)});
+    std::string bytes =
+        mapping == nullptr
+            ? numbered_fields({id, 0, location.offset.value})
+            : numbered_fields({id, mapping_id(*mapping), mapping->start.value + (location.offset - mapping->offset)});
     for (const SourceFrame& frame : place.resolution->frames) {
-      const std::string line = numbered_fields({function_id(location, frame), frame.position.line, frame.position.column});
+      const std::string line =
+          numbered_fields({function_id(location, frame), frame.position.line, frame.position.column});
       protozero::pbf_writer(bytes).add_message(4, line);
     }
     message_.add_message(kLocation, bytes);
@@ -114,7 +139,8 @@ class PprofWriter {
     for (const std::uint32_t place : places) numbers_.push_back(place + 1);
     sample.add_packed_uint64(1, numbers_.begin(), numbers_.end());
     numbers_.clear();
-    for (const Event* event : events_) numbers_.insert(numbers_.end(), {event == root.event ? cost.samples : 0, event == root.event ? cost.period : 0});
+    for (const Event* event : events_)
+      numbers_.insert(numbers_.end(), {event == root.event ? cost.samples : 0, event == root.event ? cost.period : 0});
     sample.add_packed_uint64(2, numbers_.begin(), numbers_.end());
     message_.add_message(kSample, bytes + labels->second);
   }
@@ -137,7 +163,8 @@ std::string pprof_profile(Session& session, const std::function<void(SampleSink&
   const auto mappings = std::make_shared<FirstMappings>();
   session.machines().changes().observe([mappings](const Change& change) {
     const Mapping& mapping = change.mapping;
-    if (mapping.image != nullptr && (mapping.protection & PROT_EXEC) != 0) mappings->try_emplace({mapping.image->id(), mapping.offset}, mapping);
+    if (mapping.image != nullptr && (mapping.protection & PROT_EXEC) != 0)
+      mappings->try_emplace({mapping.image->id(), mapping.offset}, mapping);
   });
   Aggregator aggregator(session);
   run(aggregator);

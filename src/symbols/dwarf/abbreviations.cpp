@@ -83,18 +83,22 @@ Value read_value(ByteCursor& cursor, std::uint16_t form, Layout layout) {
 AbbreviationTable::AbbreviationTable(ByteCursor cursor, Layout layout, std::uint64_t last_code) : layout_(layout) {
   constexpr std::uint16_t kMostAttributes = 256;
   for (std::uint64_t code = cursor.uleb(); code != 0; code = code == last_code || cursor.empty() ? 0 : cursor.uleb()) {
-    Abbreviation abbreviation{.first_attribute = static_cast<std::uint32_t>(attributes_.size()), .tag = static_cast<std::uint16_t>(cursor.uleb())};
+    Abbreviation abbreviation{.first_attribute = static_cast<std::uint32_t>(attributes_.size()),
+                              .tag = static_cast<std::uint16_t>(cursor.uleb())};
     abbreviation.has_children = cursor.u8() != 0;
     for (;;) {
       AttributeSpec attribute{static_cast<std::uint16_t>(cursor.uleb()), static_cast<std::uint16_t>(cursor.uleb()), 0};
       if (attribute.name == 0 && attribute.form == 0) break;
       if (attribute.form == DW_FORM_implicit_const) attribute.implicit_value = static_cast<std::int32_t>(cursor.sleb());
-      if (++abbreviation.attribute_count > kMostAttributes) throw CorruptInput("an abbreviation has too many attributes");
+      if (++abbreviation.attribute_count > kMostAttributes)
+        throw CorruptInput("an abbreviation has too many attributes");
       attributes_.push_back(attribute);
-      abbreviation.has_code = abbreviation.has_code || attribute.name == DW_AT_high_pc || attribute.name == DW_AT_ranges;
+      abbreviation.has_code =
+          abbreviation.has_code || attribute.name == DW_AT_high_pc || attribute.name == DW_AT_ranges;
       const int size = fixed_size(attribute.form, layout);
       const bool is_variable = size == kNoFixedSize || abbreviation.size == Abbreviation::kVariableSize;
-      abbreviation.size = is_variable ? Abbreviation::kVariableSize : static_cast<std::uint16_t>(abbreviation.size + size);
+      abbreviation.size =
+          is_variable ? Abbreviation::kVariableSize : static_cast<std::uint16_t>(abbreviation.size + size);
     }
     if (code == in_order_.size() + 1) {
       in_order_.push_back(abbreviation);

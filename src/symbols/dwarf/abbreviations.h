@@ -50,7 +50,9 @@ class AbbreviationTable {
   AbbreviationTable(ByteCursor cursor, Layout layout, std::uint64_t last_code = 0);
 
   /// Throws CorruptInput.
-  [[nodiscard]] const Abbreviation& find(std::uint64_t code) const { return code - 1 < in_order_.size() ? in_order_[code - 1] : find_other(code); }
+  [[nodiscard]] const Abbreviation& find(std::uint64_t code) const {
+    return code - 1 < in_order_.size() ? in_order_[code - 1] : find_other(code);
+  }
   [[nodiscard]] std::span<const AttributeSpec> attributes(const Abbreviation& abbreviation) const {
     return {attributes_.data() + abbreviation.first_attribute, abbreviation.attribute_count};
   }

@@ -42,7 +42,8 @@ FunctionIndex::Calls FunctionIndex::read_calls(std::uint64_t function) const {
       --depth;
     } else {
       const Abbreviation& abbreviation = table.find(code);
-      if (abbreviation.tag == DW_TAG_subprogram && depth > 0) nested_function_depth = std::min(nested_function_depth, depth);
+      if (abbreviation.tag == DW_TAG_subprogram && depth > 0)
+        nested_function_depth = std::min(nested_function_depth, depth);
       if (abbreviation.tag == DW_TAG_inlined_subroutine && abbreviation.has_code && depth < nested_function_depth) {
         const auto first_range = static_cast<std::uint32_t>(found.ranges.size());
         unit_.add_ranges(unit_.read_entry(abbreviation, cursor), found.ranges);
@@ -95,7 +96,8 @@ std::vector<Scope> FunctionIndex::scopes_at(std::uint64_t address) const {
   const auto holds_address = [&](const AddressRange& range) { return address >= range.start && address < range.end; };
   for (std::size_t index = 0, end = inlined.calls.size(); index < end && scopes.size() <= limits::kInlineDepth;) {
     const Call& call = inlined.calls[index];
-    if (std::any_of(inlined.ranges.begin() + call.first_range, inlined.ranges.begin() + call.end_range, holds_address)) {
+    if (std::any_of(inlined.ranges.begin() + call.first_range, inlined.ranges.begin() + call.end_range,
+                    holds_address)) {
       scopes.push_back(read_scope(call.entry));
       end = std::min<std::size_t>(end, call.next_outside);
       ++index;

@@ -60,7 +60,8 @@ std::vector<LineTable::FileName> LineTable::read_names(ByteCursor& header) const
 
 bool LineTable::ends_sequence(ByteCursor instruction, Row& row) {
   const std::uint8_t opcode = instruction.empty() ? 0 : instruction.u8();
-  if (opcode == DW_LNE_set_address) row.address = instruction.sized(static_cast<unsigned>(std::min<std::size_t>(instruction.left(), 8)));
+  if (opcode == DW_LNE_set_address)
+    row.address = instruction.sized(static_cast<unsigned>(std::min<std::size_t>(instruction.left(), 8)));
   if (opcode == DW_LNE_set_discriminator) row.discriminator = static_cast<std::uint32_t>(instruction.uleb());
   return opcode == DW_LNE_end_sequence;
 }
@@ -84,7 +85,9 @@ bool LineTable::ends_sequence(ByteCursor instruction, Row& row) {
       case DW_LNS_advance_line: row.line += static_cast<std::uint32_t>(code.sleb()); break;
       case DW_LNS_set_file: row.file = static_cast<std::uint32_t>(code.uleb()); break;
       case DW_LNS_set_column: row.column = static_cast<std::uint32_t>(code.uleb()); break;
-      case DW_LNS_const_add_pc: row.address += std::uint64_t{instruction_size_} * ((255U - first_special_opcode_) / line_range_); break;
+      case DW_LNS_const_add_pc:
+        row.address += std::uint64_t{instruction_size_} * ((255U - first_special_opcode_) / line_range_);
+        break;
       case DW_LNS_fixed_advance_pc: row.address += code.u16(); break;
       default:
         for (auto left = static_cast<unsigned>(operand_counts_[opcode - 1]); left > 0; --left) code.uleb();
@@ -103,8 +106,10 @@ void LineTable::index_program(std::uint64_t lowest_code) {
     for (unsigned rows = 0; (step = run_to_next_row(code, row)) == Step::row; ++rows) {
       if (rows % kRowsForEachCheckpoint == 0) checkpoints_.push_back({row, code.position()});
     }
-    if (step == Step::end_of_sequence && first < checkpoints_.size() && checkpoints_[first].row.address >= lowest_code) {
-      sequences.push_back({checkpoints_[first].row.address, row.address, {first, static_cast<std::uint32_t>(checkpoints_.size())}});
+    if (step == Step::end_of_sequence && first < checkpoints_.size() &&
+        checkpoints_[first].row.address >= lowest_code) {
+      sequences.push_back(
+          {checkpoints_[first].row.address, row.address, {first, static_cast<std::uint32_t>(checkpoints_.size())}});
     } else {
       checkpoints_.resize(first);
     }
@@ -116,8 +121,9 @@ void LineTable::index_program(std::uint64_t lowest_code) {
 std::optional<LineTable::Row> LineTable::find(std::uint64_t address) const {
   const Sequence* sequence = sequences_.find(address);
   if (sequence == nullptr) return std::nullopt;
-  const auto after = std::upper_bound(checkpoints_.begin() + sequence->first_checkpoint + 1, checkpoints_.begin() + sequence->end_checkpoint,
-                                      address, [](std::uint64_t wanted, const Checkpoint& checkpoint) { return wanted < checkpoint.row.address; });
+  const auto after = std::upper_bound(
+      checkpoints_.begin() + sequence->first_checkpoint + 1, checkpoints_.begin() + sequence->end_checkpoint, address,
+      [](std::uint64_t wanted, const Checkpoint& checkpoint) { return wanted < checkpoint.row.address; });
   ByteCursor code = program_;
   code.skip(static_cast<std::uint64_t>(after[-1].next - code.position()));
   Row found = after[-1].row;

@@ -58,22 +58,28 @@ Unit::Unit(const UnitList& list, std::uint64_t offset) : list_(list), offset_(of
   end_ = info.size() - section.left();
   if (header.empty()) return;  // padding
   layout_.version = header.u16();
-  if (layout_.version < 2 || layout_.version > 5) throw CorruptInput(fmt::format("DWARF version {} is not supported", layout_.version));
+  if (layout_.version < 2 || layout_.version > 5)
+    throw CorruptInput(fmt::format("DWARF version {} is not supported", layout_.version));
   const std::uint8_t type = layout_.version == 5 ? header.u8() : std::uint8_t{DW_UT_compile};
   if (layout_.version == 5) layout_.address_size = header.u8();
   abbreviations_offset_ = header.sized(layout_.offset_size);
   if (layout_.version < 5) layout_.address_size = header.u8();
-  if (layout_.address_size != 4 && layout_.address_size != 8) throw CorruptInput("addresses are neither 4 nor 8 bytes long");
+  if (layout_.address_size != 4 && layout_.address_size != 8)
+    throw CorruptInput("addresses are neither 4 nor 8 bytes long");
   if (type == DW_UT_skeleton || type == DW_UT_split_compile) split_id_ = header.u64();
   if (type == DW_UT_type || type == DW_UT_split_type) header.skip(8 + layout_.offset_size);
   may_have_code_ = type == DW_UT_compile || split_id_.has_value();
   first_entry_ = offset_of(header);
 }
 
-ByteCursor Unit::cursor_at(std::uint64_t offset) const { return {list_.sections().info.first(end_), list_.sections().order, offset}; }
+ByteCursor Unit::cursor_at(std::uint64_t offset) const {
+  return {list_.sections().info.first(end_), list_.sections().order, offset};
+}
 
 const AbbreviationTable& Unit::abbreviations() const {
-  return abbreviations_.get([this] { return AbbreviationTable({list_.sections().abbreviations, list_.sections().order, abbreviations_offset_}, layout_); });
+  return abbreviations_.get([this] {
+    return AbbreviationTable({list_.sections().abbreviations, list_.sections().order, abbreviations_offset_}, layout_);
+  });
 }
 
 Unit::Root Unit::read_root() const {
@@ -86,7 +92,8 @@ Unit::Root Unit::read_root() const {
   const std::uint64_t code = cursor.uleb();
   if (code == 0) return root;
   // Most units are never looked into, so their abbreviations are not kept.
-  const AbbreviationTable table({list_.sections().abbreviations, list_.sections().order, abbreviations_offset_}, layout_, code);
+  const AbbreviationTable table({list_.sections().abbreviations, list_.sections().order, abbreviations_offset_},
+                                layout_, code);
   for (const AttributeSpec& attribute : table.attributes(table.find(code))) {
     const Value value = read_attribute(cursor, attribute, layout_);
     switch (attribute.name) {
@@ -127,14 +134,16 @@ std::string_view Unit::text(const Value& value) const {
     case DW_FORM_strp: return text_at(sections.strings, value.number);
     case DW_FORM_line_strp: return text_at(sections.line_strings, value.number);
     case DW_FORM_strp_sup:
-    case DW_FORM_GNU_strp_alt: return list_.supplement() == nullptr ? "" : text_at(list_.supplement()->sections().strings, value.number);
+    case DW_FORM_GNU_strp_alt:
+      return list_.supplement() == nullptr ? "" : text_at(list_.supplement()->sections().strings, value.number);
     case DW_FORM_strx:
     case DW_FORM_strx1:
     case DW_FORM_strx2:
     case DW_FORM_strx3:
     case DW_FORM_strx4:
     case DW_FORM_GNU_str_index: {
-      ByteCursor slot(sections.string_offsets, sections.order, root().string_offsets_base + value.number * layout_.offset_size);
+      ByteCursor slot(sections.string_offsets, sections.order,
+                      root().string_offsets_base + value.number * layout_.offset_size);
       return text_at(sections.strings, slot.sized(layout_.offset_size));
     }
     default: return "";
@@ -142,9 +151,11 @@ std::string_view Unit::text(const Value& value) const {
 }
 
 std::optional<Unit::Target> Unit::follow(const Value& reference) const {
-  if (reference.form >= DW_FORM_ref1 && reference.form <= DW_FORM_ref_udata) return Target{this, offset_ + reference.number};
+  if (reference.form >= DW_FORM_ref1 && reference.form <= DW_FORM_ref_udata)
+    return Target{this, offset_ + reference.number};
   const UnitList* list = reference.form == DW_FORM_ref_addr ? &list_ : nullptr;
-  if (reference.form == DW_FORM_GNU_ref_alt || reference.form == DW_FORM_ref_sup4 || reference.form == DW_FORM_ref_sup8) list = list_.supplement();
+  if (reference.form == DW_FORM_GNU_ref_alt || reference.form == DW_FORM_ref_sup4 || reference.form == DW_FORM_ref_sup8)
+    list = list_.supplement();
   if (list == nullptr) return std::nullopt;
   const std::size_t index = list->index_of_unit_holding(reference.number);
   if (index == list->units().size()) throw CorruptInput("a reference leads outside all units");
@@ -154,10 +165,13 @@ std::optional<Unit::Target> Unit::follow(const Value& reference) const {
 std::uint64_t Unit::indexed_address(std::uint64_t index) const {
   const Unit& owner = list_.skeleton() != nullptr ? *list_.skeleton() : *this;
   const Sections& sections = owner.list_.sections();
-  return ByteCursor(sections.addresses, sections.order, owner.root().addresses_base + index * layout_.address_size).sized(layout_.address_size);
+  return ByteCursor(sections.addresses, sections.order, owner.root().addresses_base + index * layout_.address_size)
+      .sized(layout_.address_size);
 }
 
-std::uint64_t Unit::address(const Value& value) const { return is_address_index(value.form) ? indexed_address(value.number) : value.number; }
+std::uint64_t Unit::address(const Value& value) const {
+  return is_address_index(value.form) ? indexed_address(value.number) : value.number;
+}
 
 void Unit::add_ranges(const Entry& entry, std::vector<AddressRange>& ranges) const {
   if (entry.ranges) {
@@ -194,7 +208,8 @@ void Unit::add_range_list(const Value& list, std::uint64_t base, std::vector<Add
   std::uint64_t offset = list.number;
   if (list.form == DW_FORM_rnglistx) {
     const std::uint64_t table = root().range_lists_base;
-    offset = table + ByteCursor(sections.range_lists, sections.order, table + list.number * layout_.offset_size).sized(layout_.offset_size);
+    offset = table + ByteCursor(sections.range_lists, sections.order, table + list.number * layout_.offset_size)
+                         .sized(layout_.offset_size);
   }
   for (ByteCursor cursor(sections.range_lists, sections.order, offset);;) {
     const auto add_length = [&](std::uint64_t start) { ranges.push_back({start, start + cursor.uleb()}); };
@@ -203,8 +218,12 @@ void Unit::add_range_list(const Value& list, std::uint64_t base, std::vector<Add
       case DW_RLE_base_addressx: base = indexed_address(cursor.uleb()); break;
       case DW_RLE_base_address: base = cursor.sized(layout_.address_size); break;
       case DW_RLE_offset_pair: ranges.push_back({base + cursor.uleb(), base + cursor.uleb()}); break;
-      case DW_RLE_startx_endx: ranges.push_back({indexed_address(cursor.uleb()), indexed_address(cursor.uleb())}); break;
-      case DW_RLE_start_end: ranges.push_back({cursor.sized(layout_.address_size), cursor.sized(layout_.address_size)}); break;
+      case DW_RLE_startx_endx:
+        ranges.push_back({indexed_address(cursor.uleb()), indexed_address(cursor.uleb())});
+        break;
+      case DW_RLE_start_end:
+        ranges.push_back({cursor.sized(layout_.address_size), cursor.sized(layout_.address_size)});
+        break;
       case DW_RLE_startx_length: add_length(indexed_address(cursor.uleb())); break;
       case DW_RLE_start_length: add_length(cursor.sized(layout_.address_size)); break;
       default: throw CorruptInput("unknown entry in a range list");

@@ -72,7 +72,9 @@ class Unit {
   [[nodiscard]] std::uint64_t first_entry() const { return first_entry_; }
   [[nodiscard]] Layout layout() const { return layout_; }
   [[nodiscard]] bool may_have_code() const { return may_have_code_; }
-  [[nodiscard]] const Root& root() const { return root_.get([this] { return read_root(); }); }
+  [[nodiscard]] const Root& root() const {
+    return root_.get([this] { return read_root(); });
+  }
   [[nodiscard]] const AbbreviationTable& abbreviations() const;
 
   /// From `offset` in .debug_info to the end of the unit.
@@ -110,7 +112,8 @@ class UnitList {
  public:
   /// `skeleton` is the unit that this split file belongs to. `find_supplement` gives the file that dwz made, or null.
   /// A damaged header ends the list.
-  explicit UnitList(const Sections& sections, const Unit* skeleton = nullptr, std::function<const UnitList*()> find_supplement = {});
+  explicit UnitList(const Sections& sections, const Unit* skeleton = nullptr,
+                    std::function<const UnitList*()> find_supplement = {});
 
   [[nodiscard]] const Sections& sections() const { return sections_; }
   [[nodiscard]] const Unit* skeleton() const { return skeleton_; }

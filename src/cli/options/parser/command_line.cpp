@@ -1,10 +1,9 @@
 #include "cli/options/command_line.h"
 
-#include <fmt/core.h>
-
 #include <CLI/App.hpp>
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
+#include <fmt/core.h>
 
 #include "base/text.h"
 
@@ -17,16 +16,26 @@ void add_to_parser(CLI::App& parser, const CommandLine::Option& option) {
       option.set(value);
     } catch (const Error& error) {
       const std::string_view message = error.what();
-      throw UsageError(message.starts_with('-') ? std::string(message) : fmt::format("{}: {}", split(option.names, ',').back(), message));
+      throw UsageError(message.starts_with('-') ? std::string(message)
+                                                : fmt::format("{}: {}", split(option.names, ',').back(), message));
     }
   };
   CLI::Option* added = nullptr;
   if (option.value.empty()) {
-    added = parser.add_flag_callback(option.names, [set] { set(""); }, option.help)->disable_flag_override()->trigger_on_parse();
+    added = parser.add_flag_callback(
+                      option.names, [set] { set(""); }, option.help)
+                ->disable_flag_override()
+                ->trigger_on_parse();
   } else if (option.names.starts_with('-')) {
-    added = parser.add_option_function<std::string>(option.names, set, option.help)->type_name(option.value)->trigger_on_parse();
+    added = parser.add_option_function<std::string>(option.names, set, option.help)
+                ->type_name(option.value)
+                ->trigger_on_parse();
   } else if (option.is_repeated) {
-    added = parser.add_option_function<std::vector<std::string>>(option.names, [set](const std::vector<std::string>& values) { std::ranges::for_each(values, set); }, option.help)->type_name("");
+    added = parser
+                .add_option_function<std::vector<std::string>>(
+                    option.names, [set](const std::vector<std::string>& values) { std::ranges::for_each(values, set); },
+                    option.help)
+                ->type_name("");
   } else {
     added = parser.add_option_function<std::string>(option.names, set, option.help)->type_name("");
   }
@@ -35,18 +44,22 @@ void add_to_parser(CLI::App& parser, const CommandLine::Option& option) {
 
 }  // namespace
 
-CommandLine::Option& CommandLine::option(std::string_view names, std::string_view value, std::string_view help, Setter set) {
-  return options.emplace_back(Option{std::string(names), std::string(value), std::string(help), names.starts_with('-') ? group_ : "Arguments", std::move(set)});
+CommandLine::Option& CommandLine::option(std::string_view names, std::string_view value, std::string_view help,
+                                         Setter set) {
+  return options.emplace_back(Option{std::string(names), std::string(value), std::string(help),
+                                     names.starts_with('-') ? group_ : "Arguments", std::move(set)});
 }
 
-CommandLine::Option& CommandLine::option(std::string_view names, std::string_view value, std::string_view help, std::string& target) {
+CommandLine::Option& CommandLine::option(std::string_view names, std::string_view value, std::string_view help,
+                                         std::string& target) {
   return option(names, value, help, [&target](const std::string& text) {
     if (text.empty()) throw Error("the value is empty");
     target = text;
   });
 }
 
-CommandLine::Option& CommandLine::option(std::string_view names, std::string_view value, std::string_view help, std::vector<std::string>& target) {
+CommandLine::Option& CommandLine::option(std::string_view names, std::string_view value, std::string_view help,
+                                         std::vector<std::string>& target) {
   Option& added = option(names, value, help, [&target](const std::string& text) { target.push_back(text); });
   added.is_repeated = true;
   return added;
@@ -56,7 +69,8 @@ void CommandLine::flag(std::string_view names, std::string_view help, bool& targ
   option(names, "", help, [&target, value](const std::string& /*nothing*/) { target = value; });
 }
 
-CommandLine::Option& CommandLine::choice(std::string_view names, std::string_view words, std::string_view help, std::function<void(std::size_t)> set) {
+CommandLine::Option& CommandLine::choice(std::string_view names, std::string_view words, std::string_view help,
+                                         std::function<void(std::size_t)> set) {
   return option(names, words, help, [words, set = std::move(set)](const std::string& text) {
     const std::vector<std::string_view> allowed = split(words, '|');
     const auto found = std::ranges::find(allowed, text);
@@ -80,7 +94,8 @@ std::string CommandLine::parse(const std::vector<std::string>& arguments) const 
     // An unknown option must be refused by name, and not be taken for a positional argument.
     const std::string flag = argument.substr(0, argument.find('='));
     options_have_ended |= argument == "--";
-    const bool is_unknown = !options_have_ended && flag.starts_with("--") && parser.get_option_no_throw(flag) == nullptr;
+    const bool is_unknown =
+        !options_have_ended && flag.starts_with("--") && parser.get_option_no_throw(flag) == nullptr;
     if (is_unknown) throw UsageError(fmt::format("the option {} is not supported", flag));
     // As in perf, this one takes a value only after '='.
     reversed.insert(reversed.begin(), argument == "--itrace" ? "--itrace=b" : argument);
@@ -91,7 +106,9 @@ std::string CommandLine::parse(const std::vector<std::string>& arguments) const 
     return parser.help();
   } catch (const CLI::ExtrasError&) {
     const std::string extra = parser.remaining().empty() ? "" : parser.remaining().front();
-    throw UsageError(extra.starts_with('-') ? fmt::format("the option {} is not supported", extra) : fmt::format("unexpected argument '{}'; a recording is given with -i FILE", extra));
+    throw UsageError(extra.starts_with('-')
+                         ? fmt::format("the option {} is not supported", extra)
+                         : fmt::format("unexpected argument '{}'; a recording is given with -i FILE", extra));
   } catch (const CLI::ParseError& error) {
     throw UsageError(error.what());
   }
@@ -100,7 +117,8 @@ std::string CommandLine::parse(const std::vector<std::string>& arguments) const 
 
 std::uint64_t number_in(std::string_view text, std::uint64_t lowest, std::uint64_t highest) {
   const auto number = parse_decimal(text);
-  if (!number || *number < lowest || *number > highest) throw Error(fmt::format("'{}' is not a number from {} to {}", text, lowest, highest));
+  if (!number || *number < lowest || *number > highest)
+    throw Error(fmt::format("'{}' is not a number from {} to {}", text, lowest, highest));
   return *number;
 }
 
