@@ -37,3 +37,21 @@ perfsym_require_header(PERFSYM_JSON_INCLUDE nlohmann/json.hpp)
 perfsym_require_header(PERFSYM_LLVM_INCLUDE llvm-c/Disassembler.h PATHS /usr/lib/llvm-19/include)
 
 list(APPEND PERFSYM_LIBRARIES -pthread ${CMAKE_DL_LIBS})
+
+# Only the bridge uses libdw.
+perfsym_require_header(PERFSYM_DW_INCLUDE elfutils/libdwfl.h)
+
+if(PERFSYM_PYTHON)
+  # The system's Python is the one that an installed command can count on.
+  if(NOT Python3_EXECUTABLE AND EXISTS /usr/bin/python3)
+    set(Python3_EXECUTABLE /usr/bin/python3)
+  endif()
+  find_package(Python3 3.10 COMPONENTS Interpreter Development.Module)
+  find_path(PERFSYM_PYBIND11_INCLUDE pybind11/pybind11.h)
+  if(Python3_FOUND AND PERFSYM_PYBIND11_INCLUDE)
+    include_directories(SYSTEM ${PERFSYM_PYBIND11_INCLUDE})
+    set(PERFSYM_HAS_PYTHON ON)
+  else()
+    message(STATUS "The Python module is left out: it needs pybind11 and Python's headers")
+  endif()
+endif()

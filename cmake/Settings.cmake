@@ -17,6 +17,8 @@ endif()
 add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers -ffile-prefix-map=${PROJECT_SOURCE_DIR}/=)
 # GCC 12 gives these falsely: for std::string's operator+, and for private types in a unity build.
 add_compile_options("$<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-restrict;-Wno-subobject-linkage>")
+add_compile_definitions(PERFSYM_VERSION="${PROJECT_VERSION}")
+add_link_options(LINKER:--as-needed)
 if(PERFSYM_WERROR)
   add_compile_options(-Werror)
 endif()

@@ -16,7 +16,8 @@ class AddressSpace {
 
   [[nodiscard]] const Mapping* find(RuntimeAddress address) const {
     const Mapping* code = placed_code_.find(address);
-    return code != nullptr ? code : mapped_.find(address);
+    if (code == nullptr) code = mapped_.find(address);
+    return code != nullptr || !past_kernel_text_ ? code : find_past_kernel_text(address);
   }
   [[nodiscard]] const MappingTree& mapped() const { return mapped_; }
   [[nodiscard]] const MappingTree& placed_code() const { return placed_code_; }
@@ -26,9 +27,11 @@ class AddressSpace {
 
  private:
   void note_change();
+  [[nodiscard]] const Mapping* find_past_kernel_text(RuntimeAddress address) const;
 
   MappingTree mapped_;
   MappingTree placed_code_;
+  std::shared_ptr<const Mapping> past_kernel_text_;
   std::uint64_t version_ = 0;
 };
 

@@ -5,6 +5,7 @@
 
 #include "base/address.h"
 #include "base/byte_cursor.h"
+#include "base/text.h"
 
 namespace perfsym::core {
 
@@ -27,6 +28,16 @@ BuildId BuildId::from_notes(Bytes notes, std::endian order) {
     notes = clamped(notes, start + align_up(size, 4));
   }
   return {};
+}
+
+std::optional<BuildId> BuildId::from_hex(std::string_view digits) {
+  BuildId id;
+  for (; digits.size() >= 2; digits.remove_prefix(2)) {
+    const auto byte = parse_hex(digits.substr(0, 2));
+    if (!byte) break;
+    id.bytes_ += static_cast<char>(*byte);
+  }
+  return digits.empty() ? std::optional(id) : std::nullopt;
 }
 
 std::string BuildId::hex() const {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <optional>
 #include <string>
 
 #include "base/bytes.h"
@@ -15,6 +16,9 @@ class BuildId {
 
   /// The id in the first NT_GNU_BUILD_ID entry of a run of ELF notes.
   static BuildId from_notes(Bytes notes, std::endian order);
+
+  /// None if these are not pairs of hexadecimal digits.
+  static std::optional<BuildId> from_hex(std::string_view digits);
 
   [[nodiscard]] bool empty() const { return bytes_.empty(); }
   [[nodiscard]] Bytes bytes() const { return as_bytes(bytes_); }

@@ -86,9 +86,7 @@ void Analysis::finish(bool points_to_doctor) {
   const std::string hint = points_to_doctor ? doctor_hint() : "";
   print_warnings(warnings());
   if (!hint.empty()) tell(hint);
-  session_.check_corruption();
-  if (is_strict_ && !session_.recording().damage().truncation.empty())
-    throw Error(session_.recording().name() + ": it is incomplete, which --strict makes a failure");
+  session_.check_corruption(is_strict_);
 }
 
 void print_warnings(const std::vector<std::string>& warnings) {

@@ -76,13 +76,11 @@ std::unique_ptr<MapSource> MapSource::of_text(const std::string& path, const Ses
                                       options);
 }
 
-std::uint64_t shown_offset(const Mapping& mapping) {
-  return mapping.offset.value == mapping.start.value ? 0 : mapping.offset.value;
-}
+
 
 std::string mapping_text(const Mapping& mapping) {
   return fmt::format("{:#x}-{:#x} {} @{:#x} {}", mapping.start.value, mapping.end.value, permissions_of(mapping),
-                     shown_offset(mapping), printable(mapping.path));
+                     mapping.file_offset(), printable(mapping.path));
 }
 
 std::string owner_text(std::int32_t machine, std::int32_t pid, std::string_view comm) {

@@ -37,7 +37,6 @@ struct MapQuery {
 std::string mapping_text(const Mapping& mapping);
 /// "process 7 (name)", "kernel" or "guest 9: kernel".
 std::string owner_text(std::int32_t machine, std::int32_t pid, std::string_view comm);
-/// The offset as the kernel shows it. For memory without a file the mapping has the address there.
-std::uint64_t shown_offset(const Mapping& mapping);
+
 
 }  // namespace perfsym::core

@@ -1,61 +1,13 @@
 #include "diagnosis/maps.h"
 
 #include <fmt/format.h>
-#include <sys/mman.h>
 
+#include "address_space/placement.h"
 #include "output/text_sink.h"
 #include "output/wording.h"
 
 namespace perfsym::core {
 namespace {
-
-struct Placement {
-  std::size_t segment;
-  std::uint64_t bias;
-};
-
-/// With lld several segments share a page, so the mapping's permissions and its share of each decide.
-std::optional<Placement> placement_of(const Mapping& mapping) {
-  const ElfFile* file =
-      mapping.image->kind() == Image::Kind::file && mapping.protection != 0 ? mapping.image->binary() : nullptr;
-  if (file == nullptr) return std::nullopt;
-  std::optional<Placement> best;
-  std::pair<int, std::uint64_t> best_fit{-1, 0};
-  const std::uint64_t end = saturating_add(mapping.offset.value, mapping.end - mapping.start);
-  for (std::size_t index = 0; index < file->segments().size(); ++index) {
-    const Segment& segment = file->segments()[index];
-    const std::uint64_t from = std::max(mapping.offset.value, segment.offset.value);
-    const std::uint64_t to = std::min(end, saturating_add(segment.offset.value, segment.file_size));
-    if (segment.type != PT_LOAD || from >= to) continue;
-    const bool same_execution = segment.is_executable() == ((mapping.protection & PROT_EXEC) != 0);
-    const bool same_writing = ((segment.flags & PF_W) != 0) == ((mapping.protection & PROT_WRITE) != 0);
-    const std::pair fit((same_execution ? 2 : 0) + (same_writing ? 1 : 0), to - from);
-    if (fit <= best_fit) continue;
-    best_fit = fit;
-    best = {index, mapping.start.value - mapping.offset.value + segment.offset.value - segment.address.value};
-  }
-  return best;
-}
-
-/// One file has one bias in a process, and its code tells which. A data mapping that shares pages with several
-/// segments belongs to the one that agrees with it.
-std::optional<Placement> placement_among(const Mapping& mapping,
-                                         const std::multimap<const Image*, std::uint64_t>& code_biases) {
-  const std::optional<Placement> own = placement_of(mapping);
-  if (!own || (mapping.protection & PROT_EXEC) != 0) return own;
-  const auto [first, last] = code_biases.equal_range(mapping.image);
-  const std::vector<Segment>& segments = mapping.image->binary()->segments();
-  for (std::size_t index = 0; index < segments.size(); ++index) {
-    const std::uint64_t bias =
-        mapping.start.value - mapping.offset.value + segments[index].offset.value - segments[index].address.value;
-    const std::uint64_t start = bias + segments[index].address.value;
-    const bool overlaps = start < mapping.end.value && start + segments[index].memory_size > mapping.start.value;
-    if (segments[index].type == PT_LOAD && overlaps &&
-        std::any_of(first, last, [&](const auto& known) { return known.second == bias; }))
-      return Placement{index, bias};
-  }
-  return first == last ? own : std::nullopt;
-}
 
 JsonObject owner_json(std::int32_t machine, std::int32_t pid) {
   JsonObject json;
@@ -67,21 +19,17 @@ void add_space(TextBuffer& text, const Change& last, bool is_json) {
   std::vector<Mapping> pieces = last.after.mapped().overlapping({0}, {UINT64_MAX});
   std::ranges::copy(last.after.placed_code().overlapping({0}, {UINT64_MAX}), std::back_inserter(pieces));
   std::ranges::stable_sort(pieces, {}, &Mapping::start);
-  std::multimap<const Image*, std::uint64_t> code_biases;
-  for (const Mapping& piece : pieces) {
-    if (const auto placement = (piece.protection & PROT_EXEC) != 0 ? placement_of(piece) : std::nullopt)
-      code_biases.emplace(piece.image, placement->bias);
-  }
+  const std::vector<std::optional<Placement>> placements = placements_of(pieces);
   if (!is_json) text.print("# {}\n", owner_text(last.machine, last.pid, last.comm));
   for (const Mapping& piece : pieces) {
-    const std::optional<Placement> placement = placement_among(piece, code_biases);
+    const std::optional<Placement> & placement = placements[static_cast<std::size_t>(&piece - pieces.data())];
     if (is_json) {
       JsonObject json = mapping_json(piece, owner_json(last.machine, last.pid));
       if (placement) json.number("segment", placement->segment).address("bias", placement->bias);
       text.add(json.line());
     } else {
       text.print("{:08x}-{:08x} {} {:08x} {}{}\n", piece.start.value, piece.end.value, permissions_of(piece),
-                 shown_offset(piece), printable(piece.path),
+                 piece.file_offset(), printable(piece.path),
                  placement ? fmt::format("  (segment {}, bias {:#x})", placement->segment, placement->bias) : "");
     }
   }
@@ -123,7 +71,7 @@ std::string change_text(const Change& change) {
     text += fmt::format("    {} #{} {}\n", left.empty() ? "replaces" : "cuts", old.origin, mapping_text(old));
     for (const Mapping& piece : left)
       text +=
-          fmt::format("      leaving {:#x}-{:#x} @{:#x}\n", piece.start.value, piece.end.value, shown_offset(piece));
+          fmt::format("      leaving {:#x}-{:#x} @{:#x}\n", piece.start.value, piece.end.value, piece.file_offset());
   }
   return text;
 }
@@ -138,7 +86,7 @@ std::string_view name_of(Change::Kind kind) {
 JsonObject mapping_json(const Mapping& mapping, JsonObject start) {
   return start.address("start", mapping.start.value)
       .address("end", mapping.end.value)
-      .address("pgoff", shown_offset(mapping))
+      .address("pgoff", mapping.file_offset())
       .text("prot", permissions_of(mapping))
       .text("path", mapping.path);
 }

@@ -75,12 +75,7 @@ std::optional<PastedEvent> read_mmap_event(Scanner scanner, bool has_identity) {
   mmap.length = scanner.expect("(").number(16);
   mmap.offset = scanner.expect(")").expect("@").number(16);
   if (has_identity && scanner.accept("<")) {
-    std::string id;
-    for (const std::string_view digits = scanner.rest().substr(0, scanner.rest().find('>'));
-         2 * id.size() + 1 < digits.size();) {
-      id += static_cast<char>(parse_hex(digits.substr(2 * id.size(), 2)).value_or(0));
-    }
-    mmap.build_id = BuildId(as_bytes(id));
+    mmap.build_id = BuildId::from_hex(scanner.rest().substr(0, scanner.rest().find('>'))).value_or(BuildId());
     scanner.expect(mmap.build_id.hex()).expect(">");
   } else if (has_identity) {
     read_inode(scanner, mmap);

@@ -91,6 +91,8 @@ class FileFinder {
   [[nodiscard]] std::vector<const Search*> searches() const;
 
   [[nodiscard]] const SearchOptions& options() const { return options_; }
+  /// That of perf's build-id cache, or empty.
+  [[nodiscard]] const std::string& cache_folder() const { return cache_; }
   [[nodiscard]] Diagnostics& diagnostics() const { return diagnostics_; }
   /// `file` in perf's build-id cache, then the entry itself as old caches have it.
   void add_cached(std::vector<Candidate>& candidates, const BuildId& id, std::string_view file) const;

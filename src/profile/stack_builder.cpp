@@ -16,11 +16,14 @@ CpuMode mode_of_context(std::uint64_t marker, CpuMode before) {
 
 }  // namespace
 
-const Location& locate(const StackedSample& sample, RuntimeAddress address, LocationTable& locations) {
+const AddressSpace& space_holding(const StackedSample& sample, RuntimeAddress address) {
   const AddressSpace& kernel = is_guest(sample.mode) ? sample.view->guest_kernel : sample.view->kernel;
   const AddressSpace& user = is_guest(sample.mode) ? sample.view->guest_user : sample.view->user;
-  const bool is_in_kernel = address.value != 0 && user.find(address) == nullptr && kernel.find(address) != nullptr;
-  return locations.at(is_in_kernel ? kernel : user, address, is_in_kernel);
+  return address.value != 0 && user.find(address) == nullptr && kernel.find(address) != nullptr ? kernel : user;
+}
+
+const Location& locate(const StackedSample& sample, RuntimeAddress address, LocationTable& locations) {
+  return locations.at(space_holding(sample, address), address, false);
 }
 
 StackBuilder::StackBuilder(Session& session)

@@ -13,6 +13,7 @@ struct StackedSample : Sample {
 };
 
 /// For an address in a sample whose mode is not known, such as either end of a branch.
+const AddressSpace& space_holding(const StackedSample& sample, RuntimeAddress address);
 const Location& locate(const StackedSample& sample, RuntimeAddress address, LocationTable& locations);
 
 /// Joins what a sample holds of its callers into one stack. Each thread has its own.

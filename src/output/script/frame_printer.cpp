@@ -42,12 +42,8 @@ FramePrinter::Lines FramePrinter::make_lines(const Location& location, std::uint
 
 void FramePrinter::add_chain(TextBuffer& text, const Stack& stack) {
   for (const StackFrame& frame : stack.frames) {
-    // perf prints a return address as it is only if the kernel recorded it.
-    const unsigned step = frame.is_return_address && (frame.found_by == FoundBy::recorded_chain ||
-                                                      frame.found_by == FoundBy::link_register)
-                              ? 1
-                              : 0;
-    const std::uint64_t address = frame.lookup_address().value + step;
+    const std::uint64_t address = printed_address(frame).value;
+    const auto step = static_cast<unsigned>(address - frame.lookup_address().value);
     const Lines& lines =
         lines_[step].get(frame.location->id, [&] { return make_lines(*frame.location, address, step); });
     char* copy = text.extend(lines.text.size());

@@ -145,7 +145,7 @@ void ScriptSink::add_memory_access(TextBuffer& text, const Layout& layout, const
     text.add_hex(sample.address, 16);
   }
   if (fields.has(Field::data_src))
-    text.print("{:16x} {:<80}", sample.data_source, data_source_text(sample.data_source));
+    text.print("{:16x} {:<66}", sample.data_source, data_source_text(sample.data_source));
   if (fields.has(Field::weight)) text.add_decimal(sample.weight, 16);
   if (fields.has(Field::ins_lat)) text.add_decimal(sample.instruction_latency, 16);
   if (fields.has(Field::retire_lat)) text.add_decimal(sample.retire_latency, 16);
@@ -158,7 +158,10 @@ std::string ScriptSink::branch_end_text(const Layout& layout, const StackedSampl
   const Location& location = locate(sample, address);
   const std::string file = layout.frames->file_text(location);
   if (fields.has(Field::brstack)) return fmt::format("{:#x}{}", address, file);
-  if (!fields.has(Field::brstacksym)) return fmt::format("{:#x}{}", location.offset.value, file);
+  if (!fields.has(Field::brstacksym)) {
+    const Mapping* mapping = space_holding(sample, {address}).find({address});
+    return fmt::format("{:#x}{}", mapping != nullptr && location.is_in_kernel() ? address - mapping->start.value : location.offset.value, file);
+  }
   const Resolution& resolution = session_.symbolizer().resolve(location);
   return FramePrinter::symbol_text(resolution, resolution.function(), true) + file;
 }

@@ -1,0 +1,139 @@
+/* The C interface of perfsym. Link with -lperfsym.
+ *
+ * There are two ways in: read a recording's samples, or build an address space from mappings and ask about it.
+ *
+ * The library never prints, exits or installs a signal handler. A function that can fail returns a perfsym_status.
+ * Structs are made only by the library, and may gain fields at their ends. Texts end in a NUL, are never null, are
+ * empty when unknown, and come from untrusted files: they may hold any other byte.
+ *
+ * Threads: different handles may be used at the same time, and so may one handle by calls that take it as const. */
+#ifndef PERFSYM_PERFSYM_H
+#define PERFSYM_PERFSYM_H
+
+/* NOLINTBEGIN(modernize-*, readability-identifier-naming, performance-enum-size): this is C */
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+#pragma GCC visibility push(default)
+
+typedef enum perfsym_status {
+  PERFSYM_OK = 0,
+  PERFSYM_ERROR_ARGUMENT = 1, /* A null pointer, an unknown name or a bad value. */
+  PERFSYM_ERROR_SYSTEM = 2,   /* A file cannot be opened or read. */
+  PERFSYM_ERROR_FORMAT = 3,   /* A file is no recording, or is corrupt. */
+  PERFSYM_ERROR_MEMORY = 4
+} perfsym_status;
+
+/* Such as "1.0.0". */
+const char* perfsym_version(void);
+/* The message of this thread's last failure. It names the file and the cause. */
+const char* perfsym_last_error(void);
+
+/* Options. Wherever they are taken, null means the defaults. */
+
+typedef struct perfsym_options perfsym_options;
+
+perfsym_status perfsym_options_new(perfsym_options** options);
+/* Paths:            symfs, buildid_dir, debug_dir (adds one), perf_map_dir, kallsyms, vmlinux
+ * "1" (default)/"0": inlines, lines, demangle, debuginfod
+ * "1"/"0" (default): mmap, which is faster, but lets a file that shrinks meanwhile raise SIGBUS
+ * A number:          max_stack */
+perfsym_status perfsym_options_set(perfsym_options* options, const char* name, const char* value);
+void perfsym_options_free(perfsym_options* options);
+
+/* Frames. Their texts live as long as the recording or any address space that they came from. */
+
+typedef struct perfsym_frame {
+  uint64_t ip;        /* At run time. For a caller, its return address. */
+  uint64_t vaddr;     /* The ELF address that was looked up: for a caller, in the call. */
+  const char* dso;    /* The mapped path. */
+  const char* sym;    /* The function. */
+  const char* file;   /* The source file. */
+  const char* reason; /* Why sym is empty, such as "file-missing". */
+  uint32_t line;
+  uint8_t has_vaddr;
+  uint8_t inlined; /* It is inlined into the next frame. */
+} perfsym_frame;
+
+typedef struct perfsym_stack perfsym_stack;
+
+size_t perfsym_stack_size(const perfsym_stack* stack);
+/* From the innermost. Null past the end. */
+const perfsym_frame* perfsym_stack_frame(const perfsym_stack* stack, size_t index);
+/* "complete", "recorded", or why the stack stops, such as "dump-too-small". */
+const char* perfsym_stack_end(const perfsym_stack* stack);
+void perfsym_stack_free(perfsym_stack* stack);
+
+/* Address spaces. */
+
+typedef struct perfsym_space perfsym_space;
+
+/* What later mappings have left of one. */
+typedef struct perfsym_mapping {
+  uint64_t start;
+  uint64_t length;
+  uint64_t offset;
+  const char* path;
+  const char* file; /* The file that was found for it. */
+  uint64_t bias;    /* Run-time address minus ELF address. */
+  uint8_t has_bias;
+  uint8_t has_code; /* It maps an executable segment. */
+} perfsym_mapping;
+
+/* Registers go by their DWARF numbers. The stack pointer is 7 on x86-64, 4 on i386 and 31 on AArch64. */
+typedef struct perfsym_register {
+  uint64_t number;
+  uint64_t value;
+} perfsym_register;
+
+perfsym_status perfsym_space_new(const perfsym_options* options, perfsym_space** space);
+/* As fork does, in constant time. The copies change apart, but share what they learn about files. */
+perfsym_status perfsym_space_copy(const perfsym_space* space, perfsym_space** copy);
+/* As mmap does: it takes its bytes from older mappings, whose other parts stay. `build_id` is hexadecimal or null;
+ * a file with another is never used. A file that is missing is no failure: its frames carry that reason. */
+perfsym_status perfsym_space_map(perfsym_space* space, uint64_t start, uint64_t length, uint64_t offset, const char* path, const char* build_id);
+/* As exec does. */
+void perfsym_space_clear(perfsym_space* space);
+/* The live pieces in order. `mapping` becomes null past the end, and is valid until the space changes. */
+perfsym_status perfsym_space_mapping(const perfsym_space* space, size_t index, const perfsym_mapping** mapping);
+/* The functions at an address: those inlined, then the real one, which is always there. */
+perfsym_status perfsym_space_resolve(const perfsym_space* space, uint64_t address, perfsym_stack** frames);
+/* `architecture` is "x86_64", "i386" or "aarch64". `memory` is a copy of the stack from its pointer up. */
+perfsym_status perfsym_space_unwind(const perfsym_space* space, const char* architecture, uint64_t ip, const perfsym_register* registers, size_t register_count, const void* memory, size_t memory_size, perfsym_stack** stack);
+void perfsym_space_free(perfsym_space* space);
+
+/* Recordings. */
+
+typedef struct perfsym_recording perfsym_recording;
+
+typedef struct perfsym_sample {
+  int32_t pid;
+  int32_t tid;
+  int32_t cpu;   /* -1 if not recorded. */
+  uint64_t time; /* In nanoseconds. */
+  uint64_t period;
+  const char* comm;
+  const char* event;
+  const perfsym_stack* stack;
+} perfsym_sample;
+
+/* `path` is any form of perf.data, or an archive. */
+perfsym_status perfsym_recording_open(const char* path, const perfsym_options* options, perfsym_recording** recording);
+/* In time order. `sample` is valid until the next call, and becomes null at the end. A corrupt recording gives all
+ * that can be read, and then fails. */
+perfsym_status perfsym_recording_next(perfsym_recording* recording, const perfsym_sample** sample);
+/* The user address space of the last sample, as it was then. The caller frees it. */
+perfsym_status perfsym_recording_space(const perfsym_recording* recording, perfsym_space** space);
+/* About truncation, lost samples and files so far. Null past the end; valid until a call with index 0. */
+const char* perfsym_recording_warning(perfsym_recording* recording, size_t index);
+void perfsym_recording_free(perfsym_recording* recording);
+
+#pragma GCC visibility pop
+#ifdef __cplusplus
+}
+#endif
+/* NOLINTEND(modernize-*, readability-identifier-naming, performance-enum-size) */
+#endif

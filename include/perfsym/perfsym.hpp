@@ -1,0 +1,245 @@
+// The C++20 interface of perfsym. It wraps <perfsym/perfsym.h>, which says what each call and field means, so
+// programs keep working with later libraries without being rebuilt. Failures throw perfsym::Error.
+//
+// Threads: different objects may be used at the same time, and so may one object through its const methods.
+#pragma once
+
+#include <perfsym/perfsym.h>
+
+#include <cstddef>
+#include <cstdint>
+#include <iterator>
+#include <memory>
+#include <optional>
+#include <span>
+#include <stdexcept>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace perfsym {
+
+class Error : public std::runtime_error {
+ public:
+  explicit Error(perfsym_status status) : std::runtime_error(perfsym_last_error()), status_(status) {}
+  [[nodiscard]] perfsym_status status() const { return status_; }
+
+ private:
+  perfsym_status status_;
+};
+
+/// Empty paths mean the usual places.
+struct Options {
+  std::string symfs{};
+  std::string buildid_dir{};
+  std::vector<std::string> debug_dirs{};
+  std::string perf_map_dir{};
+  std::string kallsyms{};
+  std::string vmlinux{};
+  bool inlines = true;
+  bool lines = true;
+  bool demangle = true;
+  bool debuginfod = true;
+  bool mmap = false;  ///< Faster, but a file that shrinks while it is read then raises SIGBUS.
+  std::optional<std::size_t> max_stack{};
+};
+
+/// Texts are empty when unknown. They live as long as the recording or any address space that they came from.
+struct Frame {
+  std::uint64_t ip = 0;
+  std::optional<std::uint64_t> vaddr;
+  std::string_view dso;
+  std::string_view sym;
+  std::string_view file;
+  std::uint32_t line = 0;
+  bool inlined = false;
+  std::string_view reason;
+};
+
+struct Stack {
+  std::vector<Frame> frames;  ///< The innermost first.
+  std::string_view end;
+};
+
+struct Sample : Stack {
+  std::int32_t pid = -1;
+  std::int32_t tid = -1;
+  std::int32_t cpu = -1;
+  std::uint64_t time = 0;
+  std::uint64_t period = 0;
+  std::string_view comm;
+  std::string_view event;
+};
+
+struct Mapping {
+  std::uint64_t start = 0;
+  std::uint64_t length = 0;
+  std::uint64_t offset = 0;
+  std::string path;
+  std::string file;
+  std::optional<std::uint64_t> bias;
+};
+
+using Register = perfsym_register;
+
+namespace detail {
+
+struct Free {
+  void operator()(perfsym_options* options) const { perfsym_options_free(options); }
+  void operator()(perfsym_stack* stack) const { perfsym_stack_free(stack); }
+  void operator()(perfsym_space* space) const { perfsym_space_free(space); }
+  void operator()(perfsym_recording* recording) const { perfsym_recording_free(recording); }
+};
+
+template <class Handle>
+using Owned = std::unique_ptr<Handle, Free>;
+
+inline void check(perfsym_status status) {
+  if (status != PERFSYM_OK) throw Error(status);
+}
+
+template <class Handle, class Function, class... Arguments>
+Owned<Handle> make(Function function, Arguments... arguments) {
+  Handle* handle = nullptr;
+  check(function(arguments..., &handle));
+  return Owned<Handle>(handle);
+}
+
+inline Owned<perfsym_options> convert(const Options& options) {
+  auto handle = make<perfsym_options>(perfsym_options_new);
+  const auto set = [&](const char* name, const std::string& value) {
+    if (!value.empty()) check(perfsym_options_set(handle.get(), name, value.c_str()));
+  };
+  const auto set_flag = [&](const char* name, bool value) { set(name, value ? "1" : "0"); };
+  set("symfs", options.symfs);
+  set("buildid_dir", options.buildid_dir);
+  for (const std::string& folder : options.debug_dirs) set("debug_dir", folder);
+  set("perf_map_dir", options.perf_map_dir);
+  set("kallsyms", options.kallsyms);
+  set("vmlinux", options.vmlinux);
+  set_flag("inlines", options.inlines);
+  set_flag("lines", options.lines);
+  set_flag("demangle", options.demangle);
+  set_flag("debuginfod", options.debuginfod);
+  set_flag("mmap", options.mmap);
+  if (options.max_stack) set("max_stack", std::to_string(*options.max_stack));
+  return handle;
+}
+
+inline void convert(const perfsym_stack* from, Stack& stack) {
+  stack.frames.clear();
+  stack.end = perfsym_stack_end(from);
+  while (const perfsym_frame* frame = perfsym_stack_frame(from, stack.frames.size())) {
+    stack.frames.push_back({frame->ip, frame->has_vaddr != 0 ? std::optional(frame->vaddr) : std::nullopt, frame->dso, frame->sym, frame->file, frame->line, frame->inlined != 0, frame->reason});
+  }
+}
+
+}  // namespace detail
+
+/// Windows onto files, which may cut and replace one another. A copy costs as little as a fork.
+class AddressSpace {
+ public:
+  explicit AddressSpace(const Options& options = {}) : space_(detail::make<perfsym_space>(perfsym_space_new, detail::convert(options).get())) {}
+  AddressSpace(const AddressSpace& other) : space_(detail::make<perfsym_space>(perfsym_space_copy, other.handle())) {}
+  AddressSpace(AddressSpace&&) noexcept = default;
+  AddressSpace& operator=(AddressSpace other) noexcept {
+    space_.swap(other.space_);
+    return *this;
+  }
+  ~AddressSpace() = default;
+
+  void map(std::uint64_t start, std::uint64_t length, std::uint64_t offset, const std::string& path, const std::string& build_id = {}) {
+    detail::check(perfsym_space_map(space_.get(), start, length, offset, path.c_str(), build_id.c_str()));
+  }
+  void clear() { perfsym_space_clear(space_.get()); }
+
+  [[nodiscard]] std::vector<Mapping> mappings() const {
+    std::vector<Mapping> all;
+    for (const perfsym_mapping* one = nullptr;;) {
+      detail::check(perfsym_space_mapping(handle(), all.size(), &one));
+      if (one == nullptr) return all;
+      all.push_back({one->start, one->length, one->offset, one->path, one->file, one->has_bias != 0 ? std::optional(one->bias) : std::nullopt});
+    }
+  }
+
+  /// Inlined functions, then the real one, which is always there.
+  [[nodiscard]] std::vector<Frame> resolve(std::uint64_t address) const {
+    Stack stack;
+    detail::convert(detail::make<perfsym_stack>(perfsym_space_resolve, handle(), address).get(), stack);
+    return std::move(stack.frames);
+  }
+
+  /// `memory` is a copy of the stack from its pointer up.
+  [[nodiscard]] Stack unwind(const std::string& architecture, std::uint64_t ip, std::span<const Register> registers, std::span<const std::byte> memory) const {
+    Stack stack;
+    detail::convert(detail::make<perfsym_stack>(perfsym_space_unwind, handle(), architecture.c_str(), ip, registers.data(), registers.size(), memory.data(), memory.size()).get(), stack);
+    return stack;
+  }
+
+  /// For the C interface and <perfsym/dwfl.h>.
+  [[nodiscard]] const perfsym_space* handle() const { return space_.get(); }
+
+ private:
+  friend class Recording;
+  explicit AddressSpace(detail::Owned<perfsym_space> space) : space_(std::move(space)) {}
+
+  detail::Owned<perfsym_space> space_;
+};
+
+/// A range of samples in time order, which can be gone through once.
+class Recording {
+ public:
+  class Iterator {
+   public:
+    using value_type = Sample;               // NOLINT(readability-identifier-naming)
+    using difference_type = std::ptrdiff_t;  // NOLINT(readability-identifier-naming)
+
+    Iterator() = default;
+    const Sample& operator*() const { return *sample_; }
+    const Sample* operator->() const { return sample_; }
+    Iterator& operator++() {
+      sample_ = recording_->next();
+      return *this;
+    }
+    void operator++(int) { ++*this; }
+    bool operator==(std::default_sentinel_t /*end*/) const { return sample_ == nullptr; }
+
+   private:
+    friend class Recording;
+    explicit Iterator(Recording& recording) : recording_(&recording), sample_(recording.next()) {}
+
+    Recording* recording_ = nullptr;
+    const Sample* sample_ = nullptr;
+  };
+
+  explicit Recording(const std::string& path, const Options& options = {}) : recording_(detail::make<perfsym_recording>(perfsym_recording_open, path.c_str(), detail::convert(options).get())) {}
+
+  Iterator begin() { return Iterator(*this); }
+  static std::default_sentinel_t end() { return {}; }
+
+  /// Null at the end. The next call overwrites the sample.
+  const Sample* next() {
+    const perfsym_sample* sample = nullptr;
+    detail::check(perfsym_recording_next(recording_.get(), &sample));
+    if (sample == nullptr) return nullptr;
+    sample_ = {{std::move(sample_.frames), {}}, sample->pid, sample->tid, sample->cpu, sample->time, sample->period, sample->comm, sample->event};
+    detail::convert(sample->stack, sample_);
+    return &sample_;
+  }
+
+  /// That of the last sample's process, as it was then.
+  [[nodiscard]] AddressSpace address_space() const { return AddressSpace(detail::make<perfsym_space>(perfsym_recording_space, recording_.get())); }
+
+  /// About truncation, lost samples and files so far.
+  std::vector<std::string> warnings() {
+    std::vector<std::string> all;
+    while (const char* warning = perfsym_recording_warning(recording_.get(), all.size())) all.emplace_back(warning);
+    return all;
+  }
+
+ private:
+  detail::Owned<perfsym_recording> recording_;
+  Sample sample_;
+};
+
+}  // namespace perfsym

@@ -1,0 +1,16 @@
+set(package ${PROJECT_BINARY_DIR}/lib/perfsym/python/perfsym)
+Python3_add_library(perfsym_python MODULE WITH_SOABI)
+perfsym_add_folders(perfsym_python native)
+target_link_libraries(perfsym_python PRIVATE perfsym_arguments)
+target_link_options(perfsym_python PRIVATE LINKER:--exclude-libs,ALL)
+set_target_properties(perfsym_python PROPERTIES OUTPUT_NAME _native LIBRARY_OUTPUT_DIRECTORY ${package})
+
+file(GLOB sources CONFIGURE_DEPENDS perfsym/*.py perfsym/*.pyi perfsym/py.typed)
+foreach(source IN LISTS sources)
+  cmake_path(GET source FILENAME name)
+  configure_file(${source} ${package}/${name} COPYONLY)
+endforeach()
+
+# `perfsym script -s` looks for the module here, next to its own folder.
+install(TARGETS perfsym_python DESTINATION lib/perfsym/python/perfsym)
+install(FILES ${sources} DESTINATION lib/perfsym/python/perfsym)
