@@ -13,7 +13,8 @@ perfsym::AddressSpace own_mappings() {
   std::string word;
   std::string path;
   char dash = 0;
-  for (std::uint64_t start = 0, end = 0, offset = 0; maps >> std::hex >> start >> dash >> end >> word >> offset >> word >> word && std::getline(maps, path);) {
+  for (std::uint64_t start = 0, end = 0, offset = 0;
+       maps >> std::hex >> start >> dash >> end >> word >> offset >> word >> word && std::getline(maps, path);) {
     if (path.find('/') != std::string::npos) space.map(start, end - start, offset, path.substr(path.find('/')));
   }
   return space;
@@ -34,9 +35,7 @@ perfsym::AddressSpace own_mappings() {
 #endif
 }
 
-int main() try {
-  print_callers(own_mappings());
-} catch (const std::exception& error) {
+int main() try { print_callers(own_mappings()); } catch (const std::exception& error) {
   std::cerr << error.what() << '\n';
   return 1;
 }

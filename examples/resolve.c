@@ -12,13 +12,16 @@ int main(int count, char** arguments) {
   perfsym_space* space = NULL;
   perfsym_stack* frames = NULL;
   perfsym_status status = perfsym_space_new(NULL, &space);
-  if (status == PERFSYM_OK) status = perfsym_space_map(space, number(arguments[2]), number(arguments[3]), number(arguments[4]), arguments[1], NULL);
+  if (status == PERFSYM_OK)
+    status =
+        perfsym_space_map(space, number(arguments[2]), number(arguments[3]), number(arguments[4]), arguments[1], NULL);
   if (status == PERFSYM_OK) status = perfsym_space_resolve(space, number(arguments[5]), &frames);
   if (status != PERFSYM_OK) puts(perfsym_last_error());
 
   for (size_t index = 0; index < perfsym_stack_size(frames); ++index) {
     const perfsym_frame* frame = perfsym_stack_frame(frames, index);
-    printf("%#" PRIx64 " %s %s:%" PRIu32 "\n", frame->vaddr, *frame->sym ? frame->sym : frame->reason, frame->file, frame->line);
+    printf("%#" PRIx64 " %s %s:%" PRIu32 "\n", frame->vaddr, *frame->sym ? frame->sym : frame->reason, frame->file,
+           frame->line);
   }
   perfsym_stack_free(frames);
   perfsym_space_free(space);

@@ -16,7 +16,7 @@ endfunction()
 
 perfsym_add_public_library(perfsym api/c)
 target_link_libraries(perfsym PRIVATE perfsym_engine)
-target_compile_features(perfsym INTERFACE $<$<COMPILE_LANGUAGE:CXX>:cxx_std_20>)
+target_compile_features(perfsym INTERFACE cxx_std_20)
 add_library(perfsym::perfsym ALIAS perfsym)
 
 perfsym_add_public_library(perfsym-dwfl api/dwfl)

@@ -1,0 +1,45 @@
+find_package(GTest REQUIRED)
+find_program(PERFSYM_TEST_PYTHON python3 HINTS /usr/bin REQUIRED)
+
+# Files whose layout the unit tests know.
+function(perfsym_add_fixture name script)
+  add_custom_command(OUTPUT ${name} DEPENDS unit/fixtures/${name}.s unit/fixtures/${script}
+                     COMMAND ${CMAKE_C_COMPILER} -nostdlib -shared -Wl,--build-id=0x00c0ffee00c0ffee,-z,max-page-size=4096
+                             -T ${CMAKE_CURRENT_SOURCE_DIR}/unit/fixtures/${script}
+                             ${CMAKE_CURRENT_SOURCE_DIR}/unit/fixtures/${name}.s -o ${name})
+endfunction()
+foreach(name IN ITEMS large shared_page text_at_offset)
+  perfsym_add_fixture(${name} ${name}.ld)
+endforeach()
+
+add_executable(perfsym_unit_tests)
+perfsym_add_folders(perfsym_unit_tests unit)
+add_custom_target(perfsym_fixtures DEPENDS large shared_page text_at_offset)
+add_dependencies(perfsym_unit_tests perfsym_fixtures)
+target_compile_definitions(perfsym_unit_tests PRIVATE FIXTURES="${CMAKE_CURRENT_BINARY_DIR}")
+target_link_libraries(perfsym_unit_tests PRIVATE perfsym_output perfsym::dwfl GTest::gtest_main)
+gtest_discover_tests(perfsym_unit_tests DISCOVERY_MODE PRE_TEST)
+
+# Without libFuzzer the targets are still compiled, so that they cannot rot.
+if(PERFSYM_SANITIZE MATCHES fuzzer)
+  add_executable(perfsym_fuzz)
+  target_link_options(perfsym_fuzz PRIVATE -fsanitize=fuzzer)
+else()
+  add_library(perfsym_fuzz OBJECT)
+endif()
+perfsym_add_folders(perfsym_fuzz fuzz)
+target_link_libraries(perfsym_fuzz PRIVATE perfsym_output)
+
+# Other tests build these with many compilers. This target only puts them before the linter.
+add_library(perfsym_test_programs OBJECT EXCLUDE_FROM_ALL programs/chain.c programs/work.cpp programs/system_calls.c
+            ../demo/tracer.cpp ../bench/inlined.cpp)
+
+file(GLOB modules CONFIGURE_DEPENDS test_*.py clients/test_*.py)
+foreach(module IN LISTS modules)
+  cmake_path(GET module STEM name)
+  add_test(NAME ${name} COMMAND ${PERFSYM_TEST_PYTHON} -B -m pytest -q ${module} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+  set_tests_properties(${name} PROPERTIES ENVIRONMENT PERFSYM_BUILD=${PROJECT_BINARY_DIR} TIMEOUT 1200)
+  if(module MATCHES /clients/)
+    set_tests_properties(${name} PROPERTIES LABELS clients)
+  endif()
+endforeach()

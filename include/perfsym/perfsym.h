@@ -94,7 +94,8 @@ perfsym_status perfsym_space_new(const perfsym_options* options, perfsym_space**
 perfsym_status perfsym_space_copy(const perfsym_space* space, perfsym_space** copy);
 /* As mmap does: it takes its bytes from older mappings, whose other parts stay. `build_id` is hexadecimal or null;
  * a file with another is never used. A file that is missing is no failure: its frames carry that reason. */
-perfsym_status perfsym_space_map(perfsym_space* space, uint64_t start, uint64_t length, uint64_t offset, const char* path, const char* build_id);
+perfsym_status perfsym_space_map(perfsym_space* space, uint64_t start, uint64_t length, uint64_t offset,
+                                 const char* path, const char* build_id);
 /* As exec does. */
 void perfsym_space_clear(perfsym_space* space);
 /* The live pieces in order. `mapping` becomes null past the end, and is valid until the space changes. */
@@ -102,7 +103,9 @@ perfsym_status perfsym_space_mapping(const perfsym_space* space, size_t index, c
 /* The functions at an address: those inlined, then the real one, which is always there. */
 perfsym_status perfsym_space_resolve(const perfsym_space* space, uint64_t address, perfsym_stack** frames);
 /* `architecture` is "x86_64", "i386" or "aarch64". `memory` is a copy of the stack from its pointer up. */
-perfsym_status perfsym_space_unwind(const perfsym_space* space, const char* architecture, uint64_t ip, const perfsym_register* registers, size_t register_count, const void* memory, size_t memory_size, perfsym_stack** stack);
+perfsym_status perfsym_space_unwind(const perfsym_space* space, const char* architecture, uint64_t ip,
+                                    const perfsym_register* registers, size_t register_count, const void* memory,
+                                    size_t memory_size, perfsym_stack** stack);
 void perfsym_space_free(perfsym_space* space);
 
 /* Recordings. */

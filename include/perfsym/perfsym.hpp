@@ -130,7 +130,8 @@ inline void convert(const perfsym_stack* from, Stack& stack) {
   stack.frames.clear();
   stack.end = perfsym_stack_end(from);
   while (const perfsym_frame* frame = perfsym_stack_frame(from, stack.frames.size())) {
-    stack.frames.push_back({frame->ip, frame->has_vaddr != 0 ? std::optional(frame->vaddr) : std::nullopt, frame->dso, frame->sym, frame->file, frame->line, frame->inlined != 0, frame->reason});
+    stack.frames.push_back({frame->ip, frame->has_vaddr != 0 ? std::optional(frame->vaddr) : std::nullopt, frame->dso,
+                            frame->sym, frame->file, frame->line, frame->inlined != 0, frame->reason});
   }
 }
 
@@ -139,7 +140,8 @@ inline void convert(const perfsym_stack* from, Stack& stack) {
 /// Windows onto files, which may cut and replace one another. A copy costs as little as a fork.
 class AddressSpace {
  public:
-  explicit AddressSpace(const Options& options = {}) : space_(detail::make<perfsym_space>(perfsym_space_new, detail::convert(options).get())) {}
+  explicit AddressSpace(const Options& options = {})
+      : space_(detail::make<perfsym_space>(perfsym_space_new, detail::convert(options).get())) {}
   AddressSpace(const AddressSpace& other) : space_(detail::make<perfsym_space>(perfsym_space_copy, other.handle())) {}
   AddressSpace(AddressSpace&&) noexcept = default;
   AddressSpace& operator=(AddressSpace other) noexcept {
@@ -148,7 +150,8 @@ class AddressSpace {
   }
   ~AddressSpace() = default;
 
-  void map(std::uint64_t start, std::uint64_t length, std::uint64_t offset, const std::string& path, const std::string& build_id = {}) {
+  void map(std::uint64_t start, std::uint64_t length, std::uint64_t offset, const std::string& path,
+           const std::string& build_id = {}) {
     detail::check(perfsym_space_map(space_.get(), start, length, offset, path.c_str(), build_id.c_str()));
   }
   void clear() { perfsym_space_clear(space_.get()); }
@@ -158,7 +161,8 @@ class AddressSpace {
     for (const perfsym_mapping* one = nullptr;;) {
       detail::check(perfsym_space_mapping(handle(), all.size(), &one));
       if (one == nullptr) return all;
-      all.push_back({one->start, one->length, one->offset, one->path, one->file, one->has_bias != 0 ? std::optional(one->bias) : std::nullopt});
+      all.push_back({one->start, one->length, one->offset, one->path, one->file,
+                     one->has_bias != 0 ? std::optional(one->bias) : std::nullopt});
     }
   }
 
@@ -170,9 +174,13 @@ class AddressSpace {
   }
 
   /// `memory` is a copy of the stack from its pointer up.
-  [[nodiscard]] Stack unwind(const std::string& architecture, std::uint64_t ip, std::span<const Register> registers, std::span<const std::byte> memory) const {
+  [[nodiscard]] Stack unwind(const std::string& architecture, std::uint64_t ip, std::span<const Register> registers,
+                             std::span<const std::byte> memory) const {
     Stack stack;
-    detail::convert(detail::make<perfsym_stack>(perfsym_space_unwind, handle(), architecture.c_str(), ip, registers.data(), registers.size(), memory.data(), memory.size()).get(), stack);
+    detail::convert(detail::make<perfsym_stack>(perfsym_space_unwind, handle(), architecture.c_str(), ip,
+                                                registers.data(), registers.size(), memory.data(), memory.size())
+                        .get(),
+                    stack);
     return stack;
   }
 
@@ -212,7 +220,9 @@ class Recording {
     const Sample* sample_ = nullptr;
   };
 
-  explicit Recording(const std::string& path, const Options& options = {}) : recording_(detail::make<perfsym_recording>(perfsym_recording_open, path.c_str(), detail::convert(options).get())) {}
+  explicit Recording(const std::string& path, const Options& options = {})
+      : recording_(
+            detail::make<perfsym_recording>(perfsym_recording_open, path.c_str(), detail::convert(options).get())) {}
 
   Iterator begin() { return Iterator(*this); }
   static std::default_sentinel_t end() { return {}; }
@@ -222,13 +232,22 @@ class Recording {
     const perfsym_sample* sample = nullptr;
     detail::check(perfsym_recording_next(recording_.get(), &sample));
     if (sample == nullptr) return nullptr;
-    sample_ = {{std::move(sample_.frames), {}}, sample->pid, sample->tid, sample->cpu, sample->time, sample->period, sample->comm, sample->event};
+    sample_ = {{std::move(sample_.frames), {}},
+               sample->pid,
+               sample->tid,
+               sample->cpu,
+               sample->time,
+               sample->period,
+               sample->comm,
+               sample->event};
     detail::convert(sample->stack, sample_);
     return &sample_;
   }
 
   /// That of the last sample's process, as it was then.
-  [[nodiscard]] AddressSpace address_space() const { return AddressSpace(detail::make<perfsym_space>(perfsym_recording_space, recording_.get())); }
+  [[nodiscard]] AddressSpace address_space() const {
+    return AddressSpace(detail::make<perfsym_space>(perfsym_recording_space, recording_.get()));
+  }
 
   /// About truncation, lost samples and files so far.
   std::vector<std::string> warnings() {

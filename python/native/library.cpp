@@ -29,7 +29,8 @@ class Shared {
       all.insert(all.end(), known->second.begin(), known->second.end());
     }
     py::tuple frames(all.size());
-    for (std::size_t index = 0; index < all.size(); ++index) PyTuple_SET_ITEM(frames.ptr(), index, all[index].inc_ref().ptr());
+    for (std::size_t index = 0; index < all.size(); ++index)
+      PyTuple_SET_ITEM(frames.ptr(), index, all[index].inc_ref().ptr());
     return frames;
   }
 
@@ -44,8 +45,10 @@ class Shared {
     std::vector<py::object> made;
     made.reserve(plain.size());
     for (const perfsym_frame& one : plain) {
-      made.push_back(frame_class_(one.ip, one.has_vaddr != 0 ? std::optional(one.vaddr) : std::nullopt, texts.or_none(one.dso), texts.or_none(one.sym), texts.or_none(one.file),
-                                  one.line != 0 ? std::optional(one.line) : std::nullopt, one.inlined != 0, texts.or_none(one.reason)));
+      made.push_back(frame_class_(one.ip, one.has_vaddr != 0 ? std::optional(one.vaddr) : std::nullopt,
+                                  texts.or_none(one.dso), texts.or_none(one.sym), texts.or_none(one.file),
+                                  one.line != 0 ? std::optional(one.line) : std::nullopt, one.inlined != 0,
+                                  texts.or_none(one.reason)));
     }
     return made;
   }
@@ -58,12 +61,16 @@ struct PythonSpace {
   [[nodiscard]] py::list mappings() const {
     py::list all;
     for (const perfsym_mapping& one : describe_mappings(space)) {
-      all.append(shared->types.attr("Mapping")(one.start, one.length, one.offset, python_text(one.path), shared->texts.or_none(one.file), one.has_bias != 0 ? std::optional(one.bias) : std::nullopt));
+      all.append(shared->types.attr("Mapping")(one.start, one.length, one.offset, python_text(one.path),
+                                               shared->texts.or_none(one.file),
+                                               one.has_bias != 0 ? std::optional(one.bias) : std::nullopt));
     }
     return all;
   }
 
-  [[nodiscard]] py::object unwind(const std::string& architecture, std::uint64_t ip, const std::map<std::uint64_t, std::uint64_t>& values, const std::string& memory) const {
+  [[nodiscard]] py::object unwind(const std::string& architecture, std::uint64_t ip,
+                                  const std::map<std::uint64_t, std::uint64_t>& values,
+                                  const std::string& memory) const {
     std::vector<perfsym_register> registers;
     registers.reserve(values.size());
     for (const auto& [number, value] : values) registers.push_back({number, value});
@@ -86,11 +93,14 @@ struct PythonSample : SampleId {
 };
 
 struct PythonRecording {
-  explicit PythonRecording(const SessionOptions& options) : shared(std::make_shared<Shared>(options, true)), reader(*shared->knowledge.session()) {}
+  explicit PythonRecording(const SessionOptions& options)
+      : shared(std::make_shared<Shared>(options, true)), reader(*shared->knowledge.session()) {}
 
   PythonSample next() {
     const StackedSample* sample = reader.next();
-    if (sample != nullptr) return {{*sample}, sample->period, sample->view->comm, sample->event, *sample->stack, {shared, sample->view->user}};
+    if (sample != nullptr)
+      return {{*sample},     sample->period, sample->view->comm,
+              sample->event, *sample->stack, {shared, sample->view->user}};
     shared->knowledge.session()->check_corruption();
     throw py::stop_iteration();
   }
@@ -101,14 +111,21 @@ struct PythonRecording {
 
 void define_space(py::module_& module) {
   py::class_<PythonSpace>(module, "Space")
-      .def(py::init([](const Settings& settings) { return PythonSpace{std::make_shared<Shared>(options_from(settings), false)}; }))
+      .def(py::init([](const Settings& settings) {
+        return PythonSpace{std::make_shared<Shared>(options_from(settings), false)};
+      }))
       .def("copy", [](const PythonSpace& self) { return self; })
       .def("clear", [](PythonSpace& self) { self.space = {}; })
-      .def("map", [](PythonSpace& self, std::uint64_t start, std::uint64_t length, std::uint64_t offset, const std::string& path, const std::string& build_id) {
-        self.space.map(self.shared->knowledge.make_mapping(start, length, offset, path, build_id));
-      })
+      .def("map",
+           [](PythonSpace& self, std::uint64_t start, std::uint64_t length, std::uint64_t offset,
+              const std::string& path, const std::string& build_id) {
+             self.space.map(self.shared->knowledge.make_mapping(start, length, offset, path, build_id));
+           })
       .def("mappings", &PythonSpace::mappings)
-      .def("resolve", [](const PythonSpace& self, std::uint64_t address) { return self.shared->frames_of(std::array{self.shared->knowledge.frame_at(self.space, address)}); })
+      .def("resolve",
+           [](const PythonSpace& self, std::uint64_t address) {
+             return self.shared->frames_of(std::array{self.shared->knowledge.frame_at(self.space, address)});
+           })
       .def("unwind", &PythonSpace::unwind);
 }
 
@@ -118,13 +135,25 @@ void define_sample(py::module_& module) {
       .def_readonly("tid", &PythonSample::tid)
       .def_readonly("time", &PythonSample::time)
       .def_readonly("period", &PythonSample::period)
-      .def_property_readonly("cpu", [](const PythonSample& self) { return self.cpu < 0 ? std::nullopt : std::optional(self.cpu); })
+      .def_property_readonly(
+          "cpu", [](const PythonSample& self) { return self.cpu < 0 ? std::nullopt : std::optional(self.cpu); })
       .def_property_readonly("comm", [](const PythonSample& self) { return self.space.shared->texts.of(self.comm); })
-      .def_property_readonly("event", [](const PythonSample& self) { return self.space.shared->texts.of(self.event->name); })
-      .def_property_readonly("end", [](const PythonSample& self) { return self.space.shared->texts.of(name_of(self.stack.end)); })
-      .def_property_readonly("frames", [](PythonSample& self) { return self.frames ? self.frames : self.frames = self.space.shared->frames_of(self.stack.frames); })
-      .def_property_readonly("address_space", [](const PythonSample& self) { return py::module_::import("perfsym").attr("AddressSpace").attr("_wrap")(self.space); })
-      .def("__repr__", [](const PythonSample& self) { return py::str("<Sample of {!r} {}/{} at {}>").format(python_text(self.comm), self.pid, self.tid, self.time); });
+      .def_property_readonly("event",
+                             [](const PythonSample& self) { return self.space.shared->texts.of(self.event->name); })
+      .def_property_readonly(
+          "end", [](const PythonSample& self) { return self.space.shared->texts.of(name_of(self.stack.end)); })
+      .def_property_readonly("frames",
+                             [](PythonSample& self) {
+                               return self.frames ? self.frames
+                                                  : self.frames = self.space.shared->frames_of(self.stack.frames);
+                             })
+      .def_property_readonly("address_space",
+                             [](const PythonSample& self) {
+                               return py::module_::import("perfsym").attr("AddressSpace").attr("_wrap")(self.space);
+                             })
+      .def("__repr__", [](const PythonSample& self) {
+        return py::str("<Sample of {!r} {}/{} at {}>").format(python_text(self.comm), self.pid, self.tid, self.time);
+      });
 }
 
 }  // namespace
@@ -142,7 +171,8 @@ void define_library(py::module_& module) {
       .def("__next__", &PythonRecording::next)
       .def_property_readonly("warnings", [](const PythonRecording& self) {
         py::list warnings;
-        for (const std::string& warning : self.shared->knowledge.session()->warnings()) warnings.append(python_text(warning));
+        for (const std::string& warning : self.shared->knowledge.session()->warnings())
+          warnings.append(python_text(warning));
         return warnings;
       });
 }

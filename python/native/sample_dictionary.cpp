@@ -39,10 +39,19 @@ py::list SampleDictionaries::call_chain(const StackedSample& sample) {
 
 py::dict SampleDictionaries::sample_fields(const StackedSample& sample) {
   py::dict fields;
-  using Field = std::pair<std::string_view, std::uint64_t>;
-  for (const auto& [key, value] : std::initializer_list<Field>{{"id", sample.id}, {"stream_id", sample.stream_id}, {"ip", sample.ip}, {"time", sample.time}, {"period", sample.period},
-      {"phys_addr", sample.physical_address}, {"addr", sample.address}, {"weight", sample.weight}, {"ins_lat", sample.instruction_latency}, {"transaction", sample.transaction},
-      {"datasrc", sample.data_source}, {"cpumode", static_cast<std::uint64_t>(sample.mode)}}) {
+  using Entry = std::pair<std::string_view, std::uint64_t>;
+  for (const auto& [key, value] : std::initializer_list<Entry>{{"id", sample.id},
+                                                               {"stream_id", sample.stream_id},
+                                                               {"ip", sample.ip},
+                                                               {"time", sample.time},
+                                                               {"period", sample.period},
+                                                               {"phys_addr", sample.physical_address},
+                                                               {"addr", sample.address},
+                                                               {"weight", sample.weight},
+                                                               {"ins_lat", sample.instruction_latency},
+                                                               {"transaction", sample.transaction},
+                                                               {"datasrc", sample.data_source},
+                                                               {"cpumode", static_cast<std::uint64_t>(sample.mode)}}) {
     set(fields, key, value);
   }
   set(fields, "pid", sample.pid);
@@ -65,7 +74,8 @@ py::dict SampleDictionaries::sample_fields(const StackedSample& sample) {
   return fields;
 }
 
-void SampleDictionaries::add_place(const py::dict& dictionary, const std::string& prefix, const StackedSample& sample, std::uint64_t address) {
+void SampleDictionaries::add_place(const py::dict& dictionary, const std::string& prefix, const StackedSample& sample,
+                                   std::uint64_t address) {
   const Mapping* mapping = space_holding(sample, {address}).find({address});
   if (mapping == nullptr) return;
   const auto add = [&](const char* key, const auto& value) { dictionary[py::str(prefix + key)] = value; };
@@ -89,7 +99,8 @@ void SampleDictionaries::add_branches(const py::dict& dictionary, const StackedS
     const Branch branch = sample.branches[index];
     const py::dict entry;
     const py::dict names;
-    for (const auto& [key, dso_key, address] : {std::tuple("from", "from_dsoname", branch.from), std::tuple("to", "to_dsoname", branch.to)}) {
+    for (const auto& [key, dso_key, address] :
+         {std::tuple("from", "from_dsoname", branch.from), std::tuple("to", "to_dsoname", branch.to)}) {
       const Location& location = locate(sample, {address}, session_.code().locations);
       const Resolution& resolution = session_.symbolizer().resolve(location);
       set(entry, key, address);

@@ -19,9 +19,12 @@ class SampleDictionaries {
     dictionary[texts_.of(key)] = value;
   }
   py::dict sample_fields(const StackedSample& sample);
-  void add_place(const py::dict& dictionary, const std::string& prefix, const StackedSample& sample, std::uint64_t address);
+  void add_place(const py::dict& dictionary, const std::string& prefix, const StackedSample& sample,
+                 std::uint64_t address);
   void add_branches(const py::dict& dictionary, const StackedSample& sample);
-  py::object dso_of(const Location& location) { return texts_.of(location.image == nullptr ? "[unknown]" : location.image->name()); }
+  py::object dso_of(const Location& location) {
+    return texts_.of(location.image == nullptr ? "[unknown]" : location.image->name());
+  }
 
   Session& session_;
   TextCache texts_;

@@ -1,5 +1,6 @@
 #include <pybind11/stl.h>
 
+#include "base/text.h"
 #include "cli/options/script_arguments.h"
 #include "output/code/source_files.h"
 #include "profile/sample_reader.h"
@@ -21,7 +22,10 @@ ScriptArguments parsed(const std::vector<std::string>& words) {
 /// A cursor over the samples, for `perfsym script -s`.
 class ScriptRun {
  public:
-  explicit ScriptRun(const std::vector<std::string>& words) : arguments(parsed(words)), session(arguments.input.session) { arguments.input.complete(session); }
+  explicit ScriptRun(const std::vector<std::string>& words)
+      : arguments(parsed(words)), session(arguments.input.session) {
+    arguments.input.complete(session);
+  }
 
   /// False once the samples have begun.
   bool set_itrace(const std::string& text) {
@@ -39,11 +43,15 @@ class ScriptRun {
   py::dict dictionary() { return dictionaries_.of(sample()); }
 
   /// None for other events.
-  py::object tracepoint_id() { return sample().event->is_tracepoint() ? py::object(py::int_(sample().event->config)) : py::none(); }
+  py::object tracepoint_id() {
+    return sample().event->is_tracepoint() ? py::object(py::int_(sample().event->config)) : py::none();
+  }
 
   py::dict tracepoint_formats() {
     py::dict formats;
-    for (const TracingData::Format& format : tracepoints_.formats().formats) formats[py::int_(format.id)] = py::make_tuple(python_text(format.system), python_text(format.name), python_text(format.text));
+    for (const TracingData::Format& format : tracepoints_.formats().formats)
+      formats[py::int_(format.id)] =
+          py::make_tuple(python_text(format.system), python_text(format.name), python_text(format.text));
     return formats;
   }
 
@@ -72,7 +80,8 @@ class ScriptRun {
   py::tuple source(bool has_text) {
     const SourcePosition position = session.symbolizer().resolve(location()).frames.front().position;
     const py::object file = position.file.empty() ? py::none() : python_text(position.file);
-    return has_text ? py::make_tuple(file, position.line, sources_.line(position)) : py::make_tuple(file, position.line);
+    return has_text ? py::make_tuple(file, position.line, sources_.line(position))
+                    : py::make_tuple(file, position.line);
   }
 
   ScriptArguments arguments;
@@ -99,7 +108,11 @@ void define_script_run(py::module_& module) {
   py::class_<ScriptRun>(module, "ScriptRun")
       .def(py::init<const std::vector<std::string>&>())
       .def("script", [](const ScriptRun& self) { return py::bytes(self.arguments.python_script); })
-      .def("script_arguments", [](const ScriptRun& self) { return std::vector<py::bytes>(self.arguments.python_arguments.begin(), self.arguments.python_arguments.end()); })
+      .def("script_arguments",
+           [](const ScriptRun& self) {
+             return std::vector<py::bytes>(self.arguments.python_arguments.begin(),
+                                           self.arguments.python_arguments.end());
+           })
       .def("build_id_folder", [](ScriptRun& self) { return py::bytes(self.session.code().finder.cache_folder()); })
       .def("set_itrace", &ScriptRun::set_itrace)
       .def("advance", &ScriptRun::advance)
@@ -109,11 +122,12 @@ void define_script_run(py::module_& module) {
       .def("tracepoint_fields", &ScriptRun::tracepoint_fields)
       .def("instruction", &ScriptRun::instruction)
       .def("source", &ScriptRun::source)
-      .def("warnings", [](const ScriptRun& self) {
-        std::vector<std::string> lines = self.session.warnings();
-        for (std::string& line : lines) line = printable(line);
-        return lines;
-      })
+      .def("warnings",
+           [](const ScriptRun& self) {
+             std::vector<std::string> lines = self.session.warnings();
+             for (std::string& line : lines) line = printable(line);
+             return lines;
+           })
       .def("check", [](const ScriptRun& self) { self.session.check_corruption(self.arguments.input.is_strict); });
 }
 

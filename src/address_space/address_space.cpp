@@ -17,13 +17,17 @@ void AddressSpace::map(const Mapping& mapping) {
   note_change();
 }
 
-/// perf maps the kernel up to _etext. Its start-up code lies behind that, and is on the first CPU's idle stack for good.
+/// perf maps the kernel up to _etext. Its start-up code lies behind that, and is on the first CPU's idle stack for
+/// good.
 const Mapping* AddressSpace::find_past_kernel_text(RuntimeAddress address) const {
   const Mapping& kernel = *past_kernel_text_;
-  const auto listed = address >= kernel.start && address < kernel.end ? kernel.image->address_of(kernel.offset_of(address)) : std::nullopt;
+  const auto listed = address >= kernel.start && address < kernel.end
+                          ? kernel.image->address_of(kernel.offset_of(address))
+                          : std::nullopt;
   const Symbol* symbol = listed ? kernel.image->symbol_at(*listed) : nullptr;
   // Markers such as _etext have no code, but reach up to the next symbol.
-  const bool is_marker = symbol != nullptr && symbol->name.starts_with('_') && (symbol->name.ends_with("text") || symbol->name.ends_with("_end"));
+  const bool is_marker = symbol != nullptr && symbol->name.starts_with('_') &&
+                         (symbol->name.ends_with("text") || symbol->name.ends_with("_end"));
   return symbol != nullptr && !symbol->is_data && !is_marker ? &kernel : nullptr;
 }
 

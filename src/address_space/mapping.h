@@ -11,7 +11,9 @@ namespace perfsym::core {
 struct Mapping {
   [[nodiscard]] FileOffset offset_of(RuntimeAddress address) const { return offset + (address - start); }
   /// As /proc/PID/maps shows it: 0 where there is no file.
-  [[nodiscard]] std::uint64_t file_offset() const { return image != nullptr && image->kind() != Image::Kind::file && offset.value == start.value ? 0 : offset.value; }
+  [[nodiscard]] std::uint64_t file_offset() const {
+    return image != nullptr && image->kind() != Image::Kind::file && offset.value == start.value ? 0 : offset.value;
+  }
   /// The part in `[from, to)`, which keeps its own offsets.
   [[nodiscard]] Mapping part(RuntimeAddress from, RuntimeAddress to) const {
     Mapping piece = *this;

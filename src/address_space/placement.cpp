@@ -15,7 +15,8 @@ struct Possibility {
 };
 
 std::vector<Possibility> possibilities_for(const Mapping& mapping) {
-  const ElfFile* file = mapping.image->kind() == Image::Kind::file && mapping.protection != 0 ? mapping.image->binary() : nullptr;
+  const ElfFile* file =
+      mapping.image->kind() == Image::Kind::file && mapping.protection != 0 ? mapping.image->binary() : nullptr;
   std::vector<Possibility> found;
   const std::uint64_t end = saturating_add(mapping.offset.value, mapping.end - mapping.start);
   for (std::size_t index = 0; file != nullptr && index < file->segments().size(); ++index) {
@@ -25,7 +26,8 @@ std::vector<Possibility> possibilities_for(const Mapping& mapping) {
     if (segment.type != PT_LOAD || from >= to) continue;
     const bool same_execution = segment.is_executable() == ((mapping.protection & PROT_EXEC) != 0);
     const bool same_writing = ((segment.flags & PF_W) != 0) == ((mapping.protection & PROT_WRITE) != 0);
-    const std::uint64_t bias = mapping.start.value - mapping.offset.value + segment.offset.value - segment.address.value;
+    const std::uint64_t bias =
+        mapping.start.value - mapping.offset.value + segment.offset.value - segment.address.value;
     found.push_back({{index, bias}, (same_execution ? 2 : 0) + (same_writing ? 1 : 0), to - from});
   }
   return found;
@@ -43,7 +45,9 @@ std::vector<std::optional<Placement>> placements_of(std::span<const Mapping> map
   std::vector<std::optional<Placement>> placements;
   for (const Mapping& mapping : mappings) {
     const std::vector<Possibility> found = possibilities_for(mapping);
-    const auto best = std::ranges::max_element(found, {}, [&](const Possibility& one) { return std::tuple(votes[{mapping.image, one.placement.bias}], one.fit, one.shared_bytes); });
+    const auto best = std::ranges::max_element(found, {}, [&](const Possibility& one) {
+      return std::tuple(votes[{mapping.image, one.placement.bias}], one.fit, one.shared_bytes);
+    });
     placements.push_back(best == found.end() ? std::nullopt : std::optional(best->placement));
   }
   return placements;

@@ -18,10 +18,15 @@ const char* c_text(std::string_view text) { return text.empty() ? "" : text.data
 SessionOptions library_options() { return {.search{.access = FileAccess::read}}; }
 
 void set_option(SessionOptions& options, std::string_view name, const std::string& value) {
-  const auto refuse = [&](std::string_view cause) { return std::invalid_argument(fmt::format("option {}: '{}' {}", name, value, cause)); };
+  const auto refuse = [&](std::string_view cause) {
+    return std::invalid_argument(fmt::format("option {}: '{}' {}", name, value, cause));
+  };
   const auto flag = [&] { return value == "0" || value == "1" ? value == "1" : throw refuse("is neither 0 nor 1"); };
   const auto folder = [&] { return is_directory(value) ? value : throw refuse("is not a folder"); };
-  const auto count = [&] { return parse_decimal(value).value_or(0) > 0 ? parse_decimal(value).value_or(0) : throw refuse("is not a positive number"); };
+  const auto count = [&] {
+    return parse_decimal(value).value_or(0) > 0 ? parse_decimal(value).value_or(0)
+                                                : throw refuse("is not a positive number");
+  };
   SearchOptions& search = options.search;
   const std::map<std::string_view, std::function<void()>> setters{
       {"symfs", [&] { search.symfs = folder(); }},
@@ -45,27 +50,39 @@ void set_option(SessionOptions& options, std::string_view name, const std::strin
 Knowledge::Knowledge(const SessionOptions& options, bool opens_recording)
     : max_stack_(options.max_stack),
       session_(opens_recording ? std::make_unique<Session>(options) : nullptr),
-      own_code_(opens_recording ? nullptr : std::make_unique<CodeKnowledge>(options.search, options.symbols, no_metadata_)),
+      own_code_(opens_recording ? nullptr
+                                : std::make_unique<CodeKnowledge>(options.search, options.symbols, no_metadata_)),
       files_(no_metadata_, code().catalog) {}
 
-Mapping Knowledge::make_mapping(std::uint64_t start, std::uint64_t length, std::uint64_t offset, std::string_view path, std::string_view build_id) {
-  if (length == 0 || start + length < start) throw std::invalid_argument(fmt::format("{}: a mapping at {:#x} cannot be {:#x} bytes long", path, start, length));
+Mapping Knowledge::make_mapping(std::uint64_t start, std::uint64_t length, std::uint64_t offset, std::string_view path,
+                                std::string_view build_id) {
+  if (length == 0 || start + length < start)
+    throw std::invalid_argument(fmt::format("{}: a mapping at {:#x} cannot be {:#x} bytes long", path, start, length));
   std::optional<BuildId> id = BuildId::from_hex(build_id);
   if (!id) throw std::invalid_argument(fmt::format("{}: '{}' is not a build id in hexadecimal", path, build_id));
   // A caller who maps the vdso without an id means that of this machine.
   if (path == "[vdso]" && id->empty()) id = ElfFile(std::make_shared<const Blob>(running_vdso()), "[vdso]").build_id();
   const auto held = lock();
-  return files_.user_mapping({.start = start, .length = length, .offset = offset, .build_id = *id, .protection = PROT_READ | PROT_EXEC, .path = path}, std::nullopt);
+  return files_.user_mapping({.start = start,
+                              .length = length,
+                              .offset = offset,
+                              .build_id = *id,
+                              .protection = PROT_READ | PROT_EXEC,
+                              .path = path},
+                             std::nullopt);
 }
 
-Stack Knowledge::unwind(const AddressSpace& space, std::string_view architecture, std::uint64_t ip, std::span<const perfsym_register> registers, Bytes memory) {
+Stack Knowledge::unwind(const AddressSpace& space, std::string_view architecture, std::uint64_t ip,
+                        std::span<const perfsym_register> registers, Bytes memory) {
   const Architecture* known = architecture_named(architecture, false);
-  if (known == nullptr) throw std::invalid_argument(fmt::format("the architecture '{}' is none of x86_64, i386 and aarch64", architecture));
+  if (known == nullptr)
+    throw std::invalid_argument(fmt::format("the architecture '{}' is none of x86_64, i386 and aarch64", architecture));
   UnwindRequest request{*known, space, {.instruction_pointer = ip}, {0, memory, true}, max_stack_};
   for (const perfsym_register& given : registers) {
     if (given.number < kRegisterCount) request.registers.set(static_cast<unsigned>(given.number), given.value);
   }
-  if (!request.registers.has(known->stack_pointer)) throw std::invalid_argument(fmt::format("the stack pointer, register {}, is missing", known->stack_pointer));
+  if (!request.registers.has(known->stack_pointer))
+    throw std::invalid_argument(fmt::format("the stack pointer, register {}, is missing", known->stack_pointer));
   request.memory.start = request.registers.values[known->stack_pointer];
 
   std::unique_lock held(caches_mutex_);
@@ -104,7 +121,8 @@ std::vector<perfsym_mapping> describe_mappings(const AddressSpace& space) {
     const std::optional<Placement>& placement = placements[described.size()];
     const ElfFile* file = piece.image->binary();
     const bool has_code = placement && file != nullptr && file->segments()[placement->segment].is_executable();
-    described.push_back({piece.start.value, piece.end - piece.start, piece.file_offset(), c_text(piece.path), file == nullptr ? "" : file->path().c_str(), placement ? placement->bias : 0,
+    described.push_back({piece.start.value, piece.end - piece.start, piece.file_offset(), c_text(piece.path),
+                         file == nullptr ? "" : file->path().c_str(), placement ? placement->bias : 0,
                          static_cast<std::uint8_t>(placement.has_value()), static_cast<std::uint8_t>(has_code)});
   }
   return described;

@@ -29,10 +29,14 @@ class Knowledge {
   [[nodiscard]] std::unique_lock<std::mutex> lock() { return std::unique_lock(catalog_mutex_); }
 
   /// These throw std::invalid_argument.
-  Mapping make_mapping(std::uint64_t start, std::uint64_t length, std::uint64_t offset, std::string_view path, std::string_view build_id);
-  Stack unwind(const AddressSpace& space, std::string_view architecture, std::uint64_t ip, std::span<const perfsym_register> registers, Bytes memory);
+  Mapping make_mapping(std::uint64_t start, std::uint64_t length, std::uint64_t offset, std::string_view path,
+                       std::string_view build_id);
+  Stack unwind(const AddressSpace& space, std::string_view architecture, std::uint64_t ip,
+               std::span<const perfsym_register> registers, Bytes memory);
 
-  StackFrame frame_at(const AddressSpace& space, std::uint64_t address) { return {{address}, &code().locations.at(space, {address}, false)}; }
+  StackFrame frame_at(const AddressSpace& space, std::uint64_t address) {
+    return {{address}, &code().locations.at(space, {address}, false)};
+  }
   /// Adds one for each function at the frame's location.
   void add_frames(const StackFrame& frame, std::vector<perfsym_frame>& frames);
 

@@ -76,8 +76,6 @@ std::unique_ptr<MapSource> MapSource::of_text(const std::string& path, const Ses
                                       options);
 }
 
-
-
 std::string mapping_text(const Mapping& mapping) {
   return fmt::format("{:#x}-{:#x} {} @{:#x} {}", mapping.start.value, mapping.end.value, permissions_of(mapping),
                      mapping.file_offset(), printable(mapping.path));

@@ -38,5 +38,4 @@ std::string mapping_text(const Mapping& mapping);
 /// "process 7 (name)", "kernel" or "guest 9: kernel".
 std::string owner_text(std::int32_t machine, std::int32_t pid, std::string_view comm);
 
-
 }  // namespace perfsym::core

@@ -22,7 +22,7 @@ void add_space(TextBuffer& text, const Change& last, bool is_json) {
   const std::vector<std::optional<Placement>> placements = placements_of(pieces);
   if (!is_json) text.print("# {}\n", owner_text(last.machine, last.pid, last.comm));
   for (const Mapping& piece : pieces) {
-    const std::optional<Placement> & placement = placements[static_cast<std::size_t>(&piece - pieces.data())];
+    const std::optional<Placement>& placement = placements[static_cast<std::size_t>(&piece - pieces.data())];
     if (is_json) {
       JsonObject json = mapping_json(piece, owner_json(last.machine, last.pid));
       if (placement) json.number("segment", placement->segment).address("bias", placement->bias);

@@ -42,8 +42,8 @@ struct FoundFile {
 
 struct Candidate {
   // NOLINTNEXTLINE(google-explicit-constructor): most candidates are plain paths
-  Candidate(std::string where, std::function<std::optional<FoundFile>()> getter = {})
-      : path(std::move(where)), fetch(std::move(getter)) {}
+  Candidate(std::string where, std::function<std::optional<FoundFile>()> fetcher = {})
+      : path(std::move(where)), fetch(std::move(fetcher)) {}
 
   std::string path;
   std::function<std::optional<FoundFile>()> fetch;  ///< For what is not on disk yet. May throw Error.

@@ -91,7 +91,8 @@ void Machine::on_comm(const CommRecord& comm, std::uint64_t time) {
 void Machine::on_fork(const TaskRecord& fork, std::uint64_t time) {
   if (fork.is_synthesized) {
     const auto parent = threads_.find(fork.parent_tid);
-    const std::string_view inherited = parent == threads_.end() || threads_.contains(fork.tid) ? "" : parent->second.comm;
+    const std::string_view inherited =
+        parent == threads_.end() || threads_.contains(fork.tid) ? "" : parent->second.comm;
     Thread& described = thread(fork.pid, fork.tid);
     if (!inherited.empty() && !inherited.starts_with(':')) described.comm = inherited;
     return;

@@ -2,6 +2,7 @@
 
 #include <map>
 
+#include "address_space/mapping.h"
 #include "image/image_catalog.h"
 #include "recording/metadata.h"
 #include "recording/side_records.h"

@@ -8,23 +8,23 @@ void Aggregator::prepare(unsigned workers, unsigned /*slots*/) { workers_.resize
 
 std::uint32_t Aggregator::child_of(Worker& worker, std::uint32_t parent, const Location& location) {
   const auto [child, is_new] =
-      worker.children.try_emplace(std::uint64_t{parent} << 32U | location.id, worker.nodes.size());
+      worker.children.find_or_add(parent, location.id);
   if (is_new) {
     worker.nodes.push_back({parent, location.id});
     if (location.id >= worker.seen.size()) worker.seen.resize(2 * std::size_t{location.id} + 1);
     if (std::exchange(worker.seen[location.id], &location) == nullptr) worker.fresh.push_back(&location);
   }
-  return child->second;
+  return child;
 }
 
-void Aggregator::add(Seat seat, const StackedSample& sample) {
+[[gnu::flatten]] void Aggregator::add(Seat seat, const StackedSample& sample) {
   Worker& worker = workers_[seat.worker];
   const Stack& stack = *sample.stack;
   const auto [entry, is_new] =
       worker.trails.try_emplace({sample.event, sample.pid, sample.tid, sample.view->comm.data(), stack.end});
   Trail& trail = entry->second;
   if (is_new) {
-    trail.root_node = static_cast<std::uint32_t>(worker.nodes.size());
+    trail.root_node = worker.children.add_root();
     worker.nodes.push_back({.item = static_cast<std::uint32_t>(worker.roots.size())});
     worker.roots.push_back({sample.event, sample.pid, sample.tid, sample.view->comm, stack.end});
   }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "profile/child_index.h"
 #include "profile/profile.h"
 
 namespace perfsym::core {
@@ -27,7 +28,7 @@ class Aggregator : public SampleSink {
   struct alignas(64) Worker {
     std::vector<Profile::Root> roots;
     std::vector<Profile::Node> nodes;
-    HashMap<std::uint64_t, std::uint32_t> children;  ///< By parent and location.
+    ChildIndex children;  ///< By location.
     HashMap<RootKey, Trail> trails;
     std::vector<const Location*> seen;  ///< By id.
     std::vector<const Location*> fresh;

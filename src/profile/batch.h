@@ -57,7 +57,7 @@ class Batch {
   [[nodiscard]] bool is_full() const { return jobs_.size() >= kMostJobs || bytes_ >= kMostBytes; }
 
  private:
-  static constexpr std::size_t kMostJobs = 1024;
+  static constexpr std::size_t kMostJobs = 256;
   static constexpr std::size_t kMostBytes = std::size_t{2} << 20U;
 
   std::uint64_t number_ = 0;

@@ -38,9 +38,9 @@ std::uint32_t CallTree::label_for(const Profile::Place& place, const SourceFrame
 }
 
 std::uint32_t CallTree::child(std::uint32_t parent, std::uint32_t label) {
-  const auto [entry, is_new] = child_index_.try_emplace(std::uint64_t{parent} << 32U | label, nodes_.size());
+  const auto [node, is_new] = child_index_.find_or_add(parent, label);
   if (is_new) nodes_.push_back({parent, label});
-  return entry->second;
+  return node;
 }
 
 std::uint32_t CallTree::node_for(const Profile::Root& root) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "base/string_pool.h"
+#include "profile/child_index.h"
 #include "profile/profile.h"
 
 namespace perfsym::core {
@@ -28,7 +29,7 @@ class CallTree {
     annotated  ///< Labels have kinds and details, nodes have lines, and cut stacks gather under one root.
   };
 
-  explicit CallTree(Style style) : style_(style) {}
+  explicit CallTree(Style style) : style_(style) { child_index_.add_root(); }
 
   /// `side` is 0, or 1 for the second of two profiles that are compared.
   void add(const Profile& profile, const Event* event, Weight weight, unsigned side = 0);
@@ -74,7 +75,7 @@ class CallTree {
   std::vector<Label> labels_;
   HashMap<std::tuple<const char*, Kind, const char*>, std::uint32_t> label_index_;
   std::vector<Node> nodes_{1};
-  HashMap<std::uint64_t, std::uint32_t> child_index_;
+  ChildIndex child_index_;
   HashMap<std::tuple<std::uint32_t, const char*, std::uint32_t>, std::uint64_t> line_weights_;
   std::vector<std::pair<SourcePosition, std::uint64_t>> positions_;
   std::vector<std::uint32_t> first_child_;

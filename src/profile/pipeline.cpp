@@ -62,6 +62,12 @@ void count_sample(Tally& tally, const Stack& stack) {
   ++tally.innermost[location->id].second;
 }
 
+/// The fields and innermost frames of a sample, and the word behind its dump that says how much of that is filled.
+void prefetch_start(Bytes sample) {
+  prefetch(clamped(sample, 0, 768));
+  prefetch(clamped(sample, sample.size() - 16));
+}
+
 class Pipeline {
  public:
   Pipeline(Session& session, SampleSink& sink)
@@ -112,6 +118,7 @@ class Pipeline {
       if (!builder) builder.emplace(session_);
       const Seat seat{worker, static_cast<unsigned>((batch.number() - 1) % slots_)};
       for (const Job& job : batch.jobs()) {
+        if (&job != &batch.jobs().back()) prefetch_start((&job)[1].record.body);
         try {
           if (!job.is_sample()) {
             sink_.add_record(seat, job.record, *job.view);

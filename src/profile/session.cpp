@@ -43,7 +43,8 @@ std::vector<std::string> Session::warnings() const {
 
 void Session::check_corruption(bool is_strict) const {
   const Damage& damage = recording_->damage();
-  if (damage.corruption.empty() && is_strict && !damage.truncation.empty()) throw Error(recording_->name() + ": it is incomplete, which --strict makes a failure");
+  if (damage.corruption.empty() && is_strict && !damage.truncation.empty())
+    throw Error(recording_->name() + ": it is incomplete, which --strict makes a failure");
   if (damage.corruption.empty()) return;
   const std::string others = damage.corrupt_records > 1
                                  ? fmt::format(" (and {})", counted(damage.corrupt_records - 1, "more damaged record"))

@@ -59,7 +59,8 @@ class Session {
 
   /// Those about the recording first, then those about other files.
   [[nodiscard]] std::vector<std::string> warnings() const;
-  /// Throws Error if the recording was corrupt, or if `is_strict` and it was cut. It is for after all that could be read has been used.
+  /// Throws Error if the recording was corrupt, or if `is_strict` and it was cut. It is for after all that could be
+  /// read has been used.
   void check_corruption(bool is_strict = false) const;
 
  private:

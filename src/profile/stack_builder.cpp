@@ -94,7 +94,7 @@ bool StackBuilder::add(const AddressSpace& space, CpuMode mode, std::uint64_t ip
   return true;
 }
 
-bool StackBuilder::add_chain(Words chain, CpuMode mode, bool skips_user_part) {
+[[gnu::flatten]] bool StackBuilder::add_chain(Words chain, CpuMode mode, bool skips_user_part) {
   const AddressSpace* space = &sample_.view->space(mode);
   bool is_return_address = false;
   for (std::size_t index = 0; index < chain.size(); ++index) {

@@ -113,7 +113,7 @@ ByteCursor without_sample_id(const Record& record) {
   return {record.body.first(record.body.size() - trailer), record.order};
 }
 
-SampleId read_sample_id(const Record& record) {
+[[gnu::flatten]] SampleId read_sample_id(const Record& record) {
   const Event& event = *record.event;
   ByteCursor cursor = record.cursor();
   SampleId id;
@@ -130,7 +130,7 @@ SampleId read_sample_id(const Record& record) {
   return id;
 }
 
-std::uint64_t read_time(const Record& record) {
+[[gnu::flatten]] std::uint64_t read_time(const Record& record) {
   const Event& event = *record.event;
   if (!event.has(PERF_SAMPLE_TIME)) return 0;
   if (record.type != PERF_RECORD_SAMPLE) return read_sample_id(record).time;
@@ -139,7 +139,7 @@ std::uint64_t read_time(const Record& record) {
   return ByteCursor(record.body, record.order, before).u64();
 }
 
-Sample read_sample(const Record& record) {
+[[gnu::flatten]] Sample read_sample(const Record& record) {
   const Event& event = *record.event;
   ByteCursor cursor = record.cursor();
   Sample sample;

@@ -26,7 +26,9 @@ bool FrameTable::use_linker_index(const Image& image) try {
   if (count_encoding == DW_EH_PE_omit || table_encoding != (DW_EH_PE_datarel | DW_EH_PE_sdata4)) return false;
   const Bytes index = cursor.take(read_pointer(cursor, count_encoding, tables_.index, tables_.index_address), 8);
   // lld sorts the signed distances as unsigned ones, which is out of order if code lies on both sides of the index.
-  const auto distance = [&](std::size_t at) { return static_cast<std::int32_t>(load<std::uint32_t>(&index[at], tables_.order)); };
+  const auto distance = [&](std::size_t at) {
+    return static_cast<std::int32_t>(load<std::uint32_t>(&index[at], tables_.order));
+  };
   for (std::size_t at = 8; at < index.size(); at += 8) {
     if (distance(at) < distance(at - 8)) return false;
   }

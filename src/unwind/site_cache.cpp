@@ -2,7 +2,7 @@
 
 namespace perfsym::core {
 
-Site SiteCache::look_up(const AddressSpace& space, bool is_kernel, RuntimeAddress ip, bool is_return_address) {
+[[gnu::noinline]] Site SiteCache::look_up(const AddressSpace& space, bool is_kernel, RuntimeAddress ip, bool is_return_address) {
   is_return_address = is_return_address && ip.value != 0;
   const Location& location = locations_.at(space, is_return_address ? ip - 1 : ip, is_kernel);
   const UnwindRule& rule = rules_.rule(location);

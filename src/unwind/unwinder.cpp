@@ -18,6 +18,7 @@ class Walk {
 
   [[nodiscard]] const Registers& registers() const { return registers_; }
   [[nodiscard]] StackEnd end() const { return end_; }
+  [[nodiscard]] std::uint64_t stack_pointer() const { return registers_.values[architecture_.stack_pointer]; }
 
   /// `was_called` is false for the sampled frame and for one that a signal interrupted.
   bool step(const UnwindRule& rule, bool was_called) {
@@ -32,7 +33,6 @@ class Walk {
   }
 
  private:
-  [[nodiscard]] std::uint64_t stack_pointer() const { return registers_.values[architecture_.stack_pointer]; }
 
   bool stop(StackEnd end) {
     end_ = end;
@@ -125,7 +125,7 @@ class Walk {
     return value;
   }
 
-  bool apply_row(const FrameRow& row) {
+  [[gnu::noinline]] bool apply_row(const FrameRow& row) {
     std::optional<std::uint64_t> cfa =
         row.cfa_expression.empty() ? present(row.cfa_register) : value_of(row.cfa_expression, std::nullopt);
     if (!cfa) return stop(missing_register_);
@@ -186,7 +186,10 @@ class Walk {
 
 }  // namespace
 
-void unwind(const UnwindRequest& request, SiteCache& sites, Stack& stack) {
+[[gnu::flatten]] void unwind(const UnwindRequest& request, SiteCache& sites, Stack& stack) {
+  constexpr std::size_t kFetchedAhead = 3072;
+  prefetch(clamped(request.memory.bytes, 0, kFetchedAhead));
+  std::uint64_t fetched = kFetchedAhead;
   Walk walk(request);
   FoundBy found_by = FoundBy::sample;
   for (bool was_called = false;;) {
@@ -198,6 +201,10 @@ void unwind(const UnwindRequest& request, SiteCache& sites, Stack& stack) {
     const Site site = sites.find(request.space, false, ip, was_called);
     stack.frames.push_back({ip, site.location, found_by, site.is_return_address});
     if (request.trail != nullptr) request.trail->push_back(walk.registers());
+    if (const std::uint64_t used = walk.stack_pointer() - request.memory.start; used + kFetchedAhead / 2 > fetched) {
+      prefetch(clamped(request.memory.bytes, std::max(used, fetched), kFetchedAhead / 2));
+      fetched = std::max(used, fetched) + kFetchedAhead / 2;
+    }
     if (!walk.step(*site.rule, was_called)) break;
     was_called = !site.rule->is_signal_frame;
     found_by = site.rule->kind == UnwindRule::Kind::frame_pointer ? FoundBy::frame_pointer : FoundBy::unwind_rule;

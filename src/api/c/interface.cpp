@@ -30,7 +30,8 @@ struct perfsym_space {
 };
 
 struct perfsym_recording {
-  explicit perfsym_recording(const SessionOptions& options) : knowledge(std::make_shared<Knowledge>(options, true)), reader(*knowledge->session()) {}
+  explicit perfsym_recording(const SessionOptions& options)
+      : knowledge(std::make_shared<Knowledge>(options, true)), reader(*knowledge->session()) {}
 
   std::shared_ptr<Knowledge> knowledge;
   SampleReader reader;
@@ -75,7 +76,9 @@ perfsym_status made(Result** result, Make make, const Pointers*... required) noe
   return guarded([&] { *result = make(); }, result, required...);
 }
 
-SessionOptions session_options(const perfsym_options* options) { return options == nullptr ? library_options() : options->session; }
+SessionOptions session_options(const perfsym_options* options) {
+  return options == nullptr ? library_options() : options->session;
+}
 
 perfsym_stack* new_stack(Knowledge& knowledge, const Stack& stack) {
   auto described = std::make_unique<perfsym_stack>();
@@ -94,7 +97,14 @@ const perfsym_sample* next_sample(perfsym_recording& recording) {
   }
   recording.stack.assign(*recording.knowledge, *sample->stack);
   const std::string_view comm = sample->view->comm;
-  recording.sample = {sample->pid, sample->tid, sample->cpu, sample->time, sample->period, comm.empty() ? "" : comm.data(), sample->event->name.c_str(), &recording.stack};
+  recording.sample = {sample->pid,
+                      sample->tid,
+                      sample->cpu,
+                      sample->time,
+                      sample->period,
+                      comm.empty() ? "" : comm.data(),
+                      sample->event->name.c_str(),
+                      &recording.stack};
   return &recording.sample;
 }
 
@@ -115,7 +125,9 @@ void perfsym_options_free(perfsym_options* options) { delete options; }
 
 std::size_t perfsym_stack_size(const perfsym_stack* stack) { return stack == nullptr ? 0 : stack->frames.size(); }
 
-const perfsym_frame* perfsym_stack_frame(const perfsym_stack* stack, std::size_t index) { return index < perfsym_stack_size(stack) ? &stack->frames[index] : nullptr; }
+const perfsym_frame* perfsym_stack_frame(const perfsym_stack* stack, std::size_t index) {
+  return index < perfsym_stack_size(stack) ? &stack->frames[index] : nullptr;
+}
 
 const char* perfsym_stack_end(const perfsym_stack* stack) { return stack == nullptr ? "" : name_of(stack->end).data(); }
 void perfsym_stack_free(perfsym_stack* stack) { delete stack; }
@@ -128,7 +140,8 @@ perfsym_status perfsym_space_copy(const perfsym_space* space, perfsym_space** co
   return made(copy, [&] { return new perfsym_space{space->knowledge, space->space}; }, space);
 }
 
-perfsym_status perfsym_space_map(perfsym_space* space, std::uint64_t start, std::uint64_t length, std::uint64_t offset, const char* path, const char* build_id) {
+perfsym_status perfsym_space_map(perfsym_space* space, std::uint64_t start, std::uint64_t length, std::uint64_t offset,
+                                 const char* path, const char* build_id) {
   const auto map = [&] {
     space->listing = std::make_unique<perfsym_space::Listing>();
     space->space.map(space->knowledge->make_mapping(start, length, offset, path, build_id == nullptr ? "" : build_id));
@@ -152,13 +165,18 @@ perfsym_status perfsym_space_mapping(const perfsym_space* space, std::size_t ind
 }
 
 perfsym_status perfsym_space_resolve(const perfsym_space* space, std::uint64_t address, perfsym_stack** frames) {
-  return made(frames, [&] { return new_stack(*space->knowledge, {{space->knowledge->frame_at(space->space, address)}}); }, space);
+  return made(
+      frames, [&] { return new_stack(*space->knowledge, {{space->knowledge->frame_at(space->space, address)}}); },
+      space);
 }
 
-perfsym_status perfsym_space_unwind(const perfsym_space* space, const char* architecture, std::uint64_t ip, const perfsym_register* registers, std::size_t register_count, const void* memory, std::size_t memory_size, perfsym_stack** stack) {
+perfsym_status perfsym_space_unwind(const perfsym_space* space, const char* architecture, std::uint64_t ip,
+                                    const perfsym_register* registers, std::size_t register_count, const void* memory,
+                                    std::size_t memory_size, perfsym_stack** stack) {
   const auto walk = [&] {
     const Bytes bytes(static_cast<const std::byte*>(memory), memory == nullptr ? 0 : memory_size);
-    return new_stack(*space->knowledge, space->knowledge->unwind(space->space, architecture, ip, {registers, register_count}, bytes));
+    return new_stack(*space->knowledge,
+                     space->knowledge->unwind(space->space, architecture, ip, {registers, register_count}, bytes));
   };
   return made(stack, walk, space, architecture, registers);
 }
@@ -190,7 +208,9 @@ const char* perfsym_recording_warning(perfsym_recording* recording, std::size_t 
   const auto gather = [&] {
     if (index == 0) recording->warnings = recording->knowledge->session()->warnings();
   };
-  return guarded(gather, recording) == PERFSYM_OK && index < recording->warnings.size() ? recording->warnings[index].c_str() : nullptr;
+  return guarded(gather, recording) == PERFSYM_OK && index < recording->warnings.size()
+             ? recording->warnings[index].c_str()
+             : nullptr;
 }
 
 void perfsym_recording_free(perfsym_recording* recording) { delete recording; }

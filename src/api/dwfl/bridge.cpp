@@ -13,7 +13,8 @@
 
 namespace {
 
-int open_module_file(Dwfl_Module* /*module*/, void** /*user_data*/, const char* name, Dwarf_Addr /*base*/, char** file_name, Elf** /*elf*/) {
+int open_module_file(Dwfl_Module* /*module*/, void** /*user_data*/, const char* name, Dwarf_Addr /*base*/,
+                     char** file_name, Elf** /*elf*/) {
   *file_name = strdup(name);
   return open(name, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
 }
@@ -58,10 +59,13 @@ void report_modules(perfsym_dwfl& bridge, const Loads& loads) {
   dwfl_report_begin(bridge.session.get());
   for (const auto& [load, mappings] : loads) {
     const auto& [file, bias] = load;
-    const auto first = std::ranges::any_of(mappings, &perfsym_mapping::has_code) ? aligned_first_address(file.c_str()) : std::nullopt;
+    const auto first =
+        std::ranges::any_of(mappings, &perfsym_mapping::has_code) ? aligned_first_address(file.c_str()) : std::nullopt;
     if (!first) continue;
-    Dwfl_Module* module = dwfl_report_module(bridge.session.get(), file.c_str(), bias + *first, mappings.back()->start + mappings.back()->length);
-    for (const perfsym_mapping* mapping : mappings) bridge.pieces.push_back({mapping->start, mapping->start + mapping->length, module});
+    Dwfl_Module* module = dwfl_report_module(bridge.session.get(), file.c_str(), bias + *first,
+                                             mappings.back()->start + mappings.back()->length);
+    for (const perfsym_mapping* mapping : mappings)
+      bridge.pieces.push_back({mapping->start, mapping->start + mapping->length, module});
   }
   dwfl_report_end(bridge.session.get(), nullptr, nullptr);
   std::ranges::sort(bridge.pieces, {}, &Piece::start);
@@ -82,7 +86,8 @@ void find_conflicts(perfsym_dwfl& bridge) {
     for (std::uint64_t at = piece.start, next = 0; at < piece.end; at = next) {
       next = *std::ranges::upper_bound(edges, at);
       if (dwfl_addrmodule(bridge.session.get(), at) == piece.module) continue;
-      if (bridge.conflicts.empty() || bridge.conflicts.back().end != at) bridge.conflicts.push_back({at, next, piece.module});
+      if (bridge.conflicts.empty() || bridge.conflicts.back().end != at)
+        bridge.conflicts.push_back({at, next, piece.module});
       bridge.conflicts.back().end = next;
     }
   }
@@ -102,7 +107,8 @@ perfsym_status perfsym_dwfl_update(perfsym_dwfl* bridge, const perfsym_space* sp
   Loads loads;
   for (std::size_t index = 0;; ++index) {
     const perfsym_mapping* mapping = nullptr;
-    if (const perfsym_status status = perfsym_space_mapping(space, index, &mapping); status != PERFSYM_OK) return status;
+    if (const perfsym_status status = perfsym_space_mapping(space, index, &mapping); status != PERFSYM_OK)
+      return status;
     if (mapping == nullptr) break;
     if (mapping->has_bias != 0) loads[{mapping->file, mapping->bias}].push_back(mapping);
   }

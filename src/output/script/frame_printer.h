@@ -14,7 +14,8 @@ namespace perfsym::core {
 
 /// perf prints a return address as it is only if the kernel recorded it, and otherwise one less.
 inline RuntimeAddress printed_address(const StackFrame& frame) {
-  return frame.found_by == FoundBy::recorded_chain || frame.found_by == FoundBy::link_register ? frame.ip : frame.lookup_address();
+  return frame.found_by == FoundBy::recorded_chain || frame.found_by == FoundBy::link_register ? frame.ip
+                                                                                               : frame.lookup_address();
 }
 
 /// Prints code addresses with one choice of fields. Each location is formatted once. Safe on any thread.

@@ -160,7 +160,9 @@ std::string ScriptSink::branch_end_text(const Layout& layout, const StackedSampl
   if (fields.has(Field::brstack)) return fmt::format("{:#x}{}", address, file);
   if (!fields.has(Field::brstacksym)) {
     const Mapping* mapping = space_holding(sample, {address}).find({address});
-    return fmt::format("{:#x}{}", mapping != nullptr && location.is_in_kernel() ? address - mapping->start.value : location.offset.value, file);
+    return fmt::format(
+        "{:#x}{}",
+        mapping != nullptr && location.is_in_kernel() ? address - mapping->start.value : location.offset.value, file);
   }
   const Resolution& resolution = session_.symbolizer().resolve(location);
   return FramePrinter::symbol_text(resolution, resolution.function(), true) + file;

@@ -1,0 +1,94 @@
+// One libFuzzer target for each parser. PERFSYM_FUZZ chooses it.
+
+#include <fmt/core.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <map>
+
+#include "archive/manifest.h"
+#include "diagnosis/pasted_text.h"
+#include "image/kallsyms.h"
+#include "image/perf_map.h"
+#include "profile/sample_reader.h"
+#include "recording/tracing_data.h"
+#include "symbols/demangle.h"
+#include "unwind/expression.h"
+
+namespace perfsym::core {
+namespace {
+
+std::string path_holding(Bytes bytes) {
+  static const File file(memfd_create("input", 0), "input");
+  if (ftruncate(file.descriptor(), 0) != 0) std::abort();
+  file.seek(0);
+  file.write(bytes);
+  return fmt::format("/proc/self/fd/{}", file.descriptor());
+}
+
+/// Only the project's own binaries can be found, so that a path in an input reaches no other file.
+SearchOptions confined_search() { return {.symfs = "tests/data/root", .build_id_folder = "/nonexistent", .use_debuginfod = false}; }
+
+void fuzz_recording(Bytes bytes) {
+  Session session({.input = path_holding(bytes), .search = confined_search(), .trace = {true, 50, true}});
+  SampleReader reader(session);
+  for (int count = 0; count < 2000; ++count) {
+    const StackedSample* sample = reader.next();
+    if (sample == nullptr) break;
+    for (const StackFrame& frame : sample->stack->frames) session.symbolizer().resolve(*frame.location);
+  }
+}
+
+void fuzz_binary(Bytes bytes) {
+  CodeKnowledge code({.build_id_folder = "/nonexistent", .use_debuginfod = false}, {}, Metadata());
+  const std::string path = path_holding(bytes);
+  code.finder.confine_to({{{FileRole::binary, "input", "inode-0-0"}, {path, std::make_shared<const Blob>(Blob::copy_of(bytes))}}});
+  const Image& image = code.catalog.file({.path = "input"});
+  for (std::uint64_t offset = 0; offset < bytes.size(); offset += 29) {
+    const Location& location = code.locations.at(&image, {offset});
+    code.symbolizer.resolve(location);
+    code.rules.explain(location);
+  }
+}
+
+void fuzz_jitdump(Bytes bytes) {
+  const Jitdump dump = Jitdump::parse(bytes);
+  LocationTable locations;
+  for (const JitCode& code : dump.code) {
+    const JitImage image("jit", dump, code);
+    static_cast<void>(image.position_at({1}));
+    RuleBook(nullptr).explain({&image, {1}});
+  }
+}
+
+void fuzz_expression(Bytes bytes) {
+  Registers registers;
+  registers.set(7, 0x1000);
+  evaluate(bytes, 0x1010, registers, {0x1000, bytes}, 8);
+}
+
+const std::map<std::string, void (*)(Bytes)> kTargets{
+    {"recording", fuzz_recording},
+    {"trace", fuzz_recording},
+    {"binary", fuzz_binary},
+    {"jitdump", fuzz_jitdump},
+    {"expression", fuzz_expression},
+    {"kallsyms", [](Bytes bytes) { static_cast<void>(Kallsyms(as_text(bytes)).kernel().find({0xffffffff81000100})); }},
+    {"perf-map", [](Bytes bytes) { PerfMap::parse(as_text(bytes)); }},
+    {"pasted-text", [](Bytes bytes) { PastedEvents::parse(as_text(bytes), 1); }},
+    {"tracing-data", [](Bytes bytes) { TracingData::read(as_text(bytes)); }},
+    {"manifest", [](Bytes bytes) { Manifest::parse(as_text(bytes)); }},
+    {"name", [](Bytes bytes) { readable_name(as_text(bytes), NameStyle::short_form); }},
+};
+
+}  // namespace
+}  // namespace perfsym::core
+
+// NOLINTNEXTLINE(readability-identifier-naming): libFuzzer's name
+extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) try {
+  static const auto target = perfsym::core::kTargets.at(perfsym::core::environment("PERFSYM_FUZZ"));
+  target(std::as_bytes(std::span(data, size)));
+  return 0;
+} catch (const perfsym::core::Error&) {
+  return 0;
+}

@@ -1,0 +1,44 @@
+#include "unwind/frame_table.h"
+
+#include <dlfcn.h>
+#include <dwarf.h>
+#include <elfutils/libdw.h>
+#include <gtest/gtest.h>
+
+#include "profile/session.h"
+
+namespace perfsym::core {
+namespace {
+
+/// Compares the frame address rule with libdw's, all through the C library's code.
+TEST(FrameTable, AgreesWithLibdwOnTheCLibrary) {
+  Dl_info library{};
+  ASSERT_NE(dladdr(reinterpret_cast<void*>(&fopen), &library), 0);
+  CodeKnowledge code({}, {}, Metadata());
+  const Image& image = code.catalog.file({.path = library.dli_fname});
+  const FrameTable table(image, image.exception_frames(), FrameTable::Format::eh_frame);
+
+  const File file = File::open(library.dli_fname);
+  const std::unique_ptr<Elf, int (*)(Elf*)> elf(elf_begin(file.descriptor(), ELF_C_READ, nullptr), elf_end);
+  const std::unique_ptr<Dwarf_CFI, int (*)(Dwarf_CFI*)> oracle(dwarf_getcfi_elf(elf.get()), dwarf_cfi_end);
+  const Section& text = *image.binary()->section(".text");
+  std::size_t compared = 0;
+  for (ElfAddress at = text.address; text.holds(at); at = at + 7) {
+    Dwarf_Frame* found = nullptr;
+    const bool is_covered = dwarf_cfi_addrframe(oracle.get(), at.value, &found) == 0;
+    const std::unique_ptr<Dwarf_Frame, void (*)(void*)> frame(found, std::free);
+    const std::optional<FrameEntry> entry = table.find(at);
+    ASSERT_EQ(entry.has_value(), is_covered) << std::hex << at.value;
+    Dwarf_Op* operations = nullptr;
+    std::size_t count = 0;
+    if (!entry || dwarf_frame_cfa(found, &operations, &count) != 0 || count != 1 || operations->atom != DW_OP_bregx) continue;
+    const FrameRow row = row_at(*entry, at);
+    ASSERT_EQ(row.cfa_register, operations->number) << std::hex << at.value;
+    ASSERT_EQ(row.cfa_offset, static_cast<std::int64_t>(operations->number2)) << std::hex << at.value;
+    ++compared;
+  }
+  EXPECT_GT(compared, 100000U);
+}
+
+}  // namespace
+}  // namespace perfsym::core

@@ -1,0 +1,40 @@
+#include "output/wording.h"
+
+#include <gtest/gtest.h>
+
+#include "base/text.h"
+#include "symbols/demangle.h"
+
+namespace perfsym::core {
+namespace {
+
+TEST(Shortened, DropsTemplateArgumentsFromTheInsideBeforeTheMiddle) {
+  constexpr std::string_view kName = "std::map<int, std::vector<std::pair<int, long>>>::find";
+  EXPECT_EQ(shortened(kName, 80), kName);
+  EXPECT_EQ(shortened(kName, 50), "std::map<int, std::vector<std::pair<…>>>::find");
+  EXPECT_EQ(shortened(kName, 20), "std::map<…>::find");
+  EXPECT_EQ(shortened(kName, 9), "std:…find");
+  EXPECT_EQ(shortened("ns::operator<<<std::string>", 18), "ns::operator<<<…>");
+  EXPECT_EQ(shortened("ääääääää", 5), "ää…ää");
+}
+
+TEST(Printable, SpellsOutWhatATerminalWouldObey) {
+  EXPECT_EQ(printable("a\x1b[2J\nb"), R"(a\x1b[2J\x0ab)");
+  EXPECT_EQ(printable("\xc2\x9b"), R"(\xc2\x9b)");
+  EXPECT_EQ(printable("größe\xff"), R"(größe\xff)");
+}
+
+TEST(ReadableName, HasNoParametersHashesOrVersions) {
+  const std::pair<std::string_view, std::string_view> cases[] = {
+      {"_ZN2ns5Thing3runEiRKd", "ns::Thing::run"},
+      {"_Z3maxIiET_S0_S0_", "max<int>"},
+      {"_ZN4core3fmt5write17h0123456789abcdefE", "core::fmt::write"},
+      {"_RNvCs1234_7mycrate3foo", "mycrate::foo"},
+      {"memcpy@@GLIBC_2.14", "memcpy"},
+      {"_Znot", "_Znot"},
+  };
+  for (const auto& [stored, readable] : cases) EXPECT_EQ(readable_name(stored, NameStyle::short_form), readable);
+}
+
+}  // namespace
+}  // namespace perfsym::core
