@@ -6,15 +6,23 @@ namespace perfsym::core {
 
 void Aggregator::prepare(unsigned workers, unsigned /*slots*/) { workers_.resize(workers); }
 
-std::uint32_t Aggregator::child_of(Worker& worker, std::uint32_t parent, const Location& location) {
-  const auto [child, is_new] =
-      worker.children.find_or_add(parent, location.id);
+std::uint32_t Aggregator::child_of(Worker& worker, std::uint32_t parent, const StackFrame& frame) {
+  const std::uint32_t id = frame.location_id;
+  const auto [child, is_new] = worker.children.find_or_add(parent, id);
   if (is_new) {
-    worker.nodes.push_back({parent, location.id});
-    if (location.id >= worker.seen.size()) worker.seen.resize(2 * std::size_t{location.id} + 1);
-    if (std::exchange(worker.seen[location.id], &location) == nullptr) worker.fresh.push_back(&location);
+    worker.nodes.push_back({parent, id});
+    if (id >= worker.seen.size()) worker.seen.resize(id + id / 4 + 1);
+    if (std::exchange(worker.seen[id], frame.location) == nullptr) worker.fresh.push_back(frame.location);
   }
   return child;
+}
+
+[[gnu::flatten]] void Aggregator::add_leaves(Worker& worker) {
+  for (Leaf& leaf : worker.leaves) {
+    if (leaf.frame.location != nullptr) leaf.node = child_of(worker, leaf.node, leaf.frame);
+  }
+  for (const Leaf& leaf : worker.leaves) worker.nodes[leaf.node].self += {1, leaf.period};
+  worker.leaves.clear();
 }
 
 [[gnu::flatten]] void Aggregator::add(Seat seat, const StackedSample& sample) {
@@ -28,22 +36,22 @@ std::uint32_t Aggregator::child_of(Worker& worker, std::uint32_t parent, const L
     worker.nodes.push_back({.item = static_cast<std::uint32_t>(worker.roots.size())});
     worker.roots.push_back({sample.event, sample.pid, sample.tid, sample.view->comm, stack.end});
   }
-  auto frame = stack.frames.rbegin();
-  std::size_t shared = 0;
-  for (; frame != stack.frames.rend() && shared < trail.steps.size() && trail.steps[shared].first == frame->location;
-       ++frame)
-    ++shared;
-  trail.steps.resize(shared);
-  std::uint32_t node = shared == 0 ? trail.root_node : trail.steps.back().second;
-  for (; frame != stack.frames.rend(); ++frame) {
-    node = child_of(worker, node, *frame->location);
-    trail.steps.emplace_back(frame->location, node);
+  const std::size_t callers = stack.frames.empty() ? 0 : stack.frames.size() - 1;
+  if (trail.steps.size() < callers) trail.steps.resize(callers);
+  std::uint32_t node = trail.root_node;
+  std::size_t depth = 0;
+  for (const std::size_t known = std::min(callers, trail.length); depth < known && trail.steps[depth].first == stack.frames[callers - depth].location_id; ++depth) node = trail.steps[depth].second;
+  if (depth < callers) trail.length = callers;
+  for (; depth < callers; ++depth) {
+    node = child_of(worker, node, stack.frames[callers - depth]);
+    trail.steps[depth] = {stack.frames[callers - depth].location_id, node};
   }
-  worker.nodes[node].self += {1, sample.period};
+  worker.leaves.push_back({stack.frames.empty() ? StackFrame() : stack.frames.front(), node, sample.period});
 }
 
 /// One worker at a time symbolizes while the others go on. If all did, they would wait for the same file to inflate.
 void Aggregator::between_batches(unsigned worker) {
+  add_leaves(workers_[worker]);
   std::vector<const Location*>& fresh = workers_[worker].fresh;
   std::unique_lock lock(pending_mutex_);
   pending_.insert(pending_.end(), fresh.begin(), fresh.end());

@@ -22,7 +22,14 @@ class Aggregator : public SampleSink {
   /// A root's last stack from the outermost frame. The next one mostly starts in the same way.
   struct Trail {
     std::uint32_t root_node = 0;
-    std::vector<std::pair<const Location*, std::uint32_t>> steps;
+    std::size_t length = 0;  ///< The steps that are valid.
+    std::vector<std::pair<std::uint32_t, std::uint32_t>> steps;  ///< Locations and their nodes.
+  };
+  /// The last step of a stack. Those are the least alike, and the cache misses of a whole batch's overlap.
+  struct Leaf {
+    StackFrame frame;
+    std::uint32_t node;
+    std::uint64_t period;
   };
   using RootKey = std::tuple<const Event*, std::int32_t, std::int32_t, const char*, StackEnd>;
   struct alignas(64) Worker {
@@ -32,9 +39,11 @@ class Aggregator : public SampleSink {
     HashMap<RootKey, Trail> trails;
     std::vector<const Location*> seen;  ///< By id.
     std::vector<const Location*> fresh;
+    std::vector<Leaf> leaves;
   };
 
-  static std::uint32_t child_of(Worker& worker, std::uint32_t parent, const Location& location);
+  static std::uint32_t child_of(Worker& worker, std::uint32_t parent, const StackFrame& frame);
+  static void add_leaves(Worker& worker);
 
   Session& session_;
   std::vector<Worker> workers_;

@@ -52,20 +52,29 @@ class CommitQueue {
   bool is_abandoned_ = false;
 };
 
-void count_sample(Tally& tally, const Stack& stack) {
+void count_sample(Tally& tally, const Stack& stack, std::vector<StackFrame>& innermost) {
   ++tally.samples;
   if (is_cut(stack.end) && stack.end != StackEnd::depth_limit) ++tally.cut_stacks;
   if (stack.frames.empty()) return;
-  const Location* location = stack.frames.front().location;
-  if (location->id >= tally.innermost.size()) tally.innermost.resize(2 * std::size_t{location->id} + 1);
-  tally.innermost[location->id].first = location;
-  ++tally.innermost[location->id].second;
+  innermost.push_back(stack.frames.front());
 }
 
-/// The fields and innermost frames of a sample, and the word behind its dump that says how much of that is filled.
-void prefetch_start(Bytes sample) {
-  prefetch(clamped(sample, 0, 768));
-  prefetch(clamped(sample, sample.size() - 16));
+/// In one loop the cache misses overlap.
+void count_innermost(Tally& tally, std::vector<StackFrame>& innermost) {
+  for (const StackFrame& frame : innermost) {
+    if (frame.location_id >= tally.innermost.size()) tally.innermost.resize(frame.location_id + frame.location_id / 4 + 1);
+    tally.innermost[frame.location_id] = {frame.location, tally.innermost[frame.location_id].second + 1};
+  }
+  innermost.clear();
+}
+
+/// The lock is held so briefly that going to sleep for it would cost more than the wait.
+std::unique_lock<std::mutex> lock_soon(std::mutex& mutex) {
+  constexpr int kTries = 2000;
+  std::unique_lock lock(mutex, std::try_to_lock);
+  for (int tries = 0; !lock && tries < kTries && !lock.try_lock(); ++tries) std::this_thread::yield();
+  if (!lock) lock.lock();
+  return lock;
 }
 
 class Pipeline {
@@ -103,7 +112,7 @@ class Pipeline {
   };
 
   bool take_batch(Batch& batch) {
-    const std::lock_guard lock(replay_mutex_);
+    const std::unique_lock lock = lock_soon(replay_mutex_);
     if (is_exhausted_ || !commits_.wait_for_slot(taken_)) return false;
     is_exhausted_ = true;  // and stays so if the replay throws
     is_exhausted_ = !replay_.fill(batch);
@@ -114,16 +123,17 @@ class Pipeline {
   void work(unsigned worker) {
     std::optional<StackBuilder> builder;
     Tally tally;
+    std::vector<StackFrame> innermost;
     for (Batch batch; take_batch(batch);) {
       if (!builder) builder.emplace(session_);
       const Seat seat{worker, static_cast<unsigned>((batch.number() - 1) % slots_)};
       for (const Job& job : batch.jobs()) {
-        if (&job != &batch.jobs().back()) prefetch_start((&job)[1].record.body);
+        const Bytes upcoming = &job == &batch.jobs().back() ? Bytes() : (&job)[1].record.body;
         try {
           if (!job.is_sample()) {
             sink_.add_record(seat, job.record, *job.view);
-          } else if (const StackedSample* sample = builder->build(job)) {
-            count_sample(tally, *sample->stack);
+          } else if (const StackedSample* sample = builder->build(job, upcoming)) {
+            count_sample(tally, *sample->stack, innermost);
             sink_.add(seat, *sample);
           }
         } catch (const CorruptInput& error) {
@@ -133,6 +143,7 @@ class Pipeline {
         }
       }
       batch.clear();
+      count_innermost(tally, innermost);
       commits_.finish(seat.slot);
       sink_.between_batches(worker);
     }

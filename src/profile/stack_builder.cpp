@@ -3,6 +3,8 @@
 namespace perfsym::core {
 namespace {
 
+constexpr std::size_t kFetchedFirst = 384;
+
 CpuMode mode_of_context(std::uint64_t marker, CpuMode before) {
   switch (marker) {
     case PERF_CONTEXT_HV: return CpuMode::hypervisor;
@@ -35,8 +37,16 @@ StackBuilder::StackBuilder(Session& session)
   sample_.stack = &stack_;
 }
 
-const StackedSample* StackBuilder::build(const Job& job) {
-  static_cast<Sample&>(sample_) = job.made != nullptr ? *job.made : read_sample(job.record);
+const StackedSample* StackBuilder::build(const Job& job, Bytes upcoming) {
+  // The word that says how much of a dump is filled lies behind it.
+  prefetch(clamped(upcoming, 0, kFetchedFirst));
+  prefetch(clamped(upcoming, upcoming.size() - 16));
+  upcoming_ = upcoming;
+  if (job.made != nullptr) {
+    static_cast<Sample&>(sample_) = *job.made;
+  } else {
+    read_sample(job.record, sample_);
+  }
   sample_.view = job.view;
   if (options_.filter.looks_at_code() && !options_.filter.allows(sampled_location(), session_.symbolizer()))
     return nullptr;
@@ -88,8 +98,8 @@ bool StackBuilder::add(const AddressSpace& space, CpuMode mode, std::uint64_t ip
     stack_.end = StackEnd::depth_limit;
     return false;
   }
-  const Site site = sites_.find(space, is_kernel(mode), {ip}, is_return_address);
-  stack_.frames.push_back({{ip}, site.location, found_by, site.is_return_address});
+  const Site site = sites_.find(space, is_kernel(mode), {ip}, is_return_address, found_by);
+  stack_.frames.push_back(site.frame);
   last_rule_ = site.rule;
   return true;
 }
@@ -177,6 +187,8 @@ void StackBuilder::add_unwound_frames() {
   request.registers.instruction_pointer = *ip & word_mask;
   request.memory.start = request.registers.values[architecture->stack_pointer];
   if (trail_ != nullptr) trail_->clear();
+  // The next dump is probably about as full as this one.
+  request.upcoming = clamped(upcoming_, kFetchedFirst, sample_.stack_dump.size());
   unwind(request, sites_, stack_);
 }
 

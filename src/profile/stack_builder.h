@@ -21,8 +21,8 @@ class StackBuilder {
  public:
   explicit StackBuilder(Session& session);
 
-  /// Null if the filter rejects the sample. Throws CorruptInput.
-  const StackedSample* build(const Job& job);
+  /// Null if the filter rejects the sample. Throws CorruptInput. `upcoming` is the next record, if known.
+  const StackedSample* build(const Job& job, Bytes upcoming = {});
 
   /// From now on, notes the registers of each unwound frame of the last sample.
   void keep_trail(std::vector<Registers>* trail) { trail_ = trail; }
@@ -46,6 +46,7 @@ class StackBuilder {
   bool is_architecture_named_;
   StackedSample sample_;
   Stack stack_;
+  Bytes upcoming_;
   const UnwindRule* last_rule_ = nullptr;
   std::vector<Registers>* trail_ = nullptr;
 };

@@ -62,11 +62,10 @@ SampledRegisters take_registers(ByteCursor& cursor, std::uint64_t mask) {
 
 void take_stack(ByteCursor& cursor, Sample& sample) {
   const Bytes dump = cursor.take(cursor.u64());
-  if (dump.empty()) return;
-  const std::uint64_t filled = cursor.u64();
+  const std::uint64_t filled = dump.empty() ? 0 : cursor.u64();
   if (filled > dump.size()) throw CorruptInput("a stack dump is larger than its room");
   sample.stack_dump = dump.first(filled);
-  sample.stack_was_cut = filled == dump.size();
+  sample.stack_was_cut = filled == dump.size() && filled > 0;
 }
 
 void take_tail(ByteCursor& cursor, const Event& event, Sample& sample) {
@@ -139,10 +138,16 @@ ByteCursor without_sample_id(const Record& record) {
   return ByteCursor(record.body, record.order, before).u64();
 }
 
-[[gnu::flatten]] Sample read_sample(const Record& record) {
+Sample read_sample(const Record& record) {
+  Sample sample;
+  read_sample(record, sample);
+  return sample;
+}
+
+[[gnu::flatten]] void read_sample(const Record& record, Sample& sample) {
   const Event& event = *record.event;
   ByteCursor cursor = record.cursor();
-  Sample sample;
+  if (sample.event != &event) sample = {};
   sample.event = &event;
   sample.mode = record.mode();
   sample.misc = record.misc;
@@ -157,7 +162,6 @@ ByteCursor without_sample_id(const Record& record) {
   if (event.has(PERF_SAMPLE_REGS_USER)) sample.user_registers = take_registers(cursor, event.user_register_mask);
   if (event.has(PERF_SAMPLE_STACK_USER)) take_stack(cursor, sample);
   if (event.sample_type >= PERF_SAMPLE_WEIGHT) take_tail(cursor, event, sample);
-  return sample;
 }
 
 std::vector<CounterValue> read_counters(const Event& event, Bytes counters) {

@@ -101,6 +101,8 @@ SampleId read_sample_id(const Record& record);
 /// As `read_sample_id(record).time`, but quicker.
 std::uint64_t read_time(const Record& record);
 Sample read_sample(const Record& record);
+/// Quicker if `sample` still holds one of the same event.
+void read_sample(const Record& record, Sample& sample);
 /// `counters` is that field of a sample of `event`.
 std::vector<CounterValue> read_counters(const Event& event, Bytes counters);
 /// The body of a record of the kernel without its trailing sample id.

@@ -139,6 +139,18 @@ UnwindRule RuleBook::derive(const Location& location, std::string* explanation) 
   return explained({.kind = UnwindRule::Kind::frame_pointer}, "none; the frame pointer is followed if it is plausible");
 }
 
+const UnwindRule& RuleBook::keep(UnwindRule rule) {
+  std::string content{static_cast<char>(rule.kind), static_cast<char>(rule.end), static_cast<char>(rule.cfa_register),
+                      static_cast<char>((rule.is_signal_frame ? 1 : 0) + (rule.return_address_is_in_link_register ? 2 : 0) + (rule.is_interrupt_entry ? 4 : 0))};
+  content.append(as_text(std::as_bytes(std::span(&rule.cfa_offset, 1))));
+  for (const UnwindRule::Saved& saved : std::span(rule.saved).first(rule.saved_count)) content.append({static_cast<char>(saved.number), static_cast<char>(saved.offset), static_cast<char>(saved.offset >> 8)});
+  const std::lock_guard lock(mutex_);
+  if (rule.row) return distinct_rules_.emplace_back(std::move(rule));
+  const UnwindRule*& known = rules_by_content_[content];
+  if (known == nullptr) known = &distinct_rules_.emplace_back(std::move(rule));
+  return *known;
+}
+
 std::string RuleBook::explain(const Location& location) {
   std::string explanation;
   derive(location, &explanation);

@@ -13,7 +13,7 @@ class RuleBook {
   explicit RuleBook(const Architecture* kernel) : kernel_(kernel) {}
 
   const UnwindRule& rule(const Location& location) {
-    return rules_.get(location.id, [&] { return derive(location, nullptr); });
+    return *rules_.get(location.id, [&] { return &keep(derive(location, nullptr)); });
   }
   /// The rule in words, with where it comes from.
   std::string explain(const Location& location);
@@ -31,13 +31,18 @@ class RuleBook {
     std::string_view source;
   };
 
+  /// A program has few distinct rules, and one copy of each stays in the cache.
+  const UnwindRule& keep(UnwindRule rule);
   UnwindRule derive(const Location& location, std::string* explanation);
   std::optional<Found> find_in_tables(const Image& image, ElfAddress address);
   static std::optional<Found> infer(const Image& image, ElfAddress address, const Architecture& architecture);
   bool is_entry_code(const Image& image, ElfAddress address);
 
   const Architecture* kernel_;
-  OnceTable<UnwindRule> rules_;
+  OnceTable<const UnwindRule*> rules_;
+  std::mutex mutex_;
+  std::deque<UnwindRule> distinct_rules_;
+  HashMap<std::string, const UnwindRule*> rules_by_content_;
   OnceTable<std::unique_ptr<Tables>> tables_;
 };
 

@@ -1,49 +1,77 @@
 #pragma once
 
+#include <array>
+#include <vector>
+
+#include "address_space/location.h"
 #include "unwind/rule_book.h"
 
 namespace perfsym::core {
 
 /// What a run-time address in one address space stands for.
 struct Site {
-  const Location* location = nullptr;
+  StackFrame frame;
   const UnwindRule* rule = nullptr;
-  bool is_return_address = false;
 };
 
-/// One thread's memory of the addresses that it has looked up, which makes a frame cost one probe.
+/// One thread's memory of the addresses that it has looked up. A frame costs two probes: one for its mapping, and one
+/// for its place in the image, which stays true across processes and later mappings.
 class SiteCache {
  public:
   SiteCache(LocationTable& locations, RuleBook& rules) : locations_(locations), rules_(rules) {}
 
   /// A return address is looked up one byte earlier, unless a signal handler returns to it.
-  Site find(const AddressSpace& space, bool is_kernel, RuntimeAddress ip, bool is_return_address) {
-    const std::uint64_t key = space.version() << 3U | (is_kernel ? 4U : 0U) | (is_return_address ? 2U : 0U);
-    Entry& entry = entries_[(ip.value + key * 0x10001) * 0x9e3779b97f4a7c15 >> (64 - kBits)];
-    if (entry.ip != ip || (entry.key & ~kStepsBack) != key || entry.location == nullptr) [[unlikely]] {
-      const Site site = look_up(space, is_kernel, ip, is_return_address);
-      entry = {ip, key | (site.is_return_address ? kStepsBack : 0), site.location, site.rule};
+  Site find(const AddressSpace& space, bool is_kernel, RuntimeAddress ip, bool is_return_address, FoundBy found_by) {
+    is_return_address = is_return_address && ip.value != 0;
+    const RuntimeAddress address = is_return_address ? ip - 1 : ip;
+    Window& window = windows_[mixed((address.value >> (space.placed_code().empty() ? 20U : 10U)) + (space.version() << 48U), kWindowBits)];
+    if (window.version != space.version() || address - window.start >= window.size) [[unlikely]] {
+      window = window_at(space, address);
     }
-    return {entry.location, entry.rule, (entry.key & kStepsBack) != 0};
+    const std::uint64_t offset = address.value + window.shift;
+    const std::uint32_t key = window.image_number << 3U | (is_kernel ? 4U : 0U) | (is_return_address ? 2U : 0U);
+    Entry& entry = entries_[mixed(offset + (std::uint64_t{key} << 32U), kEntryBits)];
+    if (entry.offset != offset || (entry.key & ~kStepsBack) != key) [[unlikely]] {
+      entry = look_up(space, is_kernel, address, is_return_address);
+      entry.offset = offset;
+      entry.key |= key;
+    }
+    return {{ip, entry.location, entry.location_id, found_by, (entry.key & kStepsBack) != 0}, entry.rule};
   }
 
   [[nodiscard]] LocationTable& locations() const { return locations_; }
 
  private:
-  struct Entry {
-    RuntimeAddress ip;
-    std::uint64_t key = 0;
+  /// Addresses that all lie in one mapping, or in none.
+  struct Window {
+    std::uint64_t version = 0;
+    RuntimeAddress start;
+    std::uint64_t shift = 0;  ///< From an address to its offset.
+    std::uint32_t size = 0;
+    std::uint32_t image_number = 0;  ///< 1 for none, else its id plus 2. No empty entry matches.
+  };
+  struct alignas(32) Entry {
+    std::uint64_t offset = 0;
+    std::uint32_t key = 0;
+    std::uint32_t location_id = 0;
     const Location* location = nullptr;
     const UnwindRule* rule = nullptr;
   };
-  static constexpr unsigned kBits = 14;
-  static constexpr std::uint64_t kStepsBack = 1;
 
-  Site look_up(const AddressSpace& space, bool is_kernel, RuntimeAddress ip, bool is_return_address);
+  static constexpr unsigned kWindowBits = 10;
+  static constexpr unsigned kEntryBits = 16;
+  static constexpr std::uint32_t kStepsBack = 1;
+
+  static std::uint64_t mixed(std::uint64_t value, unsigned bits) { return value * 0x9e3779b97f4a7c15 >> (64 - bits); }
+  static Window window_at(const AddressSpace& space, RuntimeAddress address);
+  Entry look_up(const AddressSpace& space, bool is_kernel, RuntimeAddress address, bool is_return_address);
 
   LocationTable& locations_;
   RuleBook& rules_;
-  std::vector<Entry> entries_{std::size_t{1} << kBits};
+  std::vector<Window> windows_{std::size_t{1} << kWindowBits};
+  /// Its pages cost nothing until they are used.
+  Blob entry_memory_ = Blob::allocate(sizeof(Entry) << kEntryBits);
+  Entry* entries_ = reinterpret_cast<Entry*>(entry_memory_.writable().data());
 };
 
 }  // namespace perfsym::core

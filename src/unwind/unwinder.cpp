@@ -187,9 +187,9 @@ class Walk {
 }  // namespace
 
 [[gnu::flatten]] void unwind(const UnwindRequest& request, SiteCache& sites, Stack& stack) {
-  constexpr std::size_t kFetchedAhead = 3072;
-  prefetch(clamped(request.memory.bytes, 0, kFetchedAhead));
-  std::uint64_t fetched = kFetchedAhead;
+  // Each frame fetches a little of the next sample, so that the wait for memory overlaps with work.
+  constexpr std::size_t kFetchedEachFrame = 192;
+  Bytes upcoming = request.upcoming;
   Walk walk(request);
   FoundBy found_by = FoundBy::sample;
   for (bool was_called = false;;) {
@@ -198,13 +198,11 @@ class Walk {
       return;
     }
     const RuntimeAddress ip{walk.registers().instruction_pointer};
-    const Site site = sites.find(request.space, false, ip, was_called);
-    stack.frames.push_back({ip, site.location, found_by, site.is_return_address});
+    const Site site = sites.find(request.space, false, ip, was_called, found_by);
+    stack.frames.push_back(site.frame);
     if (request.trail != nullptr) request.trail->push_back(walk.registers());
-    if (const std::uint64_t used = walk.stack_pointer() - request.memory.start; used + kFetchedAhead / 2 > fetched) {
-      prefetch(clamped(request.memory.bytes, std::max(used, fetched), kFetchedAhead / 2));
-      fetched = std::max(used, fetched) + kFetchedAhead / 2;
-    }
+    prefetch(clamped(upcoming, 0, kFetchedEachFrame));
+    upcoming = clamped(upcoming, kFetchedEachFrame);
     if (!walk.step(*site.rule, was_called)) break;
     was_called = !site.rule->is_signal_frame;
     found_by = site.rule->kind == UnwindRule::Kind::frame_pointer ? FoundBy::frame_pointer : FoundBy::unwind_rule;

@@ -13,6 +13,7 @@ struct UnwindRequest {
   std::size_t max_frames;
   /// If not null, gets the registers of each frame that is added.
   std::vector<Registers>* trail = nullptr;
+  Bytes upcoming;  ///< What will probably be read next.
 };
 
 /// Adds the frames in a copy of a user stack to `stack`, and sets why they end.

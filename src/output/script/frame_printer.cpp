@@ -45,7 +45,7 @@ void FramePrinter::add_chain(TextBuffer& text, const Stack& stack) {
     const std::uint64_t address = printed_address(frame).value;
     const auto step = static_cast<unsigned>(address - frame.lookup_address().value);
     const Lines& lines =
-        lines_[step].get(frame.location->id, [&] { return make_lines(*frame.location, address, step); });
+        lines_[step].get(frame.location_id, [&] { return make_lines(*frame.location, address, step); });
     char* copy = text.extend(lines.text.size());
     std::memcpy(copy, lines.text.data(),
                 lines.text.size());  // NOLINT(bugprone-not-null-terminated-result): not a C string

@@ -1,0 +1,99 @@
+"""Every form of recording opens."""
+
+import forge
+import pytest
+from forge import Event, Recording
+from tools import CHAIN, build_chain, folded, names, perfsym, record, record_command, run, samples_of
+
+
+def ips(sample):
+    return [int(frame["ip"], 16) for frame in sample["frames"] if not frame["inlined"]]
+
+
+@pytest.mark.parametrize("form", forge.FORMS)
+@pytest.mark.parametrize("packer", ["cat", "gzip", "xz", "zstd"])
+@pytest.mark.parametrize("is_piped", [False, True])
+def test_forged_forms(tmp_path, form, packer, is_piped):
+    content = run(packer, input=forge.varied(**forge.FORMS[form]), text=False).stdout
+    (tmp_path / "perf.data").write_bytes(content)
+    source, options = ("-", {"input": content}) if is_piped else (tmp_path / "perf.data", {})
+    rows = [line.split() for line in perfsym("script", "-i", source, "-G", "-F", "pid,event,ip", **options).stdout.splitlines()]
+    assert rows == [[str(7 + index % 2), ["cpu-clock:", "cycles:", "house:knock:"][index % 3], f"{0x401000 + index:x}"]
+                    for index in range(forge.VARIED_SAMPLES)]
+
+
+@pytest.mark.parametrize("form", ["file", "pipe", "-z", "--threads"])
+def test_recorded_forms(tmp_path, form):
+    arguments = [*([form] if form.startswith("-") else []), "--call-graph", "dwarf,2048", build_chain(tmp_path)]
+    path = tmp_path / "perf.data"
+    if form == "pipe":
+        path.write_bytes(run(*record_command("-", *arguments), text=False).stdout)
+    else:
+        record(path, *arguments)
+    samples = samples_of(path)
+    assert len(samples) == len(run("perf", "script", "-i", path, "-F", "tid,time").stdout.splitlines())
+    assert sum(names(sample, inlined=False)[:4] == CHAIN for sample in samples) > 0.5 * len(samples)
+    assert [sample["time"] for sample in samples] == sorted(sample["time"] for sample in samples)
+
+
+def test_records_are_replayed_in_time_order(tmp_path):
+    recording = Recording().sample(0x1010, time=30).sample(0x1010, time=10).add(68)
+    recording.mmap(0x1000, 0x1000, 0, "/second", time=20).mmap(0x1000, 0x1000, 0, "/first", time=5)
+    assert [sample["frames"][0]["dso"] for sample in samples_of(recording.write(tmp_path))] == ["/first", "/second"]
+
+
+def test_the_oldest_attributes(tmp_path):
+    assert ips(samples_of(Recording(attr_size=64).sample(0x10, [0x20]).write(tmp_path))[0]) == [0x10, 0x20]
+
+
+def test_group_reads_become_differences(tmp_path):
+    layout = {"fields": forge.USUAL | forge.READ, "read_format": 4 | 8}
+    recording = Recording(Event("cycles", 0, 0, **layout), Event("instructions", 0, 1, **layout))
+    for cycles, instructions in (100, 40), (250, 40), (300, 90):
+        recording.sample(0x10, read=[2, cycles, 1, instructions, 2])
+    assert [(sample["event"], sample["period"]) for sample in samples_of(recording.write(tmp_path))] == [
+        ("cycles", 100), ("instructions", 40), ("cycles", 150), ("cycles", 50), ("instructions", 50)]
+
+
+def test_a_deferred_chain_joins_its_sample(tmp_path):
+    recording = Recording(Event(flags=(forge.DEFER_CALLCHAIN,)))
+    for cookie in 77, 78:
+        recording.sample(0xffffffff81000010, mode=forge.KERNEL, pid=cookie,
+                         chain=[forge.IN_KERNEL, 0xffffffff81000010, forge.DEFERRED, cookie])
+    recording.side(22, recording.words([77, 2, 0x10, 0x20]), 77)
+    assert [(ips(sample), sample["end"]) for sample in samples_of(recording.write(tmp_path))] == [
+        ([0xffffffff81000010, 0x10, 0x20], "recorded"), ([0xffffffff81000010], "no-user-chain")]
+
+
+def test_a_branch_call_stack_is_the_stack(tmp_path):
+    recording = Recording(Event(fields=forge.USUAL | forge.BRANCH_STACK, branch_type=1 << 11))
+    recording.sample(0x10, branches=[(0x20, 0x8, 0), (0x30, 0x18, 0)])
+    assert ips(samples_of(recording.write(tmp_path))[0]) == [0x10, 0x20, 0x30]
+
+
+def test_stacks_are_not_capped_at_127_frames(tmp_path):
+    assert len(ips(samples_of(Recording().sample(1, range(2, 3001)).write(tmp_path))[0])) == 3000
+
+
+def test_dumps_of_another_architecture_get_a_reason(tmp_path):
+    event = Event(fields=forge.USUAL | forge.REGS_USER | forge.STACK_USER, user_registers=3)
+    recording = Recording(event, arch="riscv64").sample(0x10, chain=[], registers=[0x10, 0x20], stack=bytes(64))
+    assert [(ips(sample), sample["end"]) for sample in samples_of(recording.write(tmp_path))] == [
+        ([0x10], "unsupported-architecture")]
+
+
+def test_unknown_records_losses_and_throttling_are_reported(tmp_path):
+    recording = Recording().add(4000, bytes(8)).sample(0x10)
+    recording.side(2, recording.words([1, 37]), 7).side(5, recording.words([0, 1, 1]), 7)
+    result = perfsym("script", "-i", recording.write(tmp_path), "-F", "tid", "--show-lost-events")
+    assert result.stdout.split() == ["7", "7", "PERF_RECORD_LOST", "lost", "37"]
+    assert all(word in result.stderr for word in ("unknown", "37", "throttle"))
+
+
+def test_events_are_never_added_up(tmp_path):
+    recording = Recording(Event(), Event("cycles:u", 0)).comm("a").sample(1, period=5).sample(1, event=1, period=9)
+    path = recording.sample(1, event=1, period=9).write(tmp_path)
+    result = perfsym("export", "--format", "folded", "-i", path)
+    assert result.stdout == "a;[unknown] 1\n" and "--event" in result.stderr and "cycles:u" in result.stderr
+    assert folded("-i", path, "--event", "cycles", "--weight", "period") == {"a;[unknown]": 18}
+    assert "cpu-clock, cycles:u" in perfsym("export", "-i", path, "--event", "other", status=1).stderr

@@ -1,0 +1,105 @@
+"""`disasm`, samples made from traces, and `annotate`."""
+
+import gzip
+import json
+import re
+
+
+import pytest
+from forge import Recording
+from tools import (CORPUS, DATA, PROGRAMS, build_chain, folded, json_lines, needs_corpus, perfsym, record, run, samples_of)
+
+TRACE = ["-i", DATA / "trace.data", "--symfs", DATA / "root"]
+EXECUTED = [json.loads(line) for line in gzip.open(DATA / "trace.expected.jsonl.gz")]
+
+
+def assert_branches_lead_on(rows):
+    pairs = [(row, after) for row, after in zip(rows, rows[1:]) if re.match(r"bl? ", row["text"]) and "ip" in after]
+    assert len(pairs) > 100 and all(row["target"] == after["vaddr"] for row, after in pairs)
+
+
+def test_the_instructions_are_those_that_the_emulator_ran():
+    rows = json_lines("disasm", *TRACE)
+    assert [tuple(int(row[key], 16) for key in ("ip", "vaddr", "opcode")) for row in rows if "ip" in row] == [
+        (row["ip"], row["vaddr"], row["opcode"]) for row in EXECUTED]
+    assert_branches_lead_on(rows)
+
+
+def test_the_text_has_the_same_instructions_under_their_functions():
+    text = perfsym("disasm", *TRACE).stdout
+    assert [int(ip, 16) for ip in re.findall(r"^ {5,}(\w+) +\w+  \w{8}  ", text, re.M)] == [row["ip"] for row in EXECUTED]
+    assert "\n_start (/opt/lld/lib/ld-mini.so)\n" in text and re.search(r"bl +0x\w+ <load_program>", text)
+
+
+def test_missing_code_is_a_marked_gap(tmp_path):
+    rows = json_lines("disasm", "-i", DATA / "trace.data", "--symfs", tmp_path)
+    assert not any("ip" in row for row in rows) and any(row["event"] == "code-missing" for row in rows)
+
+
+def test_instruction_samples_and_their_stacks():
+    ips = perfsym("script", *TRACE, "--itrace=i7i", "-F", "ip").stdout.split()
+    assert ips == [f"{row['ip']:x}" for row in EXECUTED[6::7]]
+    stacks = folded(*TRACE, "--itrace=i1ig", "--no-inline")
+    assert sum(stacks.values()) == len(EXECUTED) and any(";_start;load_program" in stack for stack in stacks)
+
+
+def test_branch_samples_are_the_breaks_in_the_stream():
+    printed = re.findall(r"(\w+) => +(\w+)", perfsym("script", *TRACE, "-F", "ip,addr").stdout)
+    branches = {(int(source, 16), int(target, 16)) for source, target in printed}
+    breaks = {(row["ip"], after["ip"]) for row, after in zip(EXECUTED, EXECUTED[1:]) if after["ip"] != row["ip"] + 4}
+    assert len(breaks) > 100 and all(pair in branches or (0, pair[1]) in branches for pair in breaks)
+
+
+@pytest.mark.parametrize("kind, name", [(1, "Intel PT"), (4, "SPE")])
+def test_other_traces_get_one_line(tmp_path, kind, name):
+    recording = Recording()
+    result = perfsym("script", "-F", "tid", "-i", recording.add(70, recording.pack("II8x", kind, 0)).sample(1).write(tmp_path))
+    assert result.stdout.split() == ["7"] and result.stderr.count("\n") == 1 and name in result.stderr
+
+
+def by_objdump(tool, binary, function):
+    listing = run(tool, f"--disassemble={function}", "--wide", binary).stdout
+    return [(f"0x{address}", code.strip(), text.split()[0]) for address, code, text in re.findall(r"^ +(\w+):\t(.+?)\t(.+)", listing, re.M)]
+
+
+@pytest.mark.parametrize("flag", ["-fuse-ld=lld", "-no-pie"])
+def test_annotate_agrees_with_objdump_and_adds_up(tmp_path, flag):
+    program = build_chain(tmp_path, flag)
+    recording = record(tmp_path / "perf.data", program)
+    rows = json_lines("annotate", "spin", "-i", recording)
+    assert [(row["vaddr"], row["bytes"]) for row in rows] == [row[:2] for row in by_objdump("objdump", program, "spin")]
+    by_perf = run("perf", "script", "-i", recording, "-F", "ip,sym").stdout.split().count("spin")
+    assert sum(row["samples"] for row in rows) == by_perf > 10
+    assert "it is inlined into spin" in perfsym("annotate", "mix", "-i", recording, status=1).stderr
+
+
+def test_annotate_reads_aarch64_on_any_host():
+    rows = json_lines("annotate", "load_program", *TRACE, "--itrace=i1i")
+    expected = by_objdump("aarch64-linux-gnu-objdump", DATA / "root/opt/lld/lib/ld-mini.so", "load_program")
+    assert [(row["vaddr"], int(row["opcode"], 16)) for row in rows] == [(address, int(code, 16)) for address, code, _ in expected]
+    assert sum(row["samples"] for row in rows) == sum(row["sym"] == "load_program" for row in EXECUTED)
+
+
+def test_source_is_found_elsewhere(tmp_path):
+    recording = record(tmp_path / "perf.data", build_chain(tmp_path, f"-fdebug-prefix-map={PROGRAMS}=/gone"))
+    assert "--source-map" in perfsym("annotate", "spin", "-i", recording).stderr
+    assert "value * value % 1000003" in perfsym("annotate", "spin", "-i", recording, "--source-map", f"/gone={PROGRAMS}").stdout
+
+
+def test_only_disassembly_needs_llvm():
+    env = {"PERFSYM_LLVM": "/nonexistent"}
+    assert "/nonexistent" in perfsym("disasm", *TRACE, env=env, status=1).stderr
+    assert samples_of(*TRACE[1:], env=env)
+
+
+@needs_corpus
+def test_branches_lead_on_with_separate_code():
+    assert_branches_lead_on(json_lines("disasm", "--symfs", "../root", cwd=CORPUS / "etm/separate-code"))
+
+
+@needs_corpus
+@pytest.mark.parametrize("name, expected", [("perf_etm", "no code at 0x582b2b1000 (/data/local/tmp/etm_test_loop)"),
+                                            ("perf_kernel", "15320"), ("perf_with_missing_aux_data", "trace lost")])
+def test_traces_from_real_hardware(tmp_path, name, expected):
+    arguments = ["disasm", "-i", CORPUS / f"etm/_hardware/{name}.data", "--symfs", tmp_path]
+    assert expected in perfsym(*arguments).stdout and not any("ip" in row for row in json_lines(*arguments))

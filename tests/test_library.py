@@ -1,0 +1,129 @@
+"""The examples, the Python module and scripts that were written for perf."""
+
+import json
+import re
+import sys
+from pathlib import Path
+
+import forge
+import pytest
+from forge import Recording
+from tools import (BUILD, CORPUS, DATA, DEMO, PERFSYM, PROJECT, build_chain, corpus_case, line_of, needs_corpus, perfsym as command,
+                   record, run, symbols_of)
+from toy import record_stacks
+
+MODULE_FOLDER = BUILD / "lib/perfsym/python"
+PERF_SCRIPTS = Path("/usr/lib/perf-core/scripts/python")
+sys.path.insert(0, str(MODULE_FOLDER))
+perfsym = pytest.importorskip("perfsym")
+
+
+@pytest.fixture
+def recording(tmp_path):
+    return record_stacks(Recording(), tmp_path, {"main;read": 3, "main": 1}).write(tmp_path)
+
+
+def test_the_examples_that_read_recordings(recording):
+    assert run(BUILD / "examples/top_functions", recording).stdout == "3 read\n1 main\n"
+    assert run(BUILD / "examples/dwfl_names", recording).stdout.split()[1::2] == ["read", "read", "read", "main"]
+    lines = run(sys.executable, PROJECT / "examples/top_lines.py", recording, env={"PYTHONPATH": str(MODULE_FOLDER)}).stdout
+    assert lines.startswith("3 read ")
+    assert command("script", "-i", recording, "-s", PROJECT / "examples/perf_script.py").stdout == "3 read 0x401110\n1 main 0x401010\n"
+
+
+def test_the_examples_that_build_address_spaces(tmp_path):
+    program = build_chain(tmp_path)
+    outer, _ = symbols_of(program)["outer"]
+    answer = run(BUILD / "examples/resolve", program, "0x7000", "0x1000", "0x1000", 0x6000 + outer).stdout
+    assert re.fullmatch(rf"{outer:#x} outer \S+chain.c:{line_of('outer')}\n", answer)
+    stack = run(BUILD / "examples/own_stack").stdout.splitlines()
+    assert stack[0].startswith("print_callers") and stack[1] == "main" and stack[-2:] == ["_start", "end: complete"]
+
+
+def test_the_shared_libraries_export_nothing_else():
+    for name in "libperfsym.so.1", "libperfsym-dwfl.so.1":
+        exported = run("nm", "-D", "--defined-only", "-j", BUILD / "lib" / name).stdout.split()
+        assert len(exported) > 5 and all(symbol.lower().startswith("perfsym_") for symbol in exported)
+        assert f"[{name}]" in run("readelf", "-d", BUILD / "lib" / name).stdout
+
+
+def test_python_samples_outlive_their_recording(recording, tmp_path):
+    samples = list(perfsym.open(recording))
+    first = samples[0]
+    assert (len(samples), first.pid, first.comm, first.event, first.period, first.end) == (4, 7, "toy", "cpu-clock", 1000, "recorded")
+    assert [(frame.sym, frame.ip, frame.vaddr) for frame in first.frames] == [("read", 0x401110, 0x401110), ("main", 0x401010, 0x40100f)]
+    assert [mapping.path for mapping in first.address_space.mappings()] == [str(tmp_path / "toy")]
+
+
+def test_python_address_spaces(tmp_path):
+    program = build_chain(tmp_path, "-no-pie")
+    symbols = symbols_of(program)
+    space = perfsym.AddressSpace()
+    space.map(0x400000, 0x3000, 0, program)
+    before = space.copy()
+    space.map(0x401000, 0x1000, 0, "/absent")
+    assert (space.resolve(symbols["main"][0])[-1].reason, before.resolve(symbols["main"][0])[-1].sym) == ("file-missing", "main")
+    stack = before.unwind("x86_64", symbols["spin"][0], {7: 0x7000}, (symbols["outer"][0] + 5).to_bytes(8, "little"))
+    assert ([frame.sym for frame in stack.frames], stack.end) == (["spin", "outer"], "dump-too-small")
+
+
+def test_python_errors(tmp_path):
+    with pytest.raises(FileNotFoundError):
+        perfsym.open(tmp_path / "absent")
+    with pytest.raises(perfsym.Error, match="README.md"):
+        perfsym.open(PROJECT / "README.md")
+    with pytest.raises(ValueError, match="stack pointer"):
+        perfsym.AddressSpace().unwind("x86_64", 0, {}, b"")
+
+
+def run_script(tmp_path, source, *arguments, **options):
+    (tmp_path / "script.py").write_text(source)
+    return command("script", "-s", tmp_path / "script.py", *arguments, **options)
+
+
+def test_tracepoint_handlers_and_arguments(tmp_path):
+    (tmp_path / "perf.data").write_bytes(forge.varied())
+    source = """import sys
+def trace_begin(): print(*sys.argv[1:])
+def house__knock(name, context, cpu, secs, nsecs, pid, comm, callchain, times, door): print(name, comm, times, door)
+def trace_end(): print("end")
+"""
+    lines = run_script(tmp_path, source, "-i", tmp_path / "perf.data", "--", "-x", "y").stdout.splitlines()
+    assert lines == ["-x y", *["house__knock first 3 front"] * 8, "end"]
+
+
+def test_the_trace_context(tmp_path):
+    source = """from perf_trace_context import *
+def trace_begin(): assert perf_set_itrace_options(perf_script_context, "i1i") == 0
+def process_event(event):
+    print(perf_sample_insn(perf_script_context).hex(), event["vaddr"], event["map_pgoff"], perf_sample_srccode(perf_script_context)[1] > 0)
+    raise SystemExit(5)
+"""
+    result = run_script(tmp_path, source, "-i", DATA / "trace.data", "--symfs", DATA / "root", status=5)
+    assert result.stdout.split() == ["e0030091", "66768", "0", "True"]
+
+
+def test_a_failing_script_fails_the_command(tmp_path):
+    assert "ZeroDivisionError" in run_script(tmp_path, "def process_event(event): 1 / 0", *DEMO, status=1).stderr
+
+
+def test_perfs_own_stackcollapse(tmp_path):
+    path = record(tmp_path / "perf.data", "-g", build_chain(tmp_path, "-fno-omit-frame-pointer", "-static"))
+    arguments = ["script", "-i", path, "--no-inline", "--symbols", "spin", "-s", PERF_SCRIPTS / "stackcollapse.py"]
+    theirs = run("perf", *arguments).stdout
+    assert "main;outer" in theirs and command(*arguments).stdout == theirs
+
+
+@needs_corpus
+@pytest.mark.parametrize("case", ["layout/lld-flat", "remap/overlay-flat"])
+def test_the_bridge_gives_the_true_names(case):
+    arguments, folder = corpus_case(case)
+    printed = dict(line.split() for line in run(BUILD / "examples/dwfl_names", "perf.data", arguments[3], cwd=folder).stdout.splitlines())
+    truths = [json.loads(line) for line in run("sh", "-c", "zcat -f truth.jsonl*", cwd=folder).stdout.splitlines()]
+    assert len(truths) > 20 and all(printed[str(truth["time"])] in truth["frames"][0]["sym"] for truth in truths)
+
+
+@needs_corpus
+def test_perfs_own_trace_disassembler():
+    score = run(sys.executable, CORPUS / "_make/etm/peer.py", PERFSYM, PERF_SCRIPTS / "arm-cs-trace-disasm.py", CORPUS / "etm/pgoff-zero")
+    assert int(re.search(r"(\d+) right", score.stdout)[1]) >= 27016
