@@ -37,7 +37,7 @@ def by_perfsym(binary, addresses, *options):
 @pytest.mark.parametrize("command", [
     "g++ -gdwarf-4", "g++ -gdwarf-5", "g++ -gdwarf64", "g++ -flto", "g++ -gz=zlib", "g++ -m32", "g++ -gsplit-dwarf",
     "g++ -gdwarf-4 -gsplit-dwarf", "clang++-19 -gdwarf-4", "clang++-19 -gdwarf-5", "clang++-19 -gsplit-dwarf",
-    "clang++-19 -flto -fuse-ld=lld", "clang++-19 -ffunction-sections -fuse-ld=lld -Wl,--gc-sections",
+    "clang++-19 -flto -fuse-ld=gold", "clang++-19 -ffunction-sections -fuse-ld=lld -Wl,--gc-sections",
 ])
 def test_compilers_and_versions(tmp_path, command):
     binary = build_work(tmp_path, *command.split())

@@ -31,7 +31,7 @@ def test_recorded_forms(tmp_path, form):
     else:
         record(path, *arguments)
     samples = samples_of(path)
-    assert len(samples) == len(run("perf", "script", "-i", path, "-F", "tid,time").stdout.splitlines())
+    assert len(samples) == run("perf", "script", "-i", path, "-F", "event").stdout.count("cpu-clock")
     assert sum(names(sample, inlined=False)[:4] == CHAIN for sample in samples) > 0.5 * len(samples)
     assert [sample["time"] for sample in samples] == sorted(sample["time"] for sample in samples)
 

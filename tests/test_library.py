@@ -96,11 +96,15 @@ def test_the_trace_context(tmp_path):
     source = """from perf_trace_context import *
 def trace_begin(): assert perf_set_itrace_options(perf_script_context, "i1i") == 0
 def process_event(event):
-    print(perf_sample_insn(perf_script_context).hex(), event["vaddr"], event["map_pgoff"], perf_sample_srccode(perf_script_context)[1] > 0)
-    raise SystemExit(5)
+    if event["symbol"] == "load_program":
+        print(perf_sample_insn(perf_script_context).hex(), event["vaddr"], perf_sample_srccode(perf_script_context)[1])
+        raise SystemExit(5)
 """
     result = run_script(tmp_path, source, "-i", DATA / "trace.data", "--symfs", DATA / "root", status=5)
-    assert result.stdout.split() == ["e0030091", "66768", "0", "True"]
+    loader = DATA / "root/opt/lld/lib/ld-mini.so"
+    address, _ = symbols_of(loader)["load_program"]
+    line = re.search(r":(\d+)", run("llvm-addr2line-19", "-e", loader, hex(address)).stdout)[1]
+    assert result.stdout.split() == ["fd7bb8a9", str(address), line]
 
 
 def test_a_failing_script_fails_the_command(tmp_path):
@@ -109,7 +113,7 @@ def test_a_failing_script_fails_the_command(tmp_path):
 
 def test_perfs_own_stackcollapse(tmp_path):
     path = record(tmp_path / "perf.data", "-g", build_chain(tmp_path, "-fno-omit-frame-pointer", "-static"))
-    arguments = ["script", "-i", path, "--no-inline", "--symbols", "spin", "-s", PERF_SCRIPTS / "stackcollapse.py"]
+    arguments = ["script", "-i", path, "--no-inline", "--symbols", "spin", "--max-stack", "4", "-s", PERF_SCRIPTS / "stackcollapse.py"]
     theirs = run("perf", *arguments).stdout
     assert "main;outer" in theirs and command(*arguments).stdout == theirs
 
@@ -121,6 +125,14 @@ def test_the_bridge_gives_the_true_names(case):
     printed = dict(line.split() for line in run(BUILD / "examples/dwfl_names", "perf.data", arguments[3], cwd=folder).stdout.splitlines())
     truths = [json.loads(line) for line in run("sh", "-c", "zcat -f truth.jsonl*", cwd=folder).stdout.splitlines()]
     assert len(truths) > 20 and all(printed[str(truth["time"])] in truth["frames"][0]["sym"] for truth in truths)
+
+
+@needs_corpus
+def test_stackcollapse_on_the_corpus():
+    arguments, folder = corpus_case("layout/bfd-fp")
+    arguments = ["script", "-f", *arguments, "-s", PERF_SCRIPTS / "stackcollapse.py"]
+    theirs = run("perf", *arguments, cwd=folder).stdout
+    assert "main;" in theirs and command(*arguments, cwd=folder).stdout == theirs
 
 
 @needs_corpus

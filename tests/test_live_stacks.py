@@ -3,7 +3,7 @@
 import re
 
 import pytest
-from tools import CHAIN, PROGRAMS, build_chain, json_lines, line_of, names, perfsym, record, run, samples_of
+from tools import CHAIN, PROGRAMS, build_chain, build_id_of, json_lines, line_of, names, perfsym, record, run, samples_of
 
 DWARF, FRAME_POINTERS = "dwarf,4096", "fp"
 
@@ -69,7 +69,7 @@ def test_a_removed_library_is_ranked_first(with_library):
 
 def test_another_build_is_never_used(with_library):
     recording, library = with_library
-    recorded = re.search(rf"(\w+) {library}", run("perf", "buildid-list", "-i", recording).stdout)[1]
+    recorded = build_id_of(library)
     build_chain(library.parent, "-DLIBRARY", "-shared", "-fPIC", "-O1", "-Wl,--build-id=0xabcdef12", name=library.name)
     frames = [frame for sample in samples_of(recording) for frame in sample["frames"] if frame["dso"] == str(library)]
     assert frames and {(frame["sym"], frame["reason"]) for frame in frames} == {(None, "build-id-mismatch")}

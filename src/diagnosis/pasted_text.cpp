@@ -149,19 +149,20 @@ std::uint64_t time_in(std::string_view prefix) {
 }
 
 /// Whether `next` is the rest of a path that was wrapped at a space in it.
-bool continues_path(const PastedEvent& event, const MailLine& last, std::string_view next) {
-  constexpr std::size_t kNarrowestWrap = 60;
+bool continues_path(const PastedEvent& event, const MailLine& last, std::string_view next, std::size_t wrap) {
   if (!std::holds_alternative<MmapRecord>(event.record) || next.empty() ||
       next.find_first_of(" \t:") != std::string_view::npos)
     return false;
   if (event.name.empty()) return next.starts_with('/') || next.starts_with('[');
-  return next == "(deleted)" || (last.width + next.size() >= kNarrowestWrap &&
+  return next == "(deleted)" || (last.width + next.size() >= wrap &&
                                  next.find('/') != std::string_view::npos && !next.starts_with('/'));
 }
 
 class EventReader {
  public:
   EventReader(std::vector<MailLine> lines, std::int32_t pid) : lines_(std::move(lines)), pid_(pid) {
+    constexpr std::size_t kUsualWrap = 60;
+    for (const MailLine& line : lines_) wrap_ = std::min(kUsualWrap, std::max(wrap_, line.width));
     for (; next_ < lines_.size(); ++next_) read_line();
   }
 
@@ -195,8 +196,7 @@ class EventReader {
       result.unreadable.push_back({line.number, line.text});
       return;
     }
-    if (can_follow(last + 1) && continues_path(*event, lines_[last], lines_[last + 1].text))
-      event->name += (event->name.empty() ? "" : " ") + lines_[++last].text;
+    if (can_follow(last + 1) && continues_path(*event, lines_[last], lines_[last + 1].text, wrap_)) event->name += (event->name.empty() ? "" : " ") + lines_[++last].text;
     if (text.starts_with("PERF_RECORD_"))
       event->time = time_in((next_ > 0 ? lines_[next_ - 1].text + " " : "") + line.text.substr(0, start));
     result.events.push_back(std::move(*event));
@@ -205,6 +205,7 @@ class EventReader {
 
   std::vector<MailLine> lines_;
   std::int32_t pid_;
+  std::size_t wrap_ = 0;  ///< Lines are wrapped at no fewer columns than this.
   std::size_t next_ = 0;
 };
 

@@ -109,7 +109,7 @@ class Recording:
     def _attr(self, event):
         flags = sum(1 << (bit if self.order == "<" else 63 - bit) for bit in (SAMPLE_ID_ALL, *event.flags))
         attr = self.pack("IIQQQQQ24xQQIiQ", event.type, self.attr_size, event.config, 1000, event.fields,
-                         event.read_format, flags, event.branch_type, event.user_registers, 8192, 0,
+                         event.read_format, flags, event.branch_type, event.user_registers, 8192, 1,
                          event.interrupt_registers)
         return attr.ljust(self.attr_size, b"\0")[:self.attr_size]
 

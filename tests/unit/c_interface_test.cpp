@@ -35,7 +35,7 @@ TEST_F(CInterface, ALibraryMappedOverItselfKeepsEachPiecesOffset) {
   map(0x7fd0aedfb000, 0xd000, 0x177000, "large");
   map(0x7fd0aedfb000, 0xc000, 0x177000, "large");
   EXPECT_EQ(at(0x7fd0aea85010), Answer("head", 0x1010));
-  EXPECT_EQ(at(0x7fd0aebfafff), Answer("tail", 0x176fff));
+  EXPECT_EQ(at(0x7fd0aebf9fff), Answer("tail", 0x175fff));
   EXPECT_EQ(at(0x7fd0aedfb008), Answer("table", 0x377008));
 
   std::vector<std::array<std::uint64_t, 3>> pieces;

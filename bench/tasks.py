@@ -1,0 +1,99 @@
+#!/usr/bin/env python3
+"""Times single tasks beside their peers. FOLDER is where `record` has made the reference recordings.
+
+tasks.py tiny | kallsyms
+tasks.py cold|compressed|python|longer FOLDER
+tasks.py addr2line DEBUG_FILE
+tasks.py trace RECORDING SYMFS
+"""
+
+import os
+import random
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+
+from timing import PERFSYM, PROJECT, Command, in_turns, show
+
+NAMES = ("cxx", "python", "build", "fp")
+SCRATCH = tempfile.TemporaryDirectory()
+
+
+def record(*arguments: str | Path) -> Path:
+    output = Path(SCRATCH.name, "perf.data")
+    subprocess.run(["env", "-i", "PATH=/usr/bin:/bin", "perf", "record", "-q", "-N", "-o", output, *arguments], check=True)
+    return output
+
+
+def tiny() -> None:
+    data = record("-e", "cpu-clock:u", "-F", "20000", "--call-graph", "dwarf", "true")
+    show("tiny", in_turns({"folded": [PERFSYM, "export", "-i", data], "script": [PERFSYM, "script", "-i", data],
+                           "no inlines": [PERFSYM, "export", "--no-inline", "-i", data], "true": ["true"]}, 21))
+
+
+def kallsyms() -> None:
+    data = record("-e", "cpu-clock", "dd", "if=/dev/zero", "of=/dev/null", "count=100000", "status=none")
+    saved = Path(SCRATCH.name, "kallsyms")
+    saved.write_bytes(Path("/proc/kallsyms").read_bytes())
+    export: Command = [PERFSYM, "export", "-i", data, "--symfs", SCRATCH.name, "--kallsyms"]
+    show("kallsyms", in_turns({"without": [*export, "/dev/null"], "with": [*export, saved]}, 21))
+
+
+def cold(folder: str) -> None:
+    for name in NAMES:
+        with open(Path(folder, f"{name}.data").resolve()) as data:
+            export: Command = [PERFSYM, "export", "-i", data.name]
+            os.fsync(data.fileno())
+            results = in_turns({"cat": ["cat", data.name], "folded": export},
+                               before=lambda: os.posix_fadvise(data.fileno(), 0, 0, os.POSIX_FADV_DONTNEED))
+            show(name, results | in_turns({"folded, warm": export}))
+
+
+def compressed(folder: str) -> None:
+    data = record("-z", "-m", "16M", "-e", "cpu-clock:u", "-F", "5000", "--call-graph", "dwarf", Path(folder, "inlined").resolve(), "5")
+    show("compressed", in_turns({"script": [PERFSYM, "script", "-i", data], "perf script": ["perf-new", "script", "-i", data]}))
+
+
+def python(folder: str) -> None:
+    data = Path(folder, "fp.data").resolve()
+    script = Path(SCRATCH.name, "count.py")
+    script.write_text("import collections\ncounts = collections.Counter()\n"
+                      "def process_event(event): counts[event.get('symbol')] += 1\n")
+    program = (f"import collections, sys; sys.path.append('{PERFSYM.parents[1]}/lib/perfsym/python'); import perfsym\n"
+               f"collections.Counter(sample.frames[0].sym for sample in perfsym.open('{data}', inlines=False, lines=False))")
+    arguments: Command = ["script", "-f", "--no-inline", "-i", data, "-s", script]
+    show("python", in_turns({"perfsym.open": ["/usr/bin/python3", "-c", program], "perfsym script -s": [PERFSYM, *arguments],
+                             "perf script -s": ["perf", *arguments]}))
+
+
+def longer(folder: str) -> None:
+    """It needs 8 GB in $TMPDIR."""
+    for name in NAMES:
+        subprocess.run([PROJECT / "bench/record", SCRATCH.name, "10", name], stdout=subprocess.DEVNULL, check=True)
+        short, long = (Path(place, f"{name}.data").resolve() for place in (folder, SCRATCH.name))
+        show(name, in_turns({f"{data.stat().st_size >> 20} MiB": [PERFSYM, "export", "-i", data] for data in (short, long)}, 3))
+        long.unlink()
+
+
+def addr2line(debug_file: str) -> None:
+    rows = [line.split() for line in subprocess.check_output(["nm", "-S", debug_file], text=True).splitlines()]
+    functions = [(int(row[0], 16), int(row[1], 16)) for row in rows if len(row) == 4 and row[2] in "tT"]
+    chance = random.Random(1)
+    addresses = [hex(start + chance.randrange(size)) for start, size in chance.choices(functions, k=10_000)]
+    arguments: Command = ["-a", "-f", "-i", "-C", "-e", Path(debug_file).resolve(), *addresses]
+    show("addr2line", in_turns({"perfsym": [PERFSYM, "addr2line", *arguments], "llvm-symbolizer": ["llvm-symbolizer-19", *arguments]}))
+
+
+def trace(recording: str, symfs: str) -> None:
+    arguments: Command = ["-f", "-i", Path(recording).resolve(), "--symfs", Path(symfs).resolve()]
+    show("trace", in_turns({"disasm": [PERFSYM, "disasm", *arguments],
+                            "perf script": ["perf", "script", *arguments, "--itrace=i1i", "-F", "tid,ip,sym,dso,insn"]}))
+
+
+TASKS: list[Callable[..., None]] = [tiny, kallsyms, cold, compressed, python, longer, addr2line, trace]
+
+if __name__ == "__main__":
+    chosen = [task for task in TASKS if [task.__name__] == sys.argv[1:2]]
+    chosen[0](*sys.argv[2:]) if chosen else sys.exit(__doc__)

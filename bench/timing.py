@@ -1,0 +1,54 @@
+"""Times whole processes."""
+
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+PROJECT = Path(__file__).resolve().parents[1]
+PERFSYM = Path(os.environ.get("PERFSYM_BUILD", PROJECT / "build")) / "bin/perfsym"
+
+Command = Sequence[str | Path | int]
+
+
+class Run(NamedTuple):
+    seconds: float
+    mebibytes: float
+
+
+def measure(command: Command) -> Run:
+    """With an empty home folder, so that no tool gains from a cache of its own."""
+    with tempfile.TemporaryDirectory() as home:
+        # GNU time reports the peak of the command alone. A child of this process would start with ours.
+        timed = ["/usr/bin/time", "-f", "%M", "-o", "peak", *map(str, command)]
+        start = time.perf_counter()
+        status = subprocess.call(timed, cwd=home, env={"PATH": os.environ["PATH"], "HOME": home},
+                                 stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+        seconds = time.perf_counter() - start
+        if status != 0:
+            sys.exit(f"exit {status}: {' '.join(map(str, command))}")
+        return Run(seconds, int(Path(home, "peak").read_text()) / 1024)
+
+
+def in_turns(commands: Mapping[str, Command], runs: int = 5, before: Callable[[], None] | None = None) -> dict[str, Run]:
+    """The median of each. A command that takes over 10 s runs once."""
+    done: dict[str, list[Run]] = {name: [] for name in commands}
+    for _ in range(runs):
+        for name, command in commands.items():
+            if not done[name] or done[name][0].seconds < 10:
+                if before:
+                    before()
+                done[name].append(measure(command))
+    return {name: Run(*map(statistics.median, zip(*results))) for name, results in done.items()}
+
+
+def show(title: str, results: Mapping[str, Run]) -> None:
+    """Each one's time is also given over that of the first."""
+    first = next(iter(results.values()))
+    for name, run in results.items():
+        print(f"{title:14}{name:22}{run.seconds:9.3f} s{run.mebibytes:7.0f} MiB{run.seconds / first.seconds:9.2f} x", flush=True)
