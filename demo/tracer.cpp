@@ -98,7 +98,8 @@ void insertion_sort(float (&values)[Count]) {
 [[gnu::noinline]] void draw_frame(int frame) {
   for (int index = 0; index < kSpheres; ++index) {
     const auto step = static_cast<float>(index);
-    spheres[index] = {{step * 0.6F - 3.3F, static_cast<float>((index * 7 + frame) % 5) - 2, static_cast<float>(index % 3)}, 0.9F};
+    spheres[index] = {
+        {step * 0.6F - 3.3F, static_cast<float>((index * 7 + frame) % 5) - 2, static_cast<float>(index % 3)}, 0.9F};
   }
   render();
   remove_noise();

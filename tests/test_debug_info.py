@@ -136,7 +136,7 @@ def test_debuginfod_gives_only_the_files_that_are_hit(tmp_path, absent_program):
 def test_a_silent_debuginfod_server_is_asked_once(tmp_path, absent_program):
     path = absent_program[0].sample(0x30010).write(tmp_path)
     with socket.create_server(("127.0.0.1", 0)) as server:
-        env = {"DEBUGINFOD_URLS": f"http://127.0.0.1:{server.getsockname()[1]}", "DEBUGINFOD_TIMEOUT": "1",
+        env = {"DEBUGINFOD_URLS": f"http://127.0.0.1:{server.getsockname()[1]}", "DEBUGINFOD_TIMEOUT": "3",
                "DEBUGINFOD_CACHE_PATH": str(tmp_path / "cache")}
         result = perfsym("script", "-i", path, env=env)
         server.setblocking(False)

@@ -46,21 +46,33 @@ class OnceTable {
     while (slot.state.load(std::memory_order_acquire) != State::ready) std::this_thread::yield();
   }
 
-  // Each block is twice as large as the one before, so the table never moves and a small run stays small.
-  Slot& slot_of(std::uint32_t id) {
-    const std::uint64_t position = std::uint64_t{id} + kFirstBlockSize;
-    const std::uint64_t size = std::bit_floor(position);
-    std::atomic<Slot*>& block = blocks_[std::countr_zero(size)];
-    Slot* slots = block.load(std::memory_order_acquire);
-    if (slots == nullptr) [[unlikely]] {
-      auto fresh = std::make_unique<Slot[]>(size);
-      if (block.compare_exchange_strong(slots, fresh.get())) slots = fresh.release();
+  struct Page {
+    std::array<Slot, 256> slots;
+  };
+  struct PageOwner {
+    ~PageOwner() { delete page.load(); }
+    std::atomic<Page*> page{nullptr};
+  };
+
+  template <class Made, class Make>
+  static Made* made_once(std::atomic<Made*>& place, Make make) {
+    Made* known = place.load(std::memory_order_acquire);
+    if (known == nullptr) [[unlikely]] {
+      auto fresh = make();
+      if (place.compare_exchange_strong(known, fresh.get())) known = fresh.release();
     }
-    return slots[position - size];
+    return known;
   }
 
-  static constexpr std::uint64_t kFirstBlockSize = 256;
-  std::array<std::atomic<Slot*>, 33> blocks_{};
+  // Each block lists twice as many pages as the one before, so the table never moves and a small run stays small.
+  Slot& slot_of(std::uint32_t id) {
+    const std::uint32_t position = (id >> 8U) + 1;
+    const std::uint32_t size = std::bit_floor(position);
+    PageOwner* block = made_once(blocks_[std::countr_zero(size)], [&] { return std::make_unique<PageOwner[]>(size); });
+    return made_once(block[position - size].page, [] { return std::make_unique<Page>(); })->slots[id & 255U];
+  }
+
+  std::array<std::atomic<PageOwner*>, 25> blocks_{};
 };
 
 }  // namespace perfsym::core

@@ -5,6 +5,7 @@
 
 #include <filesystem>
 
+#include "base/parallel.h"
 #include "base/text.h"
 #include "cli/terminal.h"
 #include "output/wording.h"
@@ -13,10 +14,11 @@
 namespace perfsym::core {
 namespace {
 
-SessionOptions with_progress(SessionOptions options, bool prints_as_it_goes) {
+SessionOptions for_a_command(SessionOptions options, bool prints_as_it_goes) {
   if (!options.on_progress && (!prints_as_it_goes || isatty(STDOUT_FILENO) == 0)) {
     options.on_progress = [activity = "Reading " + options.input](double share) { show_progress(activity, share); };
   }
+  options.symbols.inflating_jobs = options.jobs == 0 ? available_cpus() : options.jobs;
   options.search.on_download = [](const std::string& name, std::uint64_t done, std::uint64_t total) {
     show_progress(fmt::format("Downloading for {}", base_name(name)),
                   total == 0 ? 0 : static_cast<double>(done) / static_cast<double>(total));
@@ -27,7 +29,7 @@ SessionOptions with_progress(SessionOptions options, bool prints_as_it_goes) {
 }  // namespace
 
 Analysis::Analysis(const InputOptions& options, bool prints_as_it_goes)
-    : is_strict_(options.is_strict), session_(with_progress(options.session, prints_as_it_goes)) {
+    : is_strict_(options.is_strict), session_(for_a_command(options.session, prints_as_it_goes)) {
   options.complete(session_);
 }
 

@@ -154,8 +154,8 @@ bool continues_path(const PastedEvent& event, const MailLine& last, std::string_
       next.find_first_of(" \t:") != std::string_view::npos)
     return false;
   if (event.name.empty()) return next.starts_with('/') || next.starts_with('[');
-  return next == "(deleted)" || (last.width + next.size() >= wrap &&
-                                 next.find('/') != std::string_view::npos && !next.starts_with('/'));
+  return next == "(deleted)" ||
+         (last.width + next.size() >= wrap && next.find('/') != std::string_view::npos && !next.starts_with('/'));
 }
 
 class EventReader {
@@ -196,7 +196,8 @@ class EventReader {
       result.unreadable.push_back({line.number, line.text});
       return;
     }
-    if (can_follow(last + 1) && continues_path(*event, lines_[last], lines_[last + 1].text, wrap_)) event->name += (event->name.empty() ? "" : " ") + lines_[++last].text;
+    if (can_follow(last + 1) && continues_path(*event, lines_[last], lines_[last + 1].text, wrap_))
+      event->name += (event->name.empty() ? "" : " ") + lines_[++last].text;
     if (text.starts_with("PERF_RECORD_"))
       event->time = time_in((next_ > 0 ? lines_[next_ - 1].text + " " : "") + line.text.substr(0, start));
     result.events.push_back(std::move(*event));

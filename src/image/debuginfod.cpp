@@ -44,11 +44,13 @@ struct Transfer {
 
 /// The library would try a silent server three times over, so the time-out is kept here.
 int watch_transfer(debuginfod_client* client, long done, long total) {
+  constexpr std::chrono::milliseconds kHeadStart(900);  // it calls once a second, and must not give up first
   auto& transfer = *static_cast<Transfer*>(debuginfod_library().debuginfod_get_user_data(client));
   if (total > 0 && done != transfer.done) transfer.last_advance = Clock::now();
   transfer.done = done;
   if (transfer.on_progress) transfer.on_progress(transfer.name, total > 0 ? done : 0, std::max(total, 0L));
-  transfer.timed_out = transfer.patience.count() > 0 && Clock::now() - transfer.last_advance >= transfer.patience;
+  transfer.timed_out =
+      transfer.patience.count() > 0 && Clock::now() - transfer.last_advance >= transfer.patience - kHeadStart;
   return transfer.timed_out ? 1 : 0;
 }
 

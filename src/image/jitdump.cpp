@@ -42,7 +42,7 @@ class JitdumpReader {
     code.symbol = {body.c_string().substr(0, limits::kNameLength), {0}, size};
     if (body.left() >= size) code.instructions = body.take(size);
     code.unwind_frames = std::exchange(unwind_frames_, {});
-    code.lines = read_lines(std::exchange(lines_, {}), address, size);
+    code.lines = read_lines(std::exchange(lines_, {}), address, code.symbol);
     dump_.placements.push_back({time, address, dump_.code.size(), std::nullopt});
     dump_.code.push_back(std::move(code));
   }
@@ -56,21 +56,38 @@ class JitdumpReader {
       dump_.placements.push_back({time, to, found->second, from});
   }
 
-  /// Node writes garbage for some file names, which throws the later entries out of step: those are left unknown.
-  [[nodiscard]] std::vector<JitCode::Line> read_lines(ByteCursor body, RuntimeAddress start, std::uint64_t size) const {
+  /// Node 20 writes garbage of the right length for a script's name. The name is also in that of the function, as in
+  /// "JS:*f /a.js:1:17", and is this one if all entries have its length.
+  [[nodiscard]] std::string_view script_of_all(std::string_view function, std::uint64_t entries,
+                                               std::size_t bytes) const {
+    if (line_bias_ == 0 || entries == 0 || bytes / entries <= 17) return {};
+    const std::string_view path = function.substr(0, function.rfind(':', function.rfind(':') - 1));
+    for (std::size_t space = path.find(' '); space != std::string_view::npos; space = path.find(' ', space + 1)) {
+      const std::string_view script = path.substr(space + 1);
+      if (bytes - entries * (17 + script.size()) < 8) return script;
+    }
+    return {};
+  }
+
+  /// Entries that a wrong name has thrown out of step are left unknown.
+  [[nodiscard]] std::vector<JitCode::Line> read_lines(ByteCursor body, RuntimeAddress start,
+                                                      const Symbol& function) const {
     std::vector<JitCode::Line> lines;
     if (body.left() < 16 || body.u64() != start.value) return lines;
     std::string_view file;
-    for (std::uint64_t left = body.u64(); left > 0; --left) {
+    const std::uint64_t entries = body.u64();
+    const std::string_view script = script_of_all(function.name, entries, body.left());
+    for (std::uint64_t left = entries; left > 0; --left) {
       const bool is_whole = body.left() > 16;
       const std::uint64_t offset = is_whole ? body.u64() - line_bias_ - start.value : UINT64_MAX;
-      if (offset > size || (!lines.empty() && offset < lines.back().offset)) {
+      if (offset > function.size || (!lines.empty() && offset < lines.back().offset)) {
         if (!lines.empty()) lines.back().position = {};
         break;
       }
       const std::uint32_t line = body.u32();
       const std::uint32_t column = body.u32();
-      const std::string_view name = text_until_nul(body.rest());
+      std::string_view name = text_until_nul(body.rest());
+      if (!script.empty() && (name.size() != script.size() || printable(name) != name)) name = script;
       body.skip(std::min(body.left(), name.size() + 1));
       if (name != "\xff" && name != file) file = printable(name) == name ? name : "";
       lines.push_back({offset, {file, file.empty() ? 0 : line, column}});

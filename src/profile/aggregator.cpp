@@ -40,7 +40,9 @@ std::uint32_t Aggregator::child_of(Worker& worker, std::uint32_t parent, const S
   if (trail.steps.size() < callers) trail.steps.resize(callers);
   std::uint32_t node = trail.root_node;
   std::size_t depth = 0;
-  for (const std::size_t known = std::min(callers, trail.length); depth < known && trail.steps[depth].first == stack.frames[callers - depth].location_id; ++depth) node = trail.steps[depth].second;
+  for (const std::size_t known = std::min(callers, trail.length);
+       depth < known && trail.steps[depth].first == stack.frames[callers - depth].location_id; ++depth)
+    node = trail.steps[depth].second;
   if (depth < callers) trail.length = callers;
   for (; depth < callers; ++depth) {
     node = child_of(worker, node, stack.frames[callers - depth]);
@@ -77,8 +79,9 @@ Profile Aggregator::finish() {
   }
   profile.nodes.reserve(nodes);
   for (Worker& worker : workers_) {
-    for (const Location* location : worker.seen) {
-      if (location != nullptr) profile.places[location->id] = {location, &session_.symbolizer().resolve(*location)};
+    for (std::uint32_t id = 0; id < worker.seen.size(); ++id) {
+      if (const Location* location = worker.seen[id])
+        profile.places[id] = {location, &session_.symbolizer().resolve(*location, id)};
     }
     const auto first_node = static_cast<std::uint32_t>(profile.nodes.size());
     const auto first_root = static_cast<std::uint32_t>(profile.roots.size());

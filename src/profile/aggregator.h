@@ -22,7 +22,7 @@ class Aggregator : public SampleSink {
   /// A root's last stack from the outermost frame. The next one mostly starts in the same way.
   struct Trail {
     std::uint32_t root_node = 0;
-    std::size_t length = 0;  ///< The steps that are valid.
+    std::size_t length = 0;                                      ///< The steps that are valid.
     std::vector<std::pair<std::uint32_t, std::uint32_t>> steps;  ///< Locations and their nodes.
   };
   /// The last step of a stack. Those are the least alike, and the cache misses of a whole batch's overlap.

@@ -8,6 +8,18 @@
 
 namespace perfsym::core {
 
+namespace {
+
+/// Each place leads through three pointers, and this pass runs on one thread.
+void prefetch_places(std::span<const Profile::Place> ahead) {
+  if (ahead.size() <= 16) return;
+  __builtin_prefetch(ahead[16].location);
+  __builtin_prefetch(ahead[16].resolution);
+  if (ahead[8].resolution != nullptr) __builtin_prefetch(ahead[8].resolution->frames.data());
+}
+
+}  // namespace
+
 std::string frame_label(const Location& location, const SourceFrame& frame) {
   if (!frame.name.empty()) return std::string(frame.name);
   return location.image == nullptr ? "[unknown]" : fmt::format("[unknown] ({})", base_name(location.image->name()));
@@ -26,7 +38,7 @@ std::uint32_t CallTree::label_for(std::string_view text, Kind kind, std::string_
   return entry->second;
 }
 
-std::uint32_t CallTree::label_for(const Profile::Place& place, const SourceFrame& frame) {
+[[gnu::noinline]] std::uint32_t CallTree::label_for(const Profile::Place& place, const SourceFrame& frame) {
   const Location& location = *place.location;
   if (frame.name.empty())
     return label_for(frame_label(location, frame), Kind::unknown, describe(place.resolution->reason_for(frame)));
@@ -43,7 +55,7 @@ std::uint32_t CallTree::child(std::uint32_t parent, std::uint32_t label) {
   return node;
 }
 
-std::uint32_t CallTree::node_for(const Profile::Root& root) {
+[[gnu::noinline]] std::uint32_t CallTree::node_for(const Profile::Root& root) {
   if (style_ == Style::compared) return child(0, label_for("all threads", Kind::thread, ""));
   std::uint32_t node = 0;
   if (style_ == Style::annotated && is_cut(root.end)) {
@@ -53,13 +65,14 @@ std::uint32_t CallTree::node_for(const Profile::Root& root) {
   return child(node, label_for(root.comm.empty() ? "[no name]" : root.comm, Kind::thread, "thread"));
 }
 
-void CallTree::add(const Profile& profile, const Event* event, Weight weight, unsigned side) {
+[[gnu::flatten]] void CallTree::add(const Profile& profile, const Event* event, Weight weight, unsigned side) {
   constexpr std::uint32_t kLeftOut = UINT32_MAX;
   // Each place's labels from the outermost, as a stretch of one array.
   std::vector<std::uint32_t> first_label{0};
   std::vector<std::uint32_t> place_labels;
   HashMap<std::tuple<const char*, const Image*, bool, Reason>, std::uint32_t> known;
   for (const Profile::Place& place : profile.places) {
+    prefetch_places(std::span(profile.places).subspan(first_label.size() - 1));
     for (std::size_t left = place.location == nullptr ? 0 : place.resolution->frames.size(); left > 0; --left) {
       const SourceFrame& frame = place.resolution->frames[left - 1];
       const auto [entry, is_new] =

@@ -62,7 +62,8 @@ void count_sample(Tally& tally, const Stack& stack, std::vector<StackFrame>& inn
 /// In one loop the cache misses overlap.
 void count_innermost(Tally& tally, std::vector<StackFrame>& innermost) {
   for (const StackFrame& frame : innermost) {
-    if (frame.location_id >= tally.innermost.size()) tally.innermost.resize(frame.location_id + frame.location_id / 4 + 1);
+    if (frame.location_id >= tally.innermost.size())
+      tally.innermost.resize(frame.location_id + frame.location_id / 4 + 1);
     tally.innermost[frame.location_id] = {frame.location, tally.innermost[frame.location_id].second + 1};
   }
   innermost.clear();

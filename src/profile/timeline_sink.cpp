@@ -7,7 +7,7 @@ namespace perfsym::core {
 void TimelineSink::add(Seat seat, const StackedSample& sample) {
   Slot& slot = slots_[seat.slot];
   const std::vector<StackFrame>& frames = sample.stack->frames;
-  for (const StackFrame& frame : frames) symbolizer_.resolve(*frame.location);
+  for (const StackFrame& frame : frames) symbolizer_.resolve(*frame.location, frame.location_id);
   slot.frames.insert(slot.frames.end(), frames.begin(), frames.end());
   slot.samples.emplace_back(TimedSample{{sample}, sample.event, sample.view->comm, sample.period, sample.stack->end},
                             frames.size());

@@ -3,8 +3,27 @@
 #include <fmt/core.h>
 
 #include "base/error.h"
+#include "base/parallel.h"
 
 namespace perfsym::core {
+
+namespace {
+
+void inflate_side_by_side(const ElfFile& file, const SymbolOptions& options) {
+  const Section* largest = file.section(".debug_info");
+  if (options.inflating_jobs < 2 || largest == nullptr || (largest->flags & SHF_COMPRESSED) == 0) return;
+  constexpr std::array kNames{".debug_info",     ".debug_str",     ".debug_abbrev",
+                              ".debug_rnglists", ".debug_aranges", ".debug_line"};
+  parallel_for(kNames.size() - (options.lines ? 0 : 1), options.inflating_jobs, [&](std::size_t index) {
+    try {
+      static_cast<void>(file.content(kNames[index]));
+    } catch (const CorruptInput&) {
+      return;  // whoever needs the section reports it
+    }
+  });
+}
+
+}  // namespace
 
 std::string_view Symbolizer::readable(std::string_view stored_name) {
   if (stored_name.empty()) return {};
@@ -22,6 +41,7 @@ const DebugInfo* Symbolizer::debug_info(const Image& image) {
   const ElfFile* file = image.debug_file();
   if (file == nullptr) return nullptr;
   const auto read = [&]() -> std::unique_ptr<DebugInfo> {
+    inflate_side_by_side(*file, options_);
     try {
       if (file->section(".debug_info") != nullptr) return std::make_unique<DebugInfo>(image, *file, finder_);
     } catch (const CorruptInput& error) {

@@ -37,6 +37,7 @@ struct SymbolOptions {
   bool inlines = true;
   bool lines = true;
   NameStyle names = NameStyle::short_form;
+  unsigned inflating_jobs = 1;  ///< Threads for the compressed sections of one file.
 };
 
 /// Gives each location its functions and lines, once. Safe on any thread.
@@ -44,8 +45,10 @@ class Symbolizer {
  public:
   Symbolizer(FileFinder& finder, SymbolOptions options) : finder_(finder), options_(options) {}
 
-  const Resolution& resolve(const Location& location) {
-    return resolutions_.get(location.id, [&] { return look_up(location); });
+  const Resolution& resolve(const Location& location) { return resolve(location, location.id); }
+  /// With the location's id at hand, a known one is not even read.
+  const Resolution& resolve(const Location& location, std::uint32_t id) {
+    return resolutions_.get(id, [&] { return look_up(location); });
   }
   /// Not cached.
   Resolution resolve(const Image& image, ElfAddress address);

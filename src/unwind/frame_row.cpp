@@ -1,5 +1,6 @@
 #include "unwind/frame_row.h"
 
+#include <boost/container/small_vector.hpp>
 #include <dwarf.h>
 #include <fmt/core.h>
 
@@ -128,7 +129,7 @@ class FrameProgram {
   ElfAddress target_;
   FrameRow row_;
   std::array<RegisterRule, kRegisterCount> initial_{};
-  std::vector<FrameRow> remembered_;
+  boost::container::small_vector<FrameRow, 2> remembered_;
 };
 
 std::string plus(std::string_view base, std::int64_t offset) {

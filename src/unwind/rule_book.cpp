@@ -140,10 +140,16 @@ UnwindRule RuleBook::derive(const Location& location, std::string* explanation) 
 }
 
 const UnwindRule& RuleBook::keep(UnwindRule rule) {
-  std::string content{static_cast<char>(rule.kind), static_cast<char>(rule.end), static_cast<char>(rule.cfa_register),
-                      static_cast<char>((rule.is_signal_frame ? 1 : 0) + (rule.return_address_is_in_link_register ? 2 : 0) + (rule.is_interrupt_entry ? 4 : 0))};
-  content.append(as_text(std::as_bytes(std::span(&rule.cfa_offset, 1))));
-  for (const UnwindRule::Saved& saved : std::span(rule.saved).first(rule.saved_count)) content.append({static_cast<char>(saved.number), static_cast<char>(saved.offset), static_cast<char>(saved.offset >> 8)});
+  std::array<std::uint64_t, 7> content{};
+  const unsigned flags = (rule.is_signal_frame ? 1 : 0) + (rule.return_address_is_in_link_register ? 2 : 0) +
+                         (rule.is_interrupt_entry ? 4 : 0);
+  content[0] = std::uint64_t{static_cast<std::uint32_t>(rule.cfa_offset)} << 32U |
+               static_cast<unsigned>(rule.kind) << 24U | static_cast<unsigned>(rule.end) << 16U |
+               unsigned{rule.cfa_register} << 8U | flags;
+  for (unsigned index = 0; index < rule.saved_count; ++index) {
+    std::uint64_t& word = content.at(1 + index / 2);
+    word = word << 32U | (rule.saved[index].number + 1U) << 16U | static_cast<std::uint16_t>(rule.saved[index].offset);
+  }
   const std::lock_guard lock(mutex_);
   if (rule.row) return distinct_rules_.emplace_back(std::move(rule));
   const UnwindRule*& known = rules_by_content_[content];

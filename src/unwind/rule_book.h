@@ -42,7 +42,7 @@ class RuleBook {
   OnceTable<const UnwindRule*> rules_;
   std::mutex mutex_;
   std::deque<UnwindRule> distinct_rules_;
-  HashMap<std::string, const UnwindRule*> rules_by_content_;
+  HashMap<std::array<std::uint64_t, 7>, const UnwindRule*> rules_by_content_;
   OnceTable<std::unique_ptr<Tables>> tables_;
 };
 

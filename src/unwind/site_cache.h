@@ -24,7 +24,8 @@ class SiteCache {
   Site find(const AddressSpace& space, bool is_kernel, RuntimeAddress ip, bool is_return_address, FoundBy found_by) {
     is_return_address = is_return_address && ip.value != 0;
     const RuntimeAddress address = is_return_address ? ip - 1 : ip;
-    Window& window = windows_[mixed((address.value >> (space.placed_code().empty() ? 20U : 10U)) + (space.version() << 48U), kWindowBits)];
+    Window& window = windows_[mixed(
+        (address.value >> (space.placed_code().empty() ? 20U : 10U)) + (space.version() << 48U), kWindowBits)];
     if (window.version != space.version() || address - window.start >= window.size) [[unlikely]] {
       window = window_at(space, address);
     }

@@ -43,7 +43,8 @@ struct StackFrame {
 
   RuntimeAddress ip;
   const Location* location = nullptr;
-  std::uint32_t location_id = location == nullptr ? 0 : location->id;  ///< A copy, which spares most frames a cache miss.
+  std::uint32_t location_id =
+      location == nullptr ? 0 : location->id;  ///< A copy, which spares most frames a cache miss.
   FoundBy found_by = FoundBy::sample;
   bool is_return_address = false;  ///< Then the location is one byte before it, in the call.
 };

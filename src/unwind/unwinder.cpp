@@ -33,7 +33,6 @@ class Walk {
   }
 
  private:
-
   bool stop(StackEnd end) {
     end_ = end;
     return false;

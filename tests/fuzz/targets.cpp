@@ -27,7 +27,9 @@ std::string path_holding(Bytes bytes) {
 }
 
 /// Only the project's own binaries can be found, so that a path in an input reaches no other file.
-SearchOptions confined_search() { return {.symfs = "tests/data/root", .build_id_folder = "/nonexistent", .use_debuginfod = false}; }
+SearchOptions confined_search() {
+  return {.symfs = "tests/data/root", .build_id_folder = "/nonexistent", .use_debuginfod = false};
+}
 
 void fuzz_recording(Bytes bytes) {
   Session session({.input = path_holding(bytes), .search = confined_search(), .trace = {true, 50, true}});
@@ -42,7 +44,8 @@ void fuzz_recording(Bytes bytes) {
 void fuzz_binary(Bytes bytes) {
   CodeKnowledge code({.build_id_folder = "/nonexistent", .use_debuginfod = false}, {}, Metadata());
   const std::string path = path_holding(bytes);
-  code.finder.confine_to({{{FileRole::binary, "input", "inode-0-0"}, {path, std::make_shared<const Blob>(Blob::copy_of(bytes))}}});
+  code.finder.confine_to(
+      {{{FileRole::binary, "input", "inode-0-0"}, {path, std::make_shared<const Blob>(Blob::copy_of(bytes))}}});
   const Image& image = code.catalog.file({.path = "input"});
   for (std::uint64_t offset = 0; offset < bytes.size(); offset += 29) {
     const Location& location = code.locations.at(&image, {offset});

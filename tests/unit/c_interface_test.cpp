@@ -13,7 +13,8 @@ class CInterface : public testing::Test {
   void SetUp() override { ASSERT_EQ(perfsym_space_new(nullptr, &space), PERFSYM_OK); }
   void TearDown() override { perfsym_space_free(space); }
 
-  void map(std::uint64_t start, std::uint64_t length, std::uint64_t offset, const std::string& name, const char* id = nullptr) const {
+  void map(std::uint64_t start, std::uint64_t length, std::uint64_t offset, const std::string& name,
+           const char* id = nullptr) const {
     ASSERT_EQ(perfsym_space_map(space, start, length, offset, (FIXTURES "/" + name).c_str(), id), PERFSYM_OK);
   }
 
@@ -39,10 +40,15 @@ TEST_F(CInterface, ALibraryMappedOverItselfKeepsEachPiecesOffset) {
   EXPECT_EQ(at(0x7fd0aedfb008), Answer("table", 0x377008));
 
   std::vector<std::array<std::uint64_t, 3>> pieces;
-  for (const perfsym_mapping* piece = nullptr; perfsym_space_mapping(space, pieces.size(), &piece) == PERFSYM_OK && piece != nullptr;) {
+  for (const perfsym_mapping* piece = nullptr;
+       perfsym_space_mapping(space, pieces.size(), &piece) == PERFSYM_OK && piece != nullptr;) {
     pieces.push_back({piece->start, piece->length, piece->offset});
   }
-  const decltype(pieces) expected{{0x7fd0aea84000, 0x178000, 0}, {0x7fd0aebfc000, 0x1ff000, 0x178000}, {0x7fd0aedfb000, 0xc000, 0x177000}, {0x7fd0aee07000, 0x1000, 0x183000}, {0x7fd0aee08000, 0x3000, 0x384000}};
+  const decltype(pieces) expected{{0x7fd0aea84000, 0x178000, 0},
+                                  {0x7fd0aebfc000, 0x1ff000, 0x178000},
+                                  {0x7fd0aedfb000, 0xc000, 0x177000},
+                                  {0x7fd0aee07000, 0x1000, 0x183000},
+                                  {0x7fd0aee08000, 0x3000, 0x384000}};
   EXPECT_EQ(pieces, expected);
 }
 
@@ -96,12 +102,17 @@ TEST_F(CInterface, TheBridgeIsExactOnBothSidesOfASplit) {
   perfsym_dwfl* bridge = nullptr;
   ASSERT_EQ(perfsym_dwfl_new(&bridge), PERFSYM_OK);
   ASSERT_EQ(perfsym_dwfl_update(bridge, space), PERFSYM_OK);
-  const std::pair<std::uint64_t, const char*> cases[] = {{0x10001000, "head"}, {0x1004ffff, "middle"}, {0x10050000, "first"}, {0x10090000, "tail"}, {0x555555555a40, "main"}};
+  const std::pair<std::uint64_t, const char*> cases[] = {{0x10001000, "head"},
+                                                         {0x1004ffff, "middle"},
+                                                         {0x10050000, "first"},
+                                                         {0x10090000, "tail"},
+                                                         {0x555555555a40, "main"}};
   for (const auto& [address, name] : cases) {
     Dwfl_Module* module = perfsym_dwfl_module(bridge, address);
     EXPECT_STREQ(dwfl_module_addrname(module, address), name);
     bool is_listed = false;
-    for (std::uint64_t index = 0, start = 0, end = 0; perfsym_dwfl_conflict(bridge, index, &start, &end) != 0; ++index) is_listed |= address >= start && address < end;
+    for (std::uint64_t index = 0, start = 0, end = 0; perfsym_dwfl_conflict(bridge, index, &start, &end) != 0; ++index)
+      is_listed |= address >= start && address < end;
     EXPECT_EQ(is_listed, dwfl_addrmodule(perfsym_dwfl_session(bridge), address) != module) << name;
   }
   Dwfl_Module* before = perfsym_dwfl_module(bridge, 0x555555555a40);
@@ -121,7 +132,8 @@ TEST(CppInterface, ACopyChangesApartAndThreadsShareOne) {
   std::vector<std::jthread> threads(4);
   for (std::jthread& thread : threads) {
     thread = std::jthread([&] {
-      for (std::uint64_t address = 0x1a40; address < 0x1e70; ++address) ASSERT_EQ(parent.resolve(address).front().sym, "main");
+      for (std::uint64_t address = 0x1a40; address < 0x1e70; ++address)
+        ASSERT_EQ(parent.resolve(address).front().sym, "main");
     });
   }
 }

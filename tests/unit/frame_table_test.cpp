@@ -31,7 +31,8 @@ TEST(FrameTable, AgreesWithLibdwOnTheCLibrary) {
     ASSERT_EQ(entry.has_value(), is_covered) << std::hex << at.value;
     Dwarf_Op* operations = nullptr;
     std::size_t count = 0;
-    if (!entry || dwarf_frame_cfa(found, &operations, &count) != 0 || count != 1 || operations->atom != DW_OP_bregx) continue;
+    if (!entry || dwarf_frame_cfa(found, &operations, &count) != 0 || count != 1 || operations->atom != DW_OP_bregx)
+      continue;
     const FrameRow row = row_at(*entry, at);
     ASSERT_EQ(row.cfa_register, operations->number) << std::hex << at.value;
     ASSERT_EQ(row.cfa_offset, static_cast<std::int64_t>(operations->number2)) << std::hex << at.value;

@@ -55,7 +55,14 @@ TEST_P(PageModel, AgreesAfterRandomMmapsForksAndExecs) {
       const std::uint64_t count = 1 + random() % std::min<std::uint64_t>(kPages - first, action < 15 ? kPages : 6);
       const std::uint64_t offset = random() % 50 * kPage;
       const std::string path = "/lib/" + std::to_string(random() % 7);
-      host.on_mmap({.pid = pid, .tid = pid, .start = kBase + first * kPage, .length = count * kPage, .offset = offset, .protection = PROT_EXEC, .path = path}, time);
+      host.on_mmap({.pid = pid,
+                    .tid = pid,
+                    .start = kBase + first * kPage,
+                    .length = count * kPage,
+                    .offset = offset,
+                    .protection = PROT_EXEC,
+                    .path = path},
+                   time);
       for (std::uint64_t page = 0; page < count; ++page) model[process][first + page] = {path, offset + page * kPage};
     }
     snapshots.emplace_back(host.view(pid, pid, time), model[process]);

@@ -120,6 +120,13 @@ function colorOf(box) {
   return blend(same, change > 0 ? more : less, Math.abs(change));
 }
 
+// Template arguments go first, then namespaces from the outermost, then the end.
+function fitted(name, room) {
+  for (let shorter; name.length > room && (shorter = name.replace(/(?<=\w)<[^<>]*>/g, "")) !== name; ) name = shorter;
+  while (name.length > room && name.includes("::")) name = name.slice(name.indexOf("::") + 2);
+  return name.length <= room ? name : `${name.slice(0, room - 1)}…`;
+}
+
 function draw() {
   const [width, height] = [viewport.clientWidth, Math.min(viewport.clientHeight, view.rows.length * ROW)];
   canvas.width = width * devicePixelRatio;
@@ -140,9 +147,8 @@ function draw() {
       pen.fillRect(x, y, boxWidth > 2 ? boxWidth - 1 : boxWidth, ROW - 1);
       const room = Math.floor((boxWidth - 7) / letter);
       if (room < 3) continue;
-      const name = data.labels[box.label][0];
       pen.fillStyle = "#1d2228";
-      pen.fillText(name.length <= room ? name : `${name.slice(0, room - 1)}…`, x + 4, y + ROW / 2);
+      pen.fillText(fitted(data.labels[box.label][0], room), x + 4, y + ROW / 2);
     }
   });
 }

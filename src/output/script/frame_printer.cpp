@@ -27,16 +27,17 @@ FramePrinter::Lines FramePrinter::make_lines(const Location& location, std::uint
   static const Resolution kNameless{.frames = {SourceFrame()}};
   const Resolution& resolution =
       fields_.has_any({Field::sym, Field::srcline}) ? symbolizer_.resolve(location) : kNameless;
-  Lines lines{.address = address};
+  std::string text;
   for (const SourceFrame& frame : resolution.frames) {
-    lines.address_positions.push_back(static_cast<std::uint32_t>(lines.text.size() + 1));
-    lines.text += fmt::format("\t{:16x}", address);
-    if (fields_.has(Field::sym)) lines.text += " " + symbol_text(resolution, frame, fields_.has(Field::symoff), step);
-    if (!frame.is_inlined) lines.text += file_text(location, step);
-    if (fields_.has(Field::srcline) && location.image != nullptr) lines.text += source_text(frame);
-    lines.text += frame.is_inlined ? " (inlined)\n" : "\n";
+    text += fmt::format("\t{:16x}", address);
+    if (fields_.has(Field::sym)) text += " " + symbol_text(resolution, frame, fields_.has(Field::symoff), step);
+    if (!frame.is_inlined) text += file_text(location, step);
+    if (fields_.has(Field::srcline) && location.image != nullptr) text += source_text(frame);
+    text += frame.is_inlined ? " (inlined)\n" : "\n";
   }
-  lines.text.shrink_to_fit();
+  Lines lines{std::make_unique<char[]>(text.size()), address, static_cast<std::uint32_t>(text.size()),
+              resolution.frames.size() > 1};
+  text.copy(lines.text.get(), text.size());
   return lines;
 }
 
@@ -46,11 +47,13 @@ void FramePrinter::add_chain(TextBuffer& text, const Stack& stack) {
     const auto step = static_cast<unsigned>(address - frame.lookup_address().value);
     const Lines& lines =
         lines_[step].get(frame.location_id, [&] { return make_lines(*frame.location, address, step); });
-    char* copy = text.extend(lines.text.size());
-    std::memcpy(copy, lines.text.data(),
-                lines.text.size());  // NOLINT(bugprone-not-null-terminated-result): not a C string
+    char* copy = text.extend(lines.size);
+    std::memcpy(copy, lines.text.get(), lines.size);
     if (address == lines.address) continue;
-    for (const std::uint32_t position : lines.address_positions) write_padded_hex(copy + position, address);
+    // Names have no raw tabs, so each tab is followed by the address.
+    const std::string_view original(lines.text.get(), lines.has_inlines ? lines.size : 1);
+    for (std::size_t tab = 0; tab != std::string_view::npos; tab = original.find('\t', tab + 1))
+      write_padded_hex(copy + tab + 1, address);
   }
 }
 

@@ -38,11 +38,12 @@ class FramePrinter {
   [[nodiscard]] std::string file_text(const Location& location, unsigned step = 0) const;
 
  private:
-  /// The lines as they are for one run-time address, with where that stands in them.
+  /// The lines as they are for one run-time address. There is one for each location, so it is kept small.
   struct Lines {
-    std::string text;
+    std::unique_ptr<char[]> text;
     std::uint64_t address = 0;
-    std::vector<std::uint32_t> address_positions;
+    std::uint32_t size = 0;
+    bool has_inlines = false;
   };
 
   Lines make_lines(const Location& location, std::uint64_t address, unsigned step);
