@@ -29,7 +29,9 @@ def forks(recording: Any, count: int, folder: Path) -> None:
     for index in range(1000):
         recording.mmap(BASE + 0x2000 * index, 0x1000, 0, f"/absent/{index % 100}")
     for pid in range(100, 100 + count):
-        recording.fork(pid).mmap(BASE + 0x2000 * (pid % 1000), 0x3000, 0, "/absent/0", pid=pid).sample(BASE + 16, pid=pid)
+        recording.fork(pid).mmap(BASE + 0x2000 * (pid % 1000), 0x3000, 0, "/absent/0", pid=pid).sample(
+            BASE + 16, pid=pid
+        )
 
 
 def jit_symbols(recording: Any, count: int, folder: Path) -> None:
@@ -47,7 +49,12 @@ def no_rounds(recording: Any, count: int, folder: Path) -> None:
 
 
 def main() -> None:
-    cases: dict[Callable[[Any, int, Path], None], int] = {mappings: 200_000, forks: 50_000, jit_symbols: 10**6, no_rounds: 10**6}
+    cases: dict[Callable[[Any, int, Path], None], int] = {
+        mappings: 200_000,
+        forks: 50_000,
+        jit_symbols: 10**6,
+        no_rounds: 10**6,
+    }
     for fill, largest in cases.items():
         with tempfile.TemporaryDirectory() as scratch:
             commands: dict[str, Command] = {}

@@ -23,14 +23,26 @@ SCRATCH = tempfile.TemporaryDirectory()
 
 def record(*arguments: str | Path) -> Path:
     output = Path(SCRATCH.name, "perf.data")
-    subprocess.run(["env", "-i", "PATH=/usr/bin:/bin", "perf", "record", "-q", "-N", "-o", output, *arguments], check=True)
+    subprocess.run(
+        ["env", "-i", "PATH=/usr/bin:/bin", "perf", "record", "-q", "-N", "-o", output, *arguments], check=True
+    )
     return output
 
 
 def tiny() -> None:
     data = record("-e", "cpu-clock:u", "-F", "20000", "--call-graph", "dwarf", "true")
-    show("tiny", in_turns({"folded": [PERFSYM, "export", "-i", data], "script": [PERFSYM, "script", "-i", data],
-                           "no inlines": [PERFSYM, "export", "--no-inline", "-i", data], "true": ["true"]}, 21))
+    show(
+        "tiny",
+        in_turns(
+            {
+                "folded": [PERFSYM, "export", "-i", data],
+                "script": [PERFSYM, "script", "-i", data],
+                "no inlines": [PERFSYM, "export", "--no-inline", "-i", data],
+                "true": ["true"],
+            },
+            21,
+        ),
+    )
 
 
 def kallsyms() -> None:
@@ -46,26 +58,55 @@ def cold(folder: str) -> None:
         with open(Path(folder, f"{name}.data").resolve()) as data:
             export: Command = [PERFSYM, "export", "-i", data.name]
             os.fsync(data.fileno())
-            results = in_turns({"cat": ["cat", data.name], "folded": export},
-                               before=lambda: os.posix_fadvise(data.fileno(), 0, 0, os.POSIX_FADV_DONTNEED))
+            results = in_turns(
+                {"cat": ["cat", data.name], "folded": export},
+                before=lambda: os.posix_fadvise(data.fileno(), 0, 0, os.POSIX_FADV_DONTNEED),
+            )
             show(name, results | in_turns({"folded, warm": export}))
 
 
 def compressed(folder: str) -> None:
-    data = record("-z", "-m", "16M", "-e", "cpu-clock:u", "-F", "5000", "--call-graph", "dwarf", Path(folder, "inlined").resolve(), "5")
-    show("compressed", in_turns({"script": [PERFSYM, "script", "-i", data], "perf script": ["perf-new", "script", "-i", data]}))
+    data = record(
+        "-z",
+        "-m",
+        "16M",
+        "-e",
+        "cpu-clock:u",
+        "-F",
+        "5000",
+        "--call-graph",
+        "dwarf",
+        Path(folder, "inlined").resolve(),
+        "5",
+    )
+    show(
+        "compressed",
+        in_turns({"script": [PERFSYM, "script", "-i", data], "perf script": ["perf-new", "script", "-i", data]}),
+    )
 
 
 def python(folder: str) -> None:
     data = Path(folder, "fp.data").resolve()
     script = Path(SCRATCH.name, "count.py")
-    script.write_text("import collections\ncounts = collections.Counter()\n"
-                      "def process_event(event): counts[event.get('symbol')] += 1\n")
-    program = (f"import collections, sys; sys.path.append('{PERFSYM.parents[1]}/lib/perfsym/python'); import perfsym\n"
-               f"collections.Counter(sample.frames[0].sym for sample in perfsym.open('{data}', inlines=False, lines=False))")
+    script.write_text(
+        "import collections\ncounts = collections.Counter()\n"
+        "def process_event(event): counts[event.get('symbol')] += 1\n"
+    )
+    program = (
+        f"import collections, sys; sys.path.append('{PERFSYM.parents[1]}/lib/perfsym/python'); import perfsym\n"
+        f"collections.Counter(sample.frames[0].sym for sample in perfsym.open('{data}', inlines=False, lines=False))"
+    )
     arguments: Command = ["script", "-f", "--no-inline", "-i", data, "-s", script]
-    show("python", in_turns({"perfsym.open": ["/usr/bin/python3", "-c", program], "perfsym script -s": [PERFSYM, *arguments],
-                             "perf script -s": ["perf", *arguments]}))
+    show(
+        "python",
+        in_turns(
+            {
+                "perfsym.open": ["/usr/bin/python3", "-c", program],
+                "perfsym script -s": [PERFSYM, *arguments],
+                "perf script -s": ["perf", *arguments],
+            }
+        ),
+    )
 
 
 def longer(folder: str) -> None:
@@ -73,7 +114,12 @@ def longer(folder: str) -> None:
     for name in NAMES:
         subprocess.run([PROJECT / "bench/record", SCRATCH.name, "10", name], stdout=subprocess.DEVNULL, check=True)
         short, long = (Path(place, f"{name}.data").resolve() for place in (folder, SCRATCH.name))
-        show(name, in_turns({f"{data.stat().st_size >> 20} MiB": [PERFSYM, "export", "-i", data] for data in (short, long)}, 3))
+        show(
+            name,
+            in_turns(
+                {f"{data.stat().st_size >> 20} MiB": [PERFSYM, "export", "-i", data] for data in (short, long)}, 3
+            ),
+        )
         long.unlink()
 
 
@@ -83,13 +129,29 @@ def addr2line(debug_file: str) -> None:
     chance = random.Random(1)
     addresses = [hex(start + chance.randrange(size)) for start, size in chance.choices(functions, k=10_000)]
     arguments: Command = ["-a", "-f", "-i", "-C", "-e", Path(debug_file).resolve(), *addresses]
-    show("addr2line", in_turns({"perfsym": [PERFSYM, "addr2line", *arguments], "llvm-symbolizer": ["llvm-symbolizer-19", *arguments]}))
+    show(
+        "addr2line",
+        in_turns(
+            {
+                "perfsym": [PERFSYM, "addr2line", *arguments],
+                "llvm-symbolizer": ["llvm-symbolizer-19", *arguments],
+                "libdw": ["eu-addr2line", *arguments],
+            }
+        ),
+    )
 
 
 def trace(recording: str, symfs: str) -> None:
     arguments: Command = ["-f", "-i", Path(recording).resolve(), "--symfs", Path(symfs).resolve()]
-    show("trace", in_turns({"disasm": [PERFSYM, "disasm", *arguments],
-                            "perf script": ["perf", "script", *arguments, "--itrace=i1i", "-F", "tid,ip,sym,dso,insn"]}))
+    show(
+        "trace",
+        in_turns(
+            {
+                "disasm": [PERFSYM, "disasm", *arguments],
+                "perf script": ["perf", "script", *arguments, "--itrace=i1i", "-F", "tid,ip,sym,dso,insn"],
+            }
+        ),
+    )
 
 
 TASKS: list[Callable[..., None]] = [tiny, kallsyms, cold, compressed, python, longer, addr2line, trace]

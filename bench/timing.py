@@ -27,15 +27,23 @@ def measure(command: Command) -> Run:
         # GNU time reports the peak of the command alone. A child of this process would start with ours.
         timed = ["/usr/bin/time", "-f", "%M", "-o", "peak", *map(str, command)]
         start = time.perf_counter()
-        status = subprocess.call(timed, cwd=home, env={"PATH": os.environ["PATH"], "HOME": home},
-                                 stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+        status = subprocess.call(
+            timed,
+            cwd=home,
+            env={"PATH": os.environ["PATH"], "HOME": home},
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+        )
         seconds = time.perf_counter() - start
         if status != 0:
             sys.exit(f"exit {status}: {' '.join(map(str, command))}")
         return Run(seconds, int(Path(home, "peak").read_text()) / 1024)
 
 
-def in_turns(commands: Mapping[str, Command], runs: int = 5, before: Callable[[], None] | None = None) -> dict[str, Run]:
+def in_turns(
+    commands: Mapping[str, Command], runs: int = 5, before: Callable[[], None] | None = None
+) -> dict[str, Run]:
     """The median of each. A command that takes over 10 s runs once."""
     done: dict[str, list[Run]] = {name: [] for name in commands}
     for _ in range(runs):
@@ -44,11 +52,19 @@ def in_turns(commands: Mapping[str, Command], runs: int = 5, before: Callable[[]
                 if before:
                     before()
                 done[name].append(measure(command))
-    return {name: Run(*map(statistics.median, zip(*results))) for name, results in done.items()}
+    return {
+        name: Run(
+            statistics.median(run.seconds for run in all_runs), statistics.median(run.mebibytes for run in all_runs)
+        )
+        for name, all_runs in done.items()
+    }
 
 
 def show(title: str, results: Mapping[str, Run]) -> None:
     """Each one's time is also given over that of the first."""
     first = next(iter(results.values()))
     for name, run in results.items():
-        print(f"{title:14}{name:22}{run.seconds:9.3f} s{run.mebibytes:7.0f} MiB{run.seconds / first.seconds:9.2f} x", flush=True)
+        print(
+            f"{title:14}{name:22}{run.seconds:9.3f} s{run.mebibytes:7.0f} MiB{run.seconds / first.seconds:9.2f} x",
+            flush=True,
+        )

@@ -17,7 +17,12 @@ def test_the_output_is_the_same_without_the_files(tmp_path, ending, form):
     work = tmp_path / "work"
     work.mkdir()
     program = build_chain(work, "-static", "-gsplit-dwarf")
-    run("sh", "-c", "objcopy --only-keep-debug chain apart && strip chain && objcopy --add-gnu-debuglink=apart chain", cwd=work)
+    run(
+        "sh",
+        "-c",
+        "objcopy --only-keep-debug chain apart && strip chain && objcopy --add-gnu-debuglink=apart chain",
+        cwd=work,
+    )
     recording = record(work / "perf.data", form, "--call-graph", "dwarf,2048", program)
     expected = perfsym(*SCRIPT, recording).stdout
     archive = tmp_path / f"run.{ending}"
@@ -31,19 +36,37 @@ def test_the_output_is_the_same_without_the_files(tmp_path, ending, form):
 def test_kallsyms_and_jit_maps_travel_too(tmp_path):
     work = tmp_path / "work"
     work.mkdir()
-    text = 0xffffffff81000000
+    text = 0xFFFFFFFF81000000
     (work / "kallsyms").write_text(f"{text:x} T _text\n{text + 16:x} T schedule\n{text + 64:x} T _etext\n")
     (work / "perf-7.map").write_text("1000 20 script\n")
-    recording = forge.Recording().kernel_mmap(text, 64, text, "[kernel.kallsyms]_text").comm("a").mmap(0x1000, 0x1000, 0, "//anon")
+    recording = (
+        forge.Recording()
+        .kernel_mmap(text, 64, text, "[kernel.kallsyms]_text")
+        .comm("a")
+        .mmap(0x1000, 0x1000, 0, "//anon")
+    )
     recording.sample(text + 17, mode=forge.KERNEL, chain=[forge.IN_KERNEL, text + 17, forge.IN_USER, 0x1001])
-    perfsym("archive", "-i", "-", "--kallsyms", work / "kallsyms", "--perf-map-dir", work, "-o", tmp_path / "a", input=recording.as_pipe())
+    perfsym(
+        "archive",
+        "-i",
+        "-",
+        "--kallsyms",
+        work / "kallsyms",
+        "--perf-map-dir",
+        work,
+        "-o",
+        tmp_path / "a",
+        input=recording.as_pipe(),
+    )
     shutil.rmtree(work)
     assert folded("-i", tmp_path / "a") == {"a;script;schedule": 1}
 
 
 def test_version_1_opens_for_good():
     assert folded("-i", DATA / "version-1.tar.zst", "--no-inline") == {
-        "tracer;tracer::draw_frame;tracer::render": 3, "tracer;tracer::draw_frame;tracer::remove_noise": 2}
+        "tracer;tracer::draw_frame;tracer::render": 3,
+        "tracer;tracer::draw_frame;tracer::remove_noise": 2,
+    }
 
 
 def rewritten(path, change):
@@ -60,7 +83,9 @@ def rewritten(path, change):
 
 def test_no_member_is_written_anywhere(tmp_path):
     (tmp_path / "inner").mkdir()
-    archive = rewritten(tmp_path / "a.tar", lambda members: members.update({"../escaped": b"x", f"{tmp_path}/absolute": b"x"}))
+    archive = rewritten(
+        tmp_path / "a.tar", lambda members: members.update({"../escaped": b"x", f"{tmp_path}/absolute": b"x"})
+    )
     perfsym("script", "-i", archive, cwd=tmp_path / "inner", env={"TMPDIR": str(tmp_path / "inner")})
     assert sorted(path.name for path in tmp_path.rglob("*")) == ["a.tar", "inner"]
 

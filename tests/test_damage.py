@@ -14,8 +14,16 @@ from forge import Recording
 from tools import DATA, DEMO, ENVIRONMENT, PERFSYM, PROJECT, build_work, perfsym, run, samples_of
 
 IS_FULL = os.environ.get("PERFSYM_DAMAGE") == "full"
-COMMANDS = ["script -F +srcline --show-mmap-events --show-task-events --header", "export --format jsonl", "doctor",
-            "flamegraph -o -", "export --format pprof", "export --format firefox", "report", "maps --history"]
+COMMANDS = [
+    "script -F +srcline --show-mmap-events --show-task-events --header",
+    "export --format jsonl",
+    "doctor",
+    "flamegraph -o -",
+    "export --format pprof",
+    "export --format firefox",
+    "report",
+    "maps --history",
+]
 
 
 def survive_all(tmp_path, contents, arguments_for):
@@ -41,20 +49,28 @@ def corrupted(originals, count):
         for _ in range(chance.choice([1, 1, 2, 8])):
             at = chance.randrange(len(content) - 8)
             patch = chance.choice([chance.randbytes(1), chance.randbytes(8), bytes(8), b"\xff" * 8, b"\xff\x7f"])
-            content[at:at + len(patch)] = patch
+            content[at : at + len(patch)] = patch
         yield bytes(content)
 
 
-@pytest.mark.parametrize("content, cause", [
-    (None, "No such file"), (b"", "empty"), (b"\x7fELF" + bytes(200), "not a perf"), (b"some text\n" * 30, "not a perf"),
-])
+@pytest.mark.parametrize(
+    "content, cause",
+    [
+        (None, "No such file"),
+        (b"", "empty"),
+        (b"\x7fELF" + bytes(200), "not a perf"),
+        (b"some text\n" * 30, "not a perf"),
+    ],
+)
 def test_a_foreign_file_gets_one_line_and_leaves_the_old_output(tmp_path, content, cause):
     if content is not None:
         (tmp_path / "input").write_bytes(content)
     (tmp_path / "out").write_text("earlier")
     result = perfsym("export", "-i", tmp_path / "input", "-o", tmp_path / "out", status=1)
     assert result.stderr.count("\n") == 1 and f"{tmp_path}/input: " in result.stderr and cause in result.stderr
-    assert {path.name for path in tmp_path.iterdir()} <= {"input", "out"} and (tmp_path / "out").read_text() == "earlier"
+    assert {path.name for path in tmp_path.iterdir()} <= {"input", "out"} and (
+        tmp_path / "out"
+    ).read_text() == "earlier"
 
 
 def test_a_killed_recorder_leaves_every_whole_sample(tmp_path):
@@ -64,7 +80,7 @@ def test_a_killed_recorder_leaves_every_whole_sample(tmp_path):
     content = bytearray(recording.as_file())
     start, size = struct.unpack_from("<QQ", content, 40)
     content[48:56] = bytes(8)
-    (tmp_path / "perf.data").write_bytes(content[:start + size - 5])
+    (tmp_path / "perf.data").write_bytes(content[: start + size - 5])
     result = perfsym("script", "-F", "tid", cwd=tmp_path)
     assert result.stdout.split() == ["7"] * 9 and result.stderr.count("\n") == 1 and "missing" in result.stderr
     perfsym("script", "--strict", cwd=tmp_path, status=1)
@@ -90,26 +106,34 @@ def test_cuts_never_lose_an_earlier_sample(tmp_path, form):
 
 def test_corrupt_recordings(tmp_path):
     originals = [forge.varied(), forge.varied(pipe=True), forge.varied(order=">")]
-    survive_all(tmp_path, corrupted(originals, 10000),
-                lambda number, path: [*COMMANDS[number % len(COMMANDS)].split(), "-i", path, "--symfs", DEMO[3]])
+    survive_all(
+        tmp_path,
+        corrupted(originals, 10000),
+        lambda number, path: [*COMMANDS[number % len(COMMANDS)].split(), "-i", path, "--symfs", DEMO[3]],
+    )
 
 
 def test_corrupt_traces_and_archives(tmp_path):
     originals = [(DATA / "trace.data").read_bytes(), run("zstd", "-dc", DATA / "version-1.tar.zst", text=False).stdout]
-    survive_all(tmp_path, corrupted(originals, 2000),
-                lambda _, path: ["script", "-i", path, "--symfs", DATA / "root", "--itrace=bi100ig"])
+    survive_all(
+        tmp_path,
+        corrupted(originals, 2000),
+        lambda _, path: ["script", "-i", path, "--symfs", DATA / "root", "--itrace=bi100ig"],
+    )
 
 
 def test_corrupt_binaries(tmp_path):
     binary = build_work(tmp_path, "g++", "-Wl,-z,noseparate-code").read_bytes()
-    addresses = [hex(address) for address in range(0x400, 0xa00, 5)]
+    addresses = [hex(address) for address in range(0x400, 0xA00, 5)]
     survive_all(tmp_path, corrupted([binary], 3000), lambda _, path: ["addr2line", "-fi", "-e", path, *addresses])
 
 
 @pytest.mark.parametrize("statement", ['"%d", 1 / REC->times', '"%d", 1 / (REC->times - 3)', '"%s", REC->', '"%*s"'])
 def test_a_damaged_tracepoint_format(tmp_path, statement):
     recording = Recording(forge.Event("house:knock", 2, 300, forge.USUAL | forge.RAW))
-    recording.features[1] = forge.tracing_data(forge.TRACEPOINT_FORMAT.split("print fmt")[0] + f"print fmt: {statement}\n")
+    recording.features[1] = forge.tracing_data(
+        forge.TRACEPOINT_FORMAT.split("print fmt")[0] + f"print fmt: {statement}\n"
+    )
     recording.sample(1, raw=forge.knock(3, b"x")).sample(1, raw=forge.knock(0, b"x"))
     assert perfsym("script", "-G", "-i", recording.write(tmp_path)).stdout.count("house:knock") == 2
 
@@ -128,8 +152,12 @@ def test_a_file_that_shrinks_while_it_is_read(tmp_path, victim):
     recording = Recording().mmap(0x400000, 0x3000, 0, tmp_path / "tracer")
     for index in range(30000):
         recording.sample(0x401000 + index // 20)
-    with subprocess.Popen([PERFSYM, "script", "-j", "1", "-i", recording.write(tmp_path)], stdout=subprocess.PIPE,
-                          stderr=subprocess.PIPE, env=ENVIRONMENT) as child:
+    with subprocess.Popen(
+        [PERFSYM, "script", "-j", "1", "-i", recording.write(tmp_path)],
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        env=ENVIRONMENT,
+    ) as child:
         child.stdout.read(1)
         os.truncate(tmp_path / victim, 0)
         _, errors = child.communicate(timeout=30)
@@ -137,8 +165,17 @@ def test_a_file_that_shrinks_while_it_is_read(tmp_path, victim):
 
 
 def test_a_failed_write_leaves_no_file(tmp_path):
-    result = perfsym("script", "-i", DATA / "trace.data", "--symfs", DATA / "root", "-o", tmp_path / "out", status=1,
-                     preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (4096, 4096)))
+    result = perfsym(
+        "script",
+        "-i",
+        DATA / "trace.data",
+        "--symfs",
+        DATA / "root",
+        "-o",
+        tmp_path / "out",
+        status=1,
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (4096, 4096)),
+    )
     assert "out: File too large" in result.stderr and not list(tmp_path.iterdir())
 
 

@@ -15,30 +15,55 @@ from tools import ENVIRONMENT, PERFSYM, build_id_of, build_work, perfsym, run, s
 def addresses_in(binary):
     listing = run("objdump", "-d", "--no-show-raw-insn", binary).stdout
     functions = re.findall(r"^\w+ <(main[\w.]*|_ZN4work[\w.]*)>:\n((?:.+\n)+)", listing, re.M)
-    addresses = ["0x" + address for _, body in functions
-                 for address, text in re.findall(r"^ +(\w+):\t(.*)", body, re.M) if "nop" not in text and "xchg" not in text]
+    addresses = [
+        "0x" + address
+        for _, body in functions
+        for address, text in re.findall(r"^ +(\w+):\t(.*)", body, re.M)
+        if "nop" not in text and "xchg" not in text
+    ]
     assert len(addresses) > 30
     return addresses
 
 
 def by_llvm(binary, addresses):
-    answers = json.loads(run("llvm-symbolizer-19", "--output-style=JSON", "--no-demangle", "-e", binary, *addresses).stdout)
-    return [[(frame["FunctionName"].removesuffix(".cold"), frame["FileName"], frame["Line"]) for frame in answer["Symbol"]]
-            for answer in answers]
+    answers = json.loads(
+        run("llvm-symbolizer-19", "--output-style=JSON", "--no-demangle", "-e", binary, *addresses).stdout
+    )
+    return [
+        [(frame["FunctionName"].removesuffix(".cold"), frame["FileName"], frame["Line"]) for frame in answer["Symbol"]]
+        for answer in answers
+    ]
 
 
 def by_perfsym(binary, addresses, *options):
     text = perfsym("addr2line", "-afi", "-e", binary, *options, input="\n".join(addresses).encode()).stdout
-    return [[(name.removesuffix(".cold"), file, int(line.replace("?", "0")))
-             for name, file, line in re.findall(r"(.+)\n(.+):(\d+|\?).*\n", answer)]
-            for answer in re.split(r"^0x\w+\n", text, flags=re.M)[1:]]
+    return [
+        [
+            (name.removesuffix(".cold"), file, int(line.replace("?", "0")))
+            for name, file, line in re.findall(r"(.+)\n(.+):(\d+|\?).*\n", answer)
+        ]
+        for answer in re.split(r"^0x\w+\n", text, flags=re.M)[1:]
+    ]
 
 
-@pytest.mark.parametrize("command", [
-    "g++ -gdwarf-4", "g++ -gdwarf-5", "g++ -gdwarf64", "g++ -flto", "g++ -gz=zlib", "g++ -m32", "g++ -gsplit-dwarf",
-    "g++ -gdwarf-4 -gsplit-dwarf", "clang++-19 -gdwarf-4", "clang++-19 -gdwarf-5", "clang++-19 -gsplit-dwarf",
-    "clang++-19 -flto -fuse-ld=gold", "clang++-19 -ffunction-sections -fuse-ld=lld -Wl,--gc-sections",
-])
+@pytest.mark.parametrize(
+    "command",
+    [
+        "g++ -gdwarf-4",
+        "g++ -gdwarf-5",
+        "g++ -gdwarf64",
+        "g++ -flto",
+        "g++ -gz=zlib",
+        "g++ -m32",
+        "g++ -gsplit-dwarf",
+        "g++ -gdwarf-4 -gsplit-dwarf",
+        "clang++-19 -gdwarf-4",
+        "clang++-19 -gdwarf-5",
+        "clang++-19 -gsplit-dwarf",
+        "clang++-19 -flto -fuse-ld=gold",
+        "clang++-19 -ffunction-sections -fuse-ld=lld -Wl,--gc-sections",
+    ],
+)
 def test_compilers_and_versions(tmp_path, command):
     binary = build_work(tmp_path, *command.split())
     addresses = addresses_in(binary)
@@ -50,13 +75,16 @@ def test_compilers_and_versions(tmp_path, command):
     assert by_perfsym(binary, addresses) == expected
 
 
-@pytest.mark.parametrize("steps", [
-    "objcopy --compress-debug-sections=zstd work",
-    "objcopy --only-keep-debug work apart && strip work && objcopy --add-gnu-debuglink=apart work",
-    "mkdir -p debug/.build-id/${ID:0:2} && objcopy --only-keep-debug work debug/.build-id/${ID:0:2}/${ID:2}.debug"
-    " && strip work",
-    "cp work twin && dwz -m common -M $PWD/common work twin",
-])
+@pytest.mark.parametrize(
+    "steps",
+    [
+        "objcopy --compress-debug-sections=zstd work",
+        "objcopy --only-keep-debug work apart && strip work && objcopy --add-gnu-debuglink=apart work",
+        "mkdir -p debug/.build-id/${ID:0:2} && objcopy --only-keep-debug work debug/.build-id/${ID:0:2}/${ID:2}.debug"
+        " && strip work",
+        "cp work twin && dwz -m common -M $PWD/common work twin",
+    ],
+)
 def test_debug_information_that_was_moved(tmp_path, steps):
     binary = build_work(tmp_path, "g++")
     addresses = addresses_in(binary)
@@ -76,23 +104,39 @@ def test_a_package_of_split_units(tmp_path):
 def test_mini_debug_info_names_a_stripped_file(tmp_path):
     binary = build_work(tmp_path, "g++")
     main, _ = symbols_of(binary)["main"]
-    run("sh", "-c", "objcopy --only-keep-debug work mini && strip -g mini && xz mini && strip work && "
-        "objcopy --add-section .gnu_debugdata=mini.xz work", cwd=tmp_path)
+    run(
+        "sh",
+        "-c",
+        "objcopy --only-keep-debug work mini && strip -g mini && xz mini && strip work && "
+        "objcopy --add-section .gnu_debugdata=mini.xz work",
+        cwd=tmp_path,
+    )
     assert perfsym("addr2line", "-f", "-e", binary, hex(main)).stdout == "main\n??:?\n"
 
 
 @pytest.mark.parametrize("flags", ["", "-a", "-f", "-afiC", "-pfis", "-apf"])
 def test_addr2line_prints_as_binutils(tmp_path, flags):
     binary = build_work(tmp_path, "g++", "-gdwarf-4")
-    arguments = ["-e", binary, *flags.split(), hex(symbols_of(binary)["main"][0]), "0",
-                 next(hex(address) for name, (address, _) in symbols_of(binary).items() if "complain" in name)]
+    arguments = [
+        "-e",
+        binary,
+        *flags.split(),
+        hex(symbols_of(binary)["main"][0]),
+        "0",
+        next(hex(address) for name, (address, _) in symbols_of(binary).items() if "complain" in name),
+    ]
     assert perfsym("addr2line", *arguments).stdout == run("addr2line", *arguments).stdout
 
 
 def test_addr2line_answers_before_its_input_ends(tmp_path):
     binary = build_work(tmp_path, "g++")
-    with subprocess.Popen([PERFSYM, "addr2line", "-f", "-e", binary], stdin=subprocess.PIPE, stdout=subprocess.PIPE,
-                          env=ENVIRONMENT, bufsize=0) as child:
+    with subprocess.Popen(
+        [PERFSYM, "addr2line", "-f", "-e", binary],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        env=ENVIRONMENT,
+        bufsize=0,
+    ) as child:
         child.stdin.write(b"%x\n" % symbols_of(binary)["main"][0])
         assert child.stdout.readline() == b"main\n"
 
@@ -113,13 +157,15 @@ def test_debuginfod_gives_only_the_files_that_are_hit(tmp_path, absent_program):
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
     env = {"DEBUGINFOD_URLS": f"http://127.0.0.1:{port}", "DEBUGINFOD_CACHE_PATH": str(tmp_path / "cache")}
-    server = subprocess.Popen(["debuginfod", "-F", "-d", ":memory:", "-p", str(port), served], env=ENVIRONMENT,
-                              stderr=subprocess.DEVNULL)
+    server = subprocess.Popen(
+        ["debuginfod", "-F", "-d", ":memory:", "-p", str(port), served], env=ENVIRONMENT, stderr=subprocess.DEVNULL
+    )
     try:
         for _ in range(300):
             try:
                 urllib.request.build_opener(urllib.request.ProxyHandler({})).open(
-                    f"{env['DEBUGINFOD_URLS']}/buildid/{build_id_of(served / 'work')}/debuginfo").close()
+                    f"{env['DEBUGINFOD_URLS']}/buildid/{build_id_of(served / 'work')}/debuginfo"
+                ).close()
                 break
             except OSError:
                 time.sleep(0.1)
@@ -136,8 +182,11 @@ def test_debuginfod_gives_only_the_files_that_are_hit(tmp_path, absent_program):
 def test_a_silent_debuginfod_server_is_asked_once(tmp_path, absent_program):
     path = absent_program[0].sample(0x30010).write(tmp_path)
     with socket.create_server(("127.0.0.1", 0)) as server:
-        env = {"DEBUGINFOD_URLS": f"http://127.0.0.1:{server.getsockname()[1]}", "DEBUGINFOD_TIMEOUT": "3",
-               "DEBUGINFOD_CACHE_PATH": str(tmp_path / "cache")}
+        env = {
+            "DEBUGINFOD_URLS": f"http://127.0.0.1:{server.getsockname()[1]}",
+            "DEBUGINFOD_TIMEOUT": "3",
+            "DEBUGINFOD_CACHE_PATH": str(tmp_path / "cache"),
+        }
         result = perfsym("script", "-i", path, env=env)
         server.setblocking(False)
         server.accept()[0].close()

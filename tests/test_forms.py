@@ -17,9 +17,14 @@ def test_forged_forms(tmp_path, form, packer, is_piped):
     content = run(packer, input=forge.varied(**forge.FORMS[form]), text=False).stdout
     (tmp_path / "perf.data").write_bytes(content)
     source, options = ("-", {"input": content}) if is_piped else (tmp_path / "perf.data", {})
-    rows = [line.split() for line in perfsym("script", "-i", source, "-G", "-F", "pid,event,ip", **options).stdout.splitlines()]
-    assert rows == [[str(7 + index % 2), ["cpu-clock:", "cycles:", "house:knock:"][index % 3], f"{0x401000 + index:x}"]
-                    for index in range(forge.VARIED_SAMPLES)]
+    rows = [
+        line.split()
+        for line in perfsym("script", "-i", source, "-G", "-F", "pid,event,ip", **options).stdout.splitlines()
+    ]
+    assert rows == [
+        [str(7 + index % 2), ["cpu-clock:", "cycles:", "house:knock:"][index % 3], f"{0x401000 + index:x}"]
+        for index in range(forge.VARIED_SAMPLES)
+    ]
 
 
 @pytest.mark.parametrize("form", ["file", "pipe", "-z", "--threads"])
@@ -52,17 +57,28 @@ def test_group_reads_become_differences(tmp_path):
     for cycles, instructions in (100, 40), (250, 40), (300, 90):
         recording.sample(0x10, read=[2, cycles, 1, instructions, 2])
     assert [(sample["event"], sample["period"]) for sample in samples_of(recording.write(tmp_path))] == [
-        ("cycles", 100), ("instructions", 40), ("cycles", 150), ("cycles", 50), ("instructions", 50)]
+        ("cycles", 100),
+        ("instructions", 40),
+        ("cycles", 150),
+        ("cycles", 50),
+        ("instructions", 50),
+    ]
 
 
 def test_a_deferred_chain_joins_its_sample(tmp_path):
     recording = Recording(Event(flags=(forge.DEFER_CALLCHAIN,)))
     for cookie in 77, 78:
-        recording.sample(0xffffffff81000010, mode=forge.KERNEL, pid=cookie,
-                         chain=[forge.IN_KERNEL, 0xffffffff81000010, forge.DEFERRED, cookie])
+        recording.sample(
+            0xFFFFFFFF81000010,
+            mode=forge.KERNEL,
+            pid=cookie,
+            chain=[forge.IN_KERNEL, 0xFFFFFFFF81000010, forge.DEFERRED, cookie],
+        )
     recording.side(22, recording.words([77, 2, 0x10, 0x20]), 77)
     assert [(ips(sample), sample["end"]) for sample in samples_of(recording.write(tmp_path))] == [
-        ([0xffffffff81000010, 0x10, 0x20], "recorded"), ([0xffffffff81000010], "no-user-chain")]
+        ([0xFFFFFFFF81000010, 0x10, 0x20], "recorded"),
+        ([0xFFFFFFFF81000010], "no-user-chain"),
+    ]
 
 
 def test_a_branch_call_stack_is_the_stack(tmp_path):
@@ -79,7 +95,8 @@ def test_dumps_of_another_architecture_get_a_reason(tmp_path):
     event = Event(fields=forge.USUAL | forge.REGS_USER | forge.STACK_USER, user_registers=3)
     recording = Recording(event, arch="riscv64").sample(0x10, chain=[], registers=[0x10, 0x20], stack=bytes(64))
     assert [(ips(sample), sample["end"]) for sample in samples_of(recording.write(tmp_path))] == [
-        ([0x10], "unsupported-architecture")]
+        ([0x10], "unsupported-architecture")
+    ]
 
 
 def test_unknown_records_losses_and_throttling_are_reported(tmp_path):

@@ -7,7 +7,19 @@ import re
 
 import pytest
 from forge import Recording
-from tools import (CORPUS, DATA, PROGRAMS, build_chain, folded, json_lines, needs_corpus, perfsym, record, run, samples_of)
+from tools import (
+    CORPUS,
+    DATA,
+    PROGRAMS,
+    build_chain,
+    folded,
+    json_lines,
+    needs_corpus,
+    perfsym,
+    record,
+    run,
+    samples_of,
+)
 
 TRACE = ["-i", DATA / "trace.data", "--symfs", DATA / "root"]
 EXECUTED = [json.loads(line) for line in gzip.open(DATA / "trace.expected.jsonl.gz")]
@@ -21,13 +33,16 @@ def assert_branches_lead_on(rows):
 def test_the_instructions_are_those_that_the_emulator_ran():
     rows = json_lines("disasm", *TRACE)
     assert [tuple(int(row[key], 16) for key in ("ip", "vaddr", "opcode")) for row in rows if "ip" in row] == [
-        (row["ip"], row["vaddr"], row["opcode"]) for row in EXECUTED]
+        (row["ip"], row["vaddr"], row["opcode"]) for row in EXECUTED
+    ]
     assert_branches_lead_on(rows)
 
 
 def test_the_text_has_the_same_instructions_under_their_functions():
     text = perfsym("disasm", *TRACE).stdout
-    assert [int(ip, 16) for ip in re.findall(r"^ {5,}(\w+) +\w+  \w{8}  ", text, re.M)] == [row["ip"] for row in EXECUTED]
+    assert [int(ip, 16) for ip in re.findall(r"^ {5,}(\w+) +\w+  \w{8}  ", text, re.M)] == [
+        row["ip"] for row in EXECUTED
+    ]
     assert "\n_start (/opt/lld/lib/ld-mini.so)\n" in text and re.search(r"bl +0x\w+ <load_program>", text)
 
 
@@ -53,13 +68,18 @@ def test_branch_samples_are_the_breaks_in_the_stream():
 @pytest.mark.parametrize("kind, name", [(1, "Intel PT"), (4, "SPE")])
 def test_other_traces_get_one_line(tmp_path, kind, name):
     recording = Recording()
-    result = perfsym("script", "-F", "tid", "-i", recording.add(70, recording.pack("II8x", kind, 0)).sample(1).write(tmp_path))
+    result = perfsym(
+        "script", "-F", "tid", "-i", recording.add(70, recording.pack("II8x", kind, 0)).sample(1).write(tmp_path)
+    )
     assert result.stdout.split() == ["7"] and result.stderr.count("\n") == 1 and name in result.stderr
 
 
 def by_objdump(tool, binary, function):
     listing = run(tool, f"--disassemble={function}", "--wide", binary).stdout
-    return [(f"0x{address}", code.strip(), text.split()[0]) for address, code, text in re.findall(r"^ +(\w+):\t(.+?)\t(.+)", listing, re.M)]
+    return [
+        (f"0x{address}", code.strip(), text.split()[0])
+        for address, code, text in re.findall(r"^ +(\w+):\t(.+?)\t(.+)", listing, re.M)
+    ]
 
 
 @pytest.mark.parametrize("flag", ["-fuse-ld=lld", "-no-pie"])
@@ -76,14 +96,19 @@ def test_annotate_agrees_with_objdump_and_adds_up(tmp_path, flag):
 def test_annotate_reads_aarch64_on_any_host():
     rows = json_lines("annotate", "load_program", *TRACE, "--itrace=i1i")
     expected = by_objdump("aarch64-linux-gnu-objdump", DATA / "root/opt/lld/lib/ld-mini.so", "load_program")
-    assert [(row["vaddr"], int(row["opcode"], 16)) for row in rows] == [(address, int(code, 16)) for address, code, _ in expected]
+    assert [(row["vaddr"], int(row["opcode"], 16)) for row in rows] == [
+        (address, int(code, 16)) for address, code, _ in expected
+    ]
     assert sum(row["samples"] for row in rows) == sum(row["sym"] == "load_program" for row in EXECUTED)
 
 
 def test_source_is_found_elsewhere(tmp_path):
     recording = record(tmp_path / "perf.data", build_chain(tmp_path, f"-fdebug-prefix-map={PROGRAMS}=/gone"))
     assert "--source-map" in perfsym("annotate", "spin", "-i", recording).stderr
-    assert "value * value % 1000003" in perfsym("annotate", "spin", "-i", recording, "--source-map", f"/gone={PROGRAMS}").stdout
+    assert (
+        "value * value % 1000003"
+        in perfsym("annotate", "spin", "-i", recording, "--source-map", f"/gone={PROGRAMS}").stdout
+    )
 
 
 def test_only_disassembly_needs_llvm():
@@ -98,8 +123,14 @@ def test_branches_lead_on_with_separate_code():
 
 
 @needs_corpus
-@pytest.mark.parametrize("name, expected", [("perf_etm", "no code at 0x582b2b1000 (/data/local/tmp/etm_test_loop)"),
-                                            ("perf_kernel", "15320"), ("perf_with_missing_aux_data", "trace lost")])
+@pytest.mark.parametrize(
+    "name, expected",
+    [
+        ("perf_etm", "no code at 0x582b2b1000 (/data/local/tmp/etm_test_loop)"),
+        ("perf_kernel", "15320"),
+        ("perf_with_missing_aux_data", "trace lost"),
+    ],
+)
 def test_traces_from_real_hardware(tmp_path, name, expected):
     arguments = ["disasm", "-i", CORPUS / f"etm/_hardware/{name}.data", "--symfs", tmp_path]
     assert expected in perfsym(*arguments).stdout and not any("ip" in row for row in json_lines(*arguments))

@@ -7,14 +7,21 @@ import pytest
 from forge import Recording
 from tools import json_lines, line_of, names, perfsym, run, samples_of, symbols_of, PROGRAMS
 
-TEXT, MODULE = 0xffffffff81000000, 0xffffffff8a000000
+TEXT, MODULE = 0xFFFFFFFF81000000, 0xFFFFFFFF8A000000
 
 
 def kallsyms(text=TEXT, module=MODULE):
-    rows = [(text, "T _text"), (text + 0x100, "T schedule"), (text + 0x200, "T last_function"), (text + 0x1000, "T _etext"),
-            (text + 0x5000, "T start_kernel"), (text + 0x6000, "T _einittext"),
-            (module + 0x10, "t disk_open\t[disk]"), (module + 0x1200, "t disk_read\t[disk]"),
-            (module + 0x1300, "t disk_close\t[disk]")]
+    rows = [
+        (text, "T _text"),
+        (text + 0x100, "T schedule"),
+        (text + 0x200, "T last_function"),
+        (text + 0x1000, "T _etext"),
+        (text + 0x5000, "T start_kernel"),
+        (text + 0x6000, "T _einittext"),
+        (module + 0x10, "t disk_open\t[disk]"),
+        (module + 0x1200, "t disk_read\t[disk]"),
+        (module + 0x1300, "t disk_close\t[disk]"),
+    ]
     return "".join(f"{address:016x} {rest}\n" for address, rest in rows)
 
 
@@ -32,13 +39,19 @@ def innermost(path, *arguments):
 
 
 @pytest.mark.parametrize("guest", [False, True])
-@pytest.mark.parametrize("text, module", [(TEXT, MODULE), (TEXT, MODULE + 0x7000), (TEXT, MODULE - 0x7000),
-                                          (TEXT + 0x2000000, MODULE + 0x1000)])
+@pytest.mark.parametrize(
+    "text, module",
+    [(TEXT, MODULE), (TEXT, MODULE + 0x7000), (TEXT, MODULE - 0x7000), (TEXT + 0x2000000, MODULE + 0x1000)],
+)
 def test_a_reloaded_module_and_a_moved_kernel_keep_their_names(tmp_path, guest, text, module):
     (tmp_path / "kallsyms").write_text(kallsyms(text, module))
-    path = kernel_recording(0xffffffff8a001234, TEXT + 0x110, MODULE + 0x8234, MODULE + 4, guest=guest).write(tmp_path)
+    path = kernel_recording(0xFFFFFFFF8A001234, TEXT + 0x110, MODULE + 0x8234, MODULE + 4, guest=guest).write(tmp_path)
     assert innermost(path, f"--{'guest' * guest}kallsyms", tmp_path / "kallsyms") == [
-        "disk_read", "schedule", "kernel-not-mapped", "no-symbol"]
+        "disk_read",
+        "schedule",
+        "kernel-not-mapped",
+        "no-symbol",
+    ]
 
 
 def test_start_up_code_behind_the_mapped_text_is_named(tmp_path):
@@ -51,16 +64,29 @@ def test_a_guest_without_maps_takes_them_from_its_files(tmp_path):
     (tmp_path / "7/proc").mkdir(parents=True)
     (tmp_path / "7/proc/kallsyms").write_text(kallsyms(module=MODULE + 0x7000))
     (tmp_path / "7/proc/modules").write_text(f"disk 16384 0 - Live {MODULE:#x}\n")
-    path = Recording().sample(MODULE + 0x1234, mode=forge.GUEST_KERNEL).sample(TEXT + 0x110, mode=forge.GUEST_KERNEL).write(tmp_path)
-    for arguments in (["--guestmount", tmp_path],
-                      ["--guestkallsyms", tmp_path / "7/proc/kallsyms", "--guestmodules", tmp_path / "7/proc/modules"]):
+    path = (
+        Recording()
+        .sample(MODULE + 0x1234, mode=forge.GUEST_KERNEL)
+        .sample(TEXT + 0x110, mode=forge.GUEST_KERNEL)
+        .write(tmp_path)
+    )
+    for arguments in (
+        ["--guestmount", tmp_path],
+        ["--guestkallsyms", tmp_path / "7/proc/kallsyms", "--guestmodules", tmp_path / "7/proc/modules"],
+    ):
         assert innermost(path, *arguments) == ["disk_read", "schedule"]
 
 
-@pytest.mark.parametrize("change", [
-    lambda text: text.replace(b"\n", b"\r\n"), lambda text: b"".join(reversed(text.splitlines(True))), gzip.compress,
-    lambda text: text + b"ffffffff8a00", lambda text: b"\xef\xbb\xbf" + text,
-])
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda text: text.replace(b"\n", b"\r\n"),
+        lambda text: b"".join(reversed(text.splitlines(True))),
+        gzip.compress,
+        lambda text: text + b"ffffffff8a00",
+        lambda text: b"\xef\xbb\xbf" + text,
+    ],
+)
 def test_a_kallsyms_that_was_copied_around(tmp_path, change):
     (tmp_path / "kallsyms").write_bytes(change(kallsyms().encode()))
     path = kernel_recording(MODULE + 0x1234, TEXT + 0x110).write(tmp_path)
@@ -85,11 +111,16 @@ def test_kallsyms_is_not_opened_without_a_kernel_sample(tmp_path):
 
 
 def test_bpf_programs_come_and_go(tmp_path):
-    address = 0xffffffffc0100000
+    address = 0xFFFFFFFFC0100000
     recording = kernel_recording(address).ksymbol(address, 64, "bpf_prog_a").sample(address, mode=forge.KERNEL)
     recording.ksymbol(address, 64, "bpf_prog_a", is_removal=True).sample(address, mode=forge.KERNEL)
     recording.ksymbol(address, 64, "bpf_prog_b").sample(address, mode=forge.KERNEL)
-    assert innermost(recording.write(tmp_path)) == ["kernel-not-mapped", "bpf_prog_a", "kernel-not-mapped", "bpf_prog_b"]
+    assert innermost(recording.write(tmp_path)) == [
+        "kernel-not-mapped",
+        "bpf_prog_a",
+        "kernel-not-mapped",
+        "bpf_prog_b",
+    ]
 
 
 @pytest.mark.parametrize("packer", ["true", "gzip", "xz", "zstd -q --rm"])
@@ -107,5 +138,7 @@ def test_a_module_file_gives_inlines_and_lines(tmp_path, packer):
 
 def test_explain_shows_the_shift(tmp_path):
     (tmp_path / "kallsyms").write_text(kallsyms(module=MODULE + 0x7000))
-    (answer,) = json_lines("explain", "0xffffffff8a001234", "-i", kernel_recording().write(tmp_path), "--kallsyms", tmp_path / "kallsyms")
+    (answer,) = json_lines(
+        "explain", "0xffffffff8a001234", "-i", kernel_recording().write(tmp_path), "--kallsyms", tmp_path / "kallsyms"
+    )
     assert (answer["shift"], answer["sym"]) == ("+0x7000", "disk_read")

@@ -8,8 +8,22 @@ from pathlib import Path
 import forge
 import pytest
 from forge import Recording
-from tools import (BUILD, CORPUS, DATA, DEMO, PERFSYM, PROJECT, build_chain, corpus_case, line_of, needs_corpus, perfsym as command,
-                   record, run, symbols_of)
+from tools import (
+    BUILD,
+    CORPUS,
+    DATA,
+    DEMO,
+    PERFSYM,
+    PROJECT,
+    build_chain,
+    corpus_case,
+    line_of,
+    needs_corpus,
+    perfsym as command,
+    record,
+    run,
+    symbols_of,
+)
 from toy import record_stacks
 
 MODULE_FOLDER = BUILD / "lib/perfsym/python"
@@ -26,9 +40,14 @@ def recording(tmp_path):
 def test_the_examples_that_read_recordings(recording):
     assert run(BUILD / "examples/top_functions", recording).stdout == "3 read\n1 main\n"
     assert run(BUILD / "examples/dwfl_names", recording).stdout.split()[1::2] == ["read", "read", "read", "main"]
-    lines = run(sys.executable, PROJECT / "examples/top_lines.py", recording, env={"PYTHONPATH": str(MODULE_FOLDER)}).stdout
+    lines = run(
+        sys.executable, PROJECT / "examples/top_lines.py", recording, env={"PYTHONPATH": str(MODULE_FOLDER)}
+    ).stdout
     assert lines.startswith("3 read ")
-    assert command("script", "-i", recording, "-s", PROJECT / "examples/perf_script.py").stdout == "3 read 0x401110\n1 main 0x401010\n"
+    assert (
+        command("script", "-i", recording, "-s", PROJECT / "examples/perf_script.py").stdout
+        == "3 read 0x401110\n1 main 0x401010\n"
+    )
 
 
 def test_the_examples_that_build_address_spaces(tmp_path):
@@ -50,8 +69,18 @@ def test_the_shared_libraries_export_nothing_else():
 def test_python_samples_outlive_their_recording(recording, tmp_path):
     samples = list(perfsym.open(recording))
     first = samples[0]
-    assert (len(samples), first.pid, first.comm, first.event, first.period, first.end) == (4, 7, "toy", "cpu-clock", 1000, "recorded")
-    assert [(frame.sym, frame.ip, frame.vaddr) for frame in first.frames] == [("read", 0x401110, 0x401110), ("main", 0x401010, 0x40100f)]
+    assert (len(samples), first.pid, first.comm, first.event, first.period, first.end) == (
+        4,
+        7,
+        "toy",
+        "cpu-clock",
+        1000,
+        "recorded",
+    )
+    assert [(frame.sym, frame.ip, frame.vaddr) for frame in first.frames] == [
+        ("read", 0x401110, 0x401110),
+        ("main", 0x401010, 0x40100F),
+    ]
     assert [mapping.path for mapping in first.address_space.mappings()] == [str(tmp_path / "toy")]
 
 
@@ -62,7 +91,10 @@ def test_python_address_spaces(tmp_path):
     space.map(0x400000, 0x3000, 0, program)
     before = space.copy()
     space.map(0x401000, 0x1000, 0, "/absent")
-    assert (space.resolve(symbols["main"][0])[-1].reason, before.resolve(symbols["main"][0])[-1].sym) == ("file-missing", "main")
+    assert (space.resolve(symbols["main"][0])[-1].reason, before.resolve(symbols["main"][0])[-1].sym) == (
+        "file-missing",
+        "main",
+    )
     stack = before.unwind("x86_64", symbols["spin"][0], {7: 0x7000}, (symbols["outer"][0] + 5).to_bytes(8, "little"))
     assert ([frame.sym for frame in stack.frames], stack.end) == (["spin", "outer"], "dump-too-small")
 
@@ -113,7 +145,18 @@ def test_a_failing_script_fails_the_command(tmp_path):
 
 def test_perfs_own_stackcollapse(tmp_path):
     path = record(tmp_path / "perf.data", "-g", build_chain(tmp_path, "-fno-omit-frame-pointer", "-static"))
-    arguments = ["script", "-i", path, "--no-inline", "--symbols", "spin", "--max-stack", "4", "-s", PERF_SCRIPTS / "stackcollapse.py"]
+    arguments = [
+        "script",
+        "-i",
+        path,
+        "--no-inline",
+        "--symbols",
+        "spin",
+        "--max-stack",
+        "4",
+        "-s",
+        PERF_SCRIPTS / "stackcollapse.py",
+    ]
     theirs = run("perf", *arguments).stdout
     assert "main;outer" in theirs and command(*arguments).stdout == theirs
 
@@ -122,7 +165,10 @@ def test_perfs_own_stackcollapse(tmp_path):
 @pytest.mark.parametrize("case", ["layout/lld-flat", "remap/overlay-flat"])
 def test_the_bridge_gives_the_true_names(case):
     arguments, folder = corpus_case(case)
-    printed = dict(line.split() for line in run(BUILD / "examples/dwfl_names", "perf.data", arguments[3], cwd=folder).stdout.splitlines())
+    printed = dict(
+        line.split()
+        for line in run(BUILD / "examples/dwfl_names", "perf.data", arguments[3], cwd=folder).stdout.splitlines()
+    )
     truths = [json.loads(line) for line in run("sh", "-c", "zcat -f truth.jsonl*", cwd=folder).stdout.splitlines()]
     assert len(truths) > 20 and all(printed[str(truth["time"])] in truth["frames"][0]["sym"] for truth in truths)
 
@@ -137,5 +183,11 @@ def test_stackcollapse_on_the_corpus():
 
 @needs_corpus
 def test_perfs_own_trace_disassembler():
-    score = run(sys.executable, CORPUS / "_make/etm/peer.py", PERFSYM, PERF_SCRIPTS / "arm-cs-trace-disasm.py", CORPUS / "etm/pgoff-zero")
+    score = run(
+        sys.executable,
+        CORPUS / "_make/etm/peer.py",
+        PERFSYM,
+        PERF_SCRIPTS / "arm-cs-trace-disasm.py",
+        CORPUS / "etm/pgoff-zero",
+    )
     assert int(re.search(r"(\d+) right", score.stdout)[1]) >= 27016

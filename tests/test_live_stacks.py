@@ -3,7 +3,19 @@
 import re
 
 import pytest
-from tools import CHAIN, PROGRAMS, build_chain, build_id_of, json_lines, line_of, names, perfsym, record, run, samples_of
+from tools import (
+    CHAIN,
+    PROGRAMS,
+    build_chain,
+    build_id_of,
+    json_lines,
+    line_of,
+    names,
+    perfsym,
+    record,
+    run,
+    samples_of,
+)
 
 DWARF, FRAME_POINTERS = "dwarf,4096", "fp"
 
@@ -15,10 +27,20 @@ def in_spin(samples):
 
 
 @pytest.mark.parametrize("graph", [DWARF, FRAME_POINTERS])
-@pytest.mark.parametrize("flags", [
-    "-fuse-ld=bfd", "-fuse-ld=gold", "-fuse-ld=lld", "-fuse-ld=mold", "-fuse-ld=lld -no-pie", "-static", "-m32",
-    "-fuse-ld=lld -Wl,-z,max-page-size=65536", "-fno-asynchronous-unwind-tables",
-])
+@pytest.mark.parametrize(
+    "flags",
+    [
+        "-fuse-ld=bfd",
+        "-fuse-ld=gold",
+        "-fuse-ld=lld",
+        "-fuse-ld=mold",
+        "-fuse-ld=lld -no-pie",
+        "-static",
+        "-m32",
+        "-fuse-ld=lld -Wl,-z,max-page-size=65536",
+        "-fno-asynchronous-unwind-tables",
+    ],
+)
 def test_each_linker_gives_the_true_stack_and_lines(tmp_path, flags, graph):
     frame_flags = ["-fno-omit-frame-pointer"] if graph == FRAME_POINTERS else []
     program = build_chain(tmp_path, *flags.split(), *frame_flags)
@@ -26,20 +48,31 @@ def test_each_linker_gives_the_true_stack_and_lines(tmp_path, flags, graph):
     # gcc gives a leaf no frame, so the kernel's chain may miss the leaf's caller.
     chains = [CHAIN] if graph == DWARF else [CHAIN, ["spin", "outer", "main"]]
     for sample in samples:
-        assert any(names(sample, inlined=False)[:len(chain)] == chain for chain in chains)
+        assert any(names(sample, inlined=False)[: len(chain)] == chain for chain in chains)
         assert sample["end"] == ("complete" if graph == DWARF else "recorded")
         lines = {frame["sym"]: frame["line"] for frame in sample["frames"]}
         assert (lines["outer"], lines["main"]) == (line_of("outer"), line_of("main"))
     inlined = [sample["frames"] for sample in samples if names(sample)[0] == "mix"]
-    assert inlined and all((mix["line"], mix["inlined"], spin["line"]) == (line_of("mix"), True, line_of("spin"))
-                           for mix, spin, *_ in inlined)
+    assert inlined and all(
+        (mix["line"], mix["inlined"], spin["line"]) == (line_of("mix"), True, line_of("spin"))
+        for mix, spin, *_ in inlined
+    )
 
 
 def test_an_unwind_index_that_lld_has_sorted_wrongly(tmp_path):
     source = (PROGRAMS / "chain.c").read_text().replace("long outer(", '__attribute__((section("early"))) long outer(')
     (tmp_path / "chain.c").write_text(source)
-    run("gcc", "-O2", "-fno-optimize-sibling-calls", "-fuse-ld=lld", "-Wl,--section-start=early=0x80000", "chain.c",
-        "-o", "chain", cwd=tmp_path)
+    run(
+        "gcc",
+        "-O2",
+        "-fno-optimize-sibling-calls",
+        "-fuse-ld=lld",
+        "-Wl,--section-start=early=0x80000",
+        "chain.c",
+        "-o",
+        "chain",
+        cwd=tmp_path,
+    )
     samples = in_spin(samples_of(record(tmp_path / "perf.data", "--call-graph", DWARF, tmp_path / "chain")))
     assert {tuple(names(sample)[:4]) for sample in samples} == {tuple(CHAIN)}
 
@@ -98,8 +131,10 @@ def test_kernel_frames_agree_with_perf_and_join_the_user_stack(tmp_path, graph):
     run("gcc", "-O1", "-g", "-fno-omit-frame-pointer", PROGRAMS / "system_calls.c", "-o", tmp_path / "calls")
     recording = record(tmp_path / "perf.data", "--call-graph", graph, tmp_path / "calls", event="cpu-clock")
     arguments = ["script", "-i", recording, "-F", "ip,sym,dso", "--no-inline"]
-    ours, theirs = ([line.split()[:2] for line in text.splitlines() if "[kernel.kallsyms]" in line]
-                    for text in (perfsym(*arguments).stdout, run("perf", *arguments).stdout))
+    ours, theirs = (
+        [line.split()[:2] for line in text.splitlines() if "[kernel.kallsyms]" in line]
+        for text in (perfsym(*arguments).stdout, run("perf", *arguments).stdout)
+    )
     if not theirs or all(name == "[unknown]" for _, name in theirs):
         pytest.skip("this user may not see the kernel")
     # perf looks a caller up at its return address, which after a call that ends a function is in the next one.

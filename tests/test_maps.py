@@ -8,13 +8,29 @@ import textwrap
 
 import pytest
 from forge import Recording
-from tools import CORPUS, DATA, DEMO, PROJECT, build_chain, corpus_case, json_lines, needs_corpus, perfsym, run, symbols_of
+from tools import (
+    CORPUS,
+    DATA,
+    DEMO,
+    PROJECT,
+    build_chain,
+    corpus_case,
+    json_lines,
+    needs_corpus,
+    perfsym,
+    run,
+    symbols_of,
+)
 from toy import record_stacks
 
 TEXT = (DATA / "overlap.txt").read_text()
-PIECES = [("0x7fd0aea84000", "0x7fd0aebfc000", "0x0", "r-xp"), ("0x7fd0aebfc000", "0x7fd0aedfb000", "0x178000", "---p"),
-          ("0x7fd0aedfb000", "0x7fd0aee07000", "0x177000", "r--p"), ("0x7fd0aee07000", "0x7fd0aee08000", "0x183000", "rw-p"),
-          ("0x7fd0aee08000", "0x7fd0aee0b000", "0x384000", "r-xp")]
+PIECES = [
+    ("0x7fd0aea84000", "0x7fd0aebfc000", "0x0", "r-xp"),
+    ("0x7fd0aebfc000", "0x7fd0aedfb000", "0x178000", "---p"),
+    ("0x7fd0aedfb000", "0x7fd0aee07000", "0x177000", "r--p"),
+    ("0x7fd0aee07000", "0x7fd0aee08000", "0x183000", "rw-p"),
+    ("0x7fd0aee08000", "0x7fd0aee0b000", "0x384000", "r-xp"),
+]
 
 
 def pieces(rows):
@@ -22,24 +38,42 @@ def pieces(rows):
 
 
 def wrapped(width, prefix=""):
-    return "".join(f"{prefix}{part}\n" for line in TEXT.splitlines() for part in textwrap.wrap(line, width, break_on_hyphens=False))
+    return "".join(
+        f"{prefix}{part}\n" for line in TEXT.splitlines() for part in textwrap.wrap(line, width, break_on_hyphens=False)
+    )
 
 
-@pytest.mark.parametrize("text", [
-    TEXT.encode(), TEXT.replace("\n", "\r\n").encode(), TEXT.encode("utf-16"), wrapped(72, "> > ").encode(),
-    wrapped(40).encode(), wrapped(135).encode(), TEXT.replace("\n", "\nsee above\n\n").encode(), quopri.encodestring(TEXT.encode()),
-    "".join(reversed(TEXT.splitlines(True))).encode(), TEXT.replace(": P", ":\N{NO-BREAK SPACE}P").encode(),
-    re.sub(r"(.{80})", r"\1\n", TEXT).encode(), re.sub(r"viewer \d+ (\d+)\.(\d+)", r"0 \1\g<2>000 0x8ac8 [0x78]", TEXT).encode(),
-], ids=range(12))
+@pytest.mark.parametrize(
+    "text",
+    [
+        TEXT.encode(),
+        TEXT.replace("\n", "\r\n").encode(),
+        TEXT.encode("utf-16"),
+        wrapped(72, "> > ").encode(),
+        wrapped(40).encode(),
+        wrapped(135).encode(),
+        TEXT.replace("\n", "\nsee above\n\n").encode(),
+        quopri.encodestring(TEXT.encode()),
+        "".join(reversed(TEXT.splitlines(True))).encode(),
+        TEXT.replace(": P", ":\N{NO-BREAK SPACE}P").encode(),
+        re.sub(r"(.{80})", r"\1\n", TEXT).encode(),
+        re.sub(r"viewer \d+ (\d+)\.(\d+)", r"0 \1\g<2>000 0x8ac8 [0x78]", TEXT).encode(),
+    ],
+    ids=range(12),
+)
 def test_pasted_events(text):
     rows = json_lines("maps", "--text", "-", input=text)
-    assert pieces(rows) == PIECES and {(row["pid"], row["path"]) for row in rows} == {(13962, "/opt/my build/libbig.so")}
+    assert pieces(rows) == PIECES and {(row["pid"], row["path"]) for row in rows} == {
+        (13962, "/opt/my build/libbig.so")
+    }
 
 
 def test_the_lines_of_proc_maps():
     text = run("cat", "/proc/self/maps").stdout
-    expected = [(hex(int(start, 16)), hex(int(end, 16)), hex(int(offset, 16)), prot)
-                for start, end, prot, offset in re.findall(r"^(\w+)-(\w+) (\S+) (\w+)", text, re.M)]
+    expected = [
+        (hex(int(start, 16)), hex(int(end, 16)), hex(int(offset, 16)), prot)
+        for start, end, prot, offset in re.findall(r"^(\w+)-(\w+) (\S+) (\w+)", text, re.M)
+    ]
     assert pieces(json_lines("maps", "--text", "-", input=text.encode())) == expected
 
 
@@ -64,8 +98,13 @@ def test_lld_gets_one_bias_and_the_arithmetic_is_shown(tmp_path):
     loads = re.findall(r"LOAD +(\w+) (\w+) \w+ (\w+) \w+ (...)", run("readelf", "-lW", program).stdout)
     recording, bias = Recording(), 0x555555554000
     for offset, address, size, flags in ((*(int(word, 16) for word in load[:3]), load[3]) for load in loads):
-        recording.mmap(bias + address // 4096 * 4096, (address % 4096 + size + 4095) // 4096 * 4096, offset // 4096 * 4096,
-                       program, prot=1 | 2 * ("W" in flags) | 4 * ("E" in flags))
+        recording.mmap(
+            bias + address // 4096 * 4096,
+            (address % 4096 + size + 4095) // 4096 * 4096,
+            offset // 4096 * 4096,
+            program,
+            prot=1 | 2 * ("W" in flags) | 4 * ("E" in flags),
+        )
     path = recording.write(tmp_path)
     assert {row["bias"] for row in json_lines("maps", "-i", path)} == {hex(bias)}
     main, _ = symbols_of(program)["main"]
@@ -74,10 +113,14 @@ def test_lld_gets_one_bias_and_the_arithmetic_is_shown(tmp_path):
 
 
 def test_each_meaning_of_an_address_is_shown(tmp_path):
-    recording = record_stacks(Recording(), tmp_path, {"f": 0}).fork(8).mmap(0x401000, 0x1000, 0, "/absent", time=5 * 10**9)
+    recording = (
+        record_stacks(Recording(), tmp_path, {"f": 0}).fork(8).mmap(0x401000, 0x1000, 0, "/absent", time=5 * 10**9)
+    )
     arguments = ["explain", "401010", "-i", recording.write(tmp_path)]
-    assert [(answer["sym"], answer["reason"], [mapping["pid"] for mapping in answer["mappings"]])
-            for answer in json_lines(*arguments)] == [("f", None, [7, 8]), (None, "file-missing", [7])]
+    assert [
+        (answer["sym"], answer["reason"], [mapping["pid"] for mapping in answer["mappings"]])
+        for answer in json_lines(*arguments)
+    ] == [("f", None, [7, 8]), (None, "file-missing", [7])]
     assert [answer["sym"] for answer in json_lines(*arguments, "--pid", "7", "--time", "4")] == ["f"]
     assert json_lines(*arguments, "--pid", "7", "--time", "0.5")[0]["reason"] == "no-mapping"
 
@@ -92,12 +135,20 @@ def test_a_sample_is_walked_to_its_end():
 @pytest.mark.parametrize("name", ["overlap", "lld", "dump-quoted"])
 def test_public_reports(name):
     expected = [json.loads(line) for line in (CORPUS / f"text/{name}.expected.jsonl").read_text().splitlines()]
-    assert [{key: row[key] for key in expected[0]} for row in json_lines("maps", "--text", CORPUS / f"text/{name}.txt")] == expected
+    assert [
+        {key: row[key] for key in expected[0]} for row in json_lines("maps", "--text", CORPUS / f"text/{name}.txt")
+    ] == expected
 
 
 @needs_corpus
-@pytest.mark.parametrize("case, cause", [("remap/replaced-fp", "build-id-mismatch"), ("unwind/truncated-dwarf", "dump-too-small"),
-                                         ("kernel/zeroed", "kallsyms-restricted")])
+@pytest.mark.parametrize(
+    "case, cause",
+    [
+        ("remap/replaced-fp", "build-id-mismatch"),
+        ("unwind/truncated-dwarf", "dump-too-small"),
+        ("kernel/zeroed", "kallsyms-restricted"),
+    ],
+)
 def test_doctor_ranks_the_true_cause_first(case, cause):
     arguments, folder = corpus_case(case)
     assert json_lines("doctor", *arguments, cwd=folder)[1]["cause"] == cause
@@ -105,7 +156,9 @@ def test_doctor_ranks_the_true_cause_first(case, cause):
 
 @needs_corpus
 def test_the_guides_examples_are_true():
-    examples = re.findall(r"<!-- (\S+) -->\n```\n\$ perfsym (.*)\n([^`]*)```", (PROJECT / "docs/unknown-frames.md").read_text())
+    examples = re.findall(
+        r"<!-- (\S+) -->\n```\n\$ perfsym (.*)\n([^`]*)```", (PROJECT / "docs/unknown-frames.md").read_text()
+    )
     assert len(examples) >= 3
     for case, command, shown in examples:
         pattern = ".*".join(re.escape(part) for part in re.split(r" *\.\.\.\n", shown))

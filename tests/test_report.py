@@ -55,9 +55,16 @@ def test_the_table_fits_the_terminal(tmp_path):
 
 
 def test_a_run_twice_as_long_shows_as_that(tmp_path, recording):
-    slower = record_stacks(Recording(), tmp_path, {stack: 2 * count for stack, count in STACKS.items()}).write(tmp_path, "slower")
+    slower = record_stacks(Recording(), tmp_path, {stack: 2 * count for stack, count in STACKS.items()}).write(
+        tmp_path, "slower"
+    )
     read = json_lines("diff", recording, slower)[0]
-    assert (read["sym"], read["self_before"], read["self_after"], read["self_change_percent"]) == ("read", 8000, 16000, 100)
+    assert (read["sym"], read["self_before"], read["self_after"], read["self_change_percent"]) == (
+        "read",
+        8000,
+        16000,
+        100,
+    )
     assert "(+100.0%)" in perfsym("diff", recording, slower).stdout
     perfsym("diff", recording, slower, "-o", tmp_path / "diff.svg")
     assert "read: 6.0 us to 12.0 us" in (tmp_path / "diff.svg").read_text()
@@ -69,14 +76,18 @@ def test_the_picture_is_well_formed_and_to_scale(tmp_path):
     name = "</script><img src=x>&"
     path = record_stacks(Recording(), tmp_path, {f"main;{name}": 3, "main": 1}, comm=name[:15]).write(tmp_path)
     perfsym("flamegraph", "-i", path, "-o", tmp_path / "graph.svg")
-    boxes = {box[0].text.split(": ")[0]: float(box.get("width"))
-             for box in ElementTree.parse(tmp_path / "graph.svg").findall("{*}rect[{*}title]")}
+    boxes = {
+        box[0].text.split(": ")[0]: float(box.get("width"))
+        for box in ElementTree.parse(tmp_path / "graph.svg").findall("{*}rect[{*}title]")
+    }
     assert boxes[name] / boxes["main"] == pytest.approx(0.75, abs=0.01)
 
 
 def test_off_cpu_time_goes_to_the_stack_that_left(tmp_path):
     recording = Recording(Event("sched:sched_switch", 2, 1, flags=(forge.CONTEXT_SWITCH,)))
-    record_stacks(recording, tmp_path, {"main;sleep": 1}).switch(True, time=2 * 10**9).switch(False, time=22 * 10**8)
+    record_stacks(recording, tmp_path, {"main;sleep": 1}).switch(True, time=2 * 10**9).switch(
+        False, time=22 * 10**8
+    )
     assert folded("-i", recording.write(tmp_path), "--off-cpu") == {"toy;main;sleep": 2 * 10**8}
     assert "--switch-events" in perfsym("report", *DEMO, "--off-cpu", status=1).stderr
 
@@ -84,9 +95,21 @@ def test_off_cpu_time_goes_to_the_stack_that_left(tmp_path):
 @needs_corpus
 def test_off_cpu_time_of_a_real_sleep():
     folder = CORPUS / "_samples/off-cpu"
-    arguments = ["-i", folder / "perf.data", "--kallsyms", CORPUS / "kernel/kallsyms/fitting", "--symfs", CORPUS / "kernel/root"]
+    arguments = [
+        "-i",
+        folder / "perf.data",
+        "--kallsyms",
+        CORPUS / "kernel/kallsyms/fitting",
+        "--symfs",
+        CORPUS / "kernel/root",
+    ]
     text = run("perf", "script", "-f", *arguments, "--show-switch-events", "--ns", "-G").stdout
-    switches = [(float(time), way) for time, way in re.findall(r"^ *sleep .* ([\d.]+): PERF_RECORD_SWITCH\w* (IN|OUT)", text, re.M)]
+    switches = [
+        (float(time), way)
+        for time, way in re.findall(r"^ *sleep .* ([\d.]+): PERF_RECORD_SWITCH\w* (IN|OUT)", text, re.M)
+    ]
     slept = max(back - left for (left, way), (back, _) in zip(switches, switches[1:]) if way == "OUT")
-    ours = sum(time for stack, time in folded(*arguments, "--off-cpu", "--comms", "sleep").items() if "nanosleep" in stack)
+    ours = sum(
+        time for stack, time in folded(*arguments, "--off-cpu", "--comms", "sleep").items() if "nanosleep" in stack
+    )
     assert ours / 1e9 == pytest.approx(slept, rel=0.001) and slept == pytest.approx(0.2, rel=0.1)

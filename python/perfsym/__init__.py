@@ -49,8 +49,17 @@ def open(
     readable sample. Truncation, lost samples and missing files are in the result's `warnings`.
     """
     settings = _settings(
-        debug_dirs, symfs=symfs, buildid_dir=buildid_dir, perf_map_dir=perf_map_dir, kallsyms=kallsyms,
-        vmlinux=vmlinux, inlines=inlines, lines=lines, demangle=demangle, debuginfod=debuginfod, max_stack=max_stack,
+        debug_dirs,
+        symfs=symfs,
+        buildid_dir=buildid_dir,
+        perf_map_dir=perf_map_dir,
+        kallsyms=kallsyms,
+        vmlinux=vmlinux,
+        inlines=inlines,
+        lines=lines,
+        demangle=demangle,
+        debuginfod=debuginfod,
+        max_stack=max_stack,
     )
     return Recording(os.fsencode(path), settings)
 
@@ -69,10 +78,17 @@ class AddressSpace:
         demangle: bool = True,
         debuginfod: bool = True,
     ) -> None:
-        self._space = _native.Space(_settings(
-            debug_dirs, symfs=symfs, buildid_dir=buildid_dir, inlines=inlines, lines=lines, demangle=demangle,
-            debuginfod=debuginfod,
-        ))
+        self._space = _native.Space(
+            _settings(
+                debug_dirs,
+                symfs=symfs,
+                buildid_dir=buildid_dir,
+                inlines=inlines,
+                lines=lines,
+                demangle=demangle,
+                debuginfod=debuginfod,
+            )
+        )
 
     @classmethod
     def _wrap(cls, space: _native.Space) -> "AddressSpace":

@@ -50,8 +50,12 @@ class TracepointHandlers:
         sample = dictionary["sample"]
         seconds, nanoseconds = divmod(sample["time"], 10**9)
         common = {
-            "common_cpu": sample["cpu"], "common_s": seconds, "common_ns": nanoseconds, "common_pid": sample["tid"],
-            "common_comm": dictionary["comm"], "common_callchain": dictionary["callchain"],
+            "common_cpu": sample["cpu"],
+            "common_s": seconds,
+            "common_ns": nanoseconds,
+            "common_pid": sample["tid"],
+            "common_comm": dictionary["comm"],
+            "common_callchain": dictionary["callchain"],
         }
         last = [dictionary] if wants_dictionary else []
         if event in self._script:

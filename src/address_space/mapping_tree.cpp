@@ -1,5 +1,6 @@
 #include "address_space/mapping_tree.h"
 
+#include <array>
 #include <random>
 
 namespace perfsym::core {
@@ -55,13 +56,14 @@ TreeRef joined(const TreeRef& low, const TreeRef& high) {
   return with_children(*high, joined(low, high->left), high->right);
 }
 
-/// As `joined(joined(low, middle), high)` for a `middle` of one node, but copies each node at most once.
-TreeRef joined(const TreeRef& low, const TreeNode& middle, const TreeRef& high) {
-  const bool low_rises = low && low->priority > middle.priority && (!high || low->priority > high->priority);
-  if (low_rises) return with_children(*low, low->left, joined(low->right, middle, high));
-  if (high && high->priority > middle.priority)
-    return with_children(*high, joined(low, middle, high->left), high->right);
-  return with_children(middle, low, high);
+/// Puts `fresh` in place of all that overlaps `[start, end)`. Splitting starts as deep as it can, so that each node
+/// above is copied once.
+TreeRef replaced(const TreeRef& tree, RuntimeAddress start, RuntimeAddress end, const TreeRef& fresh) {
+  if (tree && (!fresh || tree->priority > fresh->priority)) {
+    if (tree->mapping.end <= start) return with_children(*tree, tree->left, replaced(tree->right, start, end, fresh));
+    if (tree->mapping.start >= end) return with_children(*tree, replaced(tree->left, start, end, fresh), tree->right);
+  }
+  return joined(joined(below(tree, start), fresh), from(tree, end));
 }
 
 void collect(const TreeRef& tree, RuntimeAddress start, RuntimeAddress end, std::vector<Mapping>& found) {
@@ -79,14 +81,12 @@ void MappingTree::erase(RuntimeAddress start, RuntimeAddress end) { replace(star
 
 void MappingTree::replace(RuntimeAddress start, RuntimeAddress end, const Mapping* mapping) {
   if (start >= end) return;
-  TreeRef low = below(root_, start);
-  TreeRef high = from(root_, end);
+  std::array<TreeRef, 3> fresh;
   if (const Mapping* cut = find(start); cut != nullptr && cut->start < start)
-    low = joined(low, leaf(cut->part(cut->start, start)));
-  if (const Mapping* cut = find(end); cut != nullptr && cut->start < end)
-    high = joined(leaf(cut->part(end, cut->end)), high);
-  root_ = mapping == nullptr ? joined(low, high)
-                             : joined(low, TreeNode{nullptr, nullptr, priority_of(start), *mapping}, high);
+    fresh[0] = leaf(cut->part(cut->start, start));
+  if (mapping != nullptr) fresh[1] = leaf(*mapping);
+  if (const Mapping* cut = find(end); cut != nullptr && cut->start < end) fresh[2] = leaf(cut->part(end, cut->end));
+  root_ = replaced(root_, start, end, joined(joined(fresh[0], fresh[1]), fresh[2]));
 }
 
 const Mapping* MappingTree::find(RuntimeAddress address) const {

@@ -1,5 +1,7 @@
 #include "unwind/rule.h"
 
+#include <algorithm>
+
 namespace perfsym::core {
 
 UnwindRule UnwindRule::from_row(const FrameRow& row, const Architecture& architecture) {
@@ -25,6 +27,10 @@ UnwindRule UnwindRule::from_row(const FrameRow& row, const Architecture& archite
     if (is_simple)
       rule.saved[rule.saved_count++] = {static_cast<std::int16_t>(saved.number), static_cast<std::uint8_t>(number)};
   }
+  const auto others = std::ranges::partition(std::span(rule.saved).first(rule.saved_count), [&](const Saved& saved) {
+    return saved.number == architecture.return_address || saved.number == architecture.frame_pointer;
+  });
+  rule.essential_count = static_cast<std::uint8_t>(rule.saved_count - others.size());
   if (!is_simple) {
     rule.kind = Kind::general;
     rule.row = std::make_shared<const FrameRow>(row);

@@ -31,6 +31,7 @@ struct UnwindRule {
   bool is_interrupt_entry = false;
   std::uint8_t cfa_register = 0;
   std::uint8_t saved_count = 0;
+  std::uint8_t essential_count = 0;  ///< The first of `saved` are the return address and the frame pointer.
   std::int32_t cfa_offset = 0;
   std::array<Saved, 12> saved{};
   std::shared_ptr<const FrameRow> row;

@@ -10,15 +10,25 @@ namespace {
 /// Turns the registers of a frame into those of its caller. Each step returns false once it has set `end`.
 class Walk {
  public:
-  explicit Walk(const UnwindRequest& request)
+  Walk(const UnwindRequest& request, bool tracks_all)
       : architecture_(request.architecture),
         space_(request.space),
         memory_(request.memory),
-        registers_(request.registers) {}
+        registers_(request.registers),
+        tracks_all_(tracks_all),
+        kept_((tracks_all ? architecture_.callee_saved : 1U << architecture_.frame_pointer) |
+              (architecture_.has_link_register ? 1U << architecture_.return_address : 0)) {}
 
   [[nodiscard]] const Registers& registers() const { return registers_; }
   [[nodiscard]] StackEnd end() const { return end_; }
   [[nodiscard]] std::uint64_t stack_pointer() const { return registers_.values[architecture_.stack_pointer]; }
+
+  /// Whether the rule may read a register that this walk has not kept up to date.
+  [[nodiscard]] bool lacks_registers_for(const UnwindRule& rule) const {
+    if (rule.kind != UnwindRule::Kind::offsets) return rule.kind == UnwindRule::Kind::general && !tracks_all_;
+    return rule.cfa_register != architecture_.stack_pointer && rule.cfa_register != architecture_.frame_pointer &&
+           !tracks_all_;
+  }
 
   /// `was_called` is false for the sampled frame and for one that a signal interrupted.
   bool step(const UnwindRule& rule, bool was_called) {
@@ -59,9 +69,8 @@ class Walk {
     std::uint64_t cfa = registers_.values[rule.cfa_register] + rule.cfa_offset;
     if (!registers_.has(rule.cfa_register) && !find_cfa_by_frame_pointer(rule, cfa)) return stop(missing_register_);
     const std::uint32_t return_bit = 1U << architecture_.return_address;
-    std::uint32_t known =
-        registers_.known & (architecture_.callee_saved | (architecture_.has_link_register ? return_bit : 0));
-    for (unsigned index = 0; index < rule.saved_count; ++index) {
+    std::uint32_t known = registers_.known & kept_;
+    for (unsigned index = 0, count = tracks_all_ ? rule.saved_count : rule.essential_count; index < count; ++index) {
       const auto [offset, number] = rule.saved[index];
       const std::uint64_t slot = cfa + offset;
       // In an epilogue the rule still names a slot that has been popped. The register has its value again.
@@ -179,25 +188,27 @@ class Walk {
   const AddressSpace& space_;
   StackMemory memory_;
   Registers registers_;
+  bool tracks_all_;
+  std::uint32_t kept_;  ///< The registers that a call leaves as they are.
   StackEnd end_ = StackEnd::complete;
   StackEnd missing_register_ = StackEnd::no_user_registers;  ///< Why a register was last lost.
 };
 
-}  // namespace
-
-[[gnu::flatten]] void unwind(const UnwindRequest& request, SiteCache& sites, Stack& stack) {
+/// False if it has to be done again with `tracks_all`.
+[[gnu::flatten, gnu::noinline]] bool walk_stack(const UnwindRequest& request, bool tracks_all, SiteCache& sites,
+                                                Stack& stack) {
   // Each frame fetches a little of the next sample, so that the wait for memory overlaps with work.
   constexpr std::size_t kFetchedEachFrame = 192;
   Bytes upcoming = request.upcoming;
-  Walk walk(request);
+  Walk walk(request, tracks_all);
   FoundBy found_by = FoundBy::sample;
   for (bool was_called = false;;) {
     if (stack.frames.size() >= request.max_frames) {
       stack.end = StackEnd::depth_limit;
-      return;
+      return true;
     }
-    const RuntimeAddress ip{walk.registers().instruction_pointer};
-    const Site site = sites.find(request.space, false, ip, was_called, found_by);
+    const Site site = sites.find(request.space, false, {walk.registers().instruction_pointer}, was_called, found_by);
+    if (found_by != FoundBy::sample && walk.lacks_registers_for(*site.rule)) return false;
     stack.frames.push_back(site.frame);
     if (request.trail != nullptr) request.trail->push_back(walk.registers());
     prefetch(clamped(upcoming, 0, kFetchedEachFrame));
@@ -207,6 +218,17 @@ class Walk {
     found_by = site.rule->kind == UnwindRule::Kind::frame_pointer ? FoundBy::frame_pointer : FoundBy::unwind_rule;
   }
   stack.end = walk.end();
+  return true;
+}
+
+}  // namespace
+
+void unwind(const UnwindRequest& request, SiteCache& sites, Stack& stack) {
+  // Nearly all stacks need only the stack pointer, the frame pointer and the return address.
+  const std::size_t known = stack.frames.size();
+  if (request.trail == nullptr && walk_stack(request, false, sites, stack)) return;
+  stack.frames.resize(known);
+  walk_stack(request, true, sites, stack);
 }
 
 }  // namespace perfsym::core

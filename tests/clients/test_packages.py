@@ -17,12 +17,14 @@ def assert_reads_the_demo(*command, **options):
 
 
 def build_consumer(folder, how):
-    (folder / "CMakeLists.txt").write_text(f"""cmake_minimum_required(VERSION 3.25)
+    (folder / "CMakeLists.txt").write_text(
+        f"""cmake_minimum_required(VERSION 3.25)
 project(consumer CXX)
 {how}
 add_executable(consumer {EXAMPLE})
 target_link_libraries(consumer PRIVATE perfsym::perfsym)
-""")
+"""
+    )
     subprocess.run(["cmake", "-G", "Ninja", "-S", folder, "-B", folder / "out"], check=True)
     subprocess.run(["cmake", "--build", folder / "out"], check=True)
     return folder / "out/consumer"
@@ -41,7 +43,9 @@ def test_the_debian_package(installed, tmp_path):
     package, prefix = installed
     depends = set(re.findall(r"(?:^|, )([\w.+-]+)", run("dpkg", "-f", package, "Depends").stdout))
     for library in re.findall(r"NEEDED.*\[(lib.*)\]", run("readelf", "-d", prefix / "bin/perfsym").stdout):
-        assert depends & set(re.findall(r"^([\w.+-]+):", run("dpkg", "-S", f"*-linux-gnu/{library}").stdout, re.M)), library
+        assert depends & set(
+            re.findall(r"^([\w.+-]+):", run("dpkg", "-S", f"*-linux-gnu/{library}").stdout, re.M)
+        ), library
     run(prefix / "bin/perfsym", "flamegraph", *DEMO, cwd=tmp_path)
     assert "tracer::render" in (tmp_path / "flamegraph.html").read_text()
     assert "tracer::" in run(prefix / "bin/perfsym", "script", *DEMO, "-s", PROJECT / "examples/perf_script.py").stdout
@@ -62,28 +66,57 @@ def test_find_package(installed, tmp_path):
 
 def test_pkg_config(installed, tmp_path):
     (description,) = installed[1].rglob("perfsym-dwfl.pc")
-    flags = run("pkg-config", "--cflags", "--libs", "perfsym-dwfl", env={"PKG_CONFIG_PATH": str(description.parent)}).stdout
+    flags = run(
+        "pkg-config", "--cflags", "--libs", "perfsym-dwfl", env={"PKG_CONFIG_PATH": str(description.parent)}
+    ).stdout
     run("gcc", "-std=c99", PROJECT / "examples/dwfl_names.c", *flags.split(), "-o", tmp_path / "names")
-    assert "tracer" in run(tmp_path / "names", DEMO[1], DEMO[3], env={"LD_LIBRARY_PATH": str(description.parents[1])}).stdout
+    assert (
+        "tracer"
+        in run(tmp_path / "names", DEMO[1], DEMO[3], env={"LD_LIBRARY_PATH": str(description.parents[1])}).stdout
+    )
 
 
 def copy_of_sources(folder):
-    return shutil.copytree(PROJECT, folder / "source", ignore=shutil.ignore_patterns( "build", "build-*", ".git"))
+    return shutil.copytree(PROJECT, folder / "source", ignore=shutil.ignore_patterns("build", "build-*", ".git"))
 
 
 def test_fetch_content(tmp_path):
     source = copy_of_sources(tmp_path)
-    run("sh", "-c", "git init -qb main && git add -A && git -c user.name=test -c user.email=test commit -qm all", cwd=source)
+    run(
+        "sh",
+        "-c",
+        "git init -qb main && git add -A && git -c user.name=test -c user.email=test commit -qm all",
+        cwd=source,
+    )
     # Without optimization this builds in half the time.
-    assert_reads_the_demo(build_consumer(tmp_path, f"""set(CMAKE_BUILD_TYPE Quick)
+    assert_reads_the_demo(
+        build_consumer(
+            tmp_path,
+            f"""set(CMAKE_BUILD_TYPE Quick)
 include(FetchContent)
 FetchContent_Declare(perfsym GIT_REPOSITORY file://{source} GIT_TAG main)
-FetchContent_MakeAvailable(perfsym)"""))
+FetchContent_MakeAvailable(perfsym)""",
+        )
+    )
 
 
 def test_the_wheel(tmp_path):
-    subprocess.run([sys.executable, "-m", "pip", "wheel", "-q", "--no-build-isolation", "--no-index", "-w", tmp_path, copy_of_sources(tmp_path)],
-                   env=os.environ | {"PERFSYM_BUILD_DIR": str(BUILD)}, check=True)
+    subprocess.run(
+        [
+            sys.executable,
+            "-m",
+            "pip",
+            "wheel",
+            "-q",
+            "--no-build-isolation",
+            "--no-index",
+            "-w",
+            tmp_path,
+            copy_of_sources(tmp_path),
+        ],
+        env=os.environ | {"PERFSYM_BUILD_DIR": str(BUILD)},
+        check=True,
+    )
     run(sys.executable, "-m", "venv", tmp_path / "venv")
     run(tmp_path / "venv/bin/pip", "install", "--no-index", *tmp_path.glob("*.whl"))
     assert_reads_the_demo(tmp_path / "venv/bin/python", PROJECT / "examples/top_lines.py", cwd=tmp_path)

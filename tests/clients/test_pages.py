@@ -55,22 +55,29 @@ def test_hover_gives_the_file_and_line(show):
 def test_hostile_names_stay_text(show, tmp_path):
     path = record_stacks(Recording(), tmp_path, {HOSTILE: 1}, comm=HOSTILE).write(tmp_path)
     page = show("flamegraph", "-i", path, "--title", HOSTILE)
-    assert [tip_at(page, 0.5, row).split("\n")[0] for row in (1, 2)] == [HOSTILE] * 2 and page.evaluate("document.title") == HOSTILE
+    assert [tip_at(page, 0.5, row).split("\n")[0] for row in (1, 2)] == [HOSTILE] * 2 and page.evaluate(
+        "document.title"
+    ) == HOSTILE
 
 
 def test_cut_stacks_gather_under_one_root(show, tmp_path):
-    recording = Recording(Event(fields=forge.USUAL | forge.REGS_USER | forge.STACK_USER, user_registers=0x1c0))
+    recording = Recording(Event(fields=forge.USUAL | forge.REGS_USER | forge.STACK_USER, user_registers=0x1C0))
     recording.sample(0x10, chain=[], registers=[0, 0x7000, 0x10], stack=bytes(8))
     page = show("flamegraph", "-i", recording.write(tmp_path))
     assert [tip_at(page, 0.5, row).split("\n")[0] for row in (1, 2, 4)] == ["[cut stacks]", "[no-mapping]", "[unknown]"]
 
 
 def test_a_differential_graph(show, tmp_path):
-    before, after = (record_stacks(Recording(), tmp_path, {"main": count}, period=10**6).write(tmp_path, str(count)) for count in (2, 4))
+    before, after = (
+        record_stacks(Recording(), tmp_path, {"main": count}, period=10**6).write(tmp_path, str(count))
+        for count in (2, 4)
+    )
     assert tip_at(show("diff", before, after), 0.5, 2) == "main\n2.00 ms → 4.00 ms (+100.00%)"
 
 
 def test_the_picture_of_mappings(show, tmp_path):
     (tmp_path / "events").write_text((DATA / "overlap.txt").read_text().replace("libbig.so", HOSTILE))
-    titles = show("maps", "--text", tmp_path / "events").evaluate("[...picture.querySelectorAll('title')].map(title => title.textContent)")
+    titles = show("maps", "--text", tmp_path / "events").evaluate(
+        "[...picture.querySelectorAll('title')].map(title => title.textContent)"
+    )
     assert sum("to the end" in title for title in titles) == 5 and all(HOSTILE in title for title in titles)

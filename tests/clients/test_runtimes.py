@@ -26,14 +26,21 @@ def samples_with_map(recording):
 
 def test_node_with_a_map(tmp_path):
     (tmp_path / "a.js").write_text(JAVASCRIPT)
-    assert_hot(samples_with_map(record(tmp_path / "perf.data", "-g", shutil.which("node"), "--perf-basic-prof", "a.js")), "hotSpot")
+    assert_hot(
+        samples_with_map(record(tmp_path / "perf.data", "-g", shutil.which("node"), "--perf-basic-prof", "a.js")),
+        "hotSpot",
+    )
 
 
 def test_node_with_a_jitdump_and_after_perf_inject(tmp_path):
     (tmp_path / "a.js").write_text(JAVASCRIPT)
-    recording = record(tmp_path / "perf.data", "-k", "mono", "--call-graph", "dwarf", shutil.which("node"), "--perf-prof", "a.js")
+    recording = record(
+        tmp_path / "perf.data", "-k", "mono", "--call-graph", "dwarf", shutil.which("node"), "--perf-prof", "a.js"
+    )
     hot = assert_hot(samples_of(recording), "hotSpot")
-    assert any("node::Start" in names(sample) for sample in hot) and any(sample["frames"][0]["line"] == 1 for sample in hot)
+    assert any("node::Start" in names(sample) for sample in hot) and any(
+        sample["frames"][0]["line"] == 1 for sample in hot
+    )
     run("perf", "--buildid-dir", tmp_path, "inject", "-j", "-i", recording, "-o", tmp_path / "injected", cwd=tmp_path)
     for dump in tmp_path.glob("jit-*.dump"):
         dump.unlink()
@@ -41,30 +48,38 @@ def test_node_with_a_jitdump_and_after_perf_inject(tmp_path):
 
 
 def test_java(tmp_path):
-    (tmp_path / "A.java").write_text("""class A {
+    (tmp_path / "A.java").write_text(
+        """class A {
   static int hotSpot(int n) { return n < 2 ? n : hotSpot(n - 1) + hotSpot(n - 2); }
   public static void main(String[] arguments) { hotSpot(42); }
-}""")
+}"""
+    )
     run("javac", "A.java", cwd=tmp_path)
     flags = ["-XX:+UnlockDiagnosticVMOptions", "-XX:+DumpPerfMapAtExit", "-XX:+PreserveFramePointer"]
     assert_hot(samples_with_map(record(tmp_path / "perf.data", "-g", shutil.which("java"), *flags, "A")), "A.hotSpot")
 
 
 def test_rust(tmp_path):
-    (tmp_path / "a.rs").write_text("""#[inline(never)]
+    (tmp_path / "a.rs").write_text(
+        """#[inline(never)]
 fn hot_spot(n: u64) -> u64 { if n < 2 { n } else { hot_spot(n - 1) + hot_spot(n - 2) } }
-fn main() { println!("{}", hot_spot(36 + std::env::args().count() as u64)); }""")
+fn main() { println!("{}", hot_spot(36 + std::env::args().count() as u64)); }"""
+    )
     subprocess.run(["rustc", "-g", "-O", "a.rs"], cwd=tmp_path, check=True)
     hot = assert_hot(samples_of(record(tmp_path / "perf.data", "--call-graph", "dwarf", tmp_path / "a")), "a::hot_spot")
     assert all("a::main" in names(sample) and sample["end"] == "complete" for sample in hot)
 
 
 def test_go(tmp_path):
-    (tmp_path / "a.go").write_text("""package main
+    (tmp_path / "a.go").write_text(
+        """package main
 func hotSpot(n int) int { if n < 2 { return n }; return hotSpot(n-1) + hotSpot(n-2) }
-func main() { println(hotSpot(37)) }""")
+func main() { println(hotSpot(37)) }"""
+    )
     run("go", "build", "a.go", cwd=tmp_path, env={"HOME": str(tmp_path)})
-    hot = assert_hot(samples_of(record(tmp_path / "perf.data", "--call-graph", "dwarf", tmp_path / "a")), "main.hotSpot")
+    hot = assert_hot(
+        samples_of(record(tmp_path / "perf.data", "--call-graph", "dwarf", tmp_path / "a")), "main.hotSpot"
+    )
     assert sum("main.main" in names(sample) and sample["frames"][0]["line"] == 2 for sample in hot) > 0.9 * len(hot)
 
 
@@ -74,7 +89,9 @@ def test_a_program_in_its_own_mount_namespace(tmp_path):
     (tmp_path / "private").mkdir()
     build_chain(tmp_path)
     steps = "mount -t tmpfs none private && mv chain private && exec private/chain 100000000000"
-    with subprocess.Popen(["env", "-i", "PATH=/usr/bin:/bin", "unshare", "--mount", "sh", "-c", steps], cwd=tmp_path) as child:
+    with subprocess.Popen(
+        ["env", "-i", "PATH=/usr/bin:/bin", "unshare", "--mount", "sh", "-c", steps], cwd=tmp_path
+    ) as child:
         try:
             while child.poll() is None and not os.readlink(f"/proc/{child.pid}/exe").endswith("chain"):
                 time.sleep(0.05)

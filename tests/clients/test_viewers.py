@@ -8,7 +8,20 @@ import subprocess
 import time
 
 import pytest
-from tools import (BUILD, CHAIN, DEMO, ENVIRONMENT, PERFSYM, build_chain, corpus_case, json_lines, needs_corpus, perfsym, record, run)
+from tools import (
+    BUILD,
+    CHAIN,
+    DEMO,
+    ENVIRONMENT,
+    PERFSYM,
+    build_chain,
+    corpus_case,
+    json_lines,
+    needs_corpus,
+    perfsym,
+    record,
+    run,
+)
 
 HOTSPOTS = [("hotspot", {}), ("hotspot-new", {"PERFSYM_HOTSPOT_VERSION": "1.6"})]
 
@@ -28,7 +41,9 @@ def test_pprof_agrees_with_the_report(tmp_path, report):
 
 
 def test_flamegraph_pl_draws_folded_stacks(report):
-    picture = run("perl", "/usr/share/perl5/Devel/NYTProf/flamegraph.pl", input=perfsym("export", *DEMO, text=False).stdout).stdout
+    picture = run(
+        "perl", "/usr/share/perl5/Devel/NYTProf/flamegraph.pl", input=perfsym("export", *DEMO, text=False).stdout
+    ).stdout
     assert f"tracer::render ({report['tracer::render'][1]:,} samples" in picture
 
 
@@ -36,7 +51,9 @@ def test_flamegraph_pl_draws_folded_stacks(report):
 def profiler_cli():
     folder = BUILD / "clients"
     if not (folder / "node_modules/.bin/profiler-cli").exists():
-        subprocess.run(["npm", "install", "--silent", "--prefix", folder, "@firefox-devtools/profiler-cli@0.10"], check=True)
+        subprocess.run(
+            ["npm", "install", "--silent", "--prefix", folder, "@firefox-devtools/profiler-cli@0.10"], check=True
+        )
     return folder / "node_modules/.bin/profiler-cli"
 
 
@@ -63,7 +80,16 @@ def test_perf2bolt_writes_the_same_profile(tmp_path):
     (tmp_path / "bin/perf").symlink_to(PERFSYM)
     profiles = []
     for path in os.environ["PATH"], f"{tmp_path}/bin":
-        run("/usr/lib/llvm-19/bin/perf2bolt", "-nl", "-p", recording, "-o", tmp_path / "out", program, env={"PATH": path})
+        run(
+            "/usr/lib/llvm-19/bin/perf2bolt",
+            "-nl",
+            "-p",
+            recording,
+            "-o",
+            tmp_path / "out",
+            program,
+            env={"PATH": path},
+        )
         profiles.append(sorted((tmp_path / "out").read_text().splitlines()))
     assert any("spin" in line for line in profiles[0]) and profiles[0] == profiles[1]
 
@@ -71,10 +97,21 @@ def test_perf2bolt_writes_the_same_profile(tmp_path):
 def stacks_in_hotspot(hotspot, settings, tmp_path, recording, count, *arguments):
     if not shutil.which(hotspot):
         pytest.skip(f"{hotspot} is not on PATH; bench/get-peers unpacks it")
-    env = ENVIRONMENT | settings | {"HOME": str(tmp_path), "XDG_RUNTIME_DIR": str(tmp_path), "QT_QPA_PLATFORM": "offscreen",
-                                    "HOTSPOT_PERFPARSER": f"{PERFSYM}-perfparser", "HOTSPOT_GENERATE_SCRIPT_OUTPUT": "1"}
+    env = (
+        ENVIRONMENT
+        | settings
+        | {
+            "HOME": str(tmp_path),
+            "XDG_RUNTIME_DIR": str(tmp_path),
+            "QT_QPA_PLATFORM": "offscreen",
+            "HOTSPOT_PERFPARSER": f"{PERFSYM}-perfparser",
+            "HOTSPOT_GENERATE_SCRIPT_OUTPUT": "1",
+        }
+    )
     with open(tmp_path / "out", "w") as output:
-        child = subprocess.Popen([hotspot, *map(str, arguments), recording], env=env, stdout=output, stderr=subprocess.STDOUT)
+        child = subprocess.Popen(
+            [hotspot, *map(str, arguments), recording], env=env, stdout=output, stderr=subprocess.STDOUT
+        )
     # Hotspot never exits by itself.
     for _ in range(300):
         time.sleep(0.1)
@@ -88,7 +125,9 @@ def stacks_in_hotspot(hotspot, settings, tmp_path, recording, count, *arguments)
 
 @pytest.mark.parametrize("hotspot, settings", HOTSPOTS)
 def test_hotspot_shows_the_true_stacks(tmp_path, hotspot, settings):
-    recording = record(tmp_path / "perf.data", "--switch-events", "--call-graph", "dwarf,2048", build_chain(tmp_path, "-fuse-ld=lld"))
+    recording = record(
+        tmp_path / "perf.data", "--switch-events", "--call-graph", "dwarf,2048", build_chain(tmp_path, "-fuse-ld=lld")
+    )
     count = len(run("perf", "script", "-i", recording, "-F", "tid").stdout.split())
     stacks = stacks_in_hotspot(hotspot, settings, tmp_path, recording, count)
     assert len(stacks) == count and sum(stack[:5] == ["mix", *CHAIN] for stack in stacks) > 0.3 * count
@@ -99,8 +138,12 @@ def test_hotspot_shows_the_true_stacks(tmp_path, hotspot, settings):
 @pytest.mark.parametrize("case", ["layout/lld-dwarf", "remap/overlay-dwarf"])
 def test_hotspot_on_hard_layouts(tmp_path, hotspot, settings, case):
     arguments, folder = corpus_case(case)
-    times = run("perf", "script", "-f", "-F", "time", "--ns", cwd=folder).stdout.replace(".", "").replace(":", "").split()
-    stacks = stacks_in_hotspot(hotspot, settings, tmp_path, folder / "perf.data", len(times), "--sysroot", (folder / arguments[3]).resolve())
+    times = (
+        run("perf", "script", "-f", "-F", "time", "--ns", cwd=folder).stdout.replace(".", "").replace(":", "").split()
+    )
+    stacks = stacks_in_hotspot(
+        hotspot, settings, tmp_path, folder / "perf.data", len(times), "--sysroot", (folder / arguments[3]).resolve()
+    )
     truths = [json.loads(line) for line in run("sh", "-c", "zcat -f truth.jsonl*", cwd=folder).stdout.splitlines()]
     assert len(truths) > 20
     for truth in truths:
@@ -110,5 +153,9 @@ def test_hotspot_on_hard_layouts(tmp_path, hotspot, settings, case):
 
 def test_the_parsers_exit_statuses(tmp_path):
     (tmp_path / "text").write_text("no recording\n" * 10)
-    for arguments, status in (["--input", tmp_path / "absent"], 2), (["--input", tmp_path / "text"], 4), (["--max-frames", "x"], 7):
+    for arguments, status in (
+        (["--input", tmp_path / "absent"], 2),
+        (["--input", tmp_path / "text"], 4),
+        (["--max-frames", "x"], 7),
+    ):
         assert run(f"{PERFSYM}-perfparser", *arguments, status=status).stderr

@@ -11,11 +11,24 @@ class Browser:
         commands, self._commands = os.pipe()
         answers, answers_end = os.pipe()
         self._answers = os.fdopen(answers, "rb")
-        flags = ["--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking",
-                 "--disable-component-update", "--disable-sync", f"--user-data-dir={profile}", "--remote-debugging-pipe",
-                 *(["--no-sandbox"] if os.geteuid() == 0 else [])]
-        self._process = subprocess.Popen(["sh", "-c", 'exec chromium "$@" 3<&0 4>&1 </dev/null >/dev/null', "sh", *flags],
-                                         stdin=commands, stdout=answers_end, stderr=subprocess.DEVNULL)
+        flags = [
+            "--headless",
+            "--disable-gpu",
+            "--disable-quic",
+            "--no-first-run",
+            "--disable-background-networking",
+            "--disable-component-update",
+            "--disable-sync",
+            f"--user-data-dir={profile}",
+            "--remote-debugging-pipe",
+            *(["--no-sandbox"] if os.geteuid() == 0 else []),
+        ]
+        self._process = subprocess.Popen(
+            ["sh", "-c", 'exec chromium "$@" 3<&0 4>&1 </dev/null >/dev/null', "sh", *flags],
+            stdin=commands,
+            stdout=answers_end,
+            stderr=subprocess.DEVNULL,
+        )
         os.close(commands)
         os.close(answers_end)
         self.events, self._session, self._count = [], {}, 0
@@ -37,7 +50,10 @@ class Browser:
 
     def call(self, method, **parameters):
         self._count += 1
-        os.write(self._commands, json.dumps({"id": self._count, "method": method, "params": parameters, **self._session}).encode() + b"\0")
+        os.write(
+            self._commands,
+            json.dumps({"id": self._count, "method": method, "params": parameters, **self._session}).encode() + b"\0",
+        )
         while (message := self._receive()).get("id") != self._count:
             self.events.append(message)
         return message["result"]
@@ -58,7 +74,9 @@ class Browser:
 
     def point(self, x, y, clicks=False):
         for kind in ["mouseMoved", *(["mousePressed", "mouseReleased"] if clicks else [])]:
-            self.call("Input.dispatchMouseEvent", type=kind, x=x, y=y, button="left" if clicks else "none", clickCount=1)
+            self.call(
+                "Input.dispatchMouseEvent", type=kind, x=x, y=y, button="left" if clicks else "none", clickCount=1
+            )
 
     def screenshot(self, path):
         path.write_bytes(base64.b64decode(self.call("Page.captureScreenshot")["data"]))

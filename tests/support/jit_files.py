@@ -8,7 +8,9 @@ def _record(kind, time, body):
 
 
 def load_record(time, address, size, name, index=1):
-    return _record(0, time, struct.pack("<IIQQQQ", 7, 7, address, address, size, index) + name.encode() + bytes(1 + size))
+    return _record(
+        0, time, struct.pack("<IIQQQQ", 7, 7, address, address, size, index) + name.encode() + bytes(1 + size)
+    )
 
 
 def move_record(time, old, new, size, index=1):
@@ -16,7 +18,9 @@ def move_record(time, old, new, size, index=1):
 
 
 def lines_record(time, address, lines):
-    entries = b"".join(struct.pack("<QII", address + offset, line, 0) + file.encode() + b"\0" for offset, line, file in lines)
+    entries = b"".join(
+        struct.pack("<QII", address + offset, line, 0) + file.encode() + b"\0" for offset, line, file in lines
+    )
     return _record(2, time, struct.pack("<QQ", address, len(lines)) + entries)
 
 

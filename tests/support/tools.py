@@ -24,8 +24,12 @@ needs_corpus = pytest.mark.skipif(not CORPUS.is_dir(), reason="the corpus is not
 
 # No run may see the user's build-id cache or debuginfod servers.
 ENVIRONMENT = {
-    "PATH": os.environ["PATH"], "HOME": "/nonexistent", "LC_ALL": "C.UTF-8", "PYTHONDONTWRITEBYTECODE": "1",
-    "ASAN_OPTIONS": "exitcode=99:max_allocation_size_mb=1024:hard_rss_limit_mb=2048", "UBSAN_OPTIONS": "exitcode=99",
+    "PATH": os.environ["PATH"],
+    "HOME": "/nonexistent",
+    "LC_ALL": "C.UTF-8",
+    "PYTHONDONTWRITEBYTECODE": "1",
+    "ASAN_OPTIONS": "exitcode=99:max_allocation_size_mb=1024:hard_rss_limit_mb=2048",
+    "UBSAN_OPTIONS": "exitcode=99",
     "TSAN_OPTIONS": "exitcode=99:halt_on_error=1",
 }
 
@@ -34,12 +38,15 @@ def run(*command, status=0, env=None, timeout=120, text=True, **options):
     """`status` is the expected exit status, or None for any."""
     if "input" not in options:
         options.setdefault("stdin", subprocess.DEVNULL)
-    result = subprocess.run([str(word) for word in command], capture_output=True, env=ENVIRONMENT | (env or {}),
-                            timeout=timeout, **options)
+    result = subprocess.run(
+        [str(word) for word in command], capture_output=True, env=ENVIRONMENT | (env or {}), timeout=timeout, **options
+    )
     result.stderr = result.stderr.decode(errors="replace")
     if text:
         result.stdout = result.stdout.decode(errors="surrogateescape")
-    assert status is None or result.returncode == status, f"{command}: exit {result.returncode}\n{result.stderr[-3000:]}"
+    assert (
+        status is None or result.returncode == status
+    ), f"{command}: exit {result.returncode}\n{result.stderr[-3000:]}"
     return result
 
 
@@ -71,8 +78,18 @@ def corpus_case(name):
 
 
 def build_chain(folder, *flags, name="chain"):
-    run("gcc", "-O2", "-g", "-fno-optimize-sibling-calls", "-fno-ipa-cp", "-Wl,--build-id", PROGRAMS / "chain.c", *flags,
-        "-o", folder / name)
+    run(
+        "gcc",
+        "-O2",
+        "-g",
+        "-fno-optimize-sibling-calls",
+        "-fno-ipa-cp",
+        "-Wl,--build-id",
+        PROGRAMS / "chain.c",
+        *flags,
+        "-o",
+        folder / name,
+    )
     return folder / name
 
 
@@ -106,8 +123,22 @@ def record_command(output, *arguments, event="cpu-clock:u"):
     if not shutil.which("perf") or not can_record(event):
         pytest.skip(f"perf record -e {event} is not allowed here")
     # Stack dumps hold the environment.
-    return ["env", "-i", "PATH=/usr/bin:/bin", shutil.which("perf"), "record", "-q", "-N", "-e", event, "-c", "500000",
-            "-o", str(output), *map(str, arguments)]
+    return [
+        "env",
+        "-i",
+        "PATH=/usr/bin:/bin",
+        shutil.which("perf"),
+        "record",
+        "-q",
+        "-N",
+        "-e",
+        event,
+        "-c",
+        "500000",
+        "-o",
+        str(output),
+        *map(str, arguments),
+    ]
 
 
 def record(output, *arguments, event="cpu-clock:u"):
