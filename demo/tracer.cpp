@@ -107,7 +107,7 @@ void insertion_sort(float (&values)[Count]) {
 
 }  // namespace tracer
 
-// NOLINTNEXTLINE(bugprone-reserved-identifier, readability-identifier-naming): the entry point's usual name
+// With no C library, the kernel starts the program here.
 extern "C" [[gnu::force_align_arg_pointer, noreturn]] void _start() {
   asm(".cfi_undefined rip");
   for (int frame = 0; frame < 6000; ++frame) tracer::draw_frame(frame);

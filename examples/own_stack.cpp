@@ -26,7 +26,7 @@ perfsym::AddressSpace own_mappings() {
   getcontext(&context);
   const auto value = [&](int name) { return static_cast<std::uint64_t>(context.uc_mcontext.gregs[name]); };
   const std::vector<perfsym::Register> registers{{6, value(REG_RBP)}, {7, value(REG_RSP)}};
-  // NOLINTNEXTLINE(performance-no-int-to-ptr): the program's name lies at the top of the stack
+  // The program's name lies at the top of the stack.
   const std::span memory(reinterpret_cast<const std::byte*>(value(REG_RSP)), getauxval(AT_EXECFN) - value(REG_RSP));
 
   const perfsym::Stack stack = space.unwind("x86_64", value(REG_RIP), registers, memory);

@@ -7,7 +7,6 @@
 #ifndef PERFSYM_DWFL_H
 #define PERFSYM_DWFL_H
 
-/* NOLINTBEGIN(modernize-*, readability-identifier-naming): this is C */
 #include <elfutils/libdwfl.h>
 #include <perfsym/perfsym.h>
 
@@ -34,5 +33,4 @@ void perfsym_dwfl_free(perfsym_dwfl* bridge);
 #ifdef __cplusplus
 }
 #endif
-/* NOLINTEND(modernize-*, readability-identifier-naming) */
 #endif

@@ -10,7 +10,6 @@
 #ifndef PERFSYM_PERFSYM_H
 #define PERFSYM_PERFSYM_H
 
-/* NOLINTBEGIN(modernize-*, readability-identifier-naming, performance-enum-size): this is C */
 #include <stddef.h>
 #include <stdint.h>
 
@@ -138,5 +137,4 @@ void perfsym_recording_free(perfsym_recording* recording);
 #ifdef __cplusplus
 }
 #endif
-/* NOLINTEND(modernize-*, readability-identifier-naming, performance-enum-size) */
 #endif

@@ -199,8 +199,8 @@ class Recording {
  public:
   class Iterator {
    public:
-    using value_type = Sample;               // NOLINT(readability-identifier-naming)
-    using difference_type = std::ptrdiff_t;  // NOLINT(readability-identifier-naming)
+    using value_type = Sample;
+    using difference_type = std::ptrdiff_t;
 
     Iterator() = default;
     const Sample& operator*() const { return *sample_; }

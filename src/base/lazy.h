@@ -19,7 +19,7 @@ class Lazy {
         ready_.store(true, std::memory_order_release);
       }
     }
-    return *value_;  // NOLINT(bugprone-unchecked-optional-access): ready_ implies a value
+    return *value_;
   }
 
   /// Null until a `get` has finished.

@@ -64,7 +64,7 @@ try:
 except ImportError as error:
     sys.exit(f"perfsym: -s needs the Python module perfsym; install its wheel, or set PERFSYM_PYTHON ({error})")
 main(sys.argv[1:]))python";
-  std::vector<std::string> words{python, "-c", kStarter, uses_bundled ? bundled.string() : "/nonexistent"};
+  std::vector<std::string> words{python, "-c", kStarter, uses_bundled ? bundled.string() : "/dev/null"};
   words.insert(words.end(), arguments.begin(), arguments.end());
   become(words);
 }

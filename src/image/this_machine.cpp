@@ -50,7 +50,6 @@ BuildId running_kernel_build_id() {
 }
 
 Blob running_vdso() {
-  // NOLINTNEXTLINE(performance-no-int-to-ptr): the kernel passes the address as a number
   const auto* header = reinterpret_cast<const ElfW(Ehdr)*>(getauxval(AT_SYSINFO_EHDR));
   if (header == nullptr) return {};
   return Blob::copy_of({reinterpret_cast<const std::byte*>(header),

@@ -61,9 +61,7 @@ struct Pair {
     return before == after ? "0" : (after > before ? "+" : "-") + amount(distance(), unit);
   }
   [[nodiscard]] std::string relative_change() const {
-    if (before == 0 || after == 0)
-      return before == after ? ""
-                             : (after == 0 ? "gone" : "new");  // NOLINT(readability-avoid-nested-conditional-operator)
+    if (before == 0 || after == 0) return before == after ? "" : (after == 0 ? "gone" : "new");
     return fmt::format("{:+.1f}%", percent_of(after, before) - 100);
   }
   void add_to(JsonObject& json, const std::string& key) const {

@@ -136,8 +136,7 @@ tep_event* Tracepoints::format_of(const Event& event) {
   return entry->second;
 }
 
-char* Tracepoints::name_function(void* self, unsigned long long* address,
-                                 char** module) {  // NOLINT(google-runtime-int)
+char* Tracepoints::name_function(void* self, unsigned long long* address, char** module) {
   auto& tracepoints = *static_cast<Tracepoints*>(self);
   if (tracepoints.view_ == nullptr) return nullptr;
   const Location& location = tracepoints.session_.code().locations.at(tracepoints.view_->kernel, {*address}, true);

@@ -39,7 +39,7 @@ class Tracepoints {
 
   void open();
   tep_event* format_of(const Event& event);
-  static char* name_function(void* self, unsigned long long* address, char** module);  // NOLINT(google-runtime-int)
+  static char* name_function(void* self, unsigned long long* address, char** module);
 
   Session& session_;
   std::mutex mutex_;

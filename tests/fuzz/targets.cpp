@@ -87,7 +87,6 @@ const std::map<std::string, void (*)(Bytes)> kTargets{
 }  // namespace
 }  // namespace perfsym::core
 
-// NOLINTNEXTLINE(readability-identifier-naming): libFuzzer's name
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) try {
   static const auto target = perfsym::core::kTargets.at(perfsym::core::environment("PERFSYM_FUZZ"));
   target(std::as_bytes(std::span(data, size)));

@@ -23,9 +23,10 @@ CHAIN = ["spin", "middle", "outer", "main"]
 needs_corpus = pytest.mark.skipif(not CORPUS.is_dir(), reason="the corpus is not there")
 
 # No run may see the user's build-id cache or debuginfod servers.
+EMPTY_HOME = tempfile.TemporaryDirectory()
 ENVIRONMENT = {
     "PATH": os.environ["PATH"],
-    "HOME": "/nonexistent",
+    "HOME": EMPTY_HOME.name,
     "LC_ALL": "C.UTF-8",
     "PYTHONDONTWRITEBYTECODE": "1",
     "ASAN_OPTIONS": "exitcode=99:max_allocation_size_mb=1024:hard_rss_limit_mb=2048",

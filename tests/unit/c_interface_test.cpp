@@ -139,8 +139,8 @@ TEST(CppInterface, ACopyChangesApartAndThreadsShareOne) {
 }
 
 TEST(CppInterface, FailuresThrow) {
-  EXPECT_THROW(perfsym::Recording("/nonexistent"), perfsym::Error);
-  EXPECT_THROW(perfsym::AddressSpace({.symfs = "/nonexistent"}), perfsym::Error);
+  EXPECT_THROW(perfsym::Recording(FIXTURES "/absent"), perfsym::Error);
+  EXPECT_THROW(perfsym::AddressSpace({.symfs = FIXTURES "/absent"}), perfsym::Error);
 }
 
 }  // namespace

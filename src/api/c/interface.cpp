@@ -3,9 +3,8 @@
 #include "api/knowledge.h"
 #include "profile/sample_reader.h"
 
-using namespace perfsym::core;  // NOLINT(google-build-using-namespace): the C names must be global
+using namespace perfsym::core;
 
-// NOLINTBEGIN(readability-identifier-naming)
 struct perfsym_options {
   SessionOptions session = library_options();
 };
@@ -40,7 +39,6 @@ struct perfsym_recording {
   perfsym_sample sample{};
   std::vector<std::string> warnings;
 };
-// NOLINTEND(readability-identifier-naming)
 
 namespace {
 

@@ -44,7 +44,7 @@ struct Piece {
 
 }  // namespace
 
-struct perfsym_dwfl {  // NOLINT(readability-identifier-naming)
+struct perfsym_dwfl {
   std::unique_ptr<Dwfl, void (*)(Dwfl*)> session{dwfl_begin(&kCallbacks), dwfl_end};
   std::vector<Piece> pieces;
   std::vector<Piece> conflicts;
