@@ -30,7 +30,10 @@ def by_llvm(binary, addresses):
         run("llvm-symbolizer-19", "--output-style=JSON", "--no-demangle", "-e", binary, *addresses).stdout
     )
     return [
-        [(frame["FunctionName"].removesuffix(".cold"), frame["FileName"], frame["Line"]) for frame in answer["Symbol"]]
+        [
+            (frame["FunctionName"].removesuffix(".cold"), frame["FileName"] or "??", frame["Line"])
+            for frame in answer["Symbol"]
+        ]
         for answer in answers
     ]
 
@@ -192,4 +195,4 @@ def test_a_silent_debuginfod_server_is_asked_once(tmp_path, absent_program):
         server.accept()[0].close()
         with pytest.raises(BlockingIOError):
             server.accept()
-    assert result.stderr.lower().count("debuginfod") == 1
+    assert result.stderr.count(env["DEBUGINFOD_URLS"]) == 1
