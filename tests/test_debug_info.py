@@ -31,7 +31,7 @@ def by_llvm(binary, addresses):
     )
     return [
         [
-            (frame["FunctionName"].removesuffix(".cold"), frame["FileName"] or "??", frame["Line"])
+            (frame["FunctionName"].removesuffix(".cold") or "??", frame["FileName"] or "??", frame["Line"])
             for frame in answer["Symbol"]
         ]
         for answer in answers
