@@ -52,7 +52,7 @@ perfsym_status fail(perfsym_status status, std::string_view message) noexcept {
 /// Runs `work` if no pointer is null, and turns its exception into a status.
 template <class Work, class... Pointers>
 perfsym_status guarded(Work work, const Pointers*... required) noexcept {
-  if (((required == nullptr) || ...)) return fail(PERFSYM_ERROR_ARGUMENT, "a required argument is null");
+  if (!(... && required)) return fail(PERFSYM_ERROR_ARGUMENT, "a required argument is null");
   try {
     work();
     return PERFSYM_OK;
