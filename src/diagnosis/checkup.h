@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "output/wording.h"
 #include "profile/aggregator.h"
 
 namespace perfsym::core {
@@ -25,9 +26,7 @@ struct Finding {
 };
 
 struct Checkup {
-  [[nodiscard]] double percent_named() const {
-    return frames == 0 ? 0 : 100.0 * static_cast<double>(named_frames) / static_cast<double>(frames);
-  }
+  [[nodiscard]] double percent_named() const { return percent_of(named_frames, frames); }
 
   std::uint64_t samples = 0;
   std::uint64_t frames = 0;

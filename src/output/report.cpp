@@ -10,10 +10,6 @@ namespace {
 
 using Row = std::vector<std::string>;
 
-double percent_of(std::uint64_t part, std::uint64_t whole) {
-  return whole == 0 ? 0 : 100.0 * static_cast<double>(part) / static_cast<double>(whole);
-}
-
 std::vector<Table::Column> key_columns(Grouping grouping) {
   switch (grouping) {
     case Grouping::function: return {{"Binary", false}, {"Function", false}};
@@ -151,11 +147,14 @@ std::string diff_text(const Ranking& before, const Ranking& after, const Event& 
   Table table{{{"Self before"}, {"Self after"}, {"Change"}, {"Relative"}, {"Total change"}, {"Function", false}}};
   std::string json;
   for (const Difference& row : std::span(rows).first(std::min(options.most_rows, rows.size()))) {
-    JsonObject object;
-    object.text("sym", row.name).text("event", event.name);
-    row.self.add_to(object, "self");
-    row.total.add_to(object, "total");
-    json += object.line();
+    if (options.is_json) {
+      JsonObject object;
+      object.text("sym", row.name).text("event", event.name);
+      row.self.add_to(object, "self");
+      row.total.add_to(object, "total");
+      json += object.line();
+      continue;
+    }
     table.rows.push_back({amount(row.self.before, unit), amount(row.self.after, unit), row.self.change(unit),
                           row.self.relative_change(), row.total.change(unit), printable(row.name)});
   }

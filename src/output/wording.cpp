@@ -55,8 +55,12 @@ std::string amount(std::uint64_t value, Unit unit) {
   return digits;
 }
 
+double percent_of(std::uint64_t part, std::uint64_t whole) {
+  return whole == 0 ? 0 : 100.0 * static_cast<double>(part) / static_cast<double>(whole);
+}
+
 std::string percentage(std::uint64_t part, std::uint64_t whole) {
-  return fmt::format("{:.2f}%", whole == 0 ? 0.0 : 100.0 * static_cast<double>(part) / static_cast<double>(whole));
+  return fmt::format("{:.2f}%", percent_of(part, whole));
 }
 
 std::string seconds(std::uint64_t nanoseconds) {

@@ -16,7 +16,9 @@ enum class Unit : std::uint8_t { samples, events, nanoseconds };
 Unit unit_of(const Event& event, Weight weight);
 /// "1.25 s", "340 ms" or "12,345".
 std::string amount(std::uint64_t value, Unit unit);
-/// "12.34%"; 0 if `whole` is.
+/// 0 if `whole` is.
+double percent_of(std::uint64_t part, std::uint64_t whole);
+/// "12.34%".
 std::string percentage(std::uint64_t part, std::uint64_t whole);
 /// "668.184339000".
 std::string seconds(std::uint64_t nanoseconds);

@@ -56,7 +56,7 @@ void fuzz_binary(Bytes bytes) {
 
 void fuzz_jitdump(Bytes bytes) {
   const Jitdump dump = Jitdump::parse(bytes);
-  LocationTable locations;
+
   for (const JitCode& code : dump.code) {
     const JitImage image("jit", dump, code);
     static_cast<void>(image.position_at({1}));
