@@ -1,21 +1,31 @@
 #include "address_space/mapping_tree.h"
 
 #include <array>
+#include <atomic>
 #include <random>
 
 namespace perfsym::core {
 
 struct MappingTree::Node {
-  std::shared_ptr<const Node> left;
-  std::shared_ptr<const Node> right;
+  Node(const Mapping& held, std::uint64_t its_priority) : priority(its_priority), mapping(held) {}
+
+  std::atomic<std::uint64_t> owners = 0;
+  boost::intrusive_ptr<Node> left;
+  boost::intrusive_ptr<Node> right;
   std::uint64_t priority;
   Mapping mapping;
 };
 
+void intrusive_ptr_add_ref(MappingTree::Node* node) { node->owners.fetch_add(1, std::memory_order_relaxed); }
+
+void intrusive_ptr_release(MappingTree::Node* node) {
+  if (node->owners.fetch_sub(1, std::memory_order_acq_rel) == 1) delete node;
+}
+
 namespace {
 
 using TreeNode = MappingTree::Node;
-using TreeRef = std::shared_ptr<const TreeNode>;
+using TreeRef = boost::intrusive_ptr<TreeNode>;
 
 /// The shape of the tree never shows, and a secret seed keeps a crafted recording from making it a list.
 std::uint64_t priority_of(RuntimeAddress start) {
@@ -26,44 +36,55 @@ std::uint64_t priority_of(RuntimeAddress start) {
   return mixed ^ mixed >> 31U;
 }
 
-TreeRef leaf(const Mapping& mapping) {
-  return std::make_shared<const TreeNode>(TreeNode{nullptr, nullptr, priority_of(mapping.start), mapping});
+TreeRef leaf(const Mapping& mapping) { return new TreeNode(mapping, priority_of(mapping.start)); }
+
+/// Replaces the node with a copy if a snapshot has it too. The nodes above it must have been through this.
+TreeNode& own(TreeRef& tree) {
+  if (tree->owners.load(std::memory_order_acquire) > 1) {
+    TreeRef copy = new TreeNode(tree->mapping, tree->priority);
+    copy->left = tree->left;
+    copy->right = tree->right;
+    tree = std::move(copy);
+  }
+  return *tree;
 }
 
-TreeRef with_children(const TreeNode& node, TreeRef left, TreeRef right) {
-  return std::make_shared<const TreeNode>(TreeNode{std::move(left), std::move(right), node.priority, node.mapping});
-}
-
-/// The mappings that lie wholly below `limit`.
-TreeRef below(const TreeRef& tree, RuntimeAddress limit) {
+/// Leaves the mappings that are low in `tree`, and returns the others.
+template <class IsLow>
+TreeRef split_off(TreeRef& tree, IsLow is_low) {
   if (!tree) return nullptr;
-  if (tree->mapping.end > limit) return below(tree->left, limit);
-  TreeRef right = below(tree->right, limit);
-  return right == tree->right ? tree : with_children(*tree, tree->left, std::move(right));
+  if (is_low(tree->mapping)) return split_off(own(tree).right, is_low);
+  TreeRef high = std::move(tree);
+  tree = std::move(own(high).left);
+  high->left = split_off(tree, is_low);
+  return high;
 }
 
-/// The mappings that start at `limit` or above.
-TreeRef from(const TreeRef& tree, RuntimeAddress limit) {
-  if (!tree) return nullptr;
-  if (tree->mapping.start < limit) return from(tree->right, limit);
-  TreeRef left = from(tree->left, limit);
-  return left == tree->left ? tree : with_children(*tree, std::move(left), tree->right);
-}
-
-TreeRef joined(const TreeRef& low, const TreeRef& high) {
-  if (!low || !high) return low ? low : high;
-  if (low->priority > high->priority) return with_children(*low, low->left, joined(low->right, high));
-  return with_children(*high, joined(low, high->left), high->right);
+TreeRef joined(TreeRef low, TreeRef high) {
+  if (!low) return high;
+  if (!high) return low;
+  if (low->priority > high->priority) {
+    TreeRef& right = own(low).right;
+    right = joined(std::move(right), std::move(high));
+    return low;
+  }
+  TreeRef& left = own(high).left;
+  left = joined(std::move(low), std::move(left));
+  return high;
 }
 
 /// Puts `fresh` in place of all that overlaps `[start, end)`. Splitting starts as deep as it can, so that each node
-/// above is copied once.
-TreeRef replaced(const TreeRef& tree, RuntimeAddress start, RuntimeAddress end, const TreeRef& fresh) {
-  if (tree && (!fresh || tree->priority > fresh->priority)) {
-    if (tree->mapping.end <= start) return with_children(*tree, tree->left, replaced(tree->right, start, end, fresh));
-    if (tree->mapping.start >= end) return with_children(*tree, replaced(tree->left, start, end, fresh), tree->right);
+/// above is visited once.
+void replace_in(TreeRef& tree, RuntimeAddress start, RuntimeAddress end, TreeRef fresh) {
+  TreeRef* place = &tree;
+  while (*place && (!fresh || (*place)->priority > fresh->priority)) {
+    const bool is_below = (*place)->mapping.end <= start;
+    if (!is_below && (*place)->mapping.start < end) break;
+    place = is_below ? &own(*place).right : &own(*place).left;
   }
-  return joined(joined(below(tree, start), fresh), from(tree, end));
+  TreeRef covered = split_off(*place, [&](const Mapping& mapping) { return mapping.end <= start; });
+  TreeRef above = split_off(covered, [&](const Mapping& mapping) { return mapping.start < end; });
+  *place = joined(joined(std::move(*place), std::move(fresh)), std::move(above));
 }
 
 void collect(const TreeRef& tree, RuntimeAddress start, RuntimeAddress end, std::vector<Mapping>& found) {
@@ -86,7 +107,7 @@ void MappingTree::replace(RuntimeAddress start, RuntimeAddress end, const Mappin
     fresh[0] = leaf(cut->part(cut->start, start));
   if (mapping != nullptr) fresh[1] = leaf(*mapping);
   if (const Mapping* cut = find(end); cut != nullptr && cut->start < end) fresh[2] = leaf(cut->part(end, cut->end));
-  root_ = replaced(root_, start, end, joined(joined(fresh[0], fresh[1]), fresh[2]));
+  replace_in(root_, start, end, joined(joined(std::move(fresh[0]), std::move(fresh[1])), std::move(fresh[2])));
 }
 
 const Mapping* MappingTree::find(RuntimeAddress address) const {

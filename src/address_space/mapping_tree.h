@@ -1,5 +1,7 @@
 #pragma once
 
+#include <boost/smart_ptr/intrusive_ptr.hpp>
+
 #include <memory>
 #include <vector>
 
@@ -25,7 +27,10 @@ class MappingTree {
  private:
   void replace(RuntimeAddress start, RuntimeAddress end, const Mapping* mapping);
 
-  std::shared_ptr<const Node> root_;
+  friend void intrusive_ptr_add_ref(Node* node);
+  friend void intrusive_ptr_release(Node* node);
+
+  boost::intrusive_ptr<Node> root_;
 };
 
 }  // namespace perfsym::core

@@ -102,6 +102,18 @@ Blob Blob::copy_of(Bytes bytes) {
   return blob;
 }
 
+void Blob::expect_whole_read() const {
+  if (backed_by_file_) madvise(data_, size_, MADV_HUGEPAGE);
+}
+
+void Blob::fetch(Bytes part) const {
+  // A fault maps all cached pages of such a block.
+  constexpr std::size_t kFaultAround = 64 << 10;
+  if (!backed_by_file_) return;
+  for (std::size_t at = 0; at < part.size(); at += kFaultAround)
+    static_cast<void>(*static_cast<const volatile std::byte*>(&part[at]));
+}
+
 void Blob::evict(Bytes part) const {
   if (!backed_by_file_ || part.empty()) return;
   static const auto page_size = static_cast<std::size_t>(sysconf(_SC_PAGESIZE));

@@ -30,8 +30,11 @@ class Blob {
   [[nodiscard]] Bytes bytes() const { return {data_, size_}; }
   /// Not for the result of `of_file`.
   std::span<std::byte> writable() { return {data_, size_}; }
-  [[nodiscard]] bool is_backed_by_file() const { return backed_by_file_; }
 
+  /// Has the system read a mapped file from disk in large pieces, ahead of their use.
+  void expect_whole_read() const;
+  /// Brings the pages of a part of a mapped file into this process's memory.
+  void fetch(Bytes part) const;
   /// Takes the whole pages of a part of a mapped file out of this process's memory. They remain readable.
   void evict(Bytes part) const;
 

@@ -28,13 +28,15 @@ inline Bytes clamped(Bytes bytes, std::uint64_t offset, std::uint64_t size = UIN
   return bytes.subspan(offset, std::min<std::uint64_t>(size, bytes.size() - offset));
 }
 
-/// Starts to bring bytes into the cache. Waiting for memory is most of what reading a stack dump costs.
-inline void prefetch(Bytes bytes) {
-  for (std::size_t at = 0; at < bytes.size(); at += 64) __builtin_prefetch(&bytes[at], 0, 2);
+/// Starts to bring the byte at `address` into the cache. Any address will do.
+inline void prefetch_at(const void* address) {
+  __builtin_prefetch(address);
+  asm volatile("");  // GCC drops the call of a function that does nothing but prefetch
 }
 
-constexpr std::endian opposite(std::endian order) {
-  return order == std::endian::little ? std::endian::big : std::endian::little;
+/// Waiting for memory is most of what reading a stack dump costs.
+inline void prefetch(Bytes bytes) {
+  for (std::size_t at = 0; at < bytes.size(); at += 64) prefetch_at(&bytes[at]);
 }
 
 template <std::unsigned_integral T>

@@ -5,6 +5,8 @@
 #include <queue>
 #include <vector>
 
+#include "base/sorted_search.h"
+
 namespace perfsym::core {
 
 /// Finds the range that holds an address, among ranges that may nest or overlap.
@@ -32,6 +34,7 @@ class RangeIndex {
     } else {
       flatten(ranges, outranks);
     }
+    search_ = SortedSearch(pieces_.size(), [&](std::size_t index) { return pieces_[index].start; });
   }
 
   /// The innermost of nested ranges wins, and the first given of equal ones.
@@ -41,9 +44,8 @@ class RangeIndex {
         }) {}
 
   [[nodiscard]] const Value* find(std::uint64_t address) const {
-    const auto after = std::upper_bound(pieces_.begin(), pieces_.end(), address,
-                                        [](std::uint64_t wanted, const Range& piece) { return wanted < piece.start; });
-    return after != pieces_.begin() && address < after[-1].end ? &after[-1].value : nullptr;
+    const std::size_t count = search_.count_up_to(address, [&](std::size_t index) { return pieces_[index].start; });
+    return count > 0 && address < pieces_[count - 1].end ? &pieces_[count - 1].value : nullptr;
   }
 
   /// Sorted and disjoint.
@@ -68,6 +70,7 @@ class RangeIndex {
   }
 
   std::vector<Range> pieces_;
+  SortedSearch search_;
 };
 
 }  // namespace perfsym::core

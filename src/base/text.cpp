@@ -11,6 +11,17 @@ namespace {
 constexpr bool is_blank(char c) { return c == ' ' || c == '\t'; }
 constexpr bool is_plain_ascii(char c) { return c >= ' ' && c <= '~'; }
 
+bool is_all_plain_ascii(std::string_view text) {
+  constexpr std::size_t kStep = 16;
+  // With a fixed length and no early exit, the compiler checks many bytes at once.
+  for (; text.size() >= kStep; text.remove_prefix(kStep)) {
+    std::uint8_t others = 0;
+    for (std::size_t at = 0; at < kStep; ++at) others |= is_plain_ascii(text[at]) ? 0 : 1;
+    if (others != 0) return false;
+  }
+  return std::ranges::all_of(text, is_plain_ascii);
+}
+
 /// The length of the well-formed, printable multi-byte character at the front of `text`, or 0.
 std::size_t printable_sequence_length(std::string_view text) {
   const auto lead = static_cast<unsigned char>(text[0]);
@@ -60,7 +71,7 @@ std::string escaped(std::string_view text, AddByte add_byte) {
 }  // namespace
 
 std::string printable(std::string_view text) {
-  if (std::all_of(text.begin(), text.end(), is_plain_ascii)) return std::string(text);
+  if (is_all_plain_ascii(text)) return std::string(text);
   return escaped(text, [](std::string& result, char c) {
     if (is_plain_ascii(c)) {
       result += c;

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <array>
 #include <bit>
 #include <charconv>
 #include <cstdint>
@@ -13,16 +14,24 @@ namespace perfsym::core {
 
 /// Fills 16 characters, with spaces in front.
 inline void write_padded_hex(char* text, std::uint64_t value) {
-  std::memset(text, ' ', 16);
-  char* at = text + 16;
-  do {
-    *--at = "0123456789abcdef"[value & 15U];
-    value >>= 4U;
-  } while (value != 0);
+  // Eight digits at once, each in a byte, the last in the lowest.
+  const auto digits_of = [](std::uint64_t half) {
+    constexpr std::uint64_t kEachByte = 0x0101010101010101;
+    half = (half | half << 16U) & 0x0000ffff0000ffff;
+    half = (half | half << 8U) & 0x00ff00ff00ff00ff;
+    half = (half | half << 4U) & 0x0f * kEachByte;
+    const std::uint64_t is_letter = (half + 6 * kEachByte) >> 4U & kEachByte;
+    half += '0' * kEachByte + ('a' - '0' - 10) * is_letter;
+    return std::endian::native == std::endian::little ? __builtin_bswap64(half) : half;
+  };
+  const std::array digits{digits_of(value >> 32U), digits_of(value & UINT32_MAX)};
+  std::memcpy(text, digits.data(), 16);
+  for (int at = std::countl_zero(value | 1U) / 4; at-- > 0;) text[at] = ' ';
 }
 
 /// Text that grows at its end. The methods for numbers are for the lines that are written by the million.
-class TextBuffer {
+/// Threads fill buffers side by side, so each has a cache line of its own.
+class alignas(64) TextBuffer {
  public:
   [[nodiscard]] std::string_view view() const { return {data_.get(), size_}; }
   [[nodiscard]] std::size_t size() const { return size_; }
@@ -37,11 +46,6 @@ class TextBuffer {
   void add_right_aligned(std::string_view text, std::size_t width, char fill = ' ') {
     if (text.size() < width) std::memset(extend(width - text.size()), fill, width - text.size());
     add(text);
-  }
-
-  void add_left_aligned(std::string_view text, std::size_t width) {
-    add(text);
-    if (text.size() < width) std::memset(extend(width - text.size()), ' ', width - text.size());
   }
 
   template <std::integral T>

@@ -208,11 +208,17 @@ std::vector<ElfSymbol> ElfFile::symbols(const Section& table) const {
     if (gelf_getsym(data, index, &stored) == nullptr) return false;
     if (is_relocatable() && stored.st_shndx < sections_.size())
       stored.st_value += sections_[stored.st_shndx].address.value;
-    symbols.push_back({text_until_nul(clamped(names, stored.st_name, limits::kNameLength)), stored.st_value,
-                       stored.st_size, static_cast<std::uint8_t>(GELF_ST_TYPE(stored.st_info)),
+    symbols.push_back({as_text(clamped(names, stored.st_name, limits::kNameLength)), stored.st_value, stored.st_size,
+                       static_cast<std::uint8_t>(GELF_ST_TYPE(stored.st_info)),
                        static_cast<std::uint8_t>(GELF_ST_BIND(stored.st_info)), stored.st_shndx});
     return true;
   });
+  // The names lie in no order, so each would wait for memory.
+  constexpr std::size_t kNamesAhead = 12;
+  for (std::size_t index = 0; index < symbols.size(); ++index) {
+    if (index + kNamesAhead < symbols.size()) prefetch(clamped(as_bytes(symbols[index + kNamesAhead].name), 0, 128));
+    symbols[index].name = text_until_nul(as_bytes(symbols[index].name));
+  }
   return symbols;
 }
 

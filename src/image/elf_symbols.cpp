@@ -1,5 +1,7 @@
 #include "image/elf_symbols.h"
 
+#include <boost/sort/spreadsort/integer_sort.hpp>
+
 #include <tuple>
 
 #include "base/input_stream.h"
@@ -48,7 +50,8 @@ void merge_aliases(std::vector<ListedSymbol>& listed) {
   std::vector<std::pair<std::uint64_t, std::uint32_t>> order;
   order.reserve(listed.size());
   for (const ListedSymbol& entry : listed) order.emplace_back(entry.symbol.start.value, order.size());
-  std::sort(order.begin(), order.end());
+  boost::sort::spreadsort::integer_sort(
+      order.begin(), order.end(), [](const auto& entry, unsigned shift) { return entry.first >> shift; }, std::less());
   std::vector<ListedSymbol> merged;
   merged.reserve(listed.size());
   for (const auto& [start, index] : order) {

@@ -6,17 +6,6 @@
 
 namespace perfsym::core {
 
-const AddressSpace& ThreadView::space(CpuMode mode) const {
-  static const AddressSpace nothing;
-  switch (mode) {
-    case CpuMode::user: return user;
-    case CpuMode::kernel: return kernel;
-    case CpuMode::guest_user: return guest_user;
-    case CpuMode::guest_kernel: return guest_kernel;
-    default: return nothing;
-  }
-}
-
 const std::shared_ptr<Machine::Process>& Machine::process(std::int32_t pid) {
   std::shared_ptr<Process>& known = processes_[pid];
   if (!known) known = std::make_shared<Process>(Process{.pid = pid});

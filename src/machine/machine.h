@@ -10,7 +10,17 @@ namespace perfsym::core {
 /// All that a sample needs to know of its thread, as it was at that moment. Any thread may read it.
 struct ThreadView {
   /// Empty for a hypervisor, whose code is never recorded.
-  [[nodiscard]] const AddressSpace& space(CpuMode mode) const;
+  [[nodiscard]] const AddressSpace& space(CpuMode mode) const {
+    switch (mode) {
+      case CpuMode::user: return user;
+      case CpuMode::kernel: return kernel;
+      case CpuMode::guest_user: return guest_user;
+      case CpuMode::guest_kernel: return guest_kernel;
+      default: return kNothing;
+    }
+  }
+
+  static inline const AddressSpace kNothing;
 
   std::string_view comm;
   AddressSpace user;

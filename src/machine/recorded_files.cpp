@@ -55,6 +55,7 @@ void RecordedFiles::add_build_id(const RecordedBuildId& entry) {
   std::vector<BuildId>& ids = user_ids_[{entry.in_guest, entry.path}];
   if (ids.size() < 2 && std::ranges::find(ids, entry.id) == ids.end()) ids.push_back(entry.id);
   catalog_.expect_build_id(entry.path, entry.id);
+  if (!last_images_.empty()) last_images_ = {};
 }
 
 BuildId RecordedFiles::kernel_build_id(std::int32_t machine) const { return module_build_id(machine, ""); }
@@ -91,8 +92,15 @@ Mapping RecordedFiles::user_mapping(const MmapRecord& mmap, const std::optional<
     return mapping;
   }
   if (mmap.path == "[vdso]") mapping.offset = {0};
-  mapping.image =
-      &catalog_.file(identify(mmap, guest_root), [&] { return embedded_image(Image::Kind::file, mapping.path, mmap); });
+  // A build maps the same few files tens of thousands of times.
+  const FileKey key{mmap.device_major, mmap.device_minor, mmap.inode, mmap.start <= UINT32_MAX};
+  LastImage& last = last_images_[mapping.path.data()];
+  if (last.image == nullptr || last.key != key || last.build_id != mmap.build_id || last.guest_root != guest_root) {
+    last = {key, mmap.build_id, guest_root, &catalog_.file(identify(mmap, guest_root), [&] {
+              return embedded_image(Image::Kind::file, mapping.path, mmap);
+            })};
+  }
+  mapping.image = last.image;
   return mapping;
 }
 

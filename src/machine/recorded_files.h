@@ -25,10 +25,20 @@ class RecordedFiles {
   std::unique_ptr<Image> embedded_image(Image::Kind kind, std::string_view name, const MmapRecord& mmap);
 
  private:
+  /// The device, the inode, and whether it is mapped within the first 4 GiB.
+  using FileKey = std::tuple<std::uint32_t, std::uint32_t, std::uint64_t, bool>;
+  struct LastImage {
+    FileKey key;
+    BuildId build_id;
+    std::optional<std::string> guest_root;
+    const Image* image = nullptr;
+  };
+
   [[nodiscard]] FileIdentity identify(const MmapRecord& mmap, const std::optional<std::string>& guest_root) const;
 
   const Metadata& metadata_;
   ImageCatalog& catalog_;
+  HashMap<const char*, LastImage> last_images_;                            ///< By path.
   std::map<std::pair<bool, std::string>, std::vector<BuildId>> user_ids_;  ///< By guest or host, and path.
   std::map<std::pair<std::int32_t, std::string>, BuildId> kernel_ids_;     ///< By machine and module; "" is the kernel.
   std::map<std::string_view, std::pair<const EmbeddedFile*, std::shared_ptr<const SymbolTable>>> embedded_;

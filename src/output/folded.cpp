@@ -5,6 +5,7 @@
 namespace perfsym::core {
 
 void write_folded(const CallTree& tree, OutputFile& output) {
+  constexpr std::size_t kLongLine = 16 << 10;
   TextBuffer text;
   TextBuffer path;
   std::vector<std::size_t> lengths{0};
@@ -16,11 +17,18 @@ void write_folded(const CallTree& tree, OutputFile& output) {
     lengths.resize(depth + 1);
     lengths.push_back(path.size());
     if (node.self[0] == 0) return;
-    text.add(path.view());
-    text.add(' ');
-    text.add_decimal(node.self[0]);
-    text.add('\n');
-    write_if_large(text, output);
+    path.add(' ');
+    path.add_decimal(node.self[0]);
+    path.add('\n');
+    // Templates make lines so long that copying one costs more than a system call.
+    if (path.size() < kLongLine) {
+      text.add(path.view());
+      write_if_large(text, output);
+    } else {
+      output.write(text.view());
+      text.clear();
+      output.write(path.view());
+    }
   });
   output.write(text.view());
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <mutex>
 #include <vector>
 
 #include "base/output_file.h"
@@ -16,20 +17,34 @@ class TextSink : public SampleSink {
   [[nodiscard]] bool is_ordered() const final { return true; }
   void prepare(unsigned /*workers*/, unsigned slots) override { slots_.resize(slots); }
   void commit(unsigned slot) final {
-    output_.write(slots_[slot].text.view());
-    slots_[slot].text.clear();
+    std::unique_ptr<TextBuffer> text = std::move(slots_[slot]);
+    if (!text) return;
+    output_.write(text->view());
+    text->clear();
+    const std::lock_guard lock(mutex_);
+    spare_.push_back(std::move(text));
   }
 
  protected:
-  TextBuffer& text_of(Seat seat) { return slots_[seat.slot].text; }
+  TextBuffer& text_of(Seat seat) {
+    if (!slots_[seat.slot]) slots_[seat.slot] = take_buffer();
+    return *slots_[seat.slot];
+  }
 
  private:
-  struct alignas(64) Slot {
-    TextBuffer text;
-  };
+  /// The one that was written last is still in the cache, and most slots never need one of their own.
+  std::unique_ptr<TextBuffer> take_buffer() {
+    const std::lock_guard lock(mutex_);
+    if (spare_.empty()) return std::make_unique<TextBuffer>();
+    std::unique_ptr<TextBuffer> text = std::move(spare_.back());
+    spare_.pop_back();
+    return text;
+  }
 
   OutputFile& output_;
-  std::vector<Slot> slots_;
+  std::vector<std::unique_ptr<TextBuffer>> slots_;
+  std::mutex mutex_;
+  std::vector<std::unique_ptr<TextBuffer>> spare_;
 };
 
 /// Writes and empties `text` once it is worth a system call.

@@ -6,37 +6,52 @@ namespace perfsym::core {
 
 void Aggregator::prepare(unsigned workers, unsigned /*slots*/) { workers_.resize(workers); }
 
+void Aggregator::note_location(Worker& worker, const Location* location, std::uint32_t id) {
+  if (id >= worker.seen.size()) worker.seen.resize(id + id / 4 + 1);
+  if (std::exchange(worker.seen[id], location) == nullptr) worker.fresh.push_back(location);
+}
+
 std::uint32_t Aggregator::child_of(Worker& worker, std::uint32_t parent, const StackFrame& frame) {
-  const std::uint32_t id = frame.location_id;
-  const auto [child, is_new] = worker.children.find_or_add(parent, id);
+  const auto [child, is_new] = worker.children.find_or_add(parent, frame.location_id);
   if (is_new) {
-    worker.nodes.push_back({parent, id});
-    if (id >= worker.seen.size()) worker.seen.resize(id + id / 4 + 1);
-    if (std::exchange(worker.seen[id], frame.location) == nullptr) worker.fresh.push_back(frame.location);
+    worker.nodes.push_back({parent, frame.location_id});
+    note_location(worker, frame.location, frame.location_id);
   }
   return child;
 }
 
 [[gnu::flatten]] void Aggregator::add_leaves(Worker& worker) {
-  for (Leaf& leaf : worker.leaves) {
-    if (leaf.frame.location != nullptr) leaf.node = child_of(worker, leaf.node, leaf.frame);
+  for (const Leaf& leaf : worker.new_leaves) {
+    const auto [entry, is_new] = worker.leaves.try_emplace(leaf.key);
+    entry->second += {1, leaf.period};
+    if (is_new) note_location(worker, leaf.location, static_cast<std::uint32_t>(leaf.key));
   }
-  for (const Leaf& leaf : worker.leaves) worker.nodes[leaf.node].self += {1, leaf.period};
-  worker.leaves.clear();
+  worker.new_leaves.clear();
+}
+
+[[gnu::noinline]] Aggregator::Trail& Aggregator::find_trail(Worker& worker, const RootKey& key, std::string_view comm) {
+  std::unique_ptr<Trail>& trail = worker.trails[key];
+  if (!trail) {
+    trail = std::make_unique<Trail>(Trail{key, worker.children.add_root()});
+    worker.nodes.push_back({.item = static_cast<std::uint32_t>(worker.roots.size())});
+    const auto& [event, pid, tid, name, end] = key;
+    worker.roots.push_back({event, pid, tid, comm, end});
+  }
+  return *trail;
 }
 
 [[gnu::flatten]] void Aggregator::add(Seat seat, const StackedSample& sample) {
   Worker& worker = workers_[seat.worker];
   const Stack& stack = *sample.stack;
-  const auto [entry, is_new] =
-      worker.trails.try_emplace({sample.event, sample.pid, sample.tid, sample.view->comm.data(), stack.end});
-  Trail& trail = entry->second;
-  if (is_new) {
-    trail.root_node = worker.children.add_root();
-    worker.nodes.push_back({.item = static_cast<std::uint32_t>(worker.roots.size())});
-    worker.roots.push_back({sample.event, sample.pid, sample.tid, sample.view->comm, stack.end});
+  const RootKey key{sample.event, sample.pid, sample.tid, sample.view->comm.data(), stack.end};
+  Trail*& recent = worker.recent_trails[static_cast<std::uint32_t>(sample.tid) % worker.recent_trails.size()];
+  if (recent == nullptr || recent->key != key) recent = &find_trail(worker, key, sample.view->comm);
+  Trail& trail = *recent;
+  if (stack.frames.empty()) {
+    worker.nodes[trail.root_node].self += {1, sample.period};
+    return;
   }
-  const std::size_t callers = stack.frames.empty() ? 0 : stack.frames.size() - 1;
+  const std::size_t callers = stack.frames.size() - 1;
   if (trail.steps.size() < callers) trail.steps.resize(callers);
   std::uint32_t node = trail.root_node;
   std::size_t depth = 0;
@@ -48,7 +63,10 @@ std::uint32_t Aggregator::child_of(Worker& worker, std::uint32_t parent, const S
     node = child_of(worker, node, stack.frames[callers - depth]);
     trail.steps[depth] = {stack.frames[callers - depth].location_id, node};
   }
-  worker.leaves.push_back({stack.frames.empty() ? StackFrame() : stack.frames.front(), node, sample.period});
+  Leaf& leaf = worker.new_leaves.emplace_back();
+  leaf.key = std::uint64_t{node} << 32U | stack.frames.front().location_id;
+  leaf.location = stack.frames.front().location;
+  leaf.period = sample.period;
 }
 
 /// One worker at a time symbolizes while the others go on. If all did, they would wait for the same file to inflate.
@@ -75,7 +93,7 @@ Profile Aggregator::finish() {
   std::size_t nodes = 0;
   for (Worker& worker : workers_) {
     worker.children = {};
-    nodes += worker.nodes.size();
+    nodes += worker.nodes.size() + worker.leaves.size();
   }
   profile.nodes.reserve(nodes);
   for (Worker& worker : workers_) {
@@ -89,6 +107,9 @@ Profile Aggregator::finish() {
       (node.is_root() ? node.item : node.parent) += node.is_root() ? first_root : first_node;
       profile.nodes.push_back(node);
     }
+    for (const auto& [key, cost] : worker.leaves)
+      profile.nodes.push_back(
+          {first_node + static_cast<std::uint32_t>(key >> 32U), static_cast<std::uint32_t>(key), cost});
     profile.roots.insert(profile.roots.end(), worker.roots.begin(), worker.roots.end());
     worker = {};
   }

@@ -19,30 +19,37 @@ class Aggregator : public SampleSink {
   Profile finish();
 
  private:
+  using RootKey = std::tuple<const Event*, std::int32_t, std::int32_t, const char*, StackEnd>;
   /// A root's last stack from the outermost frame. The next one mostly starts in the same way.
   struct Trail {
+    RootKey key;
     std::uint32_t root_node = 0;
     std::size_t length = 0;                                      ///< The steps that are valid.
     std::vector<std::pair<std::uint32_t, std::uint32_t>> steps;  ///< Locations and their nodes.
   };
-  /// The last step of a stack. Those are the least alike, and the cache misses of a whole batch's overlap.
+  /// The last step of a stack. Those are the least alike, so they have a table of their own, which leaves that of the
+  /// callers small. It is filled a batch at a time, so that the cache misses overlap.
   struct Leaf {
-    StackFrame frame;
-    std::uint32_t node;
-    std::uint64_t period;
+    std::uint64_t key = 0;  ///< The caller's node, then the id of the location.
+    const Location* location = nullptr;
+    std::uint64_t period = 0;
   };
-  using RootKey = std::tuple<const Event*, std::int32_t, std::int32_t, const char*, StackEnd>;
+
   struct alignas(64) Worker {
     std::vector<Profile::Root> roots;
     std::vector<Profile::Node> nodes;
     ChildIndex children;  ///< By location.
-    HashMap<RootKey, Trail> trails;
-    std::vector<const Location*> seen;  ///< By id.
+    HashMap<RootKey, std::unique_ptr<Trail>> trails;
+    std::array<Trail*, 64> recent_trails{};  ///< By thread.
+    std::vector<const Location*> seen;       ///< By id.
     std::vector<const Location*> fresh;
-    std::vector<Leaf> leaves;
+    HashMap<std::uint64_t, Cost> leaves;
+    std::vector<Leaf> new_leaves;
   };
 
   static std::uint32_t child_of(Worker& worker, std::uint32_t parent, const StackFrame& frame);
+  static void note_location(Worker& worker, const Location* location, std::uint32_t id);
+  static Trail& find_trail(Worker& worker, const RootKey& key, std::string_view comm);
   static void add_leaves(Worker& worker);
 
   Session& session_;

@@ -13,9 +13,9 @@ namespace {
 /// Each place leads through three pointers, and this pass runs on one thread.
 void prefetch_places(std::span<const Profile::Place> ahead) {
   if (ahead.size() <= 16) return;
-  __builtin_prefetch(ahead[16].location);
-  __builtin_prefetch(ahead[16].resolution);
-  if (ahead[8].resolution != nullptr) __builtin_prefetch(ahead[8].resolution->frames.data());
+  prefetch_at(ahead[16].location);
+  prefetch_at(ahead[16].resolution);
+  if (ahead[8].resolution != nullptr) prefetch_at(ahead[8].resolution->frames.data());
 }
 
 }  // namespace
@@ -88,6 +88,8 @@ std::uint32_t CallTree::child(std::uint32_t parent, std::uint32_t label) {
     if (!profile.nodes[index].is_root()) totals[profile.nodes[index].parent] += totals[index];
   }
   std::vector<std::uint32_t> ours(profile.nodes.size(), kLeftOut);
+  nodes_.reserve(nodes_.size() + profile.nodes.size());
+  child_index_.reserve(nodes_.capacity());
   for (std::size_t index = 0; index < profile.nodes.size(); ++index) {
     const Profile::Node& theirs = profile.nodes[index];
     if (theirs.is_root() ? profile.roots[theirs.item].event != event : ours[theirs.parent] == kLeftOut) continue;

@@ -17,6 +17,8 @@ class ChildIndex {
     return static_cast<std::uint32_t>(first_.size() - 1);
   }
 
+  void reserve(std::size_t nodes) { first_.reserve(nodes); }
+
   /// The child, and whether it is new.
   std::pair<std::uint32_t, bool> find_or_add(std::uint32_t parent, std::uint32_t key) {
     const auto fresh = static_cast<std::uint32_t>(first_.size());

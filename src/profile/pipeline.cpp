@@ -113,12 +113,17 @@ class Pipeline {
   };
 
   bool take_batch(Batch& batch) {
-    const std::unique_lock lock = lock_soon(replay_mutex_);
+    std::unique_lock lock = lock_soon(replay_mutex_);
     if (is_exhausted_ || !commits_.wait_for_slot(taken_)) return false;
     is_exhausted_ = true;  // and stays so if the replay throws
     is_exhausted_ = !replay_.fill(batch);
     ++taken_;
-    return !is_exhausted_;
+    if (is_exhausted_) return false;
+    const ChunkRef frontier = session_.recording().frontier();
+    lock.unlock();
+    // Page faults would otherwise be most of what the replay does, with all others waiting for it.
+    if (frontier) frontier->fetch_following();
+    return true;
   }
 
   void work(unsigned worker) {
@@ -129,11 +134,11 @@ class Pipeline {
       if (!builder) builder.emplace(session_);
       const Seat seat{worker, static_cast<unsigned>((batch.number() - 1) % slots_)};
       for (const Job& job : batch.jobs()) {
-        const Bytes upcoming = &job == &batch.jobs().back() ? Bytes() : (&job)[1].record.body;
         try {
           if (!job.is_sample()) {
             sink_.add_record(seat, job.record, *job.view);
-          } else if (const StackedSample* sample = builder->build(job, upcoming)) {
+          } else if (const StackedSample* sample =
+                         builder->build(job, {&job + 1, std::to_address(batch.jobs().end())})) {
             count_sample(tally, *sample->stack, innermost);
             sink_.add(seat, *sample);
           }

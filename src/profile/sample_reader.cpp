@@ -12,7 +12,7 @@ const StackedSample* SampleReader::next() {
     }
     const Job& job = batch_.jobs()[next_job_++];
     try {
-      if (const StackedSample* sample = builder_.build(job)) return sample;
+      if (const StackedSample* sample = builder_.build(job, std::span(batch_.jobs()).subspan(next_job_))) return sample;
     } catch (const CorruptInput& error) {
       session_.recording().damage().note_corruption(job.chunk->describe(job.record.header()), error.what());
     }

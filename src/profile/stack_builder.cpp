@@ -37,11 +37,8 @@ StackBuilder::StackBuilder(Session& session)
   sample_.stack = &stack_;
 }
 
-const StackedSample* StackBuilder::build(const Job& job, Bytes upcoming) {
-  // The word that says how much of a dump is filled lies behind it.
-  prefetch(clamped(upcoming, 0, kFetchedFirst));
-  prefetch(clamped(upcoming, upcoming.size() - 16));
-  upcoming_ = upcoming;
+const StackedSample* StackBuilder::build(const Job& job, std::span<const Job> later) {
+  if (options_.stacks == StackDetail::whole) prefetch_for(later);
   if (job.made != nullptr) {
     static_cast<Sample&>(sample_) = *job.made;
   } else {
@@ -62,6 +59,36 @@ const StackedSample* StackBuilder::build(const Job& job, Bytes upcoming) {
     sample_.period = job.period;
   }
   return &sample_;
+}
+
+/// Each step reads what the one before has fetched.
+[[gnu::flatten]] void StackBuilder::prefetch_for(std::span<const Job> later) {
+  constexpr std::size_t kRecordsAhead = 4;
+  upcoming_dump_ = std::exchange(dump_after_next_, {});
+  if (later.size() < kRecordsAhead) return;
+  const Bytes body = later[kRecordsAhead - 1].record.body;
+  prefetch(clamped(body, 0, kFetchedFirst));
+  // The word that says how much of a dump is filled lies behind it.
+  prefetch(clamped(body, body.size() - 8));
+
+  const Job& job = later[1];
+  if (job.record.type != PERF_RECORD_SAMPLE) return;
+  try {
+    const CpuMode mode = job.record.mode();
+    sites_.prefetch(job.view->space(mode), is_kernel(mode), {read_ip(job.record)});
+    if (job.record.event->has_stack_dumps()) prefetch_dump(job.record);
+  } catch (const CorruptInput&) {
+    return;  // it is reported in its turn
+  }
+}
+
+[[gnu::noinline]] void StackBuilder::prefetch_dump(const Record& record) {
+  read_sample(record, later_sample_);
+  const Bytes dump = later_sample_.stack_dump;
+  prefetch(clamped(dump, 0, kFetchedFirst));
+  dump_after_next_ = clamped(dump, kFetchedFirst);
+  if (const auto start = later_sample_.user_registers.get(sampled_stack_pointer_))
+    footprint_of(later_sample_).prefetch({*start, dump});
 }
 
 const Location& StackBuilder::sampled_location() const {
@@ -98,9 +125,7 @@ bool StackBuilder::add(const AddressSpace& space, CpuMode mode, std::uint64_t ip
     stack_.end = StackEnd::depth_limit;
     return false;
   }
-  const Site site = sites_.find(space, is_kernel(mode), {ip}, is_return_address, found_by);
-  stack_.frames.push_back(site.frame);
-  last_rule_ = site.rule;
+  last_rule_ = &sites_.add_frame(stack_, space, is_kernel(mode), {ip}, is_return_address, found_by);
   return true;
 }
 
@@ -168,8 +193,8 @@ void StackBuilder::add_unwound_frames() {
   }
   const SampledRegisters& sampled = sample_.user_registers;
   UnwindRequest request{
-      *architecture, sample_.view->user, {}, {0, sample_.stack_dump, sample_.stack_was_cut}, options_.max_stack,
-      trail_};
+      *architecture,      sample_.view->user,     {},     {0, sample_.stack_dump, sample_.stack_was_cut},
+      options_.max_stack, &footprint_of(sample_), trail_, upcoming_dump_};
   const std::uint64_t word_mask = architecture->word_size == 8 ? UINT64_MAX : UINT32_MAX;
   std::size_t position = 0;
   for (std::uint64_t left = sampled.mask; left != 0; left &= left - 1, ++position) {
@@ -187,8 +212,7 @@ void StackBuilder::add_unwound_frames() {
   request.registers.instruction_pointer = *ip & word_mask;
   request.memory.start = request.registers.values[architecture->stack_pointer];
   if (trail_ != nullptr) trail_->clear();
-  // The next dump is probably about as full as this one.
-  request.upcoming = clamped(upcoming_, kFetchedFirst, sample_.stack_dump.size());
+  sampled_stack_pointer_ = architecture->sampled_stack_pointer;
   unwind(request, sites_, stack_);
 }
 

@@ -21,8 +21,8 @@ class StackBuilder {
  public:
   explicit StackBuilder(Session& session);
 
-  /// Null if the filter rejects the sample. Throws CorruptInput. `upcoming` is the next record, if known.
-  const StackedSample* build(const Job& job, Bytes upcoming = {});
+  /// Null if the filter rejects the sample. Throws CorruptInput. `later` are the jobs that follow.
+  const StackedSample* build(const Job& job, std::span<const Job> later);
 
   /// From now on, notes the registers of each unwound frame of the last sample.
   void keep_trail(std::vector<Registers>* trail) { trail_ = trail; }
@@ -30,6 +30,11 @@ class StackBuilder {
   [[nodiscard]] const Architecture* user_architecture() const;
 
  private:
+  void prefetch_for(std::span<const Job> later);
+  void prefetch_dump(const Record& record);
+  Footprint& footprint_of(const Sample& sample) {
+    return footprints_[static_cast<std::uint32_t>(sample.tid) % footprints_.size()];
+  }
   void build_whole_stack(const Job& job);
   [[nodiscard]] const Location& sampled_location() const;
   /// Returns whether the chain's user part was deferred.
@@ -46,7 +51,11 @@ class StackBuilder {
   bool is_architecture_named_;
   StackedSample sample_;
   Stack stack_;
-  Bytes upcoming_;
+  Sample later_sample_;
+  Bytes upcoming_dump_;  ///< What has not been fetched of it.
+  Bytes dump_after_next_;
+  unsigned sampled_stack_pointer_ = 0;  ///< In the architecture of the last dump.
+  std::array<Footprint, 64> footprints_;
   const UnwindRule* last_rule_ = nullptr;
   std::vector<Registers>* trail_ = nullptr;
 };

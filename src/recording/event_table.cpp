@@ -11,7 +11,9 @@ namespace perfsym::core {
 Event& EventTable::add(Event event) {
   if (events_.size() == limits::kEvents) throw CorruptInput(fmt::format("more than {} events", limits::kEvents));
   event.index = static_cast<std::uint32_t>(events_.size());
-  return events_.emplace_back(std::move(event));
+  Event& added = events_.emplace_back(std::move(event));
+  only_ = events_.size() == 1 ? &added : nullptr;
+  return added;
 }
 
 void EventTable::add_id(Event& event, std::uint64_t id) {

@@ -21,7 +21,7 @@ class EventTable {
 
   /// `body` is a kernel record without its header. These throw CorruptInput.
   [[nodiscard]] const Event& of_record(std::uint32_t type, Bytes body) const {
-    return events_.size() == 1 ? events_.front() : search(type, body);
+    return only_ != nullptr ? *only_ : search(type, body);
   }
   /// -1 for the host.
   [[nodiscard]] std::int32_t machine_of_record(std::uint32_t type, Bytes body) const {
@@ -34,6 +34,7 @@ class EventTable {
   [[nodiscard]] std::uint64_t id_of_record(std::uint32_t type, Bytes body) const;
 
   std::deque<Event> events_;
+  const Event* only_ = nullptr;  ///< Null unless there is just one.
   HashMap<std::uint64_t, Event*> by_id_;
   HashMap<std::uint64_t, std::int32_t> guests_;
 };

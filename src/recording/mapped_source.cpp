@@ -1,5 +1,7 @@
 #include "recording/mapped_source.h"
 
+#include <atomic>
+
 #include "base/address.h"
 
 namespace perfsym::core {
@@ -8,40 +10,57 @@ namespace {
 // The kernel maps a file's cached pages in blocks of up to this size, so only whole blocks stay evicted.
 constexpr std::uint64_t kWindowSize = std::uint64_t{2} << 20;
 
-class Window : public Chunk {
+constexpr std::uint64_t kFetchedAhead = kWindowSize;
+
+}  // namespace
+
+struct MappedSource::Content {
+  Blob file;
+  std::atomic<std::uint64_t> fetched_until = 0;
+};
+
+class MappedSource::Window : public Chunk {
  public:
-  Window(std::shared_ptr<const Blob> file, Bytes bytes) : file_(std::move(file)), size_(bytes.size()) {
+  Window(std::shared_ptr<Content> content, Bytes bytes) : content_(std::move(content)), size_(bytes.size()) {
     start = bytes.data();
-    offset = static_cast<std::uint64_t>(start - file_->bytes().data());
+    offset = static_cast<std::uint64_t>(start - content_->file.bytes().data());
   }
   ~Window() override { release_pages(); }
 
   void evict() const override { release_pages(); }
 
+  void fetch_following() const override {
+    const std::uint64_t end = offset + size_ + kFetchedAhead;
+    std::uint64_t done = content_->fetched_until;
+    if (done >= end || !content_->fetched_until.compare_exchange_strong(done, end)) return;
+    const std::uint64_t first = std::max(done, offset + size_);
+    content_->file.fetch(clamped(content_->file.bytes(), first, end - first));
+  }
+
  private:
   void release_pages() const {
     const std::uint64_t first = offset / kWindowSize * kWindowSize;
-    file_->evict(clamped(file_->bytes(), first, offset + size_ - first));
+    content_->file.evict(clamped(content_->file.bytes(), first, offset + size_ - first));
   }
 
-  std::shared_ptr<const Blob> file_;
+  std::shared_ptr<Content> content_;
   std::uint64_t size_;
 };
 
-}  // namespace
-
-MappedSource::MappedSource(std::shared_ptr<const Blob> file, std::uint64_t offset, std::uint64_t size,
-                           std::string_view where)
-    : file_(std::move(file)), beyond_(clamped(file_->bytes(), offset, size)), where_(where) {}
+MappedSource::MappedSource(Blob file, std::uint64_t offset, std::uint64_t size, std::string_view where)
+    : content_(std::make_shared<Content>()), beyond_(clamped(file.bytes(), offset, size)), where_(where) {
+  content_->file = std::move(file);
+  content_->file.expect_whole_read();
+}
 
 bool MappedSource::extend(Bytes& unread, std::size_t wanted) {
   if (beyond_.empty()) return false;
-  const auto position = static_cast<std::uint64_t>(beyond_.data() - file_->bytes().data());
+  const auto position = static_cast<std::uint64_t>(beyond_.data() - content_->file.bytes().data());
   const std::uint64_t end = align_up(position + wanted - unread.size(), kWindowSize);
   const Bytes added = clamped(beyond_, 0, end - position);
   unread = {added.data() - unread.size(), unread.size() + added.size()};
   beyond_ = beyond_.subspan(added.size());
-  auto window = std::make_shared<Window>(file_, unread);
+  auto window = std::make_shared<Window>(content_, unread);
   window->where = where_;
   chunk_ = std::move(window);
   return unread.size() >= wanted;

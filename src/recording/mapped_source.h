@@ -9,12 +9,15 @@ namespace perfsym::core {
 class MappedSource : public ChunkSource {
  public:
   /// `where` must outlive the chunks.
-  MappedSource(std::shared_ptr<const Blob> file, std::uint64_t offset, std::uint64_t size, std::string_view where);
+  MappedSource(Blob file, std::uint64_t offset, std::uint64_t size, std::string_view where);
 
   bool extend(Bytes& unread, std::size_t wanted) override;
 
  private:
-  std::shared_ptr<const Blob> file_;
+  struct Content;
+  class Window;
+
+  std::shared_ptr<Content> content_;
   Bytes beyond_;  ///< What no window has covered yet.
   std::string_view where_;
 };

@@ -29,7 +29,7 @@ bool RecordSplitter::next(Record& record) {
   unread_ = unread_.subspan(size);
   // Samples with stack dumps all have one size, so the headers ahead can be fetched before they are known.
   constexpr std::size_t kRecordsAhead = 12;
-  if (kRecordsAhead * size < unread_.size()) __builtin_prefetch(&unread_[kRecordsAhead * size]);
+  if (kRecordsAhead * size < unread_.size()) prefetch_at(&unread_[kRecordsAhead * size]);
   return true;
 }
 

@@ -15,6 +15,7 @@ namespace {
 
 /// When a round is longer than this, its pages are given up behind the scan and fetched again in their turn.
 constexpr std::uint64_t kResidentRoundSize = 32 * limits::kMebibyte;
+constexpr std::uint64_t kLongestLead = 8 * limits::kMebibyte;
 /// A pipe's metadata comes before its first sample, but not necessarily before this many other records.
 constexpr std::size_t kMetadataSearchLength = 1 << 16;
 
@@ -77,8 +78,7 @@ void Recording::add_file_part(const File& file, std::uint64_t offset, std::uint6
   const std::string& where =
       position_texts_.emplace_back(parts_.empty() ? "" : fmt::format(" of data.{}", parts_.size() - 1));
   if (access == FileAccess::map) {
-    auto content = std::make_shared<const Blob>(Blob::of_file(file, access));
-    add_part(std::make_unique<MappedSource>(std::move(content), offset, size, where), size, end, where);
+    add_part(std::make_unique<MappedSource>(Blob::of_file(file, access), offset, size, where), size, end, where);
     return;
   }
   auto read = [&file, at = offset, last = offset + size](std::span<std::byte> buffer) mutable {
@@ -98,53 +98,75 @@ void Recording::add_part(std::unique_ptr<ChunkSource> source, std::uint64_t size
   total_size_ += size;
 }
 
-std::uint32_t Recording::scan() {
-  Record record;
+bool Recording::read_record() try { return parts_.front().records->next(scanned_); } catch (const CorruptInput& error) {
+  scan_failure_ = error.what();
+  return false;
+}
+
+[[gnu::noinline]] std::uint32_t Recording::scan() {
   while (!parts_.empty()) {
-    RecordStream& records = *parts_.front().records;
-    try {
-      if (!records.next(record)) {
-        end_part(nullptr);
-        continue;
-      }
-    } catch (const CorruptInput& error) {
-      end_part(error.what());
+    const Ahead ahead = std::exchange(ahead_, Ahead::nothing);
+    if (ahead == Ahead::end_of_part || (ahead == Ahead::nothing && !read_record())) {
+      end_part(std::exchange(scan_failure_, {}));
       continue;
     }
+    const ChunkRef& chunk = parts_.front().records->chunk();
     try {
-      sort_in(record, records.chunk());
+      if (!queue_by_time(scanned_, chunk)) sort_in_untimed(scanned_, chunk);
     } catch (const CorruptInput& error) {
-      damage_.note_corruption(records.chunk()->describe(record.header()), error.what());
+      damage_.note_corruption(chunk->describe(scanned_.header()), error.what());
     }
-    return record.type;
+    return scanned_.type;
   }
   order_.finish();
   scanned_chunk_.reset();
   return 0;
 }
 
-void Recording::sort_in(Record& record, const ChunkRef& chunk) {
+[[gnu::flatten, gnu::noinline]] void Recording::scan_ahead(std::size_t count) {
+  // A pipe could keep us waiting while there are records to hand out.
+  if (parts_.empty() || (files_.stream && metadata_.is_pipe) || scanned_bytes_ - delivered_bytes_ > kLongestLead)
+    return;
+  try {
+    for (; count > 0 && ahead_ == Ahead::nothing; --count) {
+      if (!read_record()) {
+        ahead_ = Ahead::end_of_part;
+      } else if (!queue_by_time(scanned_, parts_.front().records->chunk())) {
+        ahead_ = Ahead::record;
+      }
+    }
+  } catch (const CorruptInput&) {
+    ahead_ = Ahead::record;  // `scan` reports it in its turn
+  }
+}
+
+bool Recording::queue_by_time(Record& record, const ChunkRef& chunk) {
   const std::uint64_t size = abi::kRecordHeaderSize + record.body.size();
   scanned_in_round_ += size;
-  if (chunk != scanned_chunk_) {
+  if (chunk != scanned_chunk_) [[unlikely]] {
     if (scanned_chunk_ && scanned_in_round_ > kResidentRoundSize) scanned_chunk_->evict();
     scanned_chunk_ = chunk;
   }
-  if (record.type <= abi::kCallchainDeferred) {
-    record.event = &metadata_.events.of_record(record.type, record.body);
-    record.time = read_time(record);
-    if (record.time != 0 && record.time != UINT64_MAX) {
-      order_.push({record.time, record.header()}, chunk);
-      scanned_bytes_ += size;
-      return;
-    }
-    record.machine = metadata_.events.machine_of_record(record.type, record.body);
-  } else if (record.type == abi::kFinishedRound) {
-    // In a folder, the other files may hold records of any time.
-    if (!files_.parts.empty()) return;
+  record.event = nullptr;
+  record.time = 0;
+  record.machine = -1;
+  // In a folder, the other files may hold records of any time.
+  if (record.type == abi::kFinishedRound && files_.parts.empty()) [[unlikely]] {
     order_.finish_round();
     scanned_in_round_ = 0;
-    return;
+  }
+  if (record.type > abi::kCallchainDeferred) return record.type == abi::kFinishedRound;
+  record.event = &metadata_.events.of_record(record.type, record.body);
+  record.time = read_time(record);
+  if (record.time == 0 || record.time == UINT64_MAX) return false;
+  order_.push({record.time, record.header()}, chunk);
+  scanned_bytes_ += size;
+  return true;
+}
+
+void Recording::sort_in_untimed(Record& record, const ChunkRef& chunk) {
+  if (record.event != nullptr) {
+    record.machine = metadata_.events.machine_of_record(record.type, record.body);
   } else if (!is_known_type(record.type)) {
     ++damage_.unknown_records;
     return;
@@ -154,15 +176,14 @@ void Recording::sort_in(Record& record, const ChunkRef& chunk) {
   untimed_.push_back({record, chunk});
 }
 
-void Recording::end_part(const char* failure) {
+void Recording::end_part(const std::string& failure) {
   const Part& part = parts_.front();
   const Bytes unread = part.records->unread();
   // A machine that crashes leaves zeros where the last blocks were to go.
   const bool is_blank = !unread.empty() && as_text(unread).find_first_not_of('\0') == std::string_view::npos;
   const bool may_end_anywhere = part.end != DataEnd::as_declared;
-  if (failure != nullptr && !(is_blank && may_end_anywhere)) {
-    damage_.note_corruption(part.records->describe_position(),
-                            std::string(failure) + "; nothing after it could be read");
+  if (!failure.empty() && !(is_blank && may_end_anywhere)) {
+    damage_.note_corruption(part.records->describe_position(), failure + "; nothing after it could be read");
   } else if (!unread.empty() && !may_end_anywhere) {
     damage_.note_corruption(part.records->describe_position(), "a record runs past the end of the data");
   } else if (damage_.truncation.empty() && (!unread.empty() || (files_.stream && files_.stream->was_cut()))) {
@@ -173,7 +194,9 @@ void Recording::end_part(const char* failure) {
   parts_.pop_front();
 }
 
-bool Recording::next(Record& record) {
+[[gnu::flatten]] bool Recording::next(Record& record) {
+  constexpr std::size_t kScannedAtOnce = 64;
+  if (++handed_out_ % kScannedAtOnce == 0) scan_ahead(kScannedAtOnce);
   for (;;) {
     if (!untimed_.empty()) {
       record = untimed_.front().record;
@@ -210,7 +233,7 @@ bool Recording::next(Record& record) {
   return true;
 }
 
-void Recording::count(const Record& record) try {
+[[gnu::noinline]] void Recording::count(const Record& record) try {
   constexpr std::uint16_t kDroppedByFilter = 1U << 15U;
   if (record.type == PERF_RECORD_THROTTLE) ++damage_.throttlings;
   if (record.type == PERF_RECORD_LOST) damage_.lost_records += read_lost_count(record);

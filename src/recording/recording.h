@@ -32,6 +32,9 @@ class Recording {
   /// Holds the last record. The reference is valid until the next call of `next`.
   [[nodiscard]] const ChunkRef& chunk() const { return *chunk_; }
 
+  /// The chunk that has been read last, which may be ahead of `chunk`; or null.
+  [[nodiscard]] const ChunkRef& frontier() const { return scanned_chunk_; }
+
   Damage& damage() { return damage_; }
   [[nodiscard]] const Damage& damage() const { return damage_; }
   /// From 0 to 1; 0 for a stream, whose size is unknown.
@@ -48,13 +51,23 @@ class Recording {
     ChunkRef chunk;
   };
 
+  /// What `scan_ahead` has come to, and left for `scan`.
+  enum class Ahead : std::uint8_t { nothing, record, end_of_part };
+
   void open_parts(FileAccess access);
   void add_file_part(const File& file, std::uint64_t offset, std::uint64_t size, DataEnd end, FileAccess access);
   void add_part(std::unique_ptr<ChunkSource> source, std::uint64_t size, DataEnd end, const std::string& where);
   /// Reads one record ahead, and returns its type; 0 at the end.
   std::uint32_t scan();
-  void sort_in(Record& record, const ChunkRef& chunk);
-  void end_part(const char* failure);
+  /// Reads a little of later rounds while this one is handed out, so that no call of `next` holds up the other
+  /// workers for long. It stops at the first record without a time, so the order is as it would be without it.
+  void scan_ahead(std::size_t count);
+  /// Into `scanned_`. False at the end of the part, or where the next record cannot be found.
+  bool read_record();
+  /// False if the record has no time, and does not end a round.
+  bool queue_by_time(Record& record, const ChunkRef& chunk);
+  void sort_in_untimed(Record& record, const ChunkRef& chunk);
+  void end_part(const std::string& failure);
   void count(const Record& record);
 
   RecordingFiles files_;
@@ -69,7 +82,11 @@ class Recording {
   std::deque<UntimedRecord> untimed_;
   ChunkRef untimed_chunk_;
   const ChunkRef* chunk_ = nullptr;
+  Record scanned_;
+  Ahead ahead_ = Ahead::nothing;
+  std::string scan_failure_;
   ChunkRef scanned_chunk_;
+  std::uint64_t handed_out_ = 0;
   std::uint64_t scanned_in_round_ = 0;
   std::uint64_t latest_time_ = 0;
   std::uint64_t total_size_ = 0;

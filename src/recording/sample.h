@@ -100,6 +100,8 @@ struct CounterValue {
 SampleId read_sample_id(const Record& record);
 /// As `read_sample_id(record).time`, but quicker.
 std::uint64_t read_time(const Record& record);
+/// Of a sample; 0 if it has none.
+std::uint64_t read_ip(const Record& record);
 Sample read_sample(const Record& record);
 /// Quicker if `sample` still holds one of the same event.
 void read_sample(const Record& record, Sample& sample);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <deque>
 #include <memory>
 #include <vector>
 
@@ -17,8 +18,12 @@ class TimeOrder {
   };
 
   void push(Entry entry, const ChunkRef& chunk) {
-    if (!open_ || open_->chunk != chunk || entry.time < open_->entries.back().time) start_run(chunk);
-    open_->entries.push_back(entry);
+    if (!open_ || open_->chunk != chunk || entry.time < open_->entries.back().time ||
+        open_->entries.size() == kLongestRun)
+      start_run(chunk);
+    Entry& added = open_->entries.emplace_back();
+    added.time = entry.time;
+    added.record = entry.record;
   }
 
   /// Every ring has been dumped once more. Only what is older than the round before is certain to be complete.
@@ -41,16 +46,28 @@ class TimeOrder {
     std::unique_ptr<Run> run;
   };
 
+  struct Round {
+    std::vector<Head> runs;
+    std::uint64_t releases_until;
+  };
+
+  static constexpr std::size_t kLongestRun = 4096;  ///< Growing longer ones costs page faults.
+
   static bool is_later(const Head& a, const Head& b) {
     return a.time != b.time ? a.time > b.time : a.sequence > b.sequence;
   }
   void start_run(const ChunkRef& chunk);
   void close_run();
+  void merge_next_round();
+  void retire_first();
   void sink_first();
 
   std::unique_ptr<Run> open_;
+  std::vector<Head> unfinished_;
+  std::deque<Round> rounds_;  ///< They are merged one at a time, so reading ahead changes no order.
   std::vector<Head> heap_;
   std::unique_ptr<Run> spent_;
+  std::vector<std::unique_ptr<Run>> spare_;  ///< They keep their memory.
   const Run* current_ = nullptr;
   std::uint64_t runs_ = 0;
   std::uint64_t latest_ = 0;

@@ -38,6 +38,7 @@ const Architecture kAarch64{
     .address_mask = (std::uint64_t{1} << 48U) - 1,
     .sampled_registers = kAarch64Registers,
     .sampled_instruction_pointer = 32,
+    .sampled_stack_pointer = 31,
     .signal_trampolines = kAarch64Trampolines,
     .signal_context_offset = 312,
     .plt_stack_use = aarch64_plt_stack_use,

@@ -33,6 +33,7 @@ struct Architecture {
 
   std::span<const SampledRegister> sampled_registers;  ///< By the kernel's numbers.
   unsigned sampled_instruction_pointer;
+  unsigned sampled_stack_pointer;
 
   /// The code that signal handlers return to.
   std::span<const std::string_view> signal_trampolines;

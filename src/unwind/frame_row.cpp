@@ -27,6 +27,13 @@ class FrameProgram {
 
  private:
   using Kind = RegisterRule::Kind;
+  /// Each epilogue remembers the state, so the few rules that it changes are undone in place of copying all.
+  struct Remembered {
+    unsigned cfa_register;
+    std::int32_t cfa_offset;
+    Bytes cfa_expression;
+    std::size_t overwritten;
+  };
 
   void run(ByteCursor code) {
     constexpr unsigned kOperandMask = 0x3f;
@@ -55,13 +62,9 @@ class FrameProgram {
       case DW_CFA_advance_loc4: advance(code.u32()); break;
       case DW_CFA_remember_state:
         if (remembered_.size() == kMostRemembered) throw CorruptInput("too many remembered states");
-        remembered_.push_back(row_);
+        remembered_.push_back({row_.cfa_register, row_.cfa_offset, row_.cfa_expression, overwritten_.size()});
         break;
-      case DW_CFA_restore_state:
-        if (remembered_.empty()) throw CorruptInput("no state was remembered");
-        row_ = remembered_.back();
-        remembered_.pop_back();
-        break;
+      case DW_CFA_restore_state: restore_state(); break;
       case DW_CFA_def_cfa:
         set_cfa_register(code.uleb());
         row_.cfa_offset = narrowed(code.uleb());
@@ -117,11 +120,25 @@ class FrameProgram {
   }
 
   void set(std::uint64_t number, Kind kind, std::int32_t operand = 0, const std::byte* expression = nullptr) {
-    if (number < kRegisterCount) row_.registers[number] = {expression, operand, kind};
+    if (number >= kRegisterCount) return;
+    if (!remembered_.empty()) overwritten_.emplace_back(number, row_.registers[number]);
+    row_.registers[number] = {expression, operand, kind};
   }
 
   void restore(std::uint64_t number) {
-    if (number < kRegisterCount) row_.registers[number] = initial_[number];
+    if (number < kRegisterCount)
+      set(number, initial_[number].kind, initial_[number].number, initial_[number].expression_start);
+  }
+
+  void restore_state() {
+    if (remembered_.empty()) throw CorruptInput("no state was remembered");
+    const Remembered& state = remembered_.back();
+    row_.cfa_register = state.cfa_register;
+    row_.cfa_offset = state.cfa_offset;
+    row_.cfa_expression = state.cfa_expression;
+    for (; overwritten_.size() > state.overwritten; overwritten_.pop_back())
+      row_.registers[overwritten_.back().first] = overwritten_.back().second;
+    remembered_.pop_back();
   }
 
   const FrameEntry& entry_;
@@ -129,7 +146,8 @@ class FrameProgram {
   ElfAddress target_;
   FrameRow row_;
   std::array<RegisterRule, kRegisterCount> initial_{};
-  boost::container::small_vector<FrameRow, 2> remembered_;
+  boost::container::small_vector<Remembered, 2> remembered_;
+  boost::container::small_vector<std::pair<std::uint64_t, RegisterRule>, 16> overwritten_;
 };
 
 std::string plus(std::string_view base, std::int64_t offset) {
@@ -138,7 +156,9 @@ std::string plus(std::string_view base, std::int64_t offset) {
 
 }  // namespace
 
-FrameRow row_at(const FrameEntry& entry, ElfAddress address) { return FrameProgram(entry, address).run(); }
+[[gnu::flatten]] FrameRow row_at(const FrameEntry& entry, ElfAddress address) {
+  return FrameProgram(entry, address).run();
+}
 
 std::string describe(const FrameRow& row, const Architecture& architecture) {
   using enum RegisterRule::Kind;

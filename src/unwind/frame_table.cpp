@@ -24,17 +24,15 @@ bool FrameTable::use_linker_index(const Image& image) try {
     tables_.frames_address = frames;
   }
   if (count_encoding == DW_EH_PE_omit || table_encoding != (DW_EH_PE_datarel | DW_EH_PE_sdata4)) return false;
-  const Bytes index = cursor.take(read_pointer(cursor, count_encoding, tables_.index, tables_.index_address), 8);
+  linker_index_ = cursor.take(read_pointer(cursor, count_encoding, tables_.index, tables_.index_address), 8);
+  const std::size_t count = linker_index_.size() / 8;
+  const auto start_of = [&](std::size_t entry) { return linker_index_field(2 * entry).value; };
   // lld sorts the signed distances as unsigned ones, which is out of order if code lies on both sides of the index.
-  const auto distance = [&](std::size_t at) {
-    return static_cast<std::int32_t>(load<std::uint32_t>(&index[at], tables_.order));
-  };
-  for (std::size_t at = 8; at < index.size(); at += 8) {
-    if (distance(at) < distance(at - 8)) return false;
+  for (std::size_t entry = 1; entry < count; ++entry) {
+    if (start_of(entry) < start_of(entry - 1)) return false;
   }
-  linker_index_ = index;
-
-  return !linker_index_.empty();
+  linker_search_ = SortedSearch(count, start_of);
+  return count > 0;
 } catch (const CorruptInput&) {
   return false;
 }
@@ -58,24 +56,18 @@ void FrameTable::build_index() {
   own_index_ = RangeIndex<std::uint64_t>(std::move(ranges));
 }
 
-std::optional<std::uint64_t> FrameTable::search_linker_index(ElfAddress address) const {
-  const auto field = [&](std::size_t index) {
-    return tables_.index_address +
-           static_cast<std::int32_t>(load<std::uint32_t>(&linker_index_[4 * index], tables_.order));
-  };
-  std::size_t low = 0;
-  for (std::size_t high = linker_index_.size() / 8; low < high;) {
-    const std::size_t middle = (low + high) / 2;
-    if (field(2 * middle) <= address) {
-      low = middle + 1;
-    } else {
-      high = middle;
-    }
-  }
-  return low == 0 ? std::nullopt : std::optional(field(2 * low - 1) - tables_.frames_address);
+ElfAddress FrameTable::linker_index_field(std::size_t index) const {
+  return tables_.index_address +
+         static_cast<std::int32_t>(load<std::uint32_t>(&linker_index_[4 * index], tables_.order));
 }
 
-std::optional<FrameEntry> FrameTable::find(ElfAddress address) const {
+std::optional<std::uint64_t> FrameTable::search_linker_index(ElfAddress address) const {
+  const std::size_t count =
+      linker_search_.count_up_to(address.value, [&](std::size_t entry) { return linker_index_field(2 * entry).value; });
+  return count == 0 ? std::nullopt : std::optional(linker_index_field(2 * count - 1) - tables_.frames_address);
+}
+
+[[gnu::flatten]] std::optional<FrameEntry> FrameTable::find(ElfAddress address) const {
   std::optional<std::uint64_t> offset = search_linker_index(address);
   if (const std::uint64_t* listed = own_index_.find(address.value)) offset = *listed;
   if (!offset) return std::nullopt;

@@ -31,6 +31,7 @@ class FrameTable {
 
   bool use_linker_index(const Image& image);
   void build_index();
+  [[nodiscard]] ElfAddress linker_index_field(std::size_t index) const;
   [[nodiscard]] std::optional<std::uint64_t> search_linker_index(ElfAddress address) const;
   [[nodiscard]] Header read_header(std::uint64_t offset) const;
   Encodings read_common_entry(std::uint64_t offset, FrameEntry& entry) const;
@@ -41,6 +42,7 @@ class FrameTable {
   ExceptionFrames tables_;
   Format format_ = Format::eh_frame;
   Bytes linker_index_;
+  SortedSearch linker_search_;  ///< Finds nothing unless that index can be used.
   RangeIndex<std::uint64_t> own_index_;
 };
 

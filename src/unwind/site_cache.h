@@ -8,36 +8,37 @@
 
 namespace perfsym::core {
 
-/// What a run-time address in one address space stands for.
-struct Site {
-  StackFrame frame;
-  const UnwindRule* rule = nullptr;
-};
-
 /// One thread's memory of the addresses that it has looked up. A frame costs two probes: one for its mapping, and one
 /// for its place in the image, which stays true across processes and later mappings.
 class SiteCache {
  public:
   SiteCache(LocationTable& locations, RuleBook& rules) : locations_(locations), rules_(rules) {}
 
-  /// A return address is looked up one byte earlier, unless a signal handler returns to it.
-  Site find(const AddressSpace& space, bool is_kernel, RuntimeAddress ip, bool is_return_address, FoundBy found_by) {
+  /// Adds the frame at `ip` to `stack`, and gives the rule for leaving it. A return address is looked up one byte
+  /// earlier, unless a signal handler returns to it.
+  const UnwindRule& add_frame(Stack& stack, const AddressSpace& space, bool is_kernel, RuntimeAddress ip,
+                              bool is_return_address, FoundBy found_by) {
     is_return_address = is_return_address && ip.value != 0;
     const RuntimeAddress address = is_return_address ? ip - 1 : ip;
-    Window& window = windows_[mixed(
-        (address.value >> (space.placed_code().empty() ? 20U : 10U)) + (space.version() << 48U), kWindowBits)];
-    if (window.version != space.version() || address - window.start >= window.size) [[unlikely]] {
-      window = window_at(space, address);
-    }
-    const std::uint64_t offset = address.value + window.shift;
-    const std::uint32_t key = window.image_number << 3U | (is_kernel ? 4U : 0U) | (is_return_address ? 2U : 0U);
-    Entry& entry = entries_[mixed(offset + (std::uint64_t{key} << 32U), kEntryBits)];
+    const auto [entry, offset, key] = probe(space, is_kernel, address, is_return_address);
     if (entry.offset != offset || (entry.key & ~kStepsBack) != key) [[unlikely]] {
       entry = look_up(space, is_kernel, address, is_return_address);
       entry.offset = offset;
       entry.key |= key;
     }
-    return {{ip, entry.location, entry.location_id, found_by, (entry.key & kStepsBack) != 0}, entry.rule};
+    // A frame that is put together first and then copied stalls the processor's store forwarding.
+    StackFrame& frame = stack.frames.emplace_back();
+    frame.ip = ip;
+    frame.location = entry.location;
+    frame.location_id = entry.location_id;
+    frame.found_by = found_by;
+    frame.is_return_address = (entry.key & kStepsBack) != 0;
+    return *entry.rule;
+  }
+
+  /// Starts to fetch what `add_frame` will read for a sampled address.
+  void prefetch(const AddressSpace& space, bool is_kernel, RuntimeAddress ip) {
+    prefetch_at(&probe(space, is_kernel, ip, false).entry);
   }
 
   [[nodiscard]] LocationTable& locations() const { return locations_; }
@@ -59,11 +60,28 @@ class SiteCache {
     const UnwindRule* rule = nullptr;
   };
 
+  /// The only entry that can hold an address, and what it has if it does.
+  struct Probe {
+    Entry& entry;
+    std::uint64_t offset;
+    std::uint32_t key;
+  };
+
   static constexpr unsigned kWindowBits = 10;
   static constexpr unsigned kEntryBits = 16;
   static constexpr std::uint32_t kStepsBack = 1;
 
   static std::uint64_t mixed(std::uint64_t value, unsigned bits) { return value * 0x9e3779b97f4a7c15 >> (64 - bits); }
+  Probe probe(const AddressSpace& space, bool is_kernel, RuntimeAddress address, bool is_return_address) {
+    Window& window = windows_[mixed(
+        (address.value >> (space.placed_code().empty() ? 20U : 10U)) + (space.version() << 48U), kWindowBits)];
+    if (window.version != space.version() || address - window.start >= window.size) [[unlikely]] {
+      window = window_at(space, address);
+    }
+    const std::uint64_t offset = address.value + window.shift;
+    const std::uint32_t key = window.image_number << 3U | (is_kernel ? 4U : 0U) | (is_return_address ? 2U : 0U);
+    return {entries_[mixed(offset + (std::uint64_t{key} << 32U), kEntryBits)], offset, key};
+  }
   static Window window_at(const AddressSpace& space, RuntimeAddress address);
   Entry look_up(const AddressSpace& space, bool is_kernel, RuntimeAddress address, bool is_return_address);
 

@@ -200,6 +200,7 @@ class Walk {
   // Each frame fetches a little of the next sample, so that the wait for memory overlaps with work.
   constexpr std::size_t kFetchedEachFrame = 192;
   Bytes upcoming = request.upcoming;
+  if (request.footprint != nullptr) request.footprint->clear();
   Walk walk(request, tracks_all);
   FoundBy found_by = FoundBy::sample;
   for (bool was_called = false;;) {
@@ -207,15 +208,16 @@ class Walk {
       stack.end = StackEnd::depth_limit;
       return true;
     }
-    const Site site = sites.find(request.space, false, {walk.registers().instruction_pointer}, was_called, found_by);
-    if (found_by != FoundBy::sample && walk.lacks_registers_for(*site.rule)) return false;
-    stack.frames.push_back(site.frame);
+    const UnwindRule& rule =
+        sites.add_frame(stack, request.space, false, {walk.registers().instruction_pointer}, was_called, found_by);
+    if (found_by != FoundBy::sample && walk.lacks_registers_for(rule)) return false;
     if (request.trail != nullptr) request.trail->push_back(walk.registers());
     prefetch(clamped(upcoming, 0, kFetchedEachFrame));
     upcoming = clamped(upcoming, kFetchedEachFrame);
-    if (!walk.step(*site.rule, was_called)) break;
-    was_called = !site.rule->is_signal_frame;
-    found_by = site.rule->kind == UnwindRule::Kind::frame_pointer ? FoundBy::frame_pointer : FoundBy::unwind_rule;
+    if (!walk.step(rule, was_called)) break;
+    if (request.footprint != nullptr) request.footprint->add(walk.stack_pointer());
+    was_called = !rule.is_signal_frame;
+    found_by = rule.kind == UnwindRule::Kind::frame_pointer ? FoundBy::frame_pointer : FoundBy::unwind_rule;
   }
   stack.end = walk.end();
   return true;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "unwind/footprint.h"
 #include "unwind/site_cache.h"
 #include "unwind/stack_memory.h"
 
@@ -11,6 +12,7 @@ struct UnwindRequest {
   Registers registers;
   StackMemory memory;
   std::size_t max_frames;
+  Footprint* footprint = nullptr;  ///< If not null, is set to that of this stack.
   /// If not null, gets the registers of each frame that is added.
   std::vector<Registers>* trail = nullptr;
   Bytes upcoming;  ///< What will probably be read next.

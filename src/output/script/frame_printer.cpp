@@ -27,17 +27,22 @@ FramePrinter::Lines FramePrinter::make_lines(const Location& location, std::uint
   static const Resolution kNameless{.frames = {SourceFrame()}};
   const Resolution& resolution =
       fields_.has_any({Field::sym, Field::srcline}) ? symbolizer_.resolve(location) : kNameless;
-  std::string text;
+  thread_local TextBuffer text;
+  text.clear();
   for (const SourceFrame& frame : resolution.frames) {
-    text += fmt::format("\t{:16x}", address);
-    if (fields_.has(Field::sym)) text += " " + symbol_text(resolution, frame, fields_.has(Field::symoff), step);
-    if (!frame.is_inlined) text += file_text(location, step);
-    if (fields_.has(Field::srcline) && location.image != nullptr) text += source_text(frame);
-    text += frame.is_inlined ? " (inlined)\n" : "\n";
+    text.add('\t');
+    write_padded_hex(text.extend(16), address);
+    if (fields_.has(Field::sym)) {
+      text.add(' ');
+      text.add(symbol_text(resolution, frame, fields_.has(Field::symoff), step));
+    }
+    if (!frame.is_inlined) text.add(file_text(location, step));
+    if (fields_.has(Field::srcline) && location.image != nullptr) text.add(source_text(frame));
+    text.add(frame.is_inlined ? " (inlined)\n" : "\n");
   }
-  Lines lines{std::make_unique<char[]>(text.size()), address, static_cast<std::uint32_t>(text.size()),
+  Lines lines{std::make_unique_for_overwrite<char[]>(text.size()), address, static_cast<std::uint32_t>(text.size()),
               resolution.frames.size() > 1};
-  text.copy(lines.text.get(), text.size());
+  text.view().copy(lines.text.get(), text.size());
   return lines;
 }
 
