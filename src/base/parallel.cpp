@@ -1,5 +1,6 @@
 #include "base/parallel.h"
 
+#include <pthread.h>
 #include <sched.h>
 
 #include <algorithm>
@@ -10,6 +11,22 @@
 #include <vector>
 
 namespace perfsym::core {
+
+namespace {
+
+/// Linux may start a thread on the CPU of its busy creator and leave it there for tens of milliseconds, which is much
+/// of a run. The thread stays free to go anywhere.
+void move_off_this_cpu(std::jthread& thread) {
+  cpu_set_t allowed;
+  const int current = sched_getcpu();
+  if (current < 0 || current >= CPU_SETSIZE || sched_getaffinity(0, sizeof allowed, &allowed) != 0) return;
+  cpu_set_t others = allowed;
+  CPU_CLR(current, &others);
+  if (pthread_setaffinity_np(thread.native_handle(), sizeof others, &others) == 0)
+    pthread_setaffinity_np(thread.native_handle(), sizeof allowed, &allowed);
+}
+
+}  // namespace
 
 unsigned available_cpus() {
   cpu_set_t allowed;
@@ -30,7 +47,7 @@ void run_on_threads(unsigned count, const std::function<void(unsigned)>& work) {
     std::vector<std::jthread> threads;
     unsigned started = 1;
     try {
-      for (; started < count; ++started) threads.emplace_back(guarded, started);
+      for (; started < count; ++started) move_off_this_cpu(threads.emplace_back(guarded, started));
     } catch (const std::system_error&) {  // NOLINT(bugprone-empty-catch): out of threads, the rest runs on this one
     }
     guarded(0);

@@ -10,6 +10,24 @@
 namespace perfsym::core {
 namespace {
 
+/// A symbol table of one file.
+struct Listing {
+  const ElfFile& file;
+  bool is_complete;  ///< The dynamic table leaves out local functions.
+  std::vector<ElfSymbol> symbols;
+};
+
+/// Small, as a large program has hundreds of thousands to sort.
+struct SymbolPosition {
+  bool operator<(const SymbolPosition& other) const {
+    return std::tie(start, listing, index) < std::tie(other.start, other.listing, other.index);
+  }
+
+  std::uint64_t start;
+  std::uint32_t listing;
+  std::uint32_t index;
+};
+
 struct ListedSymbol {
   Symbol symbol;
   std::uint64_t room = 0;  ///< How far a symbol without a size may reach.
@@ -18,25 +36,45 @@ struct ListedSymbol {
 
 bool is_assembler_label(std::string_view name) { return name.starts_with('$') || name.starts_with(".L"); }
 
-void list_symbols(const ElfFile& file, const Section& table, std::vector<ListedSymbol>& listed) {
-  const std::vector<ElfSymbol> symbols = file.symbols(table);
-  listed.reserve(listed.size() + symbols.size());
-  for (const ElfSymbol& stored : symbols) {
-    if (stored.name.empty() || stored.section == SHN_UNDEF || stored.section >= file.sections().size()) continue;
-    const Section& section = file.sections()[stored.section];
-    const bool is_function = stored.type == STT_FUNC || stored.type == STT_GNU_IFUNC;
-    const bool is_label = stored.type == STT_NOTYPE && section.is_code() && !is_assembler_label(stored.name);
-    const bool is_data = stored.type == STT_OBJECT && stored.size > 0 && (section.flags & SHF_ALLOC) != 0;
-    if (!is_function && !is_label && !is_data) continue;
-    const bool is_thumb = is_function && file.machine() == EM_ARM;
-    const ElfAddress start{is_thumb ? stored.value & ~std::uint64_t{1} : stored.value};
-    if (stored.size == 0 && !section.holds(start)) continue;
-    Binding binding = stored.binding == STB_LOCAL ? Binding::local : Binding::global;
-    if (stored.binding == STB_WEAK) binding = Binding::weak;
-    // The dynamic table leaves out local functions, so there the next symbol says nothing about where one ends.
-    const std::uint64_t room = table.type == SHT_SYMTAB ? section.size - (start - section.address) : 1;
-    listed.push_back({{stored.name, start, stored.size, binding, is_data}, room, !is_label});
+/// None for a symbol that names no code or data.
+std::optional<ElfAddress> start_of(const ElfFile& file, const ElfSymbol& stored) {
+  if (stored.name.empty() || stored.section == SHN_UNDEF || stored.section >= file.sections().size())
+    return std::nullopt;
+  const Section& section = file.sections()[stored.section];
+  const bool is_function = stored.type == STT_FUNC || stored.type == STT_GNU_IFUNC;
+  const bool is_label = stored.type == STT_NOTYPE && section.is_code() && !is_assembler_label(stored.name);
+  const bool is_data = stored.type == STT_OBJECT && stored.size > 0 && (section.flags & SHF_ALLOC) != 0;
+  if (!is_function && !is_label && !is_data) return std::nullopt;
+  const bool is_thumb = is_function && file.machine() == EM_ARM;
+  const ElfAddress start{is_thumb ? stored.value & ~std::uint64_t{1} : stored.value};
+  return stored.size > 0 || section.holds(start) ? std::optional(start) : std::nullopt;
+}
+
+std::vector<SymbolPosition> sorted_positions(const std::vector<Listing>& listings) {
+  std::vector<SymbolPosition> positions;
+  for (std::uint32_t number = 0; number < listings.size(); ++number) {
+    const Listing& listing = listings[number];
+    positions.reserve(positions.size() + listing.symbols.size());
+    for (std::uint32_t index = 0; index < listing.symbols.size(); ++index) {
+      if (const auto start = start_of(listing.file, listing.symbols[index]))
+        positions.push_back({start->value, number, index});
+    }
   }
+  const auto upper_bits = [](const SymbolPosition& position, unsigned shift) { return position.start >> shift; };
+  boost::sort::spreadsort::integer_sort(positions.begin(), positions.end(), upper_bits, std::less());
+  return positions;
+}
+
+ListedSymbol symbol_at(const std::vector<Listing>& listings, SymbolPosition position) {
+  const Listing& listing = listings[position.listing];
+  const ElfSymbol& stored = listing.symbols[position.index];
+  const Section& section = listing.file.sections()[stored.section];
+  const ElfAddress start{position.start};
+  Binding binding = stored.binding == STB_LOCAL ? Binding::local : Binding::global;
+  if (stored.binding == STB_WEAK) binding = Binding::weak;
+  // Where symbols are left out, the next one says nothing about where this one ends.
+  const std::uint64_t room = listing.is_complete ? section.size - (start - section.address) : 1;
+  return {{stored.name, start, stored.size, binding, stored.type == STT_OBJECT}, room, stored.type != STT_NOTYPE};
 }
 
 auto alias_rank(const ListedSymbol& listed) {
@@ -45,55 +83,46 @@ auto alias_rank(const ListedSymbol& listed) {
                     symbol.binding != Binding::global, leading_underscores(symbol.name), SIZE_MAX - symbol.name.size());
 }
 
-/// One symbol for each address, in order, with the largest extent among its aliases.
-void merge_aliases(std::vector<ListedSymbol>& listed) {
-  std::vector<std::pair<std::uint64_t, std::uint32_t>> order;
-  order.reserve(listed.size());
-  for (const ListedSymbol& entry : listed) order.emplace_back(entry.symbol.start.value, order.size());
-  boost::sort::spreadsort::integer_sort(
-      order.begin(), order.end(), [](const auto& entry, unsigned shift) { return entry.first >> shift; }, std::less());
-  std::vector<ListedSymbol> merged;
-  merged.reserve(listed.size());
-  for (const auto& [start, index] : order) {
-    const ListedSymbol& entry = listed[index];
-    if (merged.empty() || merged.back().symbol.start.value != start) {
-      merged.push_back(entry);
-      continue;
+/// Keeps the better name and the larger extent.
+void merge_alias(ListedSymbol& kept, const ListedSymbol& alias) {
+  const std::uint64_t size = std::max(kept.symbol.size, alias.symbol.size);
+  const std::uint64_t room = std::max(kept.room, alias.room);
+  if (alias_rank(alias) < alias_rank(kept)) kept = alias;
+  kept.symbol.size = size;
+  kept.room = room;
+}
+
+std::vector<Symbol> one_symbol_for_each_address(const std::vector<Listing>& listings) {
+  const std::vector<SymbolPosition> positions = sorted_positions(listings);
+  std::vector<Symbol> symbols;
+  symbols.reserve(positions.size());
+  std::uint64_t covered_until = 0;
+  for (auto next = positions.begin(); next != positions.end();) {
+    ListedSymbol listed = symbol_at(listings, *next);
+    Symbol& symbol = listed.symbol;
+    while (++next != positions.end() && next->start == symbol.start.value)
+      merge_alias(listed, symbol_at(listings, *next));
+    if (symbol.size == 0) {
+      if (symbol.start.value < covered_until) continue;  // a label inside a function
+      symbol.size = next == positions.end() ? listed.room : std::min(listed.room, next->start - symbol.start.value);
     }
-    ListedSymbol& kept = merged.back();
-    const std::uint64_t size = std::max(kept.symbol.size, entry.symbol.size);
-    const std::uint64_t room = std::max(kept.room, entry.room);
-    if (alias_rank(entry) < alias_rank(kept)) kept = entry;
-    kept.symbol.size = size;
-    kept.room = room;
+    covered_until = std::max(covered_until, saturating_add(symbol.start.value, symbol.size));
+    symbols.push_back(symbol);
   }
-  listed = std::move(merged);
+  return symbols;
 }
 
 }  // namespace
 
 SymbolTable read_elf_symbols(std::span<const ElfFile* const> files) {
-  std::vector<ListedSymbol> listed;
+  std::vector<Listing> listings;
   for (const std::uint32_t type : {SHT_SYMTAB, SHT_DYNSYM}) {
     for (const ElfFile* file : files) {
       if (const Section* table = file == nullptr ? nullptr : file->section_of_type(type))
-        list_symbols(*file, *table, listed);
+        listings.push_back({*file, type == SHT_SYMTAB, file->symbols(*table)});
     }
   }
-  merge_aliases(listed);
-  std::vector<Symbol> symbols;
-  symbols.reserve(listed.size());
-  std::uint64_t covered_until = 0;
-  for (std::size_t index = 0; index < listed.size(); ++index) {
-    Symbol symbol = listed[index].symbol;
-    if (symbol.size == 0) {
-      if (symbol.start.value < covered_until) continue;  // a label inside a function
-      symbol.size = listed[index].room;
-      if (index + 1 < listed.size()) symbol.size = std::min(symbol.size, listed[index + 1].symbol.start - symbol.start);
-    }
-    covered_until = std::max(covered_until, saturating_add(symbol.start.value, symbol.size));
-    symbols.push_back(symbol);
-  }
+  std::vector<Symbol> symbols = one_symbol_for_each_address(std::exchange(listings, {}));
   return SymbolTable(std::move(symbols));
 }
 

@@ -14,6 +14,7 @@ class JsonlSink : public TextSink {
  public:
   JsonlSink(Symbolizer& symbolizer, OutputFile& output) : TextSink(output), symbolizer_(symbolizer) {}
 
+  [[nodiscard]] bool names_each_sample() const override { return true; }
   void add(Seat seat, const StackedSample& sample) override;
 
  private:

@@ -51,7 +51,7 @@ std::uint32_t CallTree::label_for(std::string_view text, Kind kind, std::string_
 
 std::uint32_t CallTree::child(std::uint32_t parent, std::uint32_t label) {
   const auto [node, is_new] = child_index_.find_or_add(parent, label);
-  if (is_new) nodes_.push_back({parent, label});
+  if (is_new) nodes_.emplace_back(parent, label);
   return node;
 }
 
@@ -103,7 +103,7 @@ std::uint32_t CallTree::child(std::uint32_t parent, std::uint32_t label) {
       if (!line.file.empty()) line_weights_[{node, line.file.data(), line.line}] += totals[index];
     }
     ours[index] = node;
-    nodes_[node].self.at(side) += theirs.self.by(weight);
+    if (theirs.self.samples > 0) nodes_[node].self.at(side) += theirs.self.by(weight);
   }
 }
 

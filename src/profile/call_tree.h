@@ -19,8 +19,10 @@ class CallTree {
     std::string_view detail;  ///< The binary; for an unknown frame, the reason too.
   };
   struct Node {
-    std::uint32_t parent = 0;
-    std::uint32_t label = 0;
+    Node(std::uint32_t its_parent, std::uint32_t its_label) : parent(its_parent), label(its_label) {}
+
+    std::uint32_t parent;
+    std::uint32_t label;
     std::array<std::uint64_t, 2> self{};  ///< For each profile that was added.
   };
   enum class Style : std::uint8_t {
@@ -74,7 +76,7 @@ class CallTree {
   StringPool texts_;
   std::vector<Label> labels_;
   HashMap<std::tuple<const char*, Kind, const char*>, std::uint32_t> label_index_;
-  std::vector<Node> nodes_{1};
+  std::vector<Node> nodes_{{0, 0}};
   ChildIndex child_index_;
   HashMap<std::tuple<std::uint32_t, const char*, std::uint32_t>, std::uint64_t> line_weights_;
   std::vector<std::pair<SourcePosition, std::uint64_t>> positions_;

@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "base/parallel.h"
+#include "profile/head_start.h"
 
 namespace perfsym::core {
 namespace {
@@ -64,7 +65,8 @@ void count_innermost(Tally& tally, std::vector<StackFrame>& innermost) {
   for (const StackFrame& frame : innermost) {
     if (frame.location_id >= tally.innermost.size())
       tally.innermost.resize(frame.location_id + frame.location_id / 4 + 1);
-    tally.innermost[frame.location_id] = {frame.location, tally.innermost[frame.location_id].second + 1};
+    Tally::Innermost& entry = tally.innermost[frame.location_id];
+    entry = {frame.location, frame.location_id, entry.samples + 1};
   }
   innermost.clear();
 }
@@ -89,6 +91,7 @@ class Pipeline {
 
   Tally run() {
     sink_.prepare(session_.jobs(), slots_);
+    if (sink_.names_each_sample() && !session_.options().filter.looks_at_code()) head_start_.emplace(session_);
     run_on_threads(session_.jobs(), [this](unsigned worker) {
       try {
         work(worker);
@@ -133,6 +136,7 @@ class Pipeline {
     for (Batch batch; take_batch(batch);) {
       if (!builder) builder.emplace(session_);
       const Seat seat{worker, static_cast<unsigned>((batch.number() - 1) % slots_)};
+      if (head_start_) head_start_->load_files_of(batch);
       for (const Job& job : batch.jobs()) {
         try {
           if (!job.is_sample()) {
@@ -157,7 +161,7 @@ class Pipeline {
     tally_.samples += tally.samples;
     tally_.cut_stacks += tally.cut_stacks;
     std::ranges::copy_if(tally.innermost, std::back_inserter(tally_.innermost),
-                         [](const auto& entry) { return entry.second > 0; });
+                         [](const auto& entry) { return entry.samples > 0; });
   }
 
   void note_failure(Failure failure) {
@@ -171,6 +175,7 @@ class Pipeline {
   Replay replay_;
   unsigned slots_;
   CommitQueue commits_;
+  std::optional<HeadStart> head_start_;
   std::mutex replay_mutex_;
   std::uint64_t taken_ = 0;
   bool is_exhausted_ = false;
@@ -184,8 +189,8 @@ class Pipeline {
 
 std::uint64_t Tally::unnamed(Symbolizer& symbolizer) const {
   std::uint64_t total = 0;
-  for (const auto& [location, count] : innermost)
-    total += symbolizer.resolve(*location).reason == Reason::none ? 0 : count;
+  for (const auto& [location, id, count] : innermost)
+    total += symbolizer.resolve(*location, id).reason == Reason::none ? 0 : count;
   return total;
 }
 

@@ -20,6 +20,9 @@ class SampleSink {
   [[nodiscard]] virtual bool is_ordered() const = 0;
   [[nodiscard]] virtual bool wants_records() const { return false; }
 
+  /// Whether `add` asks for the names of every sample. It is asked after `prepare`.
+  [[nodiscard]] virtual bool names_each_sample() const { return false; }
+
   /// Called first, when all events are known.
   virtual void prepare(unsigned workers, unsigned slots) = 0;
   virtual void add(Seat seat, const StackedSample& sample) = 0;
@@ -33,10 +36,14 @@ class SampleSink {
 
 /// How well the stacks came out.
 struct Tally {
+  struct Innermost {
+    const Location* location = nullptr;
+    std::uint32_t id = 0;
+    std::uint64_t samples = 0;
+  };
   std::uint64_t samples = 0;
   std::uint64_t cut_stacks = 0;
-  /// The samples at each innermost location, in no order.
-  std::vector<std::pair<const Location*, std::uint64_t>> innermost;
+  std::vector<Innermost> innermost;  ///< In no order.
 
   [[nodiscard]] std::uint64_t unnamed(Symbolizer& symbolizer) const;
 };

@@ -19,6 +19,7 @@ class TimelineSink : public SampleSink {
   explicit TimelineSink(Symbolizer& symbolizer) : symbolizer_(symbolizer) {}
 
   [[nodiscard]] bool is_ordered() const final { return true; }
+  [[nodiscard]] bool names_each_sample() const final { return true; }
   void prepare(unsigned /*workers*/, unsigned slots) override { slots_.resize(slots); }
   void add(Seat seat, const StackedSample& sample) final;
   void add_record(Seat seat, const Record& record, const ThreadView& view) final;

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <ranges>
+
 #include "base/text.h"
 #include "output/script/hardware_text.h"
 #include "output/script/header_text.h"
@@ -15,6 +17,8 @@ bool addresses_code(const Event& event) {
          (event.config == PERF_COUNT_SW_PAGE_FAULTS || event.config == PERF_COUNT_SW_PAGE_FAULTS_MIN ||
           event.config == PERF_COUNT_SW_PAGE_FAULTS_MAJ);
 }
+
+bool names_function(Fields fields) { return fields.has(Field::sym) && fields.has(Field::ip); }
 
 }  // namespace
 
@@ -44,10 +48,9 @@ void ScriptSink::prepare(unsigned workers, unsigned slots) {
   if (!prints_chains) session_.adjust_options().stacks = StackDetail::sampled_address;
 }
 
-bool ScriptSink::names_functions() const {
-  return std::ranges::any_of(
-      printers_, [](const auto& entry) { return entry.first.has(Field::sym) && entry.first.has(Field::ip); });
-}
+bool ScriptSink::names_functions() const { return std::ranges::any_of(std::views::keys(printers_), names_function); }
+
+bool ScriptSink::names_each_sample() const { return std::ranges::all_of(std::views::keys(printers_), names_function); }
 
 ScriptSink::Layout ScriptSink::make_layout(const Event& event, bool is_lenient) {
   const Fields fields = options_.fields.for_event(event, has_chain(event), is_lenient);

@@ -27,6 +27,7 @@ class ScriptSink : public TextSink {
   ScriptSink(Session& session, const ScriptOptions& options, OutputFile& output);
 
   [[nodiscard]] bool wants_records() const override { return options_.records.any(); }
+  [[nodiscard]] bool names_each_sample() const override;
   void prepare(unsigned workers, unsigned slots) override;
   void add(Seat seat, const StackedSample& sample) override;
   void add_record(Seat seat, const Record& record, const ThreadView& view) override;
