@@ -6,7 +6,7 @@
 
 namespace perfsym::core {
 
-const std::shared_ptr<Machine::Process>& Machine::process(std::int32_t pid) {
+[[gnu::noinline]] const std::shared_ptr<Machine::Process>& Machine::process(std::int32_t pid) {
   std::shared_ptr<Process>& known = processes_[pid];
   if (!known) known = std::make_shared<Process>(Process{.pid = pid});
   return known;
@@ -19,7 +19,7 @@ Machine::Thread& Machine::thread(std::int32_t pid, std::int32_t tid) {
   return start_thread(tid, process(pid));
 }
 
-Machine::Thread& Machine::start_thread(std::int32_t tid, std::shared_ptr<Process> process) {
+[[gnu::noinline]] Machine::Thread& Machine::start_thread(std::int32_t tid, std::shared_ptr<Process> process) {
   ++process->threads;
   Thread& thread = threads_[tid];
   if (thread.process) leave_process(thread);
@@ -40,7 +40,7 @@ Change Machine::change_of(const Process& process, Change::Kind kind, std::uint64
   return {.kind = kind, .time = time, .machine = id_, .pid = process.pid, .comm = process.comm};
 }
 
-void Machine::play_jitdumps(Process& process, std::uint64_t time) {
+[[gnu::noinline]] void Machine::play_jitdumps(Process& process, std::uint64_t time) {
   for (JitFeed& feed : process.jit_feeds) {
     if (feed.is_due(time)) feed.advance(time, change_of(process, Change::Kind::code_placed, time), process.space);
   }
@@ -123,7 +123,8 @@ void Machine::finish() {
   for (const auto& [pid, process] : in_order) play_jitdumps(*process, UINT64_MAX);
 }
 
-const ViewRef& Machine::view(std::int32_t pid, std::int32_t tid, std::uint64_t time, const KernelSpace* guest) {
+[[gnu::flatten]] const ViewRef& Machine::view(std::int32_t pid, std::int32_t tid, std::uint64_t time,
+                                              const KernelSpace* guest) {
   Thread& sampled = thread(pid, tid);
   Process& owner = *sampled.process;
   if (!owner.jit_feeds.empty()) play_jitdumps(owner, time);
@@ -131,15 +132,19 @@ const ViewRef& Machine::view(std::int32_t pid, std::int32_t tid, std::uint64_t t
   if (last == nullptr || last->user.version() != owner.space.version() ||
       last->kernel.version() != kernel_.space().version() ||
       (guest != nullptr && last->guest_kernel.version() != guest->space().version())) {
-    ThreadView fresh{.comm = sampled.comm, .user = owner.space, .kernel = kernel_.space()};
-    if (guest != nullptr) fresh.guest_kernel = guest->space();
-    if (id_ != kHostMachine) {
-      fresh.guest_user = fresh.user;
-      fresh.guest_kernel = fresh.kernel;
-    }
-    sampled.view = std::make_shared<const ThreadView>(std::move(fresh));
+    renew_view(sampled, guest);
   }
   return sampled.view;
+}
+
+[[gnu::noinline]] void Machine::renew_view(Thread& thread, const KernelSpace* guest) {
+  ThreadView fresh{.comm = thread.comm, .user = thread.process->space, .kernel = kernel_.space()};
+  if (guest != nullptr) fresh.guest_kernel = guest->space();
+  if (id_ != kHostMachine) {
+    fresh.guest_user = fresh.user;
+    fresh.guest_kernel = fresh.kernel;
+  }
+  thread.view = std::make_shared<const ThreadView>(std::move(fresh));
 }
 
 }  // namespace perfsym::core

@@ -68,6 +68,7 @@ class Machine {
 
   Thread& thread(std::int32_t pid, std::int32_t tid);
   Thread& start_thread(std::int32_t tid, std::shared_ptr<Process> process);
+  void renew_view(Thread& thread, const KernelSpace* guest);
   void leave_process(Thread& thread);
   const std::shared_ptr<Process>& process(std::int32_t pid);
   [[nodiscard]] Change change_of(const Process& process, Change::Kind kind, std::uint64_t time) const;

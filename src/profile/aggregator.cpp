@@ -22,9 +22,8 @@ std::uint32_t Aggregator::child_of(Worker& worker, std::uint32_t parent, const S
 
 [[gnu::flatten]] void Aggregator::add_leaves(Worker& worker) {
   for (const Leaf& leaf : worker.new_leaves) {
-    const auto [entry, is_new] = worker.leaves.try_emplace(leaf.key);
-    entry->second += {1, leaf.period};
-    if (is_new) note_location(worker, leaf.location, static_cast<std::uint32_t>(leaf.key));
+    if (worker.leaves.add_sample(leaf.parent, leaf.location_id, leaf.period))
+      note_location(worker, leaf.location, leaf.location_id);
   }
   worker.new_leaves.clear();
 }
@@ -64,9 +63,11 @@ std::uint32_t Aggregator::child_of(Worker& worker, std::uint32_t parent, const S
     trail.steps[depth] = {stack.frames[callers - depth].location_id, node};
   }
   Leaf& leaf = worker.new_leaves.emplace_back();
-  leaf.key = std::uint64_t{node} << 32U | stack.frames.front().location_id;
+  leaf.parent = node;
+  leaf.location_id = stack.frames.front().location_id;
   leaf.location = stack.frames.front().location;
   leaf.period = sample.period;
+  worker.leaves.prefetch(node, leaf.location_id);
 }
 
 /// One worker at a time symbolizes while the others go on. If all did, they would wait for the same file to inflate.
@@ -107,9 +108,8 @@ Profile Aggregator::finish() {
       (node.is_root() ? node.item : node.parent) += node.is_root() ? first_root : first_node;
       profile.nodes.push_back(node);
     }
-    for (const auto& [key, cost] : worker.leaves)
-      profile.nodes.push_back(
-          {first_node + static_cast<std::uint32_t>(key >> 32U), static_cast<std::uint32_t>(key), cost});
+    worker.leaves.for_each(
+        [&](const Profile::Node& leaf) { profile.nodes.push_back({first_node + leaf.parent, leaf.item, leaf.self}); });
     profile.roots.insert(profile.roots.end(), worker.roots.begin(), worker.roots.end());
     worker = {};
   }

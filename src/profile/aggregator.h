@@ -1,7 +1,7 @@
 #pragma once
 
 #include "profile/child_index.h"
-#include "profile/profile.h"
+#include "profile/leaf_table.h"
 
 namespace perfsym::core {
 
@@ -27,10 +27,10 @@ class Aggregator : public SampleSink {
     std::size_t length = 0;                                      ///< The steps that are valid.
     std::vector<std::pair<std::uint32_t, std::uint32_t>> steps;  ///< Locations and their nodes.
   };
-  /// The last step of a stack. Those are the least alike, so they have a table of their own, which leaves that of the
-  /// callers small. It is filled a batch at a time, so that the cache misses overlap.
+  /// The last step of a stack. It is counted at the end of the batch, by when its slot has been fetched.
   struct Leaf {
-    std::uint64_t key = 0;  ///< The caller's node, then the id of the location.
+    std::uint32_t parent = 0;
+    std::uint32_t location_id = 0;
     const Location* location = nullptr;
     std::uint64_t period = 0;
   };
@@ -43,7 +43,7 @@ class Aggregator : public SampleSink {
     std::array<Trail*, 64> recent_trails{};  ///< By thread.
     std::vector<const Location*> seen;       ///< By id.
     std::vector<const Location*> fresh;
-    HashMap<std::uint64_t, Cost> leaves;
+    LeafTable leaves;
     std::vector<Leaf> new_leaves;
   };
 

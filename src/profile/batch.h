@@ -40,6 +40,16 @@ class Batch {
     bytes_ += job.record.body.size();
     jobs_.push_back(job);
   }
+  /// The usual job. It is made in place, as the replay is the one stage that has a single thread.
+  void add(const Record& record, const ChunkRef& chunk, const ViewRef& view) {
+    hold(chunk);
+    hold(view);
+    bytes_ += record.body.size();
+    Job& job = jobs_.emplace_back();
+    job.record = record;
+    job.view = view.get();
+    job.chunk = chunk.get();
+  }
   void add(const HeldJob& held) { add(held.job, held.chunk, held.view); }
   void add(MadeSample sample);
 

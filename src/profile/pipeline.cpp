@@ -53,20 +53,20 @@ class CommitQueue {
   bool is_abandoned_ = false;
 };
 
-void count_sample(Tally& tally, const Stack& stack, std::vector<StackFrame>& innermost) {
+void count_sample(Tally& tally, const Stack& stack, std::vector<Tally::Innermost>& innermost) {
   ++tally.samples;
   if (is_cut(stack.end) && stack.end != StackEnd::depth_limit) ++tally.cut_stacks;
   if (stack.frames.empty()) return;
-  innermost.push_back(stack.frames.front());
+  Tally::Innermost& added = innermost.emplace_back();
+  added.location = stack.frames.front().location;
+  added.id = stack.frames.front().location_id;
 }
 
 /// In one loop the cache misses overlap.
-void count_innermost(Tally& tally, std::vector<StackFrame>& innermost) {
-  for (const StackFrame& frame : innermost) {
-    if (frame.location_id >= tally.innermost.size())
-      tally.innermost.resize(frame.location_id + frame.location_id / 4 + 1);
-    Tally::Innermost& entry = tally.innermost[frame.location_id];
-    entry = {frame.location, frame.location_id, entry.samples + 1};
+void count_innermost(Tally& tally, std::vector<Tally::Innermost>& innermost) {
+  for (const auto& [location, id, samples] : innermost) {
+    if (id >= tally.innermost.size()) tally.innermost.resize(id + id / 4 + 1);
+    tally.innermost[id] = {location, id, tally.innermost[id].samples + 1};
   }
   innermost.clear();
 }
@@ -132,7 +132,7 @@ class Pipeline {
   void work(unsigned worker) {
     std::optional<StackBuilder> builder;
     Tally tally;
-    std::vector<StackFrame> innermost;
+    std::vector<Tally::Innermost> innermost;
     for (Batch batch; take_batch(batch);) {
       if (!builder) builder.emplace(session_);
       const Seat seat{worker, static_cast<unsigned>((batch.number() - 1) % slots_)};

@@ -75,7 +75,7 @@ void Replay::add_traced_samples(Batch& batch) {
   }
 }
 
-bool Replay::step(Batch* batch) {
+[[gnu::flatten]] bool Replay::step(Batch* batch) {
   if (is_finished_) return false;
   Record record;
   if (!recording_.next(record)) {
@@ -96,7 +96,7 @@ bool Replay::step(Batch* batch) {
   return true;
 }
 
-void Replay::finish(Batch* batch) {
+[[gnu::noinline]] void Replay::finish(Batch* batch) {
   is_finished_ = true;
   machines_.finish();
   if (player_) player_->finish();
@@ -106,6 +106,15 @@ void Replay::finish(Batch* batch) {
 }
 
 void Replay::on_sample(const Record& record, Batch& batch) {
+  if (filters_origin_ || off_cpu_ || record.event->has(PERF_SAMPLE_READ) ||
+      record.event->has(abi::AttrFlag::defer_callchain)) {
+    on_unusual_sample(record, batch);
+  } else {
+    batch.add(record, recording_.chunk(), machines_.view(record.machine, record.mode(), read_thread(record)));
+  }
+}
+
+[[gnu::noinline]] void Replay::on_unusual_sample(const Record& record, Batch& batch) {
   const SampleId id = read_sample_id(record);
   const ViewRef& view = machines_.view(record.machine, record.mode(), id);
   const Job job{.record = record, .view = view.get(), .chunk = recording_.chunk().get()};
@@ -158,7 +167,7 @@ void Replay::complete_deferred(std::int32_t tid, const DeferredChainRecord* chai
   deferred_.erase(waiting);
 }
 
-void Replay::on_other_record(const Record& record, Batch& batch) {
+[[gnu::noinline]] void Replay::on_other_record(const Record& record, Batch& batch) {
   if (!wants_records_ && !off_cpu_ && deferred_.empty()) return;
   SampleId id = read_sample_id(record);
   if (record.type == abi::kCallchainDeferred) {
@@ -180,7 +189,7 @@ void Replay::on_other_record(const Record& record, Batch& batch) {
   const ViewRef& view = machines_.view(record.machine, CpuMode::user, subject);
   if (off_cpu_) off_cpu_->on_record(record, id, view, batch);
   if (wants_records_ && (id.cpu < 0 || filter_.allows_cpu(id.cpu))) {
-    batch.add({.record = record, .view = view.get(), .chunk = recording_.chunk().get()}, recording_.chunk(), view);
+    batch.add(record, recording_.chunk(), view);
   }
 }
 

@@ -27,6 +27,8 @@ class Replay {
   bool step(Batch* batch);
   void finish(Batch* batch);
   void on_sample(const Record& record, Batch& batch);
+  /// One that may be dropped, held back or counted for several events.
+  void on_unusual_sample(const Record& record, Batch& batch);
   void on_other_record(const Record& record, Batch& batch);
   void add_counters(const Job& job, const SampleId& id, const ViewRef& view, Batch& batch);
   void add_sample(const Job& job, std::int32_t tid, const ViewRef& view, Batch& batch);

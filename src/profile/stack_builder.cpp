@@ -67,9 +67,15 @@ const StackedSample* StackBuilder::build(const Job& job, std::span<const Job> la
   upcoming_dump_ = std::exchange(dump_after_next_, {});
   if (later.size() < kRecordsAhead) return;
   const Bytes body = later[kRecordsAhead - 1].record.body;
-  prefetch(clamped(body, 0, kFetchedFirst));
+  if (body.size() > kFetchedFirst) {
+    prefetch(body.first(kFetchedFirst));
+  } else if (!body.empty()) {
+    // A loop of changing length would cost more than it saves.
+    prefetch_at(body.data());
+    prefetch_at(&body[body.size() / 2]);
+  }
   // The word that says how much of a dump is filled lies behind it.
-  prefetch(clamped(body, body.size() - 8));
+  if (!body.empty()) prefetch_at(&body.back());
 
   const Job& job = later[1];
   if (job.record.type != PERF_RECORD_SAMPLE) return;

@@ -138,12 +138,6 @@ ByteCursor without_sample_id(const Record& record) {
   return ByteCursor(record.body, record.order, before).u64();
 }
 
-std::uint64_t read_ip(const Record& record) {
-  const Event& event = *record.event;
-  if (!event.has(PERF_SAMPLE_IP)) return 0;
-  return ByteCursor(record.body, record.order, event.has(PERF_SAMPLE_IDENTIFIER) ? 8 : 0).u64();
-}
-
 Sample read_sample(const Record& record) {
   Sample sample;
   read_sample(record, sample);

@@ -101,7 +101,20 @@ SampleId read_sample_id(const Record& record);
 /// As `read_sample_id(record).time`, but quicker.
 std::uint64_t read_time(const Record& record);
 /// Of a sample; 0 if it has none.
-std::uint64_t read_ip(const Record& record);
+inline std::uint64_t read_ip(const Record& record) {
+  const Event& event = *record.event;
+  return event.has(PERF_SAMPLE_IP)
+             ? ByteCursor(record.body, record.order, event.has(PERF_SAMPLE_IDENTIFIER) ? 8 : 0).u64()
+             : 0;
+}
+/// Of a sample: as `read_sample_id`, but with only the pid, the tid and the time.
+inline SampleId read_thread(const Record& record) {
+  const Event& event = *record.event;
+  if (!event.has(PERF_SAMPLE_TID)) return {.time = record.time};
+  ByteCursor cursor(record.body, record.order,
+                    (event.has(PERF_SAMPLE_IDENTIFIER) ? 8 : 0) + (event.has(PERF_SAMPLE_IP) ? 8 : 0));
+  return {.pid = cursor.s32(), .tid = cursor.s32(), .time = record.time};
+}
 Sample read_sample(const Record& record);
 /// Quicker if `sample` still holds one of the same event.
 void read_sample(const Record& record, Sample& sample);

@@ -26,14 +26,15 @@ class SiteCache {
       entry.offset = offset;
       entry.key |= key;
     }
+    const Entry found = entry;
     // A frame that is put together first and then copied stalls the processor's store forwarding.
     StackFrame& frame = stack.frames.emplace_back();
     frame.ip = ip;
-    frame.location = entry.location;
-    frame.location_id = entry.location_id;
+    frame.location = found.location;
+    frame.location_id = found.location_id;
     frame.found_by = found_by;
-    frame.is_return_address = (entry.key & kStepsBack) != 0;
-    return *entry.rule;
+    frame.is_return_address = (found.key & kStepsBack) != 0;
+    return *found.rule;
   }
 
   /// Starts to fetch what `add_frame` will read for a sampled address.
