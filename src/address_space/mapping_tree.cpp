@@ -4,6 +4,8 @@
 #include <atomic>
 #include <random>
 
+#include "base/bytes.h"
+
 namespace perfsym::core {
 
 struct MappingTree::Node {
@@ -112,6 +114,9 @@ void MappingTree::replace(RuntimeAddress start, RuntimeAddress end, const Mappin
 
 const Mapping* MappingTree::find(RuntimeAddress address) const {
   for (const Node* node = root_.get(); node != nullptr;) {
+    // A change follows a search, and copying a node touches both its children.
+    prefetch_at(node->left.get());
+    prefetch_at(node->right.get());
     if (address < node->mapping.start) {
       node = node->left.get();
     } else if (address >= node->mapping.end) {

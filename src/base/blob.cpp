@@ -8,9 +8,20 @@
 #include <cerrno>
 #include <new>
 
+#include "base/address.h"
 #include "base/error.h"
 
 namespace perfsym::core {
+
+namespace {
+
+/// Linux aligns anonymous memory for huge pages only if its size is a multiple of theirs.
+std::uint64_t mapped_size(std::uint64_t size) {
+  constexpr std::uint64_t kHugePage = std::uint64_t{2} << 20U;
+  return size < kHugePage ? size : std::max(size, align_up(size, kHugePage));
+}
+
+}  // namespace
 
 /// A node in a list that a signal handler may walk at any moment. Nodes are reused, never freed.
 struct Blob::Registration {
@@ -39,7 +50,7 @@ Blob::~Blob() {
     registration_->size = 0;
     registration_->taken = false;
   }
-  if (data_ != nullptr) munmap(data_, size_);
+  if (data_ != nullptr) munmap(data_, backed_by_file_ ? size_ : mapped_size(size_));
 }
 
 void Blob::swap(Blob& other) noexcept {
@@ -86,10 +97,11 @@ Blob Blob::in_scratch_file(const File& file, std::uint64_t offset, std::uint64_t
 
 Blob Blob::allocate(std::uint64_t size) {
   if (size == 0) return {};
-  void* data = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  void* data =
+      mmap(nullptr, mapped_size(size), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
   if (data == MAP_FAILED) throw std::bad_alloc();
   // Blobs are filled from end to end, and a fault for each small page costs as much as inflating it.
-  madvise(data, size, MADV_HUGEPAGE);
+  madvise(data, mapped_size(size), MADV_HUGEPAGE);
   Blob blob;
   blob.data_ = static_cast<std::byte*>(data);
   blob.size_ = size;

@@ -70,13 +70,17 @@ std::uint32_t Aggregator::child_of(Worker& worker, std::uint32_t parent, const S
   worker.leaves.prefetch(node, leaf.location_id);
 }
 
-/// One worker at a time symbolizes while the others go on. If all did, they would wait for the same file to inflate.
-void Aggregator::between_batches(unsigned worker) {
+void Aggregator::finish_batch(unsigned worker) {
   add_leaves(workers_[worker]);
   std::vector<const Location*>& fresh = workers_[worker].fresh;
-  std::unique_lock lock(pending_mutex_);
+  const std::lock_guard lock(pending_mutex_);
   pending_.insert(pending_.end(), fresh.begin(), fresh.end());
   fresh.clear();
+}
+
+/// One worker at a time symbolizes while the others go on. If all did, they would wait for the same file to inflate.
+void Aggregator::look_up_names() {
+  std::unique_lock lock(pending_mutex_);
   if (pending_.empty() || std::exchange(is_symbolizing_, true)) return;
   const std::vector<const Location*> taken = std::exchange(pending_, {});
   lock.unlock();

@@ -11,9 +11,11 @@ class Aggregator : public SampleSink {
   explicit Aggregator(Session& session) : session_(session) {}
 
   [[nodiscard]] bool is_ordered() const override { return false; }
+  [[nodiscard]] bool names_each_sample() const override { return true; }
   void prepare(unsigned workers, unsigned slots) override;
   void add(Seat seat, const StackedSample& sample) override;
-  void between_batches(unsigned worker) override;
+  void finish_batch(unsigned worker) override;
+  void look_up_names() override;
 
   /// Symbolizes what is left. It can be called once.
   Profile finish();

@@ -116,17 +116,23 @@ class Pipeline {
   };
 
   bool take_batch(Batch& batch) {
-    std::unique_lock lock = lock_soon(replay_mutex_);
+    ChunkRef frontier;
+    const bool is_taken = replay_batch(batch, frontier);
+    // Page faults would otherwise be most of what the replay does, with all others waiting for it.
+    if (frontier) frontier->fetch_following();
+    if (head_start_) head_start_->load_files();
+    return is_taken;
+  }
+
+  bool replay_batch(Batch& batch, ChunkRef& frontier) {
+    const std::unique_lock lock = lock_soon(replay_mutex_);
     if (is_exhausted_ || !commits_.wait_for_slot(taken_)) return false;
     is_exhausted_ = true;  // and stays so if the replay throws
     is_exhausted_ = !replay_.fill(batch);
     ++taken_;
-    if (is_exhausted_) return false;
-    const ChunkRef frontier = session_.recording().frontier();
-    lock.unlock();
-    // Page faults would otherwise be most of what the replay does, with all others waiting for it.
-    if (frontier) frontier->fetch_following();
-    return true;
+    frontier = session_.recording().frontier();
+    if (head_start_) head_start_->note_files_of(batch);
+    return !is_exhausted_;
   }
 
   void work(unsigned worker) {
@@ -136,7 +142,7 @@ class Pipeline {
     for (Batch batch; take_batch(batch);) {
       if (!builder) builder.emplace(session_);
       const Seat seat{worker, static_cast<unsigned>((batch.number() - 1) % slots_)};
-      if (head_start_) head_start_->load_files_of(batch);
+
       for (const Job& job : batch.jobs()) {
         try {
           if (!job.is_sample()) {
@@ -155,7 +161,8 @@ class Pipeline {
       batch.clear();
       count_innermost(tally, innermost);
       commits_.finish(seat.slot);
-      sink_.between_batches(worker);
+      sink_.finish_batch(worker);
+      if (!head_start_ || head_start_->is_done()) sink_.look_up_names();
     }
     const std::lock_guard lock(result_mutex_);
     tally_.samples += tally.samples;

@@ -20,7 +20,7 @@ class SampleSink {
   [[nodiscard]] virtual bool is_ordered() const = 0;
   [[nodiscard]] virtual bool wants_records() const { return false; }
 
-  /// Whether `add` asks for the names of every sample. It is asked after `prepare`.
+  /// Whether the names of every sample will be needed. It is asked after `prepare`.
   [[nodiscard]] virtual bool names_each_sample() const { return false; }
 
   /// Called first, when all events are known.
@@ -28,8 +28,9 @@ class SampleSink {
   virtual void add(Seat seat, const StackedSample& sample) = 0;
   /// May throw CorruptInput, which skips the record.
   virtual void add_record(Seat /*seat*/, const Record& /*record*/, const ThreadView& /*view*/) {}
-  /// A chance for work that needs no batch.
-  virtual void between_batches(unsigned /*worker*/) {}
+  virtual void finish_batch(unsigned /*worker*/) {}
+  /// A chance to symbolize between batches. There is none while that would mean waiting for another worker's file.
+  virtual void look_up_names() {}
   /// Called for one slot at a time, in the order of the recording.
   virtual void commit(unsigned /*slot*/) {}
 };

@@ -15,6 +15,10 @@ void TimeOrder::start_run(const ChunkRef& chunk) {
   open_->chunk = chunk;
 }
 
+[[gnu::noinline]] void TimeOrder::insert_early(Entry entry) {
+  open_->entries.insert(std::ranges::upper_bound(open_->entries, entry.time, {}, &Entry::time), entry);
+}
+
 void TimeOrder::close_run() {
   if (!open_) return;
   latest_ = std::max(latest_, open_->entries.back().time);

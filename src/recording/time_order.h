@@ -18,9 +18,12 @@ class TimeOrder {
   };
 
   void push(Entry entry, const ChunkRef& chunk) {
-    if (!open_ || open_->chunk != chunk || entry.time < open_->entries.back().time ||
-        open_->entries.size() == kLongestRun)
+    if (!open_ || open_->chunk != chunk || open_->entries.size() == kLongestRun) {
       start_run(chunk);
+    } else if (entry.time < open_->entries.back().time) {
+      if (open_->entries.size() < kShortestRun) return insert_early(entry);
+      start_run(chunk);
+    }
     Entry& added = open_->entries.emplace_back();
     added.time = entry.time;
     added.record = entry.record;
@@ -51,12 +54,14 @@ class TimeOrder {
     std::uint64_t releases_until;
   };
 
+  static constexpr std::size_t kShortestRun = 256;  ///< Records in no order would otherwise each make a run.
   static constexpr std::size_t kLongestRun = 4096;  ///< Growing longer ones costs page faults.
 
   static bool is_later(const Head& a, const Head& b) {
     return a.time != b.time ? a.time > b.time : a.sequence > b.sequence;
   }
   void start_run(const ChunkRef& chunk);
+  void insert_early(Entry entry);
   void close_run();
   void merge_next_round();
   void retire_first();

@@ -9,12 +9,18 @@ namespace perfsym::core {
 
 namespace {
 
-void inflate_side_by_side(const ElfFile& file, const SymbolOptions& options) {
+/// The other sections and the symbol table take about as long as .debug_info alone.
+void read_side_by_side(const Image& image, const ElfFile& file, const SymbolOptions& options) {
   const Section* largest = file.section(".debug_info");
   if (options.inflating_jobs < 2 || largest == nullptr || (largest->flags & SHF_COMPRESSED) == 0) return;
   constexpr std::array kNames{".debug_info",     ".debug_str",     ".debug_abbrev",
                               ".debug_rnglists", ".debug_aranges", ".debug_line"};
-  parallel_for(kNames.size() - (options.lines ? 0 : 1), options.inflating_jobs, [&](std::size_t index) {
+  const std::size_t sections = kNames.size() - (options.lines ? 0 : 1);
+  parallel_for(sections + 1, options.inflating_jobs, [&](std::size_t index) {
+    if (index == sections) {
+      static_cast<void>(image.symbols());
+      return;
+    }
     try {
       static_cast<void>(file.content(kNames[index]));
     } catch (const CorruptInput&) {
@@ -41,7 +47,7 @@ const DebugInfo* Symbolizer::debug_info(const Image& image) {
   const ElfFile* file = image.debug_file();
   if (file == nullptr) return nullptr;
   const auto read = [&]() -> std::unique_ptr<DebugInfo> {
-    inflate_side_by_side(*file, options_);
+    read_side_by_side(image, *file, options_);
     try {
       if (file->section(".debug_info") != nullptr) return std::make_unique<DebugInfo>(image, *file, finder_);
     } catch (const CorruptInput& error) {
@@ -78,8 +84,10 @@ void Symbolizer::add_debug_frames(const Image& image, ElfAddress address, Resolu
 }
 
 Resolution Symbolizer::resolve(const Image& image, ElfAddress address) {
-  Resolution resolution{.address = address, .symbol = image.symbol_at(address)};
-  if (options_.inlines || options_.lines || resolution.symbol == nullptr) add_debug_frames(image, address, resolution);
+  Resolution resolution{.address = address};
+  if (options_.inlines || options_.lines || image.symbol_at(address) == nullptr)
+    add_debug_frames(image, address, resolution);
+  resolution.symbol = image.symbol_at(address);
   if (resolution.frames.empty()) {
     SourcePosition position = options_.lines ? image.position_at(address) : SourcePosition();
     if (!position.file.empty()) position.file = texts_.intern(position.file);

@@ -77,8 +77,9 @@ ByteCursor Unit::cursor_at(std::uint64_t offset) const {
 }
 
 const AbbreviationTable& Unit::abbreviations() const {
-  return abbreviations_.get([this] {
-    return AbbreviationTable({list_.sections().abbreviations, list_.sections().order, abbreviations_offset_}, layout_);
+  return *abbreviations_.get([this] {
+    return std::make_unique<const AbbreviationTable>(
+        ByteCursor(list_.sections().abbreviations, list_.sections().order, abbreviations_offset_), layout_);
   });
 }
 

@@ -73,7 +73,7 @@ class Unit {
   [[nodiscard]] Layout layout() const { return layout_; }
   [[nodiscard]] bool may_have_code() const { return may_have_code_; }
   [[nodiscard]] const Root& root() const {
-    return root_.get([this] { return read_root(); });
+    return *root_.get([this] { return std::make_unique<const Root>(read_root()); });
   }
   [[nodiscard]] const AbbreviationTable& abbreviations() const;
 
@@ -103,8 +103,9 @@ class Unit {
   std::optional<std::uint64_t> split_id_;
   Layout layout_;
   bool may_have_code_ = false;
-  Lazy<Root> root_;
-  Lazy<AbbreviationTable> abbreviations_;
+  // Most of the thousands of units of a file never need these.
+  Lazy<std::unique_ptr<const Root>> root_;
+  Lazy<std::unique_ptr<const AbbreviationTable>> abbreviations_;
 };
 
 /// The units of one .debug_info.
