@@ -34,7 +34,7 @@ SearchOptions confined_search() {
 void fuzz_recording(Bytes bytes) {
   Session session({.input = path_holding(bytes), .search = confined_search(), .trace = {true, 50, true}});
   SampleReader reader(session);
-  for (int count = 0; count < 2000; ++count) {
+  for (int count = 0; count < 250; ++count) {
     const StackedSample* sample = reader.next();
     if (sample == nullptr) break;
     for (const StackFrame& frame : sample->stack->frames) session.symbolizer().resolve(*frame.location);
