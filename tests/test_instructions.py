@@ -65,6 +65,33 @@ def test_branch_samples_are_the_breaks_in_the_stream():
     assert len(breaks) > 100 and all(pair in branches or (0, pair[1]) in branches for pair in breaks)
 
 
+def raw_etm_recording(packets):
+    """One ETMv4 unit on CPU 0, whose packets are stored without frames."""
+    recording = Recording(arch="aarch64")
+    unit = [0x4040404040404040, 0, 7, 0, 0x10, 0x28000EA1, 0x4100F422, 0x20001088, 0, 0xCC]
+    recording.add(70, recording.words([3, 1, 8 << 32 | 1, 0, *unit]))
+    payload = packets + bytes(-len(packets) % 8)
+    recording.records.append(recording.framed(71, recording.pack("QQQIiiI", len(payload), 0, 0, 0, -1, 0, 0)) + payload)
+    return recording.side(11, recording.words([0, len(packets), 0x100]), 7)
+
+
+def test_kernel_instructions_come_from_a_moved_vmlinux(tmp_path):
+    linked, loaded = 0xFFFF800008000000, 0xFFFF800012340000
+    source = b".globl _text\n_text: mov x0, 2\ncount_down: subs x0, x0, 1\nb.ne count_down\nret\n"
+    run("aarch64-linux-gnu-as", "-o", tmp_path / "start.o", input=source)
+    run("aarch64-linux-gnu-ld", "-e_text", f"-Ttext={linked:#x}", "start.o", "-o", "vmlinux", cwd=tmp_path)
+    start = bytes(11) + b"\x80" + b"\x01\x00" + b"\x04"  # synchronization, trace info, trace on
+    at_level_1 = b"\x85\0\0" + loaded.to_bytes(8, "little")[2:] + b"\x31"  # an address with its context
+    recording = raw_etm_recording(start + at_level_1 + b"\xf7\xf6\xf7")  # taken, not taken, taken
+    path = recording.kernel_mmap(loaded, 0x1000, loaded, "[kernel.kallsyms]_text").write(tmp_path)
+    rows = [row for row in json_lines("disasm", "-i", path, "--vmlinux", tmp_path / "vmlinux") if "ip" in row]
+    ran = [(0, "mov"), (4, "subs"), (8, "b.ne"), (4, "subs"), (8, "b.ne"), (12, "ret")]
+    assert [(row["ip"], row["vaddr"], row["text"].split()[0]) for row in rows] == [
+        (hex(loaded + offset), hex(linked + offset), name) for offset, name in ran
+    ]
+    assert [row["sym"] for row in rows] == ["_text"] + ["count_down"] * 5
+
+
 @pytest.mark.parametrize("kind, name", [(1, "Intel PT"), (4, "SPE")])
 def test_other_traces_get_one_line(tmp_path, kind, name):
     recording = Recording()

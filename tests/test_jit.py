@@ -2,7 +2,7 @@
 
 import forge
 from forge import Event, Recording
-from jit_files import jitdump, lines_record, load_record, move_record
+from jit_files import jitdump, lines_record, load_record, move_record, unwinding_record
 from tools import CHAIN, build_chain, json_lines, names, samples_of, symbols_of
 
 CODE = 0x7F0000000000
@@ -52,3 +52,14 @@ def test_code_without_rules_is_left_by_its_frame_pointer(tmp_path):
     plausible, implausible = samples_of(recording.write(tmp_path))
     assert (plausible["frames"][1]["sym"], plausible["frames"][1]["found_by"]) == ("outer", "frame-pointer")
     assert (len(implausible["frames"]), implausible["end"]) == (1, "no-unwind-rule")
+
+
+def test_a_jitdumps_own_tables_unwind_its_code(tmp_path):
+    program = build_chain(tmp_path, "-no-pie")
+    (tmp_path / "jit-7.dump").write_bytes(jitdump(unwinding_record(5, 29, 16), load_record(5, CODE, 29, "generated")))
+    event = Event(fields=forge.USUAL | forge.REGS_USER | forge.STACK_USER, flags=(USES_CLOCK_ID,), user_registers=0x1C0)
+    recording = Recording(event).mmap(0x400000, 0x3000, 0, program).mmap(0x1000, 0x1000, 0, tmp_path / "jit-7.dump")
+    stack = recording.words([0, 0, symbols_of(program)["outer"][0] + 5])
+    recording.mmap(CODE, 0x1000, 0, "//anon").sample(CODE + 28, chain=[], registers=[1, 0x7000, CODE + 28], stack=stack)
+    (sample,) = samples_of(recording.write(tmp_path))
+    assert names(sample)[:2] == ["generated", "outer"] and "found_by" not in sample["frames"][1]

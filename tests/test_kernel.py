@@ -1,6 +1,7 @@
 """The recording says where the kernel and its modules were; kallsyms only says what is in them."""
 
 import gzip
+import struct
 
 import forge
 import pytest
@@ -142,3 +143,32 @@ def test_explain_shows_the_shift(tmp_path):
         "explain", "0xffffffff8a001234", "-i", kernel_recording().write(tmp_path), "--kallsyms", tmp_path / "kallsyms"
     )
     assert (answer["shift"], answer["sym"]) == ("+0x7000", "disk_read")
+
+
+@pytest.mark.parametrize("guest", [False, True])
+def test_a_vmlinux_is_moved_to_the_recorded_address(tmp_path, guest):
+    source = (
+        ".globl _text\n_text: .skip 0x100\n.type schedule, @function\nschedule: .skip 0x100\n.size schedule, 0x100\n"
+    )
+    flags = ["-nostdlib", "-static", f"-Wl,-e_text,-Ttext={TEXT + 0x3000000:#x}"]
+    run("gcc", *flags, "-xassembler", "-", "-o", tmp_path / "vmlinux", input=source.encode())
+    path = kernel_recording(TEXT + 0x110, TEXT + 0x210, guest=guest).write(tmp_path)
+    assert innermost(path, f"--{'guest' * guest}vmlinux", tmp_path / "vmlinux") == ["schedule", "no-symbol"]
+
+
+def test_the_kallsyms_that_perf_record_kcore_saved(tmp_path):
+    (tmp_path / "kcore_dir").mkdir()
+    (tmp_path / "kcore_dir/kallsyms").write_text(kallsyms())
+    kernel_recording(TEXT + 0x110, MODULE + 0x1234).write(tmp_path, "data")
+    assert innermost(tmp_path) == ["schedule", "disk_read"]
+
+
+@pytest.mark.parametrize("running, name", [("ab", "disk_read"), ("cd", "no-module-symbols")])
+def test_a_running_module_of_another_build_gives_no_names(tmp_path, running, name):
+    for folder in "proc", "sys/module/disk/notes":
+        (tmp_path / folder).mkdir(parents=True)
+    (tmp_path / "proc/kallsyms").write_text(kallsyms())
+    note = struct.pack("=III4s", 4, 20, 3, b"GNU") + bytes.fromhex(running * 20)
+    (tmp_path / "sys/module/disk/notes/.note.gnu.build-id").write_bytes(note)
+    path = kernel_recording(MODULE + 0x1234).build_id("[disk]", "ab" * 20, mode=forge.KERNEL).write(tmp_path)
+    assert innermost(path, "--kallsyms", tmp_path / "proc/kallsyms") == [name]

@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import shlex
 import shutil
 import subprocess
 import time
@@ -149,6 +150,18 @@ def test_hotspot_on_hard_layouts(tmp_path, hotspot, settings, case):
     for truth in truths:
         shown = iter(stacks[times.index(str(truth["time"]))])
         assert all(any(name and name in frame["sym"] for name in shown) for frame in truth["frames"])
+
+
+def test_the_stream_follows_the_version_of_the_calling_hotspot(tmp_path):
+    source = """#include <stdio.h>
+#include <stdlib.h>
+int main(int count, char** words) { return count > 1 ? puts("hotspot 1.6.0") < 0 : system(getenv("PARSE")); }"""
+    run("gcc", "-xc", "-", "-o", tmp_path / "hotspot", input=source.encode())
+    parse = [f"{PERFSYM}-perfparser", "--input", str(DEMO[1]), "--sysroot", str(DEMO[3])]
+    old, new = (run(*parse, env={"PERFSYM_HOTSPOT_VERSION": version}).stdout for version in ("1.3", "1.6"))
+    assert (
+        run(tmp_path / "hotspot", env={"PARSE": "exec " + shlex.join(parse)}).stdout == new != old == run(*parse).stdout
+    )
 
 
 def test_the_parsers_exit_statuses(tmp_path):

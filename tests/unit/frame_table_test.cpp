@@ -10,7 +10,18 @@
 namespace perfsym::core {
 namespace {
 
-/// Compares the frame address rule with libdw's, all through the C library's code.
+/// Where libdw says that a register is saved, counted from the CFA.
+std::optional<std::int64_t> slot_by_libdw(Dwarf_Frame* frame, int number) {
+  std::array<Dwarf_Op, 3> room{};
+  Dwarf_Op* operations = nullptr;
+  std::size_t count = 0;
+  if (dwarf_frame_register(frame, number, room.data(), &operations, &count) != 0 || count != 2 ||
+      operations[0].atom != DW_OP_call_frame_cfa || operations[1].atom != DW_OP_plus_uconst)
+    return std::nullopt;
+  return static_cast<std::int64_t>(operations[1].number);
+}
+
+/// Compares the frame address and the saved registers with libdw's, all through the C library's code.
 TEST(FrameTable, AgreesWithLibdwOnTheCLibrary) {
   Dl_info library{};
   ASSERT_NE(dladdr(reinterpret_cast<void*>(&fopen), &library), 0);
@@ -36,6 +47,13 @@ TEST(FrameTable, AgreesWithLibdwOnTheCLibrary) {
     const FrameRow row = row_at(*entry, at);
     ASSERT_EQ(row.cfa_register, operations->number) << std::hex << at.value;
     ASSERT_EQ(row.cfa_offset, static_cast<std::int64_t>(operations->number2)) << std::hex << at.value;
+    for (unsigned number = 0; number < kRegisterCount; ++number) {
+      const RegisterRule& rule = row.registers[number];
+      const bool is_saved = rule.kind == RegisterRule::Kind::at_offset && rule.number != 0;
+      ASSERT_EQ(is_saved ? std::optional<std::int64_t>(rule.number) : std::nullopt,
+                slot_by_libdw(found, static_cast<int>(number)))
+          << std::hex << at.value;
+    }
     ++compared;
   }
   EXPECT_GT(compared, 100000U);

@@ -65,7 +65,8 @@ TEST_P(PageModel, AgreesAfterRandomMmapsForksAndExecs) {
                    time);
       for (std::uint64_t page = 0; page < count; ++page) model[process][first + page] = {path, offset + page * kPage};
     }
-    snapshots.emplace_back(host.view(pid, pid, time), model[process]);
+    // Between snapshots the tree changes in place.
+    if (random() % GetParam() == 0) snapshots.emplace_back(host.view(pid, pid, time), model[process]);
   }
 
   // Checking only now also shows that no later change has reached into an earlier view.

@@ -3,6 +3,7 @@
 #include <gtest/gtest.h>
 
 #include "base/text.h"
+#include "base/text_buffer.h"
 #include "symbols/demangle.h"
 
 namespace perfsym::core {
@@ -22,6 +23,24 @@ TEST(Printable, SpellsOutWhatATerminalWouldObey) {
   EXPECT_EQ(printable("a\x1b[2J\nb"), R"(a\x1b[2J\x0ab)");
   EXPECT_EQ(printable("\xc2\x9b"), R"(\xc2\x9b)");
   EXPECT_EQ(printable("größe\xff"), R"(größe\xff)");
+}
+
+TEST(Printable, FindsAControlCharacterAnywhereInALongName) {
+  for (std::size_t at = 0; at < 50; ++at) {
+    const std::string before(at, 'a');
+    const std::string after(50 - at, 'b');
+    EXPECT_EQ(printable(fmt::format("{}\x7f{}", before, after)), fmt::format(R"({}\x7f{})", before, after));
+  }
+}
+
+TEST(PaddedHex, IsWhatPrintfGives) {
+  for (const std::uint64_t digits : {0x0123456789abcdefU, 0xfedcba9876543210U, 0x9a000000a0000009U}) {
+    for (unsigned shift = 0; shift < 64; ++shift) {
+      std::string text(16, '?');
+      write_padded_hex(text.data(), digits >> shift);
+      EXPECT_EQ(text, fmt::format("{:16x}", digits >> shift));
+    }
+  }
 }
 
 TEST(ReadableName, HasNoParametersHashesOrVersions) {

@@ -20,12 +20,12 @@ class ExportCommand : public Command {
     line.choice("--format", "folded|jsonl|pprof|firefox", "What to write (default: folded)",
                 [this](std::size_t index) { format_ = static_cast<Format>(index); });
     declare_output(line);
-    declare_weight(line, weight_, "samples; period with --off-cpu");
+    weight_.declare(line);
     input_.declare(line);
   }
 
   int run(const std::vector<std::string>& /*arguments*/) override {
-    if (weight_ && format_ != Format::folded) throw UsageError("--weight is only for --format folded");
+    if (weight_.is_given() && format_ != Format::folded) throw UsageError("--weight is only for --format folded");
     if (format_ == Format::pprof && output_path_ == "-" && isatty(STDOUT_FILENO) != 0)
       throw UsageError("pprof's format is binary; give -o FILE");
     input_.session.symbols.lines = format_ != Format::folded;
@@ -33,8 +33,7 @@ class ExportCommand : public Command {
     Analysis& analysis = analysis_.emplace(input_, format_ == Format::jsonl && output_path_ == "-");
     if (format_ == Format::folded) {
       const Profile profile = analysis.aggregate();
-      tree_.add(profile, &analysis.choose_event(profile),
-                weight_.value_or(input_.session.off_cpu ? Weight::period : Weight::samples));
+      tree_.add(profile, &analysis.choose_event(profile), weight_.value(input_.session));
       tree_.sort();
       write_folded(tree_, output);
     } else if (format_ == Format::jsonl) {
@@ -57,7 +56,7 @@ class ExportCommand : public Command {
 
   InputOptions input_;
   Format format_ = Format::folded;
-  std::optional<Weight> weight_;
+  StackWeightOption weight_;
   CallTree tree_{CallTree::Style::names_only};
 };
 

@@ -13,4 +13,18 @@ inline void declare_weight(CommandLine& line, std::optional<Weight>& weight, std
               [&weight](std::size_t index) { weight = static_cast<Weight>(index); });
 }
 
+/// The weight of a stack in a flame graph, or in the input for one.
+class StackWeightOption {
+ public:
+  void declare(CommandLine& line) { declare_weight(line, chosen_, "samples; period with --off-cpu"); }
+
+  [[nodiscard]] bool is_given() const { return chosen_.has_value(); }
+  [[nodiscard]] Weight value(const SessionOptions& session) const {
+    return chosen_.value_or(session.off_cpu ? Weight::period : Weight::samples);
+  }
+
+ private:
+  std::optional<Weight> chosen_;
+};
+
 }  // namespace perfsym::core

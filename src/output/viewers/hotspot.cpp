@@ -136,10 +136,17 @@ void HotspotSink::on_record(const Record& record) {
   }
 }
 
+void HotspotSink::note_progress(double share) {
+  const std::lock_guard lock(progress_mutex_);
+  progress_.push_back(share);
+}
+
 void HotspotSink::commit(unsigned slot) {
   TimelineSink::commit(slot);
-  if (const double progress = progress_; progress >= sent_progress_ + 0.01)
-    stream_.event(Type::progress, sent_progress_ = progress);
+  if (const std::lock_guard lock(progress_mutex_); !progress_.empty()) {
+    if (progress_.front() >= sent_progress_ + 0.01) stream_.event(Type::progress, sent_progress_ = progress_.front());
+    progress_.pop_front();
+  }
   write_if_large(stream_.buffer, output_);
 }
 

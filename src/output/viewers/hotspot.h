@@ -17,8 +17,8 @@ class HotspotSink : public TimelineSink {
 
   [[nodiscard]] bool wants_records() const override { return true; }
   void commit(unsigned slot) override;
-  /// Safe on any thread.
-  void note_progress(double share) { progress_ = share; }
+  /// For each batch in turn, before it is committed. Safe on any thread.
+  void note_progress(double share);
   /// Sends these and the reasons for unknown frames and cut stacks, for Hotspot's summary.
   void finish(const std::vector<std::string>& warnings);
 
@@ -39,7 +39,8 @@ class HotspotSink : public TimelineSink {
   unsigned minor_version_;
   OutputFile& output_;
   HotspotStream stream_;
-  std::atomic<double> progress_ = 0;
+  std::mutex progress_mutex_;
+  std::deque<double> progress_;  ///< It is sent with its own batch, so that the stream does not depend on timing.
   double sent_progress_ = 0;
   Numbering<std::string> strings_;
   Numbering<const Event*> attributes_;
