@@ -27,7 +27,7 @@ test:
 	@ctest --test-dir $(BUILD) --output-on-failure -j 2 -LE clients
 
 test-clients:
-	@scripts/install-packages build test clients
+	@scripts/install-packages build test clients deb
 	@cmake -G Ninja -S . -B $(BUILD) -DBUILD_TESTING=ON $(CMAKE_FLAGS)
 	@cmake --build $(BUILD)
 	@ctest --test-dir $(BUILD) --output-on-failure -j 2 -L clients
@@ -38,4 +38,5 @@ lint:
 	@scripts/lint $(BUILD)
 
 deb: all
+	@scripts/install-packages deb
 	@cd $(BUILD) && cpack

@@ -2,6 +2,7 @@
 """Times forged recordings at two sizes, ten times apart: growth.py"""
 
 import importlib
+import shutil
 import sys
 import tempfile
 from collections.abc import Callable
@@ -9,7 +10,7 @@ from pathlib import Path
 from random import Random
 from typing import Any
 
-from timing import PERFSYM, PROJECT, Command, in_turns, show
+from timing import PERFSYM, PROJECT, Command, in_turns, instructions_of, show
 
 sys.path.insert(0, str(PROJECT / "tests/support"))
 Recording = importlib.import_module("forge").Recording
@@ -65,6 +66,9 @@ def main() -> None:
                 fill(recording, count, folder)
                 commands[f"{count:,}"] = [PERFSYM, "export", "-i", recording.write(folder), "--perf-map-dir", folder]
             show(fill.__name__, in_turns(commands))
+            if shutil.which("valgrind"):
+                small, large = (instructions_of([*command, "--jobs", 1]) for command in commands.values())
+                print(f"{fill.__name__:14}{'instructions':44}{large / small:9.2f} x")
 
 
 if __name__ == "__main__":

@@ -30,7 +30,8 @@ def record(*arguments: str | Path) -> Path:
 
 
 def tiny() -> None:
-    data = record("-e", "cpu-clock:u", "-F", "20000", "--call-graph", "dwarf", "true")
+    """Its samples lie in the C library, whose debug information then has to be inflated."""
+    data = record("-e", "cpu-clock:u", "-F", "20000", "--call-graph", "dwarf", "ls", "-l", SCRATCH.name)
     show(
         "tiny",
         in_turns(

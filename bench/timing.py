@@ -41,6 +41,16 @@ def measure(command: Command) -> Run:
         return Run(seconds, int(Path(home, "peak").read_text()) / 1024)
 
 
+def instructions_of(command: Command) -> int:
+    """Unlike its time, this does not depend on what fits into the processor's caches."""
+    counted = ["valgrind", "--tool=cachegrind", "--cache-sim=no", "--cachegrind-out-file=/dev/stdout"]
+    with tempfile.TemporaryDirectory() as home:
+        report = subprocess.check_output(
+            [*counted, *map(str, command)], env={"PATH": os.environ["PATH"], "HOME": home}, stderr=subprocess.DEVNULL
+        )
+    return int(report.rsplit(b"summary:", 1)[1])
+
+
 def in_turns(
     commands: Mapping[str, Command], runs: int = 5, before: Callable[[], None] | None = None
 ) -> dict[str, Run]:
