@@ -37,7 +37,7 @@ void Analysis::run(SampleSink& sink) {
   tally_ = run_pipeline(session_, sink);
   clear_progress();
   // An empty result must not take the place of an earlier output.
-  if (tally_->samples == 0 && !sink.wants_records()) session_.check_corruption();
+  if (tally_->samples() == 0 && !sink.wants_records()) session_.check_corruption();
 }
 
 Profile Analysis::aggregate() {
@@ -64,19 +64,19 @@ const Event& Analysis::choose_event(const Profile& profile) {
 
 std::string Analysis::doctor_hint() {
   if (!tally_) return "";
-  const std::uint64_t samples = tally_->samples;
+  const std::uint64_t samples = tally_->samples();
   const std::uint64_t unnamed = tally_->unnamed(session_.symbolizer());
   std::vector<std::string> troubles;
   if (unnamed > samples / 10) troubles.push_back(percentage(unnamed, samples) + " of samples are in unknown functions");
-  if (tally_->cut_stacks > samples / 10)
-    troubles.push_back(percentage(tally_->cut_stacks, samples) + " of stacks are cut");
+  if (tally_->cut_stacks() > samples / 10)
+    troubles.push_back(percentage(tally_->cut_stacks(), samples) + " of stacks are cut");
   return troubles.empty() ? "" : fmt::format("{}; `perfsym doctor` says why", fmt::join(troubles, " and "));
 }
 
 std::vector<std::string> Analysis::warnings() {
   std::vector<std::string> lines = session_.warnings();
   const SampleFilter& filter = session_.options().filter;
-  if (tally_ && tally_->samples == 0 && session_.recording().damage().truncation.empty()) {
+  if (tally_ && tally_->samples() == 0 && session_.recording().damage().truncation.empty()) {
     lines.insert(lines.begin(), session_.recording().name() + (filter.looks_at_origin() || filter.looks_at_code()
                                                                    ? ": no sample passes the filters"
                                                                    : ": it has no samples"));

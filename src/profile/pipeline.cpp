@@ -53,24 +53,6 @@ class CommitQueue {
   bool is_abandoned_ = false;
 };
 
-void count_sample(Tally& tally, const Stack& stack, std::vector<Tally::Innermost>& innermost) {
-  ++tally.samples;
-  if (is_cut(stack.end) && stack.end != StackEnd::depth_limit) ++tally.cut_stacks;
-  if (stack.frames.empty()) return;
-  Tally::Innermost& added = innermost.emplace_back();
-  added.location = stack.frames.front().location;
-  added.id = stack.frames.front().location_id;
-}
-
-/// In one loop the cache misses overlap.
-void count_innermost(Tally& tally, std::vector<Tally::Innermost>& innermost) {
-  for (const auto& [location, id, samples] : innermost) {
-    if (id >= tally.innermost.size()) tally.innermost.resize(id + id / 4 + 1);
-    tally.innermost[id] = {location, id, tally.innermost[id].samples + 1};
-  }
-  innermost.clear();
-}
-
 /// The lock is held so briefly that going to sleep for it would cost more than the wait.
 std::unique_lock<std::mutex> lock_soon(std::mutex& mutex) {
   constexpr int kTries = 2000;
@@ -138,18 +120,16 @@ class Pipeline {
   void work(unsigned worker) {
     std::optional<StackBuilder> builder;
     Tally tally;
-    std::vector<Tally::Innermost> innermost;
     for (Batch batch; take_batch(batch);) {
       if (!builder) builder.emplace(session_);
       const Seat seat{worker, static_cast<unsigned>((batch.number() - 1) % slots_)};
-
       for (const Job& job : batch.jobs()) {
         try {
           if (!job.is_sample()) {
             sink_.add_record(seat, job.record, *job.view);
           } else if (const StackedSample* sample =
                          builder->build(job, {&job + 1, std::to_address(batch.jobs().end())})) {
-            count_sample(tally, *sample->stack, innermost);
+            tally.count(*sample->stack);
             sink_.add(seat, *sample);
           }
         } catch (const CorruptInput& error) {
@@ -159,16 +139,13 @@ class Pipeline {
         }
       }
       batch.clear();
-      count_innermost(tally, innermost);
+      tally.finish_batch();
       commits_.finish(seat.slot);
       sink_.finish_batch(worker);
       if (!head_start_ || head_start_->is_done()) sink_.look_up_names();
     }
     const std::lock_guard lock(result_mutex_);
-    tally_.samples += tally.samples;
-    tally_.cut_stacks += tally.cut_stacks;
-    std::ranges::copy_if(tally.innermost, std::back_inserter(tally_.innermost),
-                         [](const auto& entry) { return entry.samples > 0; });
+    tally_.add(tally);
   }
 
   void note_failure(Failure failure) {
@@ -193,13 +170,6 @@ class Pipeline {
 };
 
 }  // namespace
-
-std::uint64_t Tally::unnamed(Symbolizer& symbolizer) const {
-  std::uint64_t total = 0;
-  for (const auto& [location, id, count] : innermost)
-    total += symbolizer.resolve(*location, id).reason == Reason::none ? 0 : count;
-  return total;
-}
 
 Tally run_pipeline(Session& session, SampleSink& sink) { return Pipeline(session, sink).run(); }
 

@@ -2,6 +2,7 @@
 
 #include "profile/replay.h"
 #include "profile/stack_builder.h"
+#include "profile/tally.h"
 
 namespace perfsym::core {
 
@@ -33,20 +34,6 @@ class SampleSink {
   virtual void look_up_names() {}
   /// Called for one slot at a time, in the order of the recording.
   virtual void commit(unsigned /*slot*/) {}
-};
-
-/// How well the stacks came out.
-struct Tally {
-  struct Innermost {
-    const Location* location = nullptr;
-    std::uint32_t id = 0;
-    std::uint64_t samples = 0;
-  };
-  std::uint64_t samples = 0;
-  std::uint64_t cut_stacks = 0;
-  std::vector<Innermost> innermost;  ///< In no order.
-
-  [[nodiscard]] std::uint64_t unnamed(Symbolizer& symbolizer) const;
 };
 
 /// Replays in order, works in parallel and commits in order.

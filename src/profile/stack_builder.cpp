@@ -3,8 +3,6 @@
 namespace perfsym::core {
 namespace {
 
-constexpr std::size_t kFetchedFirst = 384;
-
 CpuMode mode_of_context(std::uint64_t marker, CpuMode before) {
   switch (marker) {
     case PERF_CONTEXT_HV: return CpuMode::hypervisor;
@@ -38,7 +36,7 @@ StackBuilder::StackBuilder(Session& session)
 }
 
 const StackedSample* StackBuilder::build(const Job& job, std::span<const Job> later) {
-  if (options_.stacks == StackDetail::whole) prefetch_for(later);
+  if (options_.stacks == StackDetail::whole) lookahead_.advance(later);
   if (job.made != nullptr) {
     static_cast<Sample&>(sample_) = *job.made;
   } else {
@@ -59,42 +57,6 @@ const StackedSample* StackBuilder::build(const Job& job, std::span<const Job> la
     sample_.period = job.period;
   }
   return &sample_;
-}
-
-/// Each step reads what the one before has fetched.
-[[gnu::flatten]] void StackBuilder::prefetch_for(std::span<const Job> later) {
-  constexpr std::size_t kRecordsAhead = 4;
-  upcoming_dump_ = std::exchange(dump_after_next_, {});
-  if (later.size() < kRecordsAhead) return;
-  const Bytes body = later[kRecordsAhead - 1].record.body;
-  if (body.size() > kFetchedFirst) {
-    prefetch(body.first(kFetchedFirst));
-  } else if (!body.empty()) {
-    // A loop of changing length would cost more than it saves.
-    prefetch_at(body.data());
-    prefetch_at(&body[body.size() / 2]);
-  }
-  // The word that says how much of a dump is filled lies behind it.
-  if (!body.empty()) prefetch_at(&body.back());
-
-  const Job& job = later[1];
-  if (job.record.type != PERF_RECORD_SAMPLE) return;
-  try {
-    const CpuMode mode = job.record.mode();
-    sites_.prefetch(job.view->space(mode), is_kernel(mode), {read_ip(job.record)});
-    if (job.record.event->has_stack_dumps()) prefetch_dump(job.record);
-  } catch (const CorruptInput&) {
-    return;  // it is reported in its turn
-  }
-}
-
-[[gnu::noinline]] void StackBuilder::prefetch_dump(const Record& record) {
-  read_sample(record, later_sample_);
-  const Bytes dump = later_sample_.stack_dump;
-  prefetch(clamped(dump, 0, kFetchedFirst));
-  dump_after_next_ = clamped(dump, kFetchedFirst);
-  if (const auto start = later_sample_.user_registers.get(sampled_stack_pointer_))
-    footprint_of(later_sample_).prefetch({*start, dump});
 }
 
 const Location& StackBuilder::sampled_location() const {
@@ -198,9 +160,13 @@ void StackBuilder::add_unwound_frames() {
     return;
   }
   const SampledRegisters& sampled = sample_.user_registers;
-  UnwindRequest request{
-      *architecture,      sample_.view->user,     {},     {0, sample_.stack_dump, sample_.stack_was_cut},
-      options_.max_stack, &footprint_of(sample_), trail_, upcoming_dump_};
+  UnwindRequest request{.architecture = *architecture,
+                        .space = sample_.view->user,
+                        .memory{0, sample_.stack_dump, sample_.stack_was_cut},
+                        .max_frames = options_.max_stack,
+                        .footprint = &lookahead_.footprint_for(sample_, *architecture),
+                        .trail = trail_,
+                        .upcoming = lookahead_.upcoming_dump()};
   const std::uint64_t word_mask = architecture->word_size == 8 ? UINT64_MAX : UINT32_MAX;
   std::size_t position = 0;
   for (std::uint64_t left = sampled.mask; left != 0; left &= left - 1, ++position) {
@@ -218,7 +184,6 @@ void StackBuilder::add_unwound_frames() {
   request.registers.instruction_pointer = *ip & word_mask;
   request.memory.start = request.registers.values[architecture->stack_pointer];
   if (trail_ != nullptr) trail_->clear();
-  sampled_stack_pointer_ = architecture->sampled_stack_pointer;
   unwind(request, sites_, stack_);
 }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "profile/batch.h"
+#include "profile/lookahead.h"
 #include "profile/session.h"
 #include "unwind/unwinder.h"
 
@@ -30,11 +30,6 @@ class StackBuilder {
   [[nodiscard]] const Architecture* user_architecture() const;
 
  private:
-  void prefetch_for(std::span<const Job> later);
-  void prefetch_dump(const Record& record);
-  Footprint& footprint_of(const Sample& sample) {
-    return footprints_[static_cast<std::uint32_t>(sample.tid) % footprints_.size()];
-  }
   void build_whole_stack(const Job& job);
   [[nodiscard]] const Location& sampled_location() const;
   /// Returns whether the chain's user part was deferred.
@@ -47,15 +42,11 @@ class StackBuilder {
   Session& session_;
   const SessionOptions& options_;
   SiteCache sites_;
+  Lookahead lookahead_{sites_};
   std::array<const Architecture*, 2> architectures_;  ///< Of 64-bit and of 32-bit processes.
   bool is_architecture_named_;
   StackedSample sample_;
   Stack stack_;
-  Sample later_sample_;
-  Bytes upcoming_dump_;  ///< What has not been fetched of it.
-  Bytes dump_after_next_;
-  unsigned sampled_stack_pointer_ = 0;  ///< In the architecture of the last dump.
-  std::array<Footprint, 64> footprints_;
   const UnwindRule* last_rule_ = nullptr;
   std::vector<Registers>* trail_ = nullptr;
 };

@@ -10,8 +10,6 @@ namespace {
 // The kernel maps a file's cached pages in blocks of up to this size, so only whole blocks stay evicted.
 constexpr std::uint64_t kWindowSize = std::uint64_t{2} << 20;
 
-constexpr std::uint64_t kFetchedAhead = kWindowSize;
-
 }  // namespace
 
 struct MappedSource::Content {
@@ -30,7 +28,7 @@ class MappedSource::Window : public Chunk {
   void evict() const override { release_pages(); }
 
   void fetch_following() const override {
-    const std::uint64_t end = offset + size_ + kFetchedAhead;
+    const std::uint64_t end = offset + size_ + kWindowSize;
     std::uint64_t done = content_->fetched_until;
     if (done >= end || !content_->fetched_until.compare_exchange_strong(done, end)) return;
     const std::uint64_t first = std::max(done, offset + size_);

@@ -15,6 +15,7 @@ namespace {
 
 /// When a round is longer than this, its pages are given up behind the scan and fetched again in their turn.
 constexpr std::uint64_t kResidentRoundSize = 32 * limits::kMebibyte;
+/// Scanning further ahead than this would only take memory.
 constexpr std::uint64_t kLongestLead = 8 * limits::kMebibyte;
 /// A pipe's metadata comes before its first sample, but not necessarily before this many other records.
 constexpr std::size_t kMetadataSearchLength = 1 << 16;
@@ -98,9 +99,13 @@ void Recording::add_part(std::unique_ptr<ChunkSource> source, std::uint64_t size
   total_size_ += size;
 }
 
-bool Recording::read_record() try { return parts_.front().records->next(scanned_); } catch (const CorruptInput& error) {
-  scan_failure_ = error.what();
-  return false;
+bool Recording::read_record() {
+  try {
+    return parts_.front().records->next(scanned_);
+  } catch (const CorruptInput& error) {
+    scan_failure_ = error.what();
+    return false;
+  }
 }
 
 [[gnu::noinline]] std::uint32_t Recording::scan() {
