@@ -17,10 +17,6 @@ endif()
 add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers -ffile-prefix-map=${PROJECT_SOURCE_DIR}/=)
 # GCC 12 gives these falsely: for std::string's operator+, and for private types in a unity build.
 add_compile_options("$<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-restrict;-Wno-subobject-linkage>")
-if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
-  # GCC would copy and clear structures of a few hundred bytes with "rep", which is slow to start.
-  add_compile_options(-mstringop-strategy=libcall)
-endif()
 add_compile_definitions(PERFSYM_VERSION="${PROJECT_VERSION}")
 add_link_options(LINKER:--as-needed)
 if(PERFSYM_WERROR)

@@ -3,6 +3,7 @@
 #include <atomic>
 
 #include "base/address.h"
+#include "recording/disk_reader.h"
 
 namespace perfsym::core {
 namespace {
@@ -15,6 +16,7 @@ constexpr std::uint64_t kWindowSize = std::uint64_t{2} << 20;
 struct MappedSource::Content {
   Blob file;
   std::atomic<std::uint64_t> fetched_until = 0;
+  DiskReader disk{file};
 };
 
 class MappedSource::Window : public Chunk {
@@ -31,6 +33,7 @@ class MappedSource::Window : public Chunk {
     const std::uint64_t end = offset + size_ + kWindowSize;
     std::uint64_t done = content_->fetched_until;
     if (done >= end || !content_->fetched_until.compare_exchange_strong(done, end)) return;
+    content_->disk.follow(end);
     const std::uint64_t first = std::max(done, offset + size_);
     content_->file.fetch(clamped(content_->file.bytes(), first, end - first));
   }

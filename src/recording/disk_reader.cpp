@@ -1,0 +1,49 @@
+#include "recording/disk_reader.h"
+
+#include <sys/resource.h>
+
+#include <system_error>
+
+#include "base/address.h"
+#include "base/limits.h"
+
+namespace perfsym::core {
+
+long DiskReader::blocks_read() {
+  rusage usage{};
+  getrusage(RUSAGE_SELF, &usage);
+  return usage.ru_inblock;
+}
+
+void DiskReader::follow(std::uint64_t offset) {
+  const std::lock_guard lock(mutex_);
+  offset_ = std::max(offset_, offset);
+  if (thread_.joinable()) {
+    moved_.notify_one();
+    return;
+  }
+  if (offset >= file_.bytes().size() || blocks_read() == blocks_at_start_) return;
+  try {
+    thread_ = std::jthread([this](const std::stop_token& stop) { run(stop); });
+  } catch (const std::system_error&) {
+    return;  // out of threads, the workers wait for the disk themselves
+  }
+}
+
+void DiskReader::run(const std::stop_token& stop) {
+  constexpr std::uint64_t kStep = 2 * limits::kMebibyte;
+  constexpr std::uint64_t kLead = 128 * limits::kMebibyte;
+  for (std::uint64_t at = 0; at < file_.bytes().size(); at += kStep) {
+    std::unique_lock lock(mutex_);
+    moved_.wait(lock, stop, [&] { return at < offset_ + kLead; });
+    if (stop.stop_requested()) return;
+    at = std::max(at, align_up(offset_, kStep));
+    lock.unlock();
+    // Touching one page has the system read all of the step, and start on the next.
+    const Bytes step = clamped(file_.bytes(), at, kStep);
+    file_.fetch(clamped(step, 0, 1));
+    file_.evict(step);
+  }
+}
+
+}  // namespace perfsym::core
