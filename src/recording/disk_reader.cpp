@@ -3,16 +3,18 @@
 #include <sys/resource.h>
 
 #include <system_error>
+#include <utility>
 
 #include "base/address.h"
 #include "base/limits.h"
 
 namespace perfsym::core {
 
-long DiskReader::blocks_read() {
+std::uint64_t DiskReader::bytes_read() {
+  constexpr std::uint64_t kBlockSize = 512;
   rusage usage{};
   getrusage(RUSAGE_SELF, &usage);
-  return usage.ru_inblock;
+  return kBlockSize * static_cast<std::uint64_t>(usage.ru_inblock);
 }
 
 void DiskReader::follow(std::uint64_t offset) {
@@ -22,7 +24,9 @@ void DiskReader::follow(std::uint64_t offset) {
     moved_.notify_one();
     return;
   }
-  if (offset >= file_.bytes().size() || blocks_read() == blocks_at_start_) return;
+  // Less than this is a folder or a piece of a binary.
+  const std::uint64_t before = std::exchange(bytes_read_, bytes_read());
+  if (offset >= file_.bytes().size() || bytes_read_ - before < limits::kMebibyte) return;
   try {
     thread_ = std::jthread([this](const std::stop_token& stop) { run(stop); });
   } catch (const std::system_error&) {

@@ -18,12 +18,13 @@ class DiskReader {
   void follow(std::uint64_t offset);
 
  private:
-  static long blocks_read();
+  /// By this process, from any disk.
+  static std::uint64_t bytes_read();
   void run(const std::stop_token& stop);
 
   const Blob& file_;
-  const long blocks_at_start_ = blocks_read();
   std::mutex mutex_;
+  std::uint64_t bytes_read_ = bytes_read();
   std::condition_variable_any moved_;
   std::uint64_t offset_ = 0;
   std::jthread thread_;
