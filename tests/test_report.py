@@ -113,3 +113,11 @@ def test_off_cpu_time_of_a_real_sleep():
         time for stack, time in folded(*arguments, "--off-cpu", "--comms", "sleep").items() if "nanosleep" in stack
     )
     assert ours / 1e9 == pytest.approx(slept, rel=0.001) and slept == pytest.approx(0.2, rel=0.1)
+
+
+def test_threads_of_one_name_have_a_row_each_but_share_their_stacks(tmp_path):
+    recording = Recording().comm("pool").comm("pool", tid=8).sample(1).sample(1, tid=8).sample(1, tid=8)
+    path = recording.write(tmp_path)
+    rows = json_lines("report", "--sort", "thread", "-i", path)
+    assert [(row["pid"], row["tid"], row["self_samples"]) for row in rows] == [(7, 8, 2), (7, 7, 1)]
+    assert folded("-i", path) == {"pool;[unknown]": 3}

@@ -9,7 +9,6 @@
 #include "base/text.h"
 #include "cli/terminal.h"
 #include "output/wording.h"
-#include "profile/aggregator.h"
 
 namespace perfsym::core {
 namespace {
@@ -40,8 +39,8 @@ void Analysis::run(SampleSink& sink) {
   if (tally_->samples() == 0 && !sink.wants_records()) session_.check_corruption();
 }
 
-Profile Analysis::aggregate() {
-  Aggregator aggregator(session_);
+Profile Analysis::aggregate(Aggregator::Threads threads) {
+  Aggregator aggregator(session_, threads);
   run(aggregator);
   Profile profile = aggregator.finish();
   clear_progress();

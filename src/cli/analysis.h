@@ -4,8 +4,8 @@
 
 #include "base/output_file.h"
 #include "cli/options/input_options.h"
+#include "profile/aggregator.h"
 #include "profile/pipeline.h"
-#include "profile/profile.h"
 
 namespace perfsym::core {
 
@@ -17,7 +17,8 @@ class Analysis {
 
   Session& session() { return session_; }
   void run(SampleSink& sink);
-  Profile aggregate();
+  /// The roots have pids and tids only if the threads are kept apart.
+  Profile aggregate(Aggregator::Threads threads = Aggregator::Threads::merged_by_name);
   /// The first with samples. Says so if there are others.
   const Event& choose_event(const Profile& profile);
   /// For when the output is complete. Throws Error if the recording is corrupt.

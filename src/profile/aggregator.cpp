@@ -28,14 +28,19 @@ std::uint32_t Aggregator::child_of(Worker& worker, std::uint32_t parent, const S
   worker.new_leaves.clear();
 }
 
-[[gnu::noinline]] Aggregator::Trail& Aggregator::find_trail(Worker& worker, const RootKey& key, std::string_view comm) {
+[[gnu::noinline]] Aggregator::Trail& Aggregator::find_trail(Worker& worker, const RootKey& key,
+                                                            std::string_view comm) const {
   std::unique_ptr<Trail>& trail = worker.trails[key];
-  if (!trail) {
-    trail = std::make_unique<Trail>(Trail{key, worker.children.add_root()});
+  if (trail) return *trail;
+  auto [event, pid, tid, name, end] = key;
+  if (threads_ == Threads::merged_by_name) pid = tid = 0;
+  const auto [root, is_new] = worker.root_nodes.try_emplace({event, pid, tid, name, end});
+  if (is_new) {
+    root->second = worker.children.add_root();
     worker.nodes.push_back({.item = static_cast<std::uint32_t>(worker.roots.size())});
-    const auto& [event, pid, tid, name, end] = key;
     worker.roots.push_back({event, pid, tid, comm, end});
   }
+  trail = std::make_unique<Trail>(Trail{key, root->second});
   return *trail;
 }
 

@@ -8,7 +8,10 @@ namespace perfsym::core {
 /// Counts equal stacks together, so that memory follows the number of distinct ones.
 class Aggregator : public SampleSink {
  public:
-  explicit Aggregator(Session& session) : session_(session) {}
+  /// Threads that run the same code have mostly the same stacks, so merging them saves much time and memory.
+  enum class Threads : std::uint8_t { apart, merged_by_name };
+
+  explicit Aggregator(Session& session, Threads threads = Threads::apart) : session_(session), threads_(threads) {}
 
   [[nodiscard]] bool is_ordered() const override { return false; }
   [[nodiscard]] bool names_each_sample() const override { return true; }
@@ -22,7 +25,7 @@ class Aggregator : public SampleSink {
 
  private:
   using RootKey = std::tuple<const Event*, std::int32_t, std::int32_t, const char*, StackEnd>;
-  /// A root's last stack from the outermost frame. The next one mostly starts in the same way.
+  /// A thread's last stack from the outermost frame. The next one mostly starts in the same way.
   struct Trail {
     RootKey key;
     std::uint32_t root_node = 0;
@@ -41,6 +44,7 @@ class Aggregator : public SampleSink {
     std::vector<Profile::Root> roots;
     std::vector<Profile::Node> nodes;
     ChildIndex children;  ///< By location.
+    HashMap<RootKey, std::uint32_t> root_nodes;
     HashMap<RootKey, std::unique_ptr<Trail>> trails;
     std::array<Trail*, 64> recent_trails{};  ///< By thread.
     std::vector<const Location*> seen;       ///< By id.
@@ -51,10 +55,11 @@ class Aggregator : public SampleSink {
 
   static std::uint32_t child_of(Worker& worker, std::uint32_t parent, const StackFrame& frame);
   static void note_location(Worker& worker, const Location* location, std::uint32_t id);
-  static Trail& find_trail(Worker& worker, const RootKey& key, std::string_view comm);
+  Trail& find_trail(Worker& worker, const RootKey& key, std::string_view comm) const;
   static void add_leaves(Worker& worker);
 
   Session& session_;
+  Threads threads_;
   std::vector<Worker> workers_;
   std::mutex pending_mutex_;
   std::vector<const Location*> pending_;

@@ -30,7 +30,9 @@ class ReportCommand : public Command {
     input_.session.symbols.lines = report.grouping == Grouping::line || report.grouping == Grouping::file;
     OutputFile& output = open_output(input_.session.input);
     Analysis& analysis = analysis_.emplace(input_);
-    const Profile profile = analysis.aggregate();
+    const bool is_by_task = report.grouping == Grouping::thread || report.grouping == Grouping::process;
+    const Profile profile =
+        analysis.aggregate(is_by_task ? Aggregator::Threads::apart : Aggregator::Threads::merged_by_name);
     const Event& event = analysis.choose_event(profile);
     Ranking ranking = function.empty() ? rank(profile, &event, report.grouping)
                                        : rank_neighbours(profile, &event, function,
