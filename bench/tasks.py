@@ -24,7 +24,9 @@ SCRATCH = tempfile.TemporaryDirectory()
 def record(*arguments: str | Path) -> Path:
     output = Path(SCRATCH.name, "perf.data")
     subprocess.run(
-        ["env", "-i", "PATH=/usr/bin:/bin", "perf", "record", "-q", "-N", "-o", output, *arguments], check=True
+        ["env", "-i", "PATH=/usr/bin:/bin", "perf", "record", "-q", "-N", "-o", output, *arguments],
+        stdout=subprocess.DEVNULL,
+        check=True,
     )
     return output
 
