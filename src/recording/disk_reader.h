@@ -16,11 +16,13 @@ class DiskReader {
 
   /// All before `offset` has been read.
   void follow(std::uint64_t offset);
+  /// Ends the thread for good.
+  void stop();
 
  private:
   /// By this process, from any disk.
   static std::uint64_t bytes_read();
-  void run(const std::stop_token& stop);
+  void run(const std::stop_token& token);
 
   const Blob& file_;
   std::mutex mutex_;

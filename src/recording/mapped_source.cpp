@@ -54,6 +54,8 @@ MappedSource::MappedSource(Blob file, std::uint64_t offset, std::uint64_t size, 
   content_->file.expect_whole_read();
 }
 
+MappedSource::~MappedSource() { content_->disk.stop(); }
+
 bool MappedSource::extend(Bytes& unread, std::size_t wanted) {
   if (beyond_.empty()) return false;
   const auto position = static_cast<std::uint64_t>(beyond_.data() - content_->file.bytes().data());

@@ -11,6 +11,8 @@ class MappedSource : public ChunkSource {
   /// `where` must outlive the chunks.
   MappedSource(Blob file, std::uint64_t offset, std::uint64_t size, std::string_view where);
 
+  ~MappedSource() override;
+
   bool extend(Bytes& unread, std::size_t wanted) override;
 
  private:
