@@ -133,9 +133,7 @@ ByteCursor without_sample_id(const Record& record) {
   const Event& event = *record.event;
   if (!event.has(PERF_SAMPLE_TIME)) return 0;
   if (record.type != PERF_RECORD_SAMPLE) return read_sample_id(record).time;
-  const std::uint64_t before = (event.has(PERF_SAMPLE_IDENTIFIER) ? 8 : 0) + (event.has(PERF_SAMPLE_IP) ? 8 : 0) +
-                               (event.has(PERF_SAMPLE_TID) ? 8 : 0);
-  return ByteCursor(record.body, record.order, before).u64();
+  return ByteCursor(record.body, record.order, offset_of_time(event)).u64();
 }
 
 Sample read_sample(const Record& record) {

@@ -94,6 +94,15 @@ struct CounterValue {
   std::uint64_t time_running = 0;
 };
 
+/// Where a sample's ip, its thread or its time lies: each follows those of the fields before it that the event has.
+inline std::uint64_t offset_of_ip(const Event& event) { return event.has(PERF_SAMPLE_IDENTIFIER) ? 8 : 0; }
+inline std::uint64_t offset_of_thread(const Event& event) {
+  return offset_of_ip(event) + (event.has(PERF_SAMPLE_IP) ? 8 : 0);
+}
+inline std::uint64_t offset_of_time(const Event& event) {
+  return offset_of_thread(event) + (event.has(PERF_SAMPLE_TID) ? 8 : 0);
+}
+
 // These throw CorruptInput.
 
 /// From the start of a sample or the end of another record of the kernel.
@@ -103,16 +112,13 @@ std::uint64_t read_time(const Record& record);
 /// Of a sample; 0 if it has none.
 inline std::uint64_t read_ip(const Record& record) {
   const Event& event = *record.event;
-  return event.has(PERF_SAMPLE_IP)
-             ? ByteCursor(record.body, record.order, event.has(PERF_SAMPLE_IDENTIFIER) ? 8 : 0).u64()
-             : 0;
+  return event.has(PERF_SAMPLE_IP) ? ByteCursor(record.body, record.order, offset_of_ip(event)).u64() : 0;
 }
 /// Of a sample: as `read_sample_id`, but with only the pid, the tid and the time.
 inline SampleId read_thread(const Record& record) {
   const Event& event = *record.event;
   if (!event.has(PERF_SAMPLE_TID)) return {.time = record.time};
-  ByteCursor cursor(record.body, record.order,
-                    (event.has(PERF_SAMPLE_IDENTIFIER) ? 8 : 0) + (event.has(PERF_SAMPLE_IP) ? 8 : 0));
+  ByteCursor cursor(record.body, record.order, offset_of_thread(event));
   return {.pid = cursor.s32(), .tid = cursor.s32(), .time = record.time};
 }
 Sample read_sample(const Record& record);
