@@ -132,12 +132,13 @@ def addr2line(debug_file: str) -> None:
     chance = random.Random(1)
     addresses = [hex(start + chance.randrange(size)) for start, size in chance.choices(functions, k=10_000)]
     arguments: Command = ["-a", "-f", "-i", "-C", "-e", Path(debug_file).resolve(), *addresses]
+    symbolizer = subprocess.check_output([PROJECT / "scripts/newest", "llvm-symbolizer"], text=True).strip()
     show(
         "addr2line",
         in_turns(
             {
                 "perfsym": [PERFSYM, "addr2line", *arguments],
-                "llvm-symbolizer": ["llvm-symbolizer-19", *arguments],
+                "llvm-symbolizer": [symbolizer, *arguments],
                 "libdw": ["eu-addr2line", *arguments],
             }
         ),

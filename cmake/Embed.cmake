@@ -1,5 +1,5 @@
 # Makes each file's text available as a string literal: #include "embedded/NAME.inc".
-function(perfsym_embed target)
+function(perfsym_embed)
   foreach(path IN LISTS ARGN)
     cmake_path(GET path FILENAME name)
     file(READ ${path} content)
@@ -7,5 +7,4 @@ function(perfsym_embed target)
          CONTENT "R\"embedded(@content@)embedded\"\n" @ONLY)
     set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${path})
   endforeach()
-  target_include_directories(${target} PRIVATE ${PROJECT_BINARY_DIR}/generated)
 endfunction()

@@ -1,6 +1,7 @@
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_CXX_VISIBILITY_PRESET hidden)
@@ -17,7 +18,6 @@ endif()
 add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers -ffile-prefix-map=${PROJECT_SOURCE_DIR}/=)
 # GCC 12 gives these falsely: for std::string's operator+, and for private types in a unity build.
 add_compile_options("$<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-restrict;-Wno-subobject-linkage>")
-add_compile_definitions(PERFSYM_VERSION="${PROJECT_VERSION}")
 add_link_options(LINKER:--as-needed)
 if(PERFSYM_WERROR)
   add_compile_options(-Werror)
@@ -29,9 +29,14 @@ if(PERFSYM_SANITIZE)
 endif()
 
 # Adds the .cpp files of each folder to a target. A folder is compiled as one unit, which is four times as quick,
-# so names in anonymous namespaces must be unique within it.
+# so names in anonymous namespaces must be unique within it. -DCMAKE_UNITY_BUILD=OFF compiles each file alone.
+if(NOT DEFINED CMAKE_UNITY_BUILD)
+  set(PERFSYM_UNITY_BUILD ON)
+else()
+  set(PERFSYM_UNITY_BUILD ${CMAKE_UNITY_BUILD})
+endif()
 function(perfsym_add_folders target)
-  set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ${PERFSYM_UNITY_BUILD} UNITY_BUILD_MODE GROUP)
   foreach(folder IN LISTS ARGN)
     file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
     string(MAKE_C_IDENTIFIER ${folder} group)

@@ -1,7 +1,7 @@
 set(package ${PROJECT_BINARY_DIR}/lib/perfsym/python/perfsym)
 Python3_add_library(perfsym_python MODULE WITH_SOABI)
 perfsym_add_folders(perfsym_python native)
-target_link_libraries(perfsym_python PRIVATE perfsym_arguments)
+target_link_libraries(perfsym_python PRIVATE perfsym_arguments pybind11::headers)
 target_link_options(perfsym_python PRIVATE LINKER:--exclude-libs,ALL)
 set_target_properties(perfsym_python PROPERTIES OUTPUT_NAME _native LIBRARY_OUTPUT_DIRECTORY ${package})
 

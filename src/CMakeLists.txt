@@ -2,7 +2,7 @@ add_library(perfsym_engine STATIC)
 perfsym_add_folders(perfsym_engine
                     base recording image address_space machine unwind symbols symbols/dwarf trace archive profile api)
 target_include_directories(perfsym_engine PUBLIC ${CMAKE_CURRENT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include)
-target_link_libraries(perfsym_engine PUBLIC ${PERFSYM_LIBRARIES})
+target_link_libraries(perfsym_engine PUBLIC perfsym_dependencies)
 
 # The libraries for tool authors.
 function(perfsym_add_public_library target folder)
@@ -10,7 +10,10 @@ function(perfsym_add_public_library target folder)
   perfsym_add_folders(${target} ${folder})
   target_include_directories(${target} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
                                               $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
-  target_link_options(${target} PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/api/exports.map)
+  target_link_options(${target} PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/${folder}/exports.map)
+  set_property(TARGET ${target} PROPERTY LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/${folder}/exports.map)
+  # scripts/check-abi reads the types from the debug information.
+  target_compile_options(${target} PRIVATE $<$<BOOL:${BUILD_TESTING}>:-g>)
   set_target_properties(${target} PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 1 INSTALL_RPATH $ORIGIN)
 endfunction()
 
@@ -19,26 +22,28 @@ target_link_libraries(perfsym PRIVATE perfsym_engine)
 target_compile_features(perfsym INTERFACE cxx_std_20)
 add_library(perfsym::perfsym ALIAS perfsym)
 
-perfsym_add_public_library(perfsym-dwfl api/dwfl)
-target_link_libraries(perfsym-dwfl PUBLIC perfsym dw PRIVATE elf)
-set_target_properties(perfsym-dwfl PROPERTIES EXPORT_NAME dwfl)
-add_library(perfsym::dwfl ALIAS perfsym-dwfl)
+if(PERFSYM_WITH_DWFL)
+  perfsym_add_public_library(perfsym-dwfl api/dwfl)
+  target_link_libraries(perfsym-dwfl PUBLIC perfsym $<BUILD_INTERFACE:PkgConfig::PERFSYM_DW> $<INSTALL_INTERFACE:dw>
+                                     PRIVATE PkgConfig::PERFSYM_CORE)
+  set_target_properties(perfsym-dwfl PROPERTIES EXPORT_NAME dwfl)
+  add_library(perfsym::dwfl ALIAS perfsym-dwfl)
+endif()
 
 # The commands. A project that takes perfsym in builds them only if it asks for them.
 add_library(perfsym_output STATIC EXCLUDE_FROM_ALL)
 perfsym_add_folders(perfsym_output output output/script output/code output/pages output/viewers diagnosis)
-perfsym_embed(perfsym_output output/pages/page.css output/pages/flame_graph.html output/pages/flame_graph.js
+perfsym_embed(output/pages/page.css output/pages/flame_graph.html output/pages/flame_graph.js
               diagnosis/map_page.js)
 target_link_libraries(perfsym_output PUBLIC perfsym_engine)
 
 add_library(perfsym_arguments STATIC EXCLUDE_FROM_ALL)
 perfsym_add_folders(perfsym_arguments cli/options cli/options/parser)
-target_link_libraries(perfsym_arguments PUBLIC perfsym_output)
+target_link_libraries(perfsym_arguments PUBLIC perfsym_output PRIVATE CLI11::CLI11)
 
 add_library(perfsym_commands STATIC EXCLUDE_FROM_ALL)
 perfsym_add_folders(perfsym_commands cli cli/commands)
 target_link_libraries(perfsym_commands PUBLIC perfsym_arguments)
-target_compile_definitions(perfsym_commands PRIVATE PERFSYM_PYTHON="${Python3_EXECUTABLE}")
 
 add_executable(perfsym_command cli/programs/perfsym.cpp)
 add_executable(perfsym-perfparser cli/programs/perfsym_perfparser.cpp)

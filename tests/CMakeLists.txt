@@ -34,6 +34,11 @@ target_link_libraries(perfsym_fuzz PRIVATE perfsym_output)
 add_library(perfsym_test_programs OBJECT EXCLUDE_FROM_ALL programs/chain.c programs/work.cpp programs/system_calls.c
             ../demo/tracer.cpp ../bench/inlined.cpp)
 
+if(CMAKE_CROSSCOMPILING)
+  file(GENERATE OUTPUT ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/emulated-perfsym FILE_PERMISSIONS OWNER_READ OWNER_WRITE OWNER_EXECUTE
+       CONTENT "#!/bin/sh\nexec ${CMAKE_CROSSCOMPILING_EMULATOR} '$<TARGET_FILE:perfsym_command>' \"$@\"\n")
+endif()
+
 file(GLOB modules CONFIGURE_DEPENDS test_*.py clients/test_*.py)
 foreach(module IN LISTS modules)
   cmake_path(GET module STEM name)

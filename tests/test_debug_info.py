@@ -9,7 +9,7 @@ import urllib.request
 
 import pytest
 from forge import Recording
-from tools import ENVIRONMENT, PERFSYM, build_id_of, build_work, perfsym, run, samples_of, symbols_of
+from tools import ENVIRONMENT, PERFSYM, build_id_of, build_work, newest, perfsym, run, samples_of, symbols_of
 
 
 def addresses_in(binary):
@@ -27,7 +27,7 @@ def addresses_in(binary):
 
 def by_llvm(binary, addresses):
     answers = json.loads(
-        run("llvm-symbolizer-19", "--output-style=JSON", "--no-demangle", "-e", binary, *addresses).stdout
+        run(newest("llvm-symbolizer"), "--output-style=JSON", "--no-demangle", "-e", binary, *addresses).stdout
     )
     return [
         [
@@ -60,11 +60,11 @@ def by_perfsym(binary, addresses, *options):
         "g++ -m32",
         "g++ -gsplit-dwarf",
         "g++ -gdwarf-4 -gsplit-dwarf",
-        "clang++-19 -gdwarf-4",
-        "clang++-19 -gdwarf-5",
-        "clang++-19 -gsplit-dwarf",
-        "clang++-19 -flto -fuse-ld=gold",
-        "clang++-19 -ffunction-sections -fuse-ld=lld -Wl,--gc-sections",
+        "clang++ -gdwarf-4",
+        "clang++ -gdwarf-5",
+        "clang++ -gsplit-dwarf",
+        "clang++ -flto -fuse-ld=gold",
+        "clang++ -ffunction-sections -fuse-ld=lld -Wl,--gc-sections",
     ],
 )
 def test_compilers_and_versions(tmp_path, command):
@@ -97,10 +97,10 @@ def test_debug_information_that_was_moved(tmp_path, steps):
 
 
 def test_a_package_of_split_units(tmp_path):
-    binary = build_work(tmp_path, "clang++-19", "-gsplit-dwarf")
+    binary = build_work(tmp_path, "clang++", "-gsplit-dwarf")
     addresses = addresses_in(binary)
     expected = by_llvm(binary, addresses)
-    run("sh", "-c", "llvm-dwp-19 -e work -o work.dwp && rm *.dwo", cwd=tmp_path)
+    run("sh", "-c", f"{newest('llvm-dwp')} -e work -o work.dwp && rm *.dwo", cwd=tmp_path)
     assert max(map(len, expected)) >= 3 and by_perfsym(binary, addresses) == expected
 
 

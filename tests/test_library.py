@@ -19,6 +19,7 @@ from tools import (
     corpus_case,
     line_of,
     needs_corpus,
+    newest,
     perfsym as command,
     record,
     run,
@@ -135,7 +136,7 @@ def process_event(event):
     result = run_script(tmp_path, source, "-i", DATA / "trace.data", "--symfs", DATA / "root", status=5)
     loader = DATA / "root/opt/lld/lib/ld-mini.so"
     address, _ = symbols_of(loader)["load_program"]
-    line = re.search(r":(\d+)", run("llvm-addr2line-19", "-e", loader, hex(address)).stdout)[1]
+    line = re.search(r":(\d+)", run(newest("llvm-addr2line"), "-e", loader, hex(address)).stdout)[1]
     assert result.stdout.split() == ["fd7bb8a9", str(address), line]
 
 

@@ -21,7 +21,7 @@ extern "C" {
 typedef enum perfsym_status {
   PERFSYM_OK = 0,
   PERFSYM_ERROR_ARGUMENT = 1, /* A null pointer, an unknown name or a bad value. */
-  PERFSYM_ERROR_SYSTEM = 2,   /* A file cannot be opened or read. */
+  PERFSYM_ERROR_SYSTEM = 2,   /* A file cannot be opened or read, or a library that it needs is missing. */
   PERFSYM_ERROR_FORMAT = 3,   /* A file is no recording, or is corrupt. */
   PERFSYM_ERROR_MEMORY = 4
 } perfsym_status;

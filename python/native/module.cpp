@@ -1,4 +1,5 @@
 #include "base/error.h"
+#include "build_config.h"
 #include "texts.h"
 
 PYBIND11_MODULE(_native, module) {  // NOLINT

@@ -1,6 +1,6 @@
 #include "sample_dictionary.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "output/script/frame_printer.h"
 #include "output/script/hardware_text.h"

@@ -57,7 +57,7 @@ class ScriptRun {
 
   py::dict tracepoint_fields() {
     py::dict fields;
-    for (const Tracepoints::Value& value : tracepoints_.values(sample())) {
+    for (const PayloadField& value : tracepoints_.values(sample())) {
       const auto convert = []<class Content>(const Content& content) -> py::object {
         if constexpr (std::is_same_v<Content, Bytes>) {
           return py::bytearray(as_text(content).data(), content.size());

@@ -1,6 +1,6 @@
 #include "api/knowledge.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/mman.h>
 
 #include "address_space/placement.h"

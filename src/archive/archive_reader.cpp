@@ -1,70 +1,11 @@
 #include "archive/archive_reader.h"
 
-#include <fmt/core.h>
-
-#include <set>
-
 #include "archive/manifest.h"
 #include "archive/tar.h"
-#include "base/limits.h"
+#include "base/error.h"
 
 namespace perfsym::core {
 namespace {
-
-class TarReader {
- public:
-  explicit TarReader(InputStream& stream) : stream_(stream) {
-    tar_.archive_read_support_format_tar(archive_.get());
-    check(tar_.archive_read_open(archive_.get(), this, nullptr, supply, nullptr));
-  }
-
-  /// The name and size of the next regular file.
-  std::optional<std::pair<std::string, std::uint64_t>> next() {
-    for (archive_entry* entry = nullptr; check(tar_.archive_read_next_header(archive_.get(), &entry)) != ARCHIVE_EOF;) {
-      const char* name = tar_.archive_entry_pathname(entry);
-      if (name == nullptr || tar_.archive_entry_filetype(entry) != AE_IFREG) continue;
-      const auto size = static_cast<std::uint64_t>(tar_.archive_entry_size(entry));
-      total_ += std::min(size, limits::kInflatedRecording + 1);
-      if (total_ > limits::kInflatedRecording) throw Error("its members are larger than the limit");
-      return std::pair(std::string(name).substr(std::string_view(name).starts_with("./") ? 2 : 0), size);
-    }
-    return std::nullopt;
-  }
-
-  /// Hands over the member's bytes piece by piece.
-  void read(const std::function<void(Bytes)>& take) {
-    std::vector<std::byte> piece(limits::kMebibyte);
-    while (const auto got = check(tar_.archive_read_data(archive_.get(), piece.data(), piece.size()))) {
-      take(Bytes(piece).first(static_cast<std::size_t>(got)));
-    }
-  }
-
- private:
-  static la_ssize_t supply(archive* /*archive*/, void* self, const void** buffer) {
-    auto& reader = *static_cast<TarReader*>(self);
-    try {
-      *buffer = reader.buffer_.data();
-      return static_cast<la_ssize_t>(reader.stream_.read_some(reader.buffer_));
-    } catch (const std::exception& error) {
-      reader.failure_ = error.what();
-      return ARCHIVE_FATAL;
-    }
-  }
-
-  la_ssize_t check(la_ssize_t result) const {
-    if (result >= ARCHIVE_OK || result == ARCHIVE_WARN) return std::max<la_ssize_t>(result, ARCHIVE_OK);
-    const char* message = tar_.archive_error_string(archive_.get());
-    throw Error("the archive is damaged or cut short: " +
-                (failure_.empty() && message != nullptr ? message : failure_));
-  }
-
-  const TarLibrary& tar_ = TarLibrary::get();
-  InputStream& stream_;
-  std::vector<std::byte> buffer_{limits::kMebibyte};
-  std::string failure_;
-  std::uint64_t total_ = 0;
-  std::unique_ptr<archive, int (*)(archive*)> archive_{tar_.archive_read_new(), tar_.archive_free};
-};
 
 /// The members of an archive, which may come in any order if someone has packed it anew.
 struct Members {
@@ -113,8 +54,7 @@ bool is_archive(InputStream& stream) try {
 }
 
 ArchiveContent read_archive(InputStream& stream) try {
-  TarReader reader(stream);
-  Members members(reader);
+  Members members(*TarReader::open(stream));
   // The checksum of the compression comes after the end of the tar file.
   for (std::vector<std::byte> rest(1 << 16); stream.read_some(rest) > 0;) {
   }

@@ -1,14 +1,13 @@
 #pragma once
 
-#include "base/output_file.h"
+#include "archive/tar.h"
 #include "image/file_finder.h"
 #include "recording/recording_files.h"
 
 namespace perfsym::core {
 
-/// Writes the recording and every file that `finder` has found, and returns how many those are. `compression` is
-/// "zstd", "gzip" or "xz". The recording must allow seeking. Throws Error.
-std::size_t write_archive(const RecordingFiles& recording, const FileFinder& finder, const std::string& compression,
-                          OutputFile& output);
+/// Writes the recording and every file that `finder` has found, and returns how many those are. The recording must
+/// allow seeking. Throws Error.
+std::size_t write_archive(const RecordingFiles& recording, const FileFinder& finder, TarWriter& writer);
 
 }  // namespace perfsym::core

@@ -1,6 +1,6 @@
 #include "archive/manifest.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
 #include "base/error.h"

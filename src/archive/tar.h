@@ -1,45 +1,35 @@
 #pragma once
 
-#include <archive.h>
-#include <archive_entry.h>
+#include <functional>
+#include <memory>
+#include <optional>
 
-#include "base/shared_library.h"
+#include "base/input_stream.h"
+#include "base/output_file.h"
 
+/// Tar files, through libarchive. All of these throw Error.
 namespace perfsym::core {
 
-/// libarchive brings an XML parser and ICU, which would double the start-up time of every run.
-struct TarLibrary {
-  /// Throws Error.
-  static const TarLibrary& get() {
-    static const TarLibrary instance;
-    return instance;
-  }
+class TarReader {
+ public:
+  virtual ~TarReader() = default;
+  static std::unique_ptr<TarReader> open(InputStream& stream);
 
-  SharedLibrary library{"libarchive.so.13"};
-  PERFSYM_IMPORT(library, archive_error_string);
-  PERFSYM_IMPORT(library, archive_free);
-  PERFSYM_IMPORT(library, archive_read_new);
-  PERFSYM_IMPORT(library, archive_read_support_format_tar);
-  PERFSYM_IMPORT(library, archive_read_open);
-  PERFSYM_IMPORT(library, archive_read_next_header);
-  PERFSYM_IMPORT(library, archive_read_data);
-  PERFSYM_IMPORT(library, archive_write_new);
-  PERFSYM_IMPORT(library, archive_write_set_format_gnutar);
-  PERFSYM_IMPORT(library, archive_write_add_filter_by_name);
-  PERFSYM_IMPORT(library, archive_write_set_bytes_in_last_block);
-  PERFSYM_IMPORT(library, archive_write_open);
-  PERFSYM_IMPORT(library, archive_write_header);
-  PERFSYM_IMPORT(library, archive_write_data);
-  PERFSYM_IMPORT(library, archive_write_close);
-  PERFSYM_IMPORT(library, archive_entry_new);
-  PERFSYM_IMPORT(library, archive_entry_free);
-  PERFSYM_IMPORT(library, archive_entry_pathname);
-  PERFSYM_IMPORT(library, archive_entry_size);
-  PERFSYM_IMPORT(library, archive_entry_filetype);
-  PERFSYM_IMPORT(library, archive_entry_set_pathname);
-  PERFSYM_IMPORT(library, archive_entry_set_symlink);
-  PERFSYM_IMPORT(library, archive_entry_set_size);
-  PERFSYM_IMPORT(library, archive_entry_set_mode);
+  /// The name and size of the next regular file.
+  virtual std::optional<std::pair<std::string, std::uint64_t>> next() = 0;
+  /// Hands over the member's bytes piece by piece.
+  virtual void read(const std::function<void(Bytes)>& take) = 0;
+};
+
+class TarWriter {
+ public:
+  virtual ~TarWriter() = default;
+  static std::unique_ptr<TarWriter> open(Compression compression, OutputFile& output);
+
+  virtual void start_file(const std::string& name, std::uint64_t size) = 0;
+  virtual void write(Bytes bytes) = 0;
+  virtual void add_link(const std::string& name, const std::string& target) = 0;
+  virtual void finish() = 0;
 };
 
 }  // namespace perfsym::core

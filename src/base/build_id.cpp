@@ -1,7 +1,7 @@
 #include "base/build_id.h"
 
 #include <elf.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "base/address.h"
 #include "base/byte_cursor.h"

@@ -1,6 +1,6 @@
 #include "base/byte_cursor.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "base/error.h"
 

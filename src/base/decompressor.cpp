@@ -1,7 +1,7 @@
 #include "base/decompressor.h"
 
 #define ZLIB_CONST
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <libdeflate.h>
 #include <lzma.h>
 #include <zlib.h>

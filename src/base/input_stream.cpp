@@ -1,6 +1,6 @@
 #include "base/input_stream.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "base/error.h"
 #include "base/limits.h"

@@ -1,14 +1,15 @@
 #include "cli/other_programs.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <csignal>
 #include <filesystem>
 
-#include "base/error.h"
 #include "base/file.h"
+#include "base/parts.h"
 #include "base/text.h"
 
 namespace perfsym::core {
@@ -55,8 +56,8 @@ void run_python_script(const std::vector<std::string>& arguments) {
   const fs::path bundled =
       fs::read_symlink("/proc/self/exe", ignored).parent_path().parent_path() / "lib/perfsym/python";
   std::string python = environment("PERFSYM_PYTHON");
-  const bool uses_bundled = python.empty() && is_directory(bundled / "perfsym") && file_exists(PERFSYM_PYTHON);
-  if (python.empty()) python = uses_bundled ? PERFSYM_PYTHON : "python3";
+  const bool uses_bundled = python.empty() && is_directory(bundled / "perfsym") && file_exists(PERFSYM_PYTHON_PROGRAM);
+  if (python.empty()) python = uses_bundled ? PERFSYM_PYTHON_PROGRAM : "python3";
   constexpr const char* kStarter = R"python(import sys
 sys.path[0] = sys.argv.pop(1)
 try:
@@ -66,7 +67,12 @@ except ImportError as error:
 main(sys.argv[1:]))python";
   std::vector<std::string> words{python, "-c", kStarter, uses_bundled ? bundled.string() : "/dev/null"};
   words.insert(words.end(), arguments.begin(), arguments.end());
-  become(words);
+  try {
+    become(words);
+  } catch (const FileError& error) {
+    throw Error(
+        fmt::format("-s needs Python with the module perfsym; install python3 and perfsym's wheel ({})", error.what()));
+  }
 }
 
 }  // namespace perfsym::core

@@ -1,6 +1,7 @@
 #include "diagnosis/advice.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <bit>
 

@@ -1,6 +1,6 @@
 #include "diagnosis/map_source.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include "base/text.h"

@@ -1,6 +1,7 @@
 #include "diagnosis/maps.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "address_space/placement.h"
 #include "output/text_sink.h"

@@ -1,6 +1,6 @@
 #include "image/debug_search.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <libdeflate.h>
 
 #include "base/text.h"

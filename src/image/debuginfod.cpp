@@ -1,6 +1,5 @@
 #include "image/debuginfod.h"
 
-#include <elfutils/debuginfod.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -11,14 +10,50 @@
 #include "base/shared_library.h"
 #include "base/text.h"
 
+#if PERFSYM_WITH_DEBUGINFOD
+#include <elfutils/debuginfod.h>
+#endif
+
 namespace perfsym::core {
+namespace {
+
+std::string debuginfod_cache() {
+  if (std::string chosen = environment("DEBUGINFOD_CACHE_PATH"); !chosen.empty()) return chosen;
+  const std::string home = environment("HOME");
+  if (is_directory(home + "/.debuginfod_client_cache")) return home + "/.debuginfod_client_cache";
+  const std::string caches = environment("XDG_CACHE_HOME");
+  return (caches.empty() ? home + "/.cache" : caches) + "/debuginfod_client";
+}
+
+}  // namespace
+
+Debuginfod::Debuginfod(const SearchOptions& options, Diagnostics& diagnostics)
+    : on_progress_(options.on_download),
+      diagnostics_(diagnostics),
+      is_configured_(options.use_debuginfod && !trimmed(environment("DEBUGINFOD_URLS")).empty()) {}
+
+std::optional<std::string> Debuginfod::fetch(const BuildId& id, Kind kind, const std::string& name) {
+  const std::lock_guard lock(mutex_);
+  try {
+    if (!has_failed_) return download(id, kind, name);
+  } catch (const Error& error) {
+    has_failed_ = true;
+    diagnostics_.warn(std::string("debuginfod is not asked again in this run: ") + error.what());
+  }
+  const std::string cached =
+      debuginfod_cache() + '/' + id.hex() + (kind == Kind::executable ? "/executable" : "/debuginfo");
+  return file_exists(cached) ? std::optional(cached) : std::nullopt;
+}
+
+#if PERFSYM_WITH_DEBUGINFOD
+
 namespace {
 
 using Clock = std::chrono::steady_clock;
 
 /// libdebuginfod brings curl and a TLS stack, which would slow the start of every run.
 struct DebuginfodLibrary {
-  SharedLibrary library{"libdebuginfod.so.1"};
+  SharedLibrary library{parts::kDebuginfod, PERFSYM_DEBUGINFOD_SONAME};
   PERFSYM_IMPORT(library, debuginfod_begin);
   PERFSYM_IMPORT(library, debuginfod_end);
   PERFSYM_IMPORT(library, debuginfod_find_debuginfo);
@@ -54,33 +89,7 @@ int watch_transfer(debuginfod_client* client, long done, long total) {
   return transfer.timed_out ? 1 : 0;
 }
 
-std::string debuginfod_cache() {
-  if (std::string chosen = environment("DEBUGINFOD_CACHE_PATH"); !chosen.empty()) return chosen;
-  const std::string home = environment("HOME");
-  if (is_directory(home + "/.debuginfod_client_cache")) return home + "/.debuginfod_client_cache";
-  const std::string caches = environment("XDG_CACHE_HOME");
-  return (caches.empty() ? home + "/.cache" : caches) + "/debuginfod_client";
-}
-
 }  // namespace
-
-Debuginfod::Debuginfod(const SearchOptions& options, Diagnostics& diagnostics)
-    : on_progress_(options.on_download),
-      diagnostics_(diagnostics),
-      is_configured_(options.use_debuginfod && !trimmed(environment("DEBUGINFOD_URLS")).empty()) {}
-
-std::optional<std::string> Debuginfod::fetch(const BuildId& id, Kind kind, const std::string& name) {
-  const std::lock_guard lock(mutex_);
-  try {
-    if (!has_failed_) return download(id, kind, name);
-  } catch (const Error& error) {
-    has_failed_ = true;
-    diagnostics_.warn(std::string("debuginfod is not asked again in this run: ") + error.what());
-  }
-  const std::string cached =
-      debuginfod_cache() + '/' + id.hex() + (kind == Kind::executable ? "/executable" : "/debuginfo");
-  return file_exists(cached) ? std::optional(cached) : std::nullopt;
-}
 
 std::optional<std::string> Debuginfod::download(const BuildId& id, Kind kind, const std::string& name) {
   constexpr std::uint64_t kDefaultPatience = 30;
@@ -105,5 +114,13 @@ std::optional<std::string> Debuginfod::download(const BuildId& id, Kind kind, co
   throw Error(environment("DEBUGINFOD_URLS") + ": " +
               std::generic_category().message(transfer.timed_out ? ETIMEDOUT : -result));
 }
+
+#else
+
+std::optional<std::string> Debuginfod::download(const BuildId&, Kind, const std::string&) {
+  throw MissingPart(parts::kDebuginfod);
+}
+
+#endif
 
 }  // namespace perfsym::core

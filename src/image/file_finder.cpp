@@ -1,6 +1,6 @@
 #include "image/file_finder.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <array>
 #include <cerrno>

@@ -1,6 +1,6 @@
 #include "image/kernel_images.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <array>
 

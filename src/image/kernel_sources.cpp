@@ -1,6 +1,6 @@
 #include "image/kernel_sources.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <filesystem>
 #include <set>

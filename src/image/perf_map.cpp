@@ -1,6 +1,6 @@
 #include "image/perf_map.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "base/limits.h"
 #include "base/text.h"

@@ -1,6 +1,6 @@
 #include "image/plt.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "base/hash_map.h"
 

@@ -1,6 +1,6 @@
 #include "image/this_machine.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <link.h>
 #include <sys/auxv.h>
 #include <sys/utsname.h>

@@ -1,6 +1,6 @@
 #include "machine/jit_feed.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/mman.h>
 
 #include <ctime>

@@ -1,6 +1,6 @@
 #include "machine/kernel_space.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/mman.h>
 
 #include "base/text.h"

@@ -1,6 +1,6 @@
 #include "machine/machine.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "base/text.h"
 

@@ -1,6 +1,6 @@
 #include "profile/call_tree.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <numeric>
 

@@ -1,6 +1,6 @@
 #include "profile/session.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "archive/archive_reader.h"
 #include "base/error.h"

@@ -1,6 +1,6 @@
 #include "recording/chunk.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace perfsym::core {
 

@@ -1,6 +1,6 @@
 #include "recording/event.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <array>
 

@@ -1,6 +1,6 @@
 #include "recording/event_table.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "base/byte_cursor.h"
 #include "base/error.h"

@@ -1,6 +1,6 @@
 #include "recording/file_header.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <bitset>
 

@@ -1,6 +1,6 @@
 #include "recording/record_splitter.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "base/address.h"
 #include "base/error.h"

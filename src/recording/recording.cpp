@@ -1,6 +1,6 @@
 #include "recording/recording.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <array>
 

@@ -1,6 +1,6 @@
 #include "recording/recording_files.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include <array>

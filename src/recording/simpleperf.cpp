@@ -1,6 +1,6 @@
 #include "recording/simpleperf.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <protozero/pbf_reader.hpp>
 
 #include "base/error.h"

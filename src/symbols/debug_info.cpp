@@ -1,6 +1,6 @@
 #include "symbols/debug_info.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "base/error.h"
 

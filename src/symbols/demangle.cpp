@@ -9,7 +9,7 @@
 
 // Without this, libiberty declares a basename that clashes with the C library's.
 #define HAVE_DECL_BASENAME 1
-#include <libiberty/demangle.h>
+#include <demangle.h>
 
 namespace perfsym::core {
 namespace {

@@ -1,6 +1,6 @@
 #include "symbols/symbolizer.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "base/error.h"
 #include "base/parallel.h"

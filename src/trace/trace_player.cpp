@@ -1,6 +1,6 @@
 #include "trace/trace_player.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "base/error.h"
 
@@ -8,17 +8,6 @@ namespace perfsym::core {
 namespace {
 
 bool is_framed(const TracePiece& piece) { return (piece.extent.flags & PERF_AUX_FLAG_CORESIGHT_FORMAT_RAW) == 0; }
-
-TracedRun::Branch branch_at_end(const ocsd_generic_trace_elem& range) {
-  using enum TracedRun::Branch;
-  if (range.last_instr_exec == 0 || (range.last_i_type != OCSD_INSTR_BR && range.last_i_type != OCSD_INSTR_BR_INDIRECT))
-    return none;
-  if (range.last_i_subtype == OCSD_S_INSTR_BR_LINK) return call;
-  if (range.last_i_subtype == OCSD_S_INSTR_V8_RET || range.last_i_subtype == OCSD_S_INSTR_V7_IMPLIED_RET)
-    return return_from_call;
-  if (range.last_i_subtype == OCSD_S_INSTR_V8_ERET) return return_from_exception;
-  return range.last_instr_cond != 0 ? conditional : jump;
-}
 
 }  // namespace
 
@@ -29,6 +18,7 @@ TracePlayer::TracePlayer(std::vector<TraceUnit> units, const Metadata& metadata,
       machines_(machines),
       diagnostics_(diagnostics),
       merger_(std::ranges::any_of(units_, &TraceUnit::has_timestamps)) {
+  EtmDecoder::require();
   machines.changes().observe([this](const Change& change) { history_.add(change); });
 }
 
@@ -102,8 +92,7 @@ EtmDecoder* TracePlayer::decoder_for(const TracePiece& piece) {
       if (framed && other.sink == unit.sink && &other != &unit) sources.push_back(other);
     }
     try {
-      entry->second =
-          std::make_unique<EtmDecoder>(std::move(sources), framed, static_cast<EtmDecoder::Listener&>(*this));
+      entry->second = EtmDecoder::create(std::move(sources), framed, *this);
     } catch (const Error& error) {
       diagnostics_.warn(fmt::format("some trace is not decoded: {}", error.what()));
     }
@@ -159,12 +148,9 @@ void TracePlayer::update_view(Context& context, std::uint64_t time) {
       ThreadView{machines_.host().view(context.pid, context.tid, 0)->comm, user, kernel});
 }
 
-void TracePlayer::enter(const TraceUnit& unit, const ocsd_pe_context& entered) {
+void TracePlayer::on_context(const TraceUnit& unit, std::optional<CpuMode> mode, std::optional<std::uint32_t> tid) {
   Context& context = contexts_[unit.cpu];
-  if (entered.el_valid != 0) context.mode = entered.exception_level == ocsd_EL0 ? CpuMode::user : CpuMode::kernel;
-  std::optional<std::uint32_t> tid;
-  if (unit.traces_context_id() && entered.ctxt_id_valid != 0) tid = entered.context_id;
-  if (unit.traces_vmid_as_thread()) tid = entered.vmid_valid != 0 ? std::optional(entered.vmid) : std::nullopt;
+  context.mode = mode.value_or(context.mode);
   // A buffer that belongs to a thread needs no help, and its recorder may see other ids than the hardware does.
   const bool is_per_thread = piece_.origin.cpu == -1 && piece_.origin.tid > 0;
   if (tid && !is_per_thread && static_cast<std::int32_t>(*tid) != context.tid)
@@ -191,46 +177,13 @@ void TracePlayer::emit(std::int32_t cpu, TracedRun run) {
   merger_.add(std::move(run));
 }
 
-void TracePlayer::on_element(const TraceUnit& unit, const ocsd_generic_trace_elem& element) {
-  using enum TracedRun::Kind;
-  constexpr std::uint32_t kCallException = 2;
-  switch (element.elem_type) {
-    case OCSD_GEN_TRC_ELEM_PE_CONTEXT: enter(unit, element.context); break;
-    case OCSD_GEN_TRC_ELEM_INSTR_RANGE:
-      emit(unit.cpu, {.branch = branch_at_end(element),
-                      .is_aarch64 = element.isa == ocsd_isa_aarch64,
-                      .is_thumb = element.isa == ocsd_isa_thumb2,
-                      .last_size = static_cast<std::uint8_t>(element.last_instr_sz),
-                      .count = element.num_instr_range,
-                      .start{element.st_addr},
-                      .end{element.en_addr}});
-      break;
-    case OCSD_GEN_TRC_ELEM_ADDR_NACC: emit(unit.cpu, {.kind = code_missing, .start{element.st_addr}}); break;
-    case OCSD_GEN_TRC_ELEM_EXCEPTION:
-      emit(unit.cpu, {.kind = exception,
-                      .branch = element.exception_number == kCallException ? TracedRun::Branch::system_call
-                                                                           : TracedRun::Branch::interrupt});
-      break;
-    case OCSD_GEN_TRC_ELEM_TRACE_ON:
-      emit(unit.cpu, {.kind = element.trace_on_reason == TRACE_ON_OVERFLOW ? trace_lost : trace_off});
-      break;
-    case OCSD_GEN_TRC_ELEM_NO_SYNC: {
-      const bool is_loss = element.unsync_eot_info == UNSYNC_OVERFLOW || element.unsync_eot_info == UNSYNC_BAD_PACKET;
-      emit(unit.cpu, {.kind = is_loss ? trace_lost : trace_off});
-      break;
-    }
-    case OCSD_GEN_TRC_ELEM_EO_TRACE: emit(unit.cpu, {.kind = trace_off}); break;
-    case OCSD_GEN_TRC_ELEM_TIMESTAMP: {
-      Context& context = contexts_[unit.cpu];
-      if (unit.shares_clock && metadata_.time_conversion) {
-        context.time = metadata_.time_conversion->nanoseconds(element.timestamp);
-        update_view(context, *context.time);
-      }
-      merger_.date(unit.cpu, element.timestamp, context.time);
-      break;
-    }
-    default: break;
+void TracePlayer::on_timestamp(const TraceUnit& unit, std::uint64_t ticks) {
+  Context& context = contexts_[unit.cpu];
+  if (unit.shares_clock && metadata_.time_conversion) {
+    context.time = metadata_.time_conversion->nanoseconds(ticks);
+    update_view(context, *context.time);
   }
+  merger_.date(unit.cpu, ticks, context.time);
 }
 
 }  // namespace perfsym::core

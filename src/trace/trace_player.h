@@ -33,7 +33,9 @@ class TracePlayer : private EtmDecoder::Listener {
     TracedRun::Kind last_kind = TracedRun::Kind::trace_off;
   };
 
-  void on_element(const TraceUnit& unit, const ocsd_generic_trace_elem& element) override;
+  void on_run(const TraceUnit& unit, TracedRun run) override { emit(unit.cpu, std::move(run)); }
+  void on_context(const TraceUnit& unit, std::optional<CpuMode> mode, std::optional<std::uint32_t> tid) override;
+  void on_timestamp(const TraceUnit& unit, std::uint64_t ticks) override;
   Bytes code_at(const TraceUnit& unit, std::uint64_t address) override;
 
   void assign_trace_id(const Record& record);
@@ -41,7 +43,6 @@ class TracePlayer : private EtmDecoder::Listener {
   void start_piece();
   void end_piece();
   EtmDecoder* decoder_for(const TracePiece& piece);
-  void enter(const TraceUnit& unit, const ocsd_pe_context& entered);
   void set_thread(Context& context, std::int32_t tid);
   void update_view(Context& context, std::uint64_t time);
   void emit(std::int32_t cpu, TracedRun run);

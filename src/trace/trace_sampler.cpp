@@ -1,6 +1,6 @@
 #include "trace/trace_sampler.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <array>
 

@@ -2,7 +2,7 @@
 
 #include <boost/container/small_vector.hpp>
 #include <dwarf.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <vector>
 

@@ -27,10 +27,12 @@ UnwindRule UnwindRule::from_row(const FrameRow& row, const Architecture& archite
     if (is_simple)
       rule.saved[rule.saved_count++] = {static_cast<std::int16_t>(saved.number), static_cast<std::uint8_t>(number)};
   }
-  const auto others = std::ranges::partition(std::span(rule.saved).first(rule.saved_count), [&](const Saved& saved) {
-    return saved.number == architecture.return_address || saved.number == architecture.frame_pointer;
-  });
-  rule.essential_count = static_cast<std::uint8_t>(rule.saved_count - others.size());
+  const auto is_essential = [&](const Saved& one) {
+    return one.number == architecture.return_address || one.number == architecture.frame_pointer;
+  };
+  Saved* first = rule.saved.data();
+  rule.essential_count =
+      static_cast<std::uint8_t>(std::partition(first, first + rule.saved_count, is_essential) - first);
   if (!is_simple) {
     rule.kind = Kind::general;
     rule.row = std::make_shared<const FrameRow>(row);

@@ -1,6 +1,6 @@
 #include "unwind/rule_book.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "base/error.h"
 #include "image/plt.h"

@@ -7,6 +7,7 @@ import shlex
 import shutil
 import subprocess
 import time
+from pathlib import Path
 
 import pytest
 from tools import (
@@ -19,6 +20,7 @@ from tools import (
     corpus_case,
     json_lines,
     needs_corpus,
+    newest,
     perfsym,
     record,
     run,
@@ -82,7 +84,7 @@ def test_perf2bolt_writes_the_same_profile(tmp_path):
     profiles = []
     for path in os.environ["PATH"], f"{tmp_path}/bin":
         run(
-            "/usr/lib/llvm-19/bin/perf2bolt",
+            Path(shutil.which(newest("llvm-bolt"))).resolve().with_name("perf2bolt"),
             "-nl",
             "-p",
             recording,

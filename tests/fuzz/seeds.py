@@ -11,7 +11,7 @@ from tools import DATA, build_work, run
 def seeds(scratch):
     yield from (("recording", forge.varied(**form)) for form in forge.FORMS.values())
     yield "trace", (DATA / "trace.data").read_bytes()
-    for flags in (["g++", "-gdwarf-4"], ["g++", "-gz=zlib"], ["clang++-19", "-gdwarf-5"], ["g++", "-c"]):
+    for flags in (["g++", "-gdwarf-4"], ["g++", "-gz=zlib"], ["clang++", "-gdwarf-5"], ["g++", "-c"]):
         yield "binary", build_work(scratch, *flags, "-Wl,-z,noseparate-code").read_bytes()
     yield "jitdump", jitdump(
         lines_record(1, 0x1000, [(0, 3, "a.js")]), load_record(2, 0x1000, 16, "f"), move_record(3, 0x1000, 0x2000, 16)

@@ -1,6 +1,6 @@
 // One libFuzzer target for each parser. PERFSYM_FUZZ chooses it.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/mman.h>
 #include <unistd.h>
 

@@ -13,7 +13,8 @@ import pytest
 
 PROJECT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("PERFSYM_BUILD", PROJECT / "build"))
-PERFSYM = BUILD / "bin/perfsym"
+IS_EMULATED = (BUILD / "bin/emulated-perfsym").exists()
+PERFSYM = BUILD / ("bin/emulated-perfsym" if IS_EMULATED else "bin/perfsym")
 PROGRAMS = PROJECT / "tests/programs"
 DATA = PROJECT / "tests/data"
 CORPUS = Path(os.environ.get("PERFSYM_CORPUS", PROJECT.parent / "shared/corpus"))
@@ -49,6 +50,11 @@ def run(*command, status=0, env=None, timeout=120, text=True, **options):
         status is None or result.returncode == status
     ), f"{command}: exit {result.returncode}\n{result.stderr[-3000:]}"
     return result
+
+
+@functools.cache
+def newest(program):
+    return run(PROJECT / "scripts/newest", program).stdout.strip()
 
 
 def perfsym(*arguments, **options):
@@ -95,7 +101,7 @@ def build_chain(folder, *flags, name="chain"):
 
 
 def build_work(folder, compiler, *flags):
-    run(compiler, "-O2", "-g", "-Wl,--build-id", *flags, PROGRAMS / "work.cpp", "-o", "work", cwd=folder)
+    run(newest(compiler) if "clang" in compiler else compiler, "-O2", "-g", "-Wl,--build-id", *flags, PROGRAMS / "work.cpp", "-o", "work", cwd=folder)
     return folder / "work"
 
 

@@ -1,6 +1,7 @@
 #include <perfsym/perfsym.h>
 
 #include "api/knowledge.h"
+#include "base/parts.h"
 #include "profile/sample_reader.h"
 
 using namespace perfsym::core;
@@ -59,6 +60,8 @@ perfsym_status guarded(Work work, const Pointers*... required) noexcept {
   } catch (const std::invalid_argument& error) {
     return fail(PERFSYM_ERROR_ARGUMENT, error.what());
   } catch (const FileError& error) {
+    return fail(PERFSYM_ERROR_SYSTEM, error.what());
+  } catch (const MissingPart& error) {
     return fail(PERFSYM_ERROR_SYSTEM, error.what());
   } catch (const std::bad_alloc&) {
     return fail(PERFSYM_ERROR_MEMORY, "out of memory");

@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include "archive/archive_writer.h"
@@ -52,14 +52,15 @@ class ArchiveCommand : public Command {
     input_.session.keeps_copy = true;
     input_.session.trace = {.branches = true};
     OutputFile& output = open_output(input_.session.input);
+    Compression compression = output_path_.ends_with("xz") ? Compression::xz : Compression::zstd;
+    if (output_path_.ends_with("gz")) compression = Compression::gzip;
+    const std::unique_ptr<TarWriter> writer = TarWriter::open(compression, output);
     Analysis& analysis = analysis_.emplace(input_);
     FileCollector collector(analysis.session());
     analysis.run(collector);
     collector.finish();
-    std::string compression = output_path_.ends_with("xz") ? "xz" : "zstd";
-    if (output_path_.ends_with("gz")) compression = "gzip";
     const std::size_t files =
-        write_archive(analysis.session().recording().files(), analysis.session().code().finder, compression, output);
+        write_archive(analysis.session().recording().files(), analysis.session().code().finder, *writer);
     output.commit();
     analysis.finish();
     tell(fmt::format("wrote {} with the recording and {}", output_path_, counted(files, "other file")));

@@ -1,6 +1,8 @@
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "base/text.h"
+#include "build_config.h"
 #include "cli/command.h"
 
 namespace perfsym::core {

@@ -1,6 +1,6 @@
 #include "cli/options/input_options.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <charconv>
 

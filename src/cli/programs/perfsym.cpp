@@ -1,3 +1,4 @@
+#include "base/parts.h"
 #include "base/text.h"
 #include "cli/command.h"
 #include "cli/other_programs.h"
@@ -25,7 +26,7 @@ int run_perfsym(std::string_view program, const std::vector<std::string>& given)
   arguments.erase(arguments.begin());
   if (base_name(program) == "perf" && name != "script" && name != "buildid-list") run_real_perf(given);
   if (name == "--version" || name == "version") {
-    OutputFile("-").write("perfsym " PERFSYM_VERSION "\n");
+    OutputFile("-").write(version_text());
     return 0;
   }
   const auto entry = std::ranges::find(all_commands(), name, &CommandEntry::name);

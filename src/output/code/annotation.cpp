@@ -1,6 +1,7 @@
 #include "output/code/annotation.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <set>
 

@@ -1,26 +1,41 @@
 #include "output/code/disassembler.h"
 
 #include <fmt/format.h>
-#include <llvm-c/Disassembler.h>
+#include <fmt/ranges.h>
 
 #include <array>
 
 #include "base/shared_library.h"
 #include "base/text.h"
 
+#if PERFSYM_WITH_DISASSEMBLY
+#include <llvm-c/Disassembler.h>
+#endif
+
 namespace perfsym::core {
+
+std::string spaced_hex(Bytes bytes) {
+  const auto* start = reinterpret_cast<const std::uint8_t*>(bytes.data());
+  return fmt::format("{:02x}", fmt::join(start, start + bytes.size(), " "));
+}
+
+#if PERFSYM_WITH_DISASSEMBLY
+
 namespace {
 
+/// Its C interface is the same in all versions, and the newest knows the most instructions.
 SharedLibrary find_llvm() {
-  if (const std::string chosen = environment("PERFSYM_LLVM"); !chosen.empty()) return SharedLibrary(chosen);
-  for (const int version : {19, 23, 22, 21, 20, 18, 17, 16, 15}) {
+  constexpr int kOldest = 15;
+  constexpr int kBeyondNewest = 60;
+  if (const std::string chosen = environment("PERFSYM_LLVM"); !chosen.empty()) return {parts::kDisassembly, chosen};
+  for (int version = kBeyondNewest; version >= kOldest; --version) {
     try {
-      return SharedLibrary(fmt::format("libLLVM-{}.so", version));
-    } catch (const Error&) {
+      return {parts::kDisassembly, fmt::format("libLLVM-{}.so", version)};
+    } catch (const MissingPart&) {
       continue;
     }
   }
-  throw Error("disassembly needs LLVM 15 or later: install libllvm19, or set PERFSYM_LLVM to the path of libLLVM.so");
+  throw MissingPart(parts::kDisassembly, "no libLLVM-N.so was found, and PERFSYM_LLVM names no other");
 }
 
 struct Llvm {
@@ -74,11 +89,6 @@ std::string with_aligned_operands(std::string_view text) {
 
 }  // namespace
 
-std::string spaced_hex(Bytes bytes) {
-  const auto* start = reinterpret_cast<const std::uint8_t*>(bytes.data());
-  return fmt::format("{:02x}", fmt::join(start, start + bytes.size(), " "));
-}
-
 void Disassembler::require() { Llvm::get(); }
 
 void* Disassembler::context_for(const Image& image, bool is_thumb) {
@@ -109,6 +119,13 @@ Instruction Disassembler::decode(const Image& image, ElfAddress address, bool is
   const std::size_t arm_size = is_thumb ? 2 : 4;
   return {clamped(code, 0, image.machine() == EM_X86_64 || image.machine() == EM_386 ? 1 : arm_size), "(bad)"};
 }
+
+#else
+
+void Disassembler::require() { throw MissingPart(parts::kDisassembly); }
+Instruction Disassembler::decode(const Image&, ElfAddress, bool) { throw MissingPart(parts::kDisassembly); }
+
+#endif
 
 const Instruction& Disassembler::at(const Location& location, bool is_thumb) {
   return instructions_.get(location.id, [&] {

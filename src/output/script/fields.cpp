@@ -1,6 +1,7 @@
 #include "output/script/fields.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 

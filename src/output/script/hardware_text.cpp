@@ -1,6 +1,6 @@
 #include "output/script/hardware_text.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <array>
 

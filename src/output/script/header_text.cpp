@@ -1,6 +1,7 @@
 #include "output/script/header_text.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <array>
 #include <ctime>

@@ -1,6 +1,6 @@
 #include "output/script/record_text.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/mman.h>
 
 #include "address_space/mapping.h"

@@ -2,8 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <ranges>
-
 #include "base/text.h"
 #include "output/script/hardware_text.h"
 #include "output/script/header_text.h"
@@ -18,7 +16,9 @@ bool addresses_code(const Event& event) {
           event.config == PERF_COUNT_SW_PAGE_FAULTS_MAJ);
 }
 
-bool names_function(Fields fields) { return fields.has(Field::sym) && fields.has(Field::ip); }
+bool names_function(const std::pair<const Fields, FramePrinter>& printer) {
+  return printer.first.has(Field::sym) && printer.first.has(Field::ip);
+}
 
 }  // namespace
 
@@ -48,9 +48,9 @@ void ScriptSink::prepare(unsigned workers, unsigned slots) {
   if (!prints_chains) session_.adjust_options().stacks = StackDetail::sampled_address;
 }
 
-bool ScriptSink::names_functions() const { return std::ranges::any_of(std::views::keys(printers_), names_function); }
+bool ScriptSink::names_functions() const { return std::ranges::any_of(printers_, names_function); }
 
-bool ScriptSink::names_each_sample() const { return std::ranges::all_of(std::views::keys(printers_), names_function); }
+bool ScriptSink::names_each_sample() const { return std::ranges::all_of(printers_, names_function); }
 
 ScriptSink::Layout ScriptSink::make_layout(const Event& event, bool is_lenient) {
   const Fields fields = options_.fields.for_event(event, has_chain(event), is_lenient);

@@ -1,6 +1,7 @@
 #include "output/viewers/firefox.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 

@@ -1,7 +1,7 @@
 #include "symbols/dwarf/abbreviations.h"
 
 #include <dwarf.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "base/error.h"
 

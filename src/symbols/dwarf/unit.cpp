@@ -1,7 +1,7 @@
 #include "symbols/dwarf/unit.h"
 
 #include <dwarf.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "base/error.h"
 #include "base/limits.h"

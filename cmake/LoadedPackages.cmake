@@ -1,0 +1,18 @@
+# dpkg-shlibdeps cannot see the libraries that are loaded at run time, so cpack asks dpkg whose they are.
+function(packages_of result)
+  set(packages)
+  foreach(link IN LISTS ARGN)
+    file(REAL_PATH ${link} library)
+    cmake_path(GET library FILENAME name)
+    execute_process(COMMAND dpkg -S *-linux-gnu*/${name} OUTPUT_VARIABLE owner COMMAND_ERROR_IS_FATAL ANY)
+    string(REGEX MATCH "^[^:]+" owner ${owner})
+    list(APPEND packages ${owner})
+  endforeach()
+  set(${result} ${packages} PARENT_SCOPE)
+endfunction()
+
+packages_of(needed ${CPACK_PERFSYM_LOADED})
+packages_of(recommended ${CPACK_PERFSYM_LLVM})
+list(APPEND recommended linux-perf python3)
+list(JOIN needed ", " CPACK_DEBIAN_PACKAGE_DEPENDS)
+list(JOIN recommended ", " CPACK_DEBIAN_PACKAGE_RECOMMENDS)

@@ -1,0 +1,52 @@
+"""The smallest build, and the portable one."""
+
+import re
+import subprocess
+
+import forge
+from tools import BUILD, DATA, DEMO, PROJECT, perfsym, run
+
+TRACE = ["-i", DATA / "trace.data", "--symfs", DATA / "root"]
+PARTS = ["coresight", "tracepoints", "disassembly", "debuginfod", "archives", "dwfl", "python"]
+
+
+def test_a_build_with_every_part_off(tmp_path):
+    options = [f"-DPERFSYM_{part.upper()}=OFF" for part in PARTS]
+    options += ["-DCMAKE_BUILD_TYPE=Quick", "-DPERFSYM_WERROR=ON", "-DBUILD_TESTING=OFF"]
+    subprocess.run(["cmake", "-G", "Ninja", "-S", PROJECT, "-B", BUILD / "core", *options], check=True)
+    subprocess.run(["cmake", "--build", BUILD / "core"], check=True)
+    command = BUILD / "core/bin/perfsym"
+    assert run(command, "--version").stdout.splitlines()[1:] == ["with: core", "without: " + " ".join(PARTS)]
+    assert "tracer::render" in run(command, "flamegraph", *DEMO, "-o", "-").stdout
+
+    (tmp_path / "perf.data").write_bytes(forge.varied())
+    for arguments, library in [
+        (["report", *TRACE], "OpenCSD"),
+        (["script"], "libtraceevent"),
+        (["annotate", "tracer::render", *DEMO], "LLVM"),
+        (["report", *DEMO[:2], "--symfs", tmp_path], "libdebuginfod"),
+        (["archive", *DEMO], "libarchive"),
+        (["script", *DEMO, "-s", PROJECT / "examples/perf_script.py"], "wheel"),
+    ]:
+        env = {"DEBUGINFOD_URLS": f"file://{tmp_path}"} if library == "libdebuginfod" else {}
+        lines = run(command, *arguments, cwd=tmp_path, env=env, status=None).stderr.splitlines()
+        assert [library in line for line in lines if "install" in line] == [True], lines
+
+
+def test_the_portable_command(tmp_path):
+    subprocess.run(["make", "-C", PROJECT, "portable", f"BUILD={BUILD}"], check=True)
+    version = perfsym("--version").stdout.split()[1]
+    (package,) = BUILD.glob(f"perfsym-{version}-*.tar.gz")
+    run("tar", "--strip-components=1", "-xf", package, cwd=tmp_path)
+    command = tmp_path / "bin/perfsym"
+    assert max(int(minor) for minor in re.findall(r"GLIBC_2\.(\d+)", run("objdump", "-T", command).stdout)) <= 31
+    notices = " ".join(path.name for path in (tmp_path / "licences").iterdir())
+    assert all(name in notices for name in "libelf iberty opencsd traceevent archive zstd boost fmt stdc++".split())
+
+    (tmp_path / "perf.data").write_bytes(forge.varied())
+    run(command, "archive", *TRACE, "-o", "trace.tar.zst", cwd=tmp_path)
+    for arguments in ["script"], ["script", *DEMO], ["script", "-i", "trace.tar.zst"]:
+        result = run(command, *arguments, cwd=tmp_path, env={"LD_DEBUG": "files"})
+        assert result.stdout == perfsym(*arguments, cwd=tmp_path).stdout != ""
+        assert set(re.findall(r"file=lib(\w+)", result.stderr)) <= {"c", "m", "dl", "pthread"}
+    assert "No such file" in run(command, "report", "-i", "absent", status=1).stderr
