@@ -7,7 +7,8 @@ find_package(fmt 9 CONFIG REQUIRED)
 find_package(CLI11 2.1 CONFIG REQUIRED)
 find_package(nlohmann_json 3 CONFIG REQUIRED)
 
-# These two have neither a CMake package nor a pkg-config file.
+# These have neither a CMake package nor a pkg-config file.
+find_path(PERFSYM_DWARF_INCLUDE dwarf.h REQUIRED)
 find_path(PERFSYM_PROTOZERO_INCLUDE protozero/pbf_writer.hpp REQUIRED)
 find_path(PERFSYM_IBERTY_INCLUDE demangle.h PATH_SUFFIXES libiberty REQUIRED)
 find_library(PERFSYM_IBERTY_LIBRARY NAMES iberty_pic iberty REQUIRED)
@@ -74,7 +75,8 @@ if(PERFSYM_PORTABLE)
   endforeach()
 endif()
 pkg_check_modules(PERFSYM_CORE REQUIRED IMPORTED_TARGET libelf libzstd libdeflate zlib liblzma)
-target_include_directories(perfsym_dependencies SYSTEM INTERFACE ${PERFSYM_PROTOZERO_INCLUDE} ${PERFSYM_IBERTY_INCLUDE})
+target_include_directories(perfsym_dependencies SYSTEM INTERFACE
+                           ${PERFSYM_DWARF_INCLUDE} ${PERFSYM_PROTOZERO_INCLUDE} ${PERFSYM_IBERTY_INCLUDE})
 target_link_libraries(perfsym_dependencies INTERFACE PkgConfig::PERFSYM_CORE ${PERFSYM_IBERTY_LIBRARY} Boost::headers
                       $<IF:$<BOOL:${PERFSYM_PORTABLE}>,fmt::fmt-header-only,fmt::fmt> nlohmann_json::nlohmann_json
                       -pthread ${CMAKE_DL_LIBS})

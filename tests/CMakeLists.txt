@@ -1,5 +1,9 @@
-find_package(GTest REQUIRED)
-find_program(PERFSYM_TEST_PYTHON python3 HINTS /usr/bin REQUIRED)
+find_package(GTest QUIET)
+find_program(PERFSYM_TEST_PYTHON python3 HINTS /usr/bin)
+if(NOT GTest_FOUND OR NOT PERFSYM_TEST_PYTHON OR NOT PERFSYM_WITH_DWFL)
+  message(STATUS "The tests are left out: they need GoogleTest, Python and the libdwfl bridge")
+  return()
+endif()
 
 # Files whose layout the unit tests know.
 function(perfsym_add_fixture name script)

@@ -12,7 +12,7 @@ PARTS = ["coresight", "tracepoints", "disassembly", "debuginfod", "archives", "d
 
 def test_a_build_with_every_part_off(tmp_path):
     options = [f"-DPERFSYM_{part.upper()}=OFF" for part in PARTS]
-    options += ["-DCMAKE_BUILD_TYPE=Quick", "-DPERFSYM_WERROR=ON", "-DBUILD_TESTING=OFF"]
+    options += ["-DCMAKE_BUILD_TYPE=Quick", "-DPERFSYM_WERROR=ON"]
     subprocess.run(["cmake", "-G", "Ninja", "-S", PROJECT, "-B", BUILD / "core", *options], check=True)
     subprocess.run(["cmake", "--build", BUILD / "core"], check=True)
     command = BUILD / "core/bin/perfsym"
