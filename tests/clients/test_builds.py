@@ -39,7 +39,7 @@ def test_the_portable_command(tmp_path):
     (package,) = BUILD.glob(f"perfsym-{version}-*.tar.gz")
     run("tar", "--strip-components=1", "-xf", package, cwd=tmp_path)
     command = tmp_path / "bin/perfsym"
-    assert max(int(minor) for minor in re.findall(r"GLIBC_2\.(\d+)", run("objdump", "-T", command).stdout)) <= 31
+    assert max(int(minor) for minor in re.findall(r"GLIBC_2\.(\d+)", run("objdump", "-T", command).stdout)) < 31
     notices = " ".join(path.name for path in (tmp_path / "licences").iterdir())
     assert all(name in notices for name in "libelf iberty opencsd traceevent archive zstd boost fmt stdc++".split())
 
