@@ -10,6 +10,7 @@ import time
 from pathlib import Path
 
 import pytest
+from forge import Recording
 from tools import (
     BUILD,
     CHAIN,
@@ -18,36 +19,42 @@ from tools import (
     PERFSYM,
     build_chain,
     corpus_case,
-    json_lines,
     needs_corpus,
     newest,
     perfsym,
     record,
     run,
 )
+from toy import record_stacks
 
 HOTSPOTS = [("hotspot", {}), ("hotspot-new", {"PERFSYM_HOTSPOT_VERSION": "1.6"})]
 
 
-@pytest.fixture(scope="module")
-def report():
-    return {row["sym"]: (row["self_samples"], row["total_samples"]) for row in json_lines("report", *DEMO)}
+STACKS = {"main;read;parse": 5, "main;read": 2, "main;parse;parse": 3, "main": 1}
+# Self and total samples.
+COUNTS = {"main": (1, 11), "read": (2, 7), "parse": (8, 8)}
 
 
-def test_pprof_agrees_with_the_report(tmp_path, report):
-    perfsym("export", "--format", "pprof", *DEMO, "-o", tmp_path / "profile.pb.gz")
+@pytest.fixture
+def known(tmp_path):
+    return ["-i", record_stacks(Recording(), tmp_path, STACKS).write(tmp_path)]
+
+
+def test_pprof_shows_the_true_counts(tmp_path, known):
+    perfsym("export", "--format", "pprof", *known, "-o", tmp_path / "profile.pb.gz")
     arguments = ["go", "tool", "pprof", "-symbolize=none", "-sample_index=samples", "-nodefraction=0", "-top"]
     text = run(*arguments, tmp_path / "profile.pb.gz", env={"HOME": str(tmp_path)}).stdout
     rows = re.findall(r"^ *(\d+) +\S+% +\S+% +(\d+) +\S+% +(.+?)(?: \((?:partial-)?inline\))?$", text, re.M)
-    assert {name: (int(own), int(total)) for own, total, name in rows} == report
+    assert {name: (int(own), int(total)) for own, total, name in rows} == COUNTS
+    perfsym("export", "--format", "pprof", *DEMO, "-o", tmp_path / "profile.pb.gz")
     assert "tracer.cpp:" in run(*arguments, "-lines", tmp_path / "profile.pb.gz", env={"HOME": str(tmp_path)}).stdout
 
 
-def test_flamegraph_pl_draws_folded_stacks(report):
+def test_flamegraph_pl_draws_folded_stacks(known):
     picture = run(
-        "perl", "/usr/share/perl5/Devel/NYTProf/flamegraph.pl", input=perfsym("export", *DEMO, text=False).stdout
+        "perl", "/usr/share/perl5/Devel/NYTProf/flamegraph.pl", input=perfsym("export", *known, text=False).stdout
     ).stdout
-    assert f"tracer::render ({report['tracer::render'][1]:,} samples" in picture
+    assert "read (7 samples" in picture
 
 
 @pytest.fixture(scope="module")
@@ -61,8 +68,8 @@ def profiler_cli():
 
 
 @pytest.mark.parametrize("command", ["export --format firefox", "script -F +pid"])
-def test_the_firefox_profiler_agrees_with_the_report(tmp_path, profiler_cli, report, command):
-    perfsym(*command.split(), *DEMO, "-o", tmp_path / "profile")
+def test_the_firefox_profiler_shows_the_true_counts(tmp_path, profiler_cli, known, command):
+    perfsym(*command.split(), *known, "-o", tmp_path / "profile")
     env = {"PROFILER_CLI_SESSION_DIR": str(tmp_path), "PROFILER_CLI_NO_SYMBOLICATE": "1"}
     run(profiler_cli, "load", tmp_path / "profile", "--session", "s", env=env, status=None)
     try:
@@ -73,7 +80,7 @@ def test_the_firefox_profiler_agrees_with_the_report(tmp_path, profiler_cli, rep
         answer = json.loads(run(profiler_cli, "thread", "functions", "--json", "--session", "s", env=env).stdout)
     finally:
         run(profiler_cli, "stop", "s", env=env, status=None)
-    assert {row["name"]: (row["selfSamples"], row["totalSamples"]) for row in answer["functions"]} == report
+    assert {row["name"]: (row["selfSamples"], row["totalSamples"]) for row in answer["functions"]} == COUNTS
 
 
 def test_perf2bolt_writes_the_same_profile(tmp_path):
