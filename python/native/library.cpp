@@ -1,7 +1,7 @@
 #include <pybind11/stl.h>
 
-#include "api/knowledge.h"
-#include "profile/sample_reader.h"
+#include "api/library_state.h"
+#include "pipeline/sample_reader.h"
 #include "texts.h"
 
 namespace perfsym::core {
@@ -18,7 +18,7 @@ SessionOptions options_from(const Settings& settings) {
 /// The knowledge, with the Python objects that have been made from it.
 class Shared {
  public:
-  Shared(const SessionOptions& options, bool opens_recording) : knowledge(options, opens_recording) {}
+  Shared(const SessionOptions& options, bool opens_recording) : state(options, opens_recording) {}
 
   py::tuple frames_of(std::span<const StackFrame> stack) {
     std::vector<py::handle> all;
@@ -34,14 +34,14 @@ class Shared {
     return frames;
   }
 
-  Knowledge knowledge;
+  LibraryState state;
   TextCache texts;
   const py::object types = py::module_::import("perfsym._types");
 
  private:
   std::vector<py::object> make_frames(const StackFrame& frame) {
     std::vector<perfsym_frame> plain;
-    knowledge.add_frames(frame, plain);
+    state.add_frames(frame, plain);
     std::vector<py::object> made;
     made.reserve(plain.size());
     for (const perfsym_frame& one : plain) {
@@ -74,7 +74,7 @@ struct PythonSpace {
     std::vector<perfsym_register> registers;
     registers.reserve(values.size());
     for (const auto& [number, value] : values) registers.push_back({number, value});
-    const Stack stack = shared->knowledge.unwind(space, architecture, ip, registers, as_bytes(memory));
+    const Stack stack = shared->state.unwind(space, architecture, ip, registers, as_bytes(memory));
     return shared->types.attr("Stack")(shared->frames_of(stack.frames), name_of(stack.end));
   }
 
@@ -94,14 +94,14 @@ struct PythonSample : SampleId {
 
 struct PythonRecording {
   explicit PythonRecording(const SessionOptions& options)
-      : shared(std::make_shared<Shared>(options, true)), reader(*shared->knowledge.session()) {}
+      : shared(std::make_shared<Shared>(options, true)), reader(*shared->state.session()) {}
 
   PythonSample next() {
     const StackedSample* sample = reader.next();
     if (sample != nullptr)
       return {{*sample},     sample->period, sample->view->comm,
               sample->event, *sample->stack, {shared, sample->view->user}};
-    shared->knowledge.session()->check_corruption();
+    shared->state.session()->check_corruption();
     throw py::stop_iteration();
   }
 
@@ -119,12 +119,12 @@ void define_space(py::module_& module) {
       .def("map",
            [](PythonSpace& self, std::uint64_t start, std::uint64_t length, std::uint64_t offset,
               const std::string& path, const std::string& build_id) {
-             self.space.map(self.shared->knowledge.make_mapping(start, length, offset, path, build_id));
+             self.space.map(self.shared->state.make_mapping(start, length, offset, path, build_id));
            })
       .def("mappings", &PythonSpace::mappings)
       .def("resolve",
            [](const PythonSpace& self, std::uint64_t address) {
-             return self.shared->frames_of(std::array{self.shared->knowledge.frame_at(self.space, address)});
+             return self.shared->frames_of(std::array{self.shared->state.frame_at(self.space, address)});
            })
       .def("unwind", &PythonSpace::unwind);
 }
@@ -171,7 +171,7 @@ void define_library(py::module_& module) {
       .def("__next__", &PythonRecording::next)
       .def_property_readonly("warnings", [](const PythonRecording& self) {
         py::list warnings;
-        for (const std::string& warning : self.shared->knowledge.session()->warnings())
+        for (const std::string& warning : self.shared->state.session()->warnings())
           warnings.append(python_text(warning));
         return warnings;
       });

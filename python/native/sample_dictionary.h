@@ -1,6 +1,6 @@
 #pragma once
 
-#include "profile/stack_builder.h"
+#include "stacks/stack_builder.h"
 #include "texts.h"
 
 namespace perfsym::core {

@@ -2,9 +2,9 @@
 
 #include "base/text.h"
 #include "cli/options/script_arguments.h"
-#include "output/code/source_files.h"
-#include "profile/sample_reader.h"
+#include "pipeline/sample_reader.h"
 #include "sample_dictionary.h"
+#include "symbols/source_files.h"
 
 namespace perfsym::core {
 namespace {

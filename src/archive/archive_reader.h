@@ -1,6 +1,6 @@
 #pragma once
 
-#include "image/file_finder.h"
+#include "files/file_finder.h"
 #include "recording/recording_files.h"
 
 namespace perfsym::core {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "archive/tar.h"
-#include "image/file_finder.h"
+#include "files/file_finder.h"
 #include "recording/recording_files.h"
 
 namespace perfsym::core {

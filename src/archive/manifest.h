@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "image/file_finder.h"
+#include "files/file_finder.h"
 
 namespace perfsym::core {
 

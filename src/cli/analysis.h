@@ -4,8 +4,8 @@
 
 #include "base/output_file.h"
 #include "cli/options/input_options.h"
-#include "profile/aggregator.h"
-#include "profile/pipeline.h"
+#include "pipeline/pipeline.h"
+#include "store/aggregator.h"
 
 namespace perfsym::core {
 

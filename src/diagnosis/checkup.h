@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "output/wording.h"
-#include "profile/aggregator.h"
+#include "store/aggregator.h"
 
 namespace perfsym::core {
 

@@ -2,7 +2,7 @@
 #include "diagnosis/maps.h"
 #include "diagnosis/steps.h"
 #include "output/wording.h"
-#include "profile/sample_reader.h"
+#include "pipeline/sample_reader.h"
 
 namespace perfsym::core {
 namespace {

@@ -5,7 +5,7 @@
 
 #include "base/text.h"
 #include "diagnosis/pasted_text.h"
-#include "profile/replay.h"
+#include "samples/sample_source.h"
 
 namespace perfsym::core {
 namespace {
@@ -18,7 +18,7 @@ class RecordedMaps : public MapSource {
   CodeKnowledge& code() override { return session_.code(); }
   void replay(const Observer& observer) override {
     session_.machines().changes().observe(observer);
-    Replay(session_).skip_samples();
+    SampleSource(session_).skip_samples();
   }
 
  private:

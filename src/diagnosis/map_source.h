@@ -3,7 +3,7 @@
 #include <functional>
 #include <optional>
 
-#include "profile/session.h"
+#include "session/session.h"
 
 namespace perfsym::core {
 

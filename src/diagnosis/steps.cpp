@@ -1,6 +1,6 @@
 #include "diagnosis/steps.h"
 
-#include "image/kernel_images.h"
+#include "image/kernel/kernel_images.h"
 #include "output/jsonl.h"
 #include "output/wording.h"
 

@@ -3,7 +3,7 @@
 #include <string>
 
 #include "output/json_object.h"
-#include "profile/session.h"
+#include "session/session.h"
 
 namespace perfsym::core {
 

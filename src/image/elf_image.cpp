@@ -7,9 +7,9 @@
 
 #include "base/error.h"
 #include "base/text.h"
-#include "image/debug_search.h"
-#include "image/elf_symbols.h"
-#include "image/plt.h"
+#include "elf/elf_symbols.h"
+#include "elf/plt.h"
+#include "files/debug_search.h"
 
 namespace perfsym::core {
 

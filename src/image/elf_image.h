@@ -1,9 +1,9 @@
 #pragma once
 
 #include "base/string_pool.h"
-#include "image/file_finder.h"
+#include "files/file_finder.h"
+#include "files/this_machine.h"
 #include "image/image.h"
-#include "image/this_machine.h"
 
 namespace perfsym::core {
 

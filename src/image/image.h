@@ -4,9 +4,9 @@
 #include <span>
 #include <string_view>
 
-#include "image/elf_file.h"
-#include "image/reason.h"
-#include "image/symbol_table.h"
+#include "elf/elf_file.h"
+#include "elf/symbol_table.h"
+#include "files/reason.h"
 
 namespace perfsym::core {
 

@@ -4,8 +4,8 @@
 
 #include "base/error.h"
 #include "base/text.h"
-#include "image/kernel_images.h"
-#include "image/perf_map.h"
+#include "image/jit/perf_map.h"
+#include "image/kernel/kernel_images.h"
 
 namespace perfsym::core {
 

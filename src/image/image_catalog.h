@@ -4,8 +4,8 @@
 
 #include "base/hash_map.h"
 #include "image/elf_image.h"
-#include "image/jitdump.h"
-#include "image/kernel_sources.h"
+#include "image/jit/jitdump.h"
+#include "image/kernel/kernel_sources.h"
 
 namespace perfsym::core {
 

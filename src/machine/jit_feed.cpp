@@ -31,16 +31,16 @@ JitFeed::JitFeed(ReplayContext& context, const Jitdump& dump, std::string_view p
 
 std::uint64_t JitFeed::due_time() const {
   if (!shares_clock_) return 0;
-  const std::uint64_t time = dump_.placements[next_].time;
+  const std::uint64_t time = dump_.arrivals[next_].time;
   const auto& conversion = context_.metadata.time_conversion;
   return dump_.times_are_ticks && conversion ? conversion->nanoseconds(time) : time;
 }
 
 void JitFeed::advance(std::uint64_t time, Change owner, AddressSpace& space) {
   for (; is_due(time); ++next_) {
-    const Jitdump::Placement& placement = dump_.placements[next_];
-    const JitCode& code = dump_.code[placement.code];
-    const Image*& image = images_[placement.code];
+    const Jitdump::Arrival& arrival = dump_.arrivals[next_];
+    const JitCode& code = dump_.code[arrival.code];
+    const Image*& image = images_[arrival.code];
     if (image == nullptr) image = &context_.catalog.add(std::make_unique<JitImage>(path_, dump_, code));
     const auto apply = [&](Change::Kind kind, RuntimeAddress start) {
       owner.kind = kind;
@@ -49,8 +49,8 @@ void JitFeed::advance(std::uint64_t time, Change owner, AddressSpace& space) {
           start, {saturating_add(start.value, code.symbol.size)}, {0}, image, code.symbol.name, PROT_READ | PROT_EXEC};
       context_.changes.apply(owner, space);
     };
-    if (placement.moved_from && shares_clock_) apply(Change::Kind::code_removed, *placement.moved_from);
-    apply(Change::Kind::code_placed, placement.address);
+    if (arrival.moved_from && shares_clock_) apply(Change::Kind::code_removed, *arrival.moved_from);
+    apply(Change::Kind::code_placed, arrival.address);
   }
 }
 

@@ -13,7 +13,7 @@ class JitFeed {
   JitFeed(ReplayContext& context, const Jitdump& dump, std::string_view path);
 
   [[nodiscard]] const Jitdump& dump() const { return dump_; }
-  [[nodiscard]] bool is_due(std::uint64_t time) const { return next_ < dump_.placements.size() && due_time() <= time; }
+  [[nodiscard]] bool is_due(std::uint64_t time) const { return next_ < dump_.arrivals.size() && due_time() <= time; }
   /// `owner` has the machine, pid and name for the changes.
   void advance(std::uint64_t time, Change owner, AddressSpace& space);
 

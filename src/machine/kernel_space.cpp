@@ -4,7 +4,7 @@
 #include <sys/mman.h>
 
 #include "base/text.h"
-#include "image/kernel_images.h"
+#include "image/kernel/kernel_images.h"
 
 namespace perfsym::core {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "base/output_file.h"
-#include "profile/call_tree.h"
+#include "query/call_tree.h"
 
 namespace perfsym::core {
 

@@ -3,7 +3,7 @@
 #include <string>
 
 #include "output/wording.h"
-#include "profile/ranking.h"
+#include "query/ranking.h"
 
 namespace perfsym::core {
 

@@ -5,7 +5,7 @@
 
 #include "base/output_file.h"
 #include "base/text_buffer.h"
-#include "profile/pipeline.h"
+#include "pipeline/pipeline.h"
 
 namespace perfsym::core {
 

@@ -5,7 +5,7 @@
 #include <string_view>
 
 #include "image/image.h"
-#include "profile/profile.h"
+#include "store/profile.h"
 
 /// Numbers and names as people read them.
 namespace perfsym::core {

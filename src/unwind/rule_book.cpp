@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include "base/error.h"
-#include "image/plt.h"
+#include "elf/plt.h"
 
 namespace perfsym::core {
 namespace {

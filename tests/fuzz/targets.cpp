@@ -8,9 +8,9 @@
 
 #include "archive/manifest.h"
 #include "diagnosis/pasted_text.h"
-#include "image/kallsyms.h"
-#include "image/perf_map.h"
-#include "profile/sample_reader.h"
+#include "image/jit/perf_map.h"
+#include "image/kernel/kallsyms.h"
+#include "pipeline/sample_reader.h"
 #include "recording/tracing_data.h"
 #include "symbols/demangle.h"
 #include "unwind/expression.h"

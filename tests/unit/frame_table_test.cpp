@@ -5,7 +5,7 @@
 #include <elfutils/libdw.h>
 #include <gtest/gtest.h>
 
-#include "profile/session.h"
+#include "session/session.h"
 
 namespace perfsym::core {
 namespace {

@@ -3,7 +3,7 @@
 
 #include <random>
 
-#include "profile/session.h"
+#include "session/session.h"
 
 namespace perfsym::core {
 namespace {

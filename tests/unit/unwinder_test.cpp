@@ -4,7 +4,7 @@
 #include <gtest/gtest.h>
 #include <sys/mman.h>
 
-#include "profile/session.h"
+#include "session/session.h"
 
 namespace perfsym::core {
 namespace {

@@ -1,8 +1,8 @@
 #include <perfsym/perfsym.h>
 
-#include "api/knowledge.h"
+#include "api/library_state.h"
 #include "base/parts.h"
-#include "profile/sample_reader.h"
+#include "pipeline/sample_reader.h"
 
 using namespace perfsym::core;
 
@@ -11,9 +11,9 @@ struct perfsym_options {
 };
 
 struct perfsym_stack {
-  void assign(Knowledge& knowledge, const Stack& stack) {
+  void assign(LibraryState& state, const Stack& stack) {
     frames.clear();
-    for (const StackFrame& frame : stack.frames) knowledge.add_frames(frame, frames);
+    for (const StackFrame& frame : stack.frames) state.add_frames(frame, frames);
     end = stack.end;
   }
 
@@ -24,16 +24,16 @@ struct perfsym_stack {
 struct perfsym_space {
   using Listing = Lazy<std::vector<perfsym_mapping>>;
 
-  std::shared_ptr<Knowledge> knowledge;
+  std::shared_ptr<LibraryState> state;
   AddressSpace space;
   std::unique_ptr<Listing> listing = std::make_unique<Listing>();
 };
 
 struct perfsym_recording {
   explicit perfsym_recording(const SessionOptions& options)
-      : knowledge(std::make_shared<Knowledge>(options, true)), reader(*knowledge->session()) {}
+      : state(std::make_shared<LibraryState>(options, true)), reader(*state->session()) {}
 
-  std::shared_ptr<Knowledge> knowledge;
+  std::shared_ptr<LibraryState> state;
   SampleReader reader;
   const StackedSample* last = nullptr;
   perfsym_stack stack;
@@ -81,22 +81,22 @@ SessionOptions session_options(const perfsym_options* options) {
   return options == nullptr ? library_options() : options->session;
 }
 
-perfsym_stack* new_stack(Knowledge& knowledge, const Stack& stack) {
+perfsym_stack* new_stack(LibraryState& state, const Stack& stack) {
   auto described = std::make_unique<perfsym_stack>();
-  described->assign(knowledge, stack);
+  described->assign(state, stack);
   return described.release();
 }
 
 const perfsym_sample* next_sample(perfsym_recording& recording) {
-  std::unique_lock held = recording.knowledge->lock();
+  std::unique_lock held = recording.state->lock();
   recording.last = nullptr;
   const StackedSample* sample = recording.last = recording.reader.next();
   held.unlock();
   if (sample == nullptr) {
-    recording.knowledge->session()->check_corruption();
+    recording.state->session()->check_corruption();
     return nullptr;
   }
-  recording.stack.assign(*recording.knowledge, *sample->stack);
+  recording.stack.assign(*recording.state, *sample->stack);
   const std::string_view comm = sample->view->comm;
   recording.sample = {sample->pid,
                       sample->tid,
@@ -134,18 +134,19 @@ const char* perfsym_stack_end(const perfsym_stack* stack) { return stack == null
 void perfsym_stack_free(perfsym_stack* stack) { delete stack; }
 
 perfsym_status perfsym_space_new(const perfsym_options* options, perfsym_space** space) {
-  return made(space, [&] { return new perfsym_space{std::make_shared<Knowledge>(session_options(options), false)}; });
+  return made(space,
+              [&] { return new perfsym_space{std::make_shared<LibraryState>(session_options(options), false)}; });
 }
 
 perfsym_status perfsym_space_copy(const perfsym_space* space, perfsym_space** copy) {
-  return made(copy, [&] { return new perfsym_space{space->knowledge, space->space}; }, space);
+  return made(copy, [&] { return new perfsym_space{space->state, space->space}; }, space);
 }
 
 perfsym_status perfsym_space_map(perfsym_space* space, std::uint64_t start, std::uint64_t length, std::uint64_t offset,
                                  const char* path, const char* build_id) {
   const auto map = [&] {
     space->listing = std::make_unique<perfsym_space::Listing>();
-    space->space.map(space->knowledge->make_mapping(start, length, offset, path, build_id == nullptr ? "" : build_id));
+    space->space.map(space->state->make_mapping(start, length, offset, path, build_id == nullptr ? "" : build_id));
   };
   return guarded(map, space, path);
 }
@@ -167,8 +168,7 @@ perfsym_status perfsym_space_mapping(const perfsym_space* space, std::size_t ind
 
 perfsym_status perfsym_space_resolve(const perfsym_space* space, std::uint64_t address, perfsym_stack** frames) {
   return made(
-      frames, [&] { return new_stack(*space->knowledge, {{space->knowledge->frame_at(space->space, address)}}); },
-      space);
+      frames, [&] { return new_stack(*space->state, {{space->state->frame_at(space->space, address)}}); }, space);
 }
 
 perfsym_status perfsym_space_unwind(const perfsym_space* space, const char* architecture, std::uint64_t ip,
@@ -176,8 +176,8 @@ perfsym_status perfsym_space_unwind(const perfsym_space* space, const char* arch
                                     std::size_t memory_size, perfsym_stack** stack) {
   const auto walk = [&] {
     const Bytes bytes(static_cast<const std::byte*>(memory), memory == nullptr ? 0 : memory_size);
-    return new_stack(*space->knowledge,
-                     space->knowledge->unwind(space->space, architecture, ip, {registers, register_count}, bytes));
+    return new_stack(*space->state,
+                     space->state->unwind(space->space, architecture, ip, {registers, register_count}, bytes));
   };
   return made(stack, walk, space, architecture, registers);
 }
@@ -200,14 +200,14 @@ perfsym_status perfsym_recording_next(perfsym_recording* recording, const perfsy
 perfsym_status perfsym_recording_space(const perfsym_recording* recording, perfsym_space** space) {
   const auto copy = [&] {
     if (recording->last == nullptr) throw std::invalid_argument("there is no current sample");
-    return new perfsym_space{recording->knowledge, recording->last->view->user};
+    return new perfsym_space{recording->state, recording->last->view->user};
   };
   return made(space, copy, recording);
 }
 
 const char* perfsym_recording_warning(perfsym_recording* recording, std::size_t index) {
   const auto gather = [&] {
-    if (index == 0) recording->warnings = recording->knowledge->session()->warnings();
+    if (index == 0) recording->warnings = recording->state->session()->warnings();
   };
   return guarded(gather, recording) == PERFSYM_OK && index < recording->warnings.size()
              ? recording->warnings[index].c_str()

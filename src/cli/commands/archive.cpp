@@ -5,8 +5,8 @@
 #include "base/text.h"
 #include "cli/command.h"
 #include "cli/terminal.h"
-#include "output/tracepoints.h"
-#include "profile/aggregator.h"
+#include "samples/tracepoints.h"
+#include "store/aggregator.h"
 
 namespace perfsym::core {
 namespace {

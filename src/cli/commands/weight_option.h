@@ -3,7 +3,7 @@
 #include <optional>
 
 #include "cli/options/command_line.h"
-#include "profile/profile.h"
+#include "store/profile.h"
 
 namespace perfsym::core {
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "cli/options/command_line.h"
-#include "profile/session.h"
+#include "session/session.h"
 
 namespace perfsym::core {
 

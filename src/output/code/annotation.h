@@ -2,8 +2,8 @@
 
 #include "base/output_file.h"
 #include "output/code/listing.h"
-#include "profile/profile.h"
-#include "profile/session.h"
+#include "session/session.h"
+#include "store/profile.h"
 
 namespace perfsym::core {
 

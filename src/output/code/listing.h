@@ -2,9 +2,9 @@
 
 #include <string>
 
-#include "output/code/disassembler.h"
-#include "output/code/source_files.h"
 #include "output/json_object.h"
+#include "symbols/disassembler.h"
+#include "symbols/source_files.h"
 #include "symbols/symbolizer.h"
 
 /// What the listings of traces and of functions have in common.

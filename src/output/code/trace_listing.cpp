@@ -2,8 +2,8 @@
 
 #include "output/text_sink.h"
 #include "output/wording.h"
-#include "profile/call_tree.h"
-#include "profile/replay.h"
+#include "query/call_tree.h"
+#include "samples/sample_source.h"
 
 namespace perfsym::core {
 namespace {
@@ -180,7 +180,7 @@ class TraceLister {
 }  // namespace
 
 void write_trace_listing(Session& session, const ListingOptions& options, OutputFile& output) {
-  Replay replay(session);
+  SampleSource replay(session);
   if (!replay.has_trace()) {
     session.check_corruption();
     throw Error(session.recording().name() +

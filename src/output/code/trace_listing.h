@@ -2,7 +2,7 @@
 
 #include "base/output_file.h"
 #include "output/code/listing.h"
-#include "profile/session.h"
+#include "session/session.h"
 
 namespace perfsym::core {
 

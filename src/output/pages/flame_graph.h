@@ -3,7 +3,7 @@
 #include <string>
 
 #include "output/wording.h"
-#include "profile/call_tree.h"
+#include "query/call_tree.h"
 
 namespace perfsym::core {
 

@@ -4,7 +4,7 @@
 #include <utility>
 #include <vector>
 
-#include "profile/call_tree.h"
+#include "query/call_tree.h"
 
 /// The colours of flame graphs, as CSS.
 namespace perfsym::core {

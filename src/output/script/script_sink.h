@@ -3,12 +3,12 @@
 #include <map>
 #include <optional>
 
-#include "output/code/disassembler.h"
 #include "output/script/fields.h"
 #include "output/script/frame_printer.h"
 #include "output/script/record_text.h"
 #include "output/text_sink.h"
-#include "output/tracepoints.h"
+#include "samples/tracepoints.h"
+#include "symbols/disassembler.h"
 
 namespace perfsym::core {
 

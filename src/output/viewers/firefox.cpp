@@ -6,7 +6,7 @@
 #include <algorithm>
 
 #include "output/json_object.h"
-#include "profile/call_tree.h"
+#include "query/call_tree.h"
 
 namespace perfsym::core {
 namespace {

@@ -4,7 +4,7 @@
 #include <memory>
 
 #include "output/viewers/numbering.h"
-#include "profile/timeline_sink.h"
+#include "pipeline/timeline_sink.h"
 
 namespace perfsym::core {
 

@@ -5,7 +5,7 @@
 #include "base/output_file.h"
 #include "output/viewers/hotspot_stream.h"
 #include "output/viewers/numbering.h"
-#include "profile/timeline_sink.h"
+#include "pipeline/timeline_sink.h"
 
 namespace perfsym::core {
 

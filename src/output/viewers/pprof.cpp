@@ -6,8 +6,8 @@
 #include "base/text.h"
 #include "output/viewers/gzip.h"
 #include "output/viewers/numbering.h"
-#include "profile/aggregator.h"
-#include "profile/call_tree.h"
+#include "query/call_tree.h"
+#include "store/aggregator.h"
 
 namespace perfsym::core {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "profile/pipeline.h"
+#include "pipeline/pipeline.h"
 
 namespace perfsym::core {
 

@@ -1,0 +1,94 @@
+#include "files/debug_search.h"
+
+#include <fmt/format.h>
+#include <libdeflate.h>
+
+#include "base/text.h"
+
+namespace perfsym::core {
+namespace {
+
+struct DebugLink {
+  std::string name;
+  std::optional<std::uint32_t> checksum;
+};
+
+DebugLink read_debug_link(const ElfFile& binary) {
+  const Section* section = binary.section(".gnu_debuglink");
+  if (section == nullptr) return {};
+  const Bytes content = binary.stored_bytes(*section);
+  const std::string_view name = text_until_nul(content);
+  const Bytes checksum = clamped(content, align_up(name.size() + 1, 4));
+  if (checksum.size() < 4) return {};
+  return {std::string(name), load<std::uint32_t>(checksum.data(), binary.order())};
+}
+
+void add_linked(std::vector<Candidate>& candidates, const FileFinder& finder, const DebugOwner& owner,
+                const std::string& link) {
+  const std::string recorded_folder(folder_of(owner.recorded_path));
+  std::vector<std::string> beside{std::string(folder_of(owner.binary.path()))};
+  for (const std::string& root : owner.roots) beside.push_back(root + recorded_folder);
+  for (const std::string& folder : beside) {
+    candidates.emplace_back(fmt::format("{}/{}", folder, link));
+    candidates.emplace_back(fmt::format("{}/.debug/{}", folder, link));
+  }
+  for (const std::string& root : owner.roots) {
+    for (const std::string& folder : finder.debug_folders(root))
+      candidates.emplace_back(fmt::format("{}{}/{}", folder, recorded_folder, link));
+  }
+  for (const std::string& folder : finder.options().debug_folders)
+    candidates.emplace_back(fmt::format("{}/{}", folder, link));
+}
+
+void add_by_name(std::vector<Candidate>& candidates, const FileFinder& finder, const DebugOwner& owner) {
+  candidates.emplace_back(owner.binary.path() + ".debug");
+  for (const std::string& root : owner.roots) {
+    for (const std::string& folder : finder.debug_folders(root)) {
+      candidates.emplace_back(folder + owner.recorded_path + ".debug");
+      candidates.emplace_back(folder + owner.recorded_path);
+    }
+  }
+  for (const std::string& folder : finder.options().debug_folders) {
+    candidates.emplace_back(fmt::format("{}/{}.debug", folder, base_name(owner.recorded_path)));
+    candidates.emplace_back(fmt::format("{}/{}", folder, base_name(owner.recorded_path)));
+  }
+}
+
+}  // namespace
+
+const ElfFile* find_debug_file(FileFinder& finder, const DebugOwner& owner) {
+  const ElfFile& binary = owner.binary;
+  if (binary.section(".debug_info") != nullptr) return &binary;
+  const BuildId& id = binary.build_id();
+  const DebugLink link = read_debug_link(binary);
+  if (id.empty() && !link.checksum) return nullptr;  // nothing could show that a file belongs to it
+
+  FileFinder::Wish wish{.request = {FileRole::debug, std::string(owner.image_name),
+                                    id.empty() ? fmt::format("crc-{:08x}", link.checksum.value_or(0)) : id.hex()},
+                        .wanted_for = owner.image_name,
+                        .build_id = id};
+  for (const std::string& root : owner.roots) finder.add_by_build_id(wish.candidates, root, id, ".debug");
+  if (!link.name.empty()) add_linked(wish.candidates, finder, owner, link.name);
+  finder.add_cached(wish.candidates, id, "debug");
+  finder.add_cached(wish.candidates, id, "elf");
+  add_by_name(wish.candidates, finder, owner);
+  finder.add_download(wish.candidates, id, Debuginfod::Kind::debug_file, owner.image_name);
+  wish.judge = [&](const FoundFile& /*found*/, const ElfFile* file, Attempt& attempt) {
+    const auto adds = [&](std::string_view section) {
+      return file->section(section) != nullptr && binary.section(section) == nullptr;
+    };
+    if (!adds(".debug_info") && !adds(".symtab") && !adds(".debug_frame")) {
+      attempt = {attempt.path, Reason::file_missing, "it has no debug information"};
+    } else if (id.empty() && libdeflate_crc32(0, file->bytes().data(), file->bytes().size()) != link.checksum) {
+      attempt = {attempt.path, Reason::build_id_mismatch, "its checksum is not that of the debug link"};
+    }
+  };
+  const Search& search = finder.find(wish);
+  if (!search.elf && search.reason() != Reason::file_missing) {
+    finder.diagnostics().warn(
+        fmt::format("{}: not used as a debug file: {}", search.main_refusal()->path, search.main_refusal()->detail));
+  }
+  return search.elf.get();
+}
+
+}  // namespace perfsym::core

@@ -1,0 +1,123 @@
+#pragma once
+
+#include <map>
+
+#include "base/diagnostics.h"
+#include "elf/elf_file.h"
+#include "files/debuginfod.h"
+#include "files/reason.h"
+
+namespace perfsym::core {
+
+/// Archives store these by name, so the names are fixed.
+enum class FileRole : std::uint8_t {
+  binary,
+  debug,
+  supplement,
+  split_unit,
+  package,
+  vmlinux,
+  module,
+  kallsyms,
+  module_list,
+  module_note,
+  perf_map,
+  jitdump
+};
+std::string_view name_of(FileRole role);
+
+/// What is wanted, regardless of where it may be.
+struct FileRequest {
+  friend auto operator<=>(const FileRequest&, const FileRequest&) = default;
+
+  FileRole role = FileRole::binary;
+  std::string name;     ///< What the recording or the referring file calls it.
+  std::string version;  ///< Tells files of one name apart: the build id where there is one.
+};
+
+struct FoundFile {
+  std::string path;
+  std::shared_ptr<const Blob> content;
+};
+
+struct Candidate {
+  // NOLINTNEXTLINE(google-explicit-constructor): most candidates are plain paths
+  Candidate(std::string where, std::function<std::optional<FoundFile>()> fetcher = {})
+      : path(std::move(where)), fetch(std::move(fetcher)) {}
+
+  std::string path;
+  std::function<std::optional<FoundFile>()> fetch;  ///< For what is not on disk yet. May throw Error.
+};
+
+struct Attempt {
+  std::string path;
+  Reason refusal = Reason::none;
+  std::string detail;
+};
+
+/// Each place that was tried for a file, and what came of it.
+struct Search {
+  /// The most telling refusal, or null if there was no candidate.
+  [[nodiscard]] const Attempt* main_refusal() const;
+  [[nodiscard]] Reason reason() const;
+
+  FileRequest request;
+  std::string wanted_for;  ///< The name of an image.
+  std::vector<Attempt> attempts;
+  FoundFile found;  ///< Without content if there is none.
+  std::shared_ptr<const ElfFile> elf;
+};
+
+/// The one way in which files are found. Each request is looked for once. Safe on any thread.
+class FileFinder {
+ public:
+  struct Wish {
+    FileRequest request;
+    std::string_view wanted_for;
+    BuildId build_id;  ///< An ELF file with another is refused.
+    std::vector<Candidate> candidates;
+    /// Further checks: they fill in a refusal.
+    std::function<void(const FoundFile&, const ElfFile*, Attempt&)> judge;
+  };
+
+  FileFinder(SearchOptions options, Diagnostics& diagnostics);
+
+  /// From now on these are the only files there are.
+  void confine_to(std::map<FileRequest, FoundFile> files) { stored_ = std::move(files); }
+  [[nodiscard]] bool is_confined() const { return stored_.has_value(); }
+
+  const Search& find(const Wish& wish);
+  /// Those that have finished, in the order of their requests.
+  [[nodiscard]] std::vector<const Search*> searches() const;
+
+  [[nodiscard]] const SearchOptions& options() const { return options_; }
+  /// That of perf's build-id cache, or empty.
+  [[nodiscard]] const std::string& cache_folder() const { return cache_; }
+  [[nodiscard]] Diagnostics& diagnostics() const { return diagnostics_; }
+  /// `file` in perf's build-id cache, then the entry itself as old caches have it.
+  void add_cached(std::vector<Candidate>& candidates, const BuildId& id, std::string_view file) const;
+  /// `.build-id/XX/REST` and `suffix`, under each folder of debug files.
+  void add_by_build_id(std::vector<Candidate>& candidates, const std::string& root, const BuildId& id,
+                       std::string_view suffix) const;
+  void add_download(std::vector<Candidate>& candidates, const BuildId& id, Debuginfod::Kind kind,
+                    std::string_view name);
+  [[nodiscard]] std::vector<std::string> debug_folders(const std::string& root) const;
+
+ private:
+  [[nodiscard]] Search run(const Wish& wish) const;
+  bool try_candidate(const Wish& wish, const Candidate& candidate, Search& search) const;
+  [[nodiscard]] FoundFile read_file(const std::string& path, FileRole role) const;
+
+  SearchOptions options_;
+  Diagnostics& diagnostics_;
+  std::string cache_;
+  Debuginfod debuginfod_;
+  std::optional<std::map<FileRequest, FoundFile>> stored_;
+  mutable std::mutex mutex_;
+  std::map<FileRequest, Lazy<Search>> searches_;
+};
+
+/// `.build-id/XX/REST`.
+std::string build_id_path(const BuildId& id);
+
+}  // namespace perfsym::core

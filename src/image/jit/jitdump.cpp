@@ -1,0 +1,150 @@
+#include "image/jit/jitdump.h"
+
+#include <fmt/format.h>
+
+#include "base/byte_cursor.h"
+#include "base/error.h"
+#include "base/hash_map.h"
+#include "base/limits.h"
+#include "base/text.h"
+
+namespace perfsym::core {
+namespace {
+
+constexpr std::uint32_t kJitdumpMagic = 0x4A695444;
+constexpr std::size_t kJitRecordHeaderSize = 16;
+enum JitRecordKind : std::uint8_t { kJitLoad = 0, kJitMove = 1, kJitLines = 2, kJitUnwinding = 4 };
+
+class JitdumpReader {
+ public:
+  /// V8 adds to each line's address the offset at which old versions of `perf inject` put the code.
+  JitdumpReader(Jitdump& dump, bool is_v8) : dump_(dump), line_bias_(is_v8 ? 0x40 : 0) {}
+
+  void read(std::uint32_t kind, std::uint64_t time, ByteCursor body) {
+    if (kind == kJitLoad) read_load(time, body);
+    if (kind == kJitMove) read_move(time, body);
+    if (kind == kJitLines) lines_ = body;
+    if (kind == kJitUnwinding) {
+      const std::uint64_t size = body.u64();
+      const std::uint64_t index_size = body.u64();
+      body.skip(8);
+      unwind_frames_ = body.take(size - std::min(size, index_size));
+    }
+  }
+
+ private:
+  void read_load(std::uint64_t time, ByteCursor body) {
+    body.skip(16);  // pid, tid, and the address once more
+    const RuntimeAddress address{body.u64()};
+    const std::uint64_t size = body.u64();
+    by_index_[body.u64()] = dump_.code.size();
+    JitCode code;
+    code.symbol = {body.c_string().substr(0, limits::kNameLength), {0}, size};
+    if (body.left() >= size) code.instructions = body.take(size);
+    code.unwind_frames = std::exchange(unwind_frames_, {});
+    code.lines = read_lines(std::exchange(lines_, {}), address, code.symbol);
+    dump_.arrivals.push_back({time, address, dump_.code.size(), std::nullopt});
+    dump_.code.push_back(std::move(code));
+  }
+
+  void read_move(std::uint64_t time, ByteCursor body) {
+    body.skip(16);
+    const RuntimeAddress from{body.u64()};
+    const RuntimeAddress to{body.u64()};
+    body.skip(8);  // size
+    if (const auto found = by_index_.find(body.u64()); found != by_index_.end())
+      dump_.arrivals.push_back({time, to, found->second, from});
+  }
+
+  /// Node 20 writes garbage of the right length for a script's name. The name is also in that of the function, as in
+  /// "JS:*f /a.js:1:17", and is this one if all entries have its length.
+  [[nodiscard]] std::string_view script_of_all(std::string_view function, std::uint64_t entries,
+                                               std::size_t bytes) const {
+    if (line_bias_ == 0 || entries == 0 || bytes / entries <= 17) return {};
+    const std::string_view path = function.substr(0, function.rfind(':', function.rfind(':') - 1));
+    for (std::size_t space = path.find(' '); space != std::string_view::npos; space = path.find(' ', space + 1)) {
+      const std::string_view script = path.substr(space + 1);
+      if (bytes - entries * (17 + script.size()) < 8) return script;
+    }
+    return {};
+  }
+
+  /// Entries that a wrong name has thrown out of step are left unknown.
+  [[nodiscard]] std::vector<JitCode::Line> read_lines(ByteCursor body, RuntimeAddress start,
+                                                      const Symbol& function) const {
+    std::vector<JitCode::Line> lines;
+    if (body.left() < 16 || body.u64() != start.value) return lines;
+    std::string_view file;
+    const std::uint64_t entries = body.u64();
+    const std::string_view script = script_of_all(function.name, entries, body.left());
+    for (std::uint64_t left = entries; left > 0; --left) {
+      const bool is_whole = body.left() > 16;
+      const std::uint64_t offset = is_whole ? body.u64() - line_bias_ - start.value : UINT64_MAX;
+      if (offset > function.size || (!lines.empty() && offset < lines.back().offset)) {
+        if (!lines.empty()) lines.back().position = {};
+        break;
+      }
+      const std::uint32_t line = body.u32();
+      const std::uint32_t column = body.u32();
+      std::string_view name = text_until_nul(body.rest());
+      if (!script.empty() && (name.size() != script.size() || printable(name) != name)) name = script;
+      body.skip(std::min(body.left(), name.size() + 1));
+      if (name != "\xff" && name != file) file = printable(name) == name ? name : "";
+      lines.push_back({offset, {file, file.empty() ? 0 : line, column}});
+    }
+    return lines;
+  }
+
+  Jitdump& dump_;
+  std::uint64_t line_bias_;
+  ByteCursor lines_;
+  Bytes unwind_frames_;
+  HashMap<std::uint64_t, std::size_t> by_index_;
+};
+
+}  // namespace
+
+Jitdump Jitdump::parse(Bytes bytes) {
+  constexpr std::uint32_t kV8Padding = 0xdeadbeef;
+  constexpr std::uint32_t kHeaderSize = 40;
+  Jitdump dump;
+  if (ByteCursor(bytes, dump.order).u32() != kJitdumpMagic) dump.order = std::endian::big;
+  ByteCursor cursor(bytes, dump.order);
+  if (cursor.u32() != kJitdumpMagic) throw CorruptInput("not a jitdump file");
+  cursor.skip(4);  // version
+  const std::uint32_t header_size = std::max(cursor.u32(), kHeaderSize);
+  dump.machine = static_cast<std::uint16_t>(cursor.u32());
+  JitdumpReader reader(dump, cursor.u32() == kV8Padding);
+  cursor.skip(12);  // pid, time
+  dump.times_are_ticks = (cursor.u64() & 1U) != 0;
+  cursor.skip(header_size - kHeaderSize);
+  while (cursor.left() >= kJitRecordHeaderSize && dump.damage.empty()) {
+    const std::size_t position = bytes.size() - cursor.left();
+    const std::uint32_t kind = cursor.u32();
+    const std::uint32_t size = cursor.u32();
+    const std::uint64_t time = cursor.u64();
+    try {
+      if (size < kJitRecordHeaderSize) throw CorruptInput("a record is shorter than its header");
+      if (size - kJitRecordHeaderSize > cursor.left()) break;  // the runtime is still writing, or was killed
+      reader.read(kind, time, cursor.split(size - kJitRecordHeaderSize));
+    } catch (const CorruptInput& error) {
+      dump.damage = fmt::format("corrupt at byte {}: {}", position, error.what());
+    }
+  }
+  std::ranges::stable_sort(dump.arrivals, {}, &Arrival::time);
+  return dump;
+}
+
+ExceptionFrames JitImage::exception_frames() const {
+  return {.frames = code_.unwind_frames,
+          .frames_address{align_up(code_.symbol.size, 8)},
+          .order = dump_.order,
+          .word_size = dump_.machine == EM_386 || dump_.machine == EM_ARM ? 4U : 8U};
+}
+
+SourcePosition JitImage::position_at(ElfAddress address) const {
+  const auto after = std::ranges::upper_bound(code_.lines, address.value, {}, &JitCode::Line::offset);
+  return after == code_.lines.begin() ? SourcePosition() : after[-1].position;
+}
+
+}  // namespace perfsym::core

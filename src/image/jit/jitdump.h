@@ -1,0 +1,62 @@
+#pragma once
+
+#include <vector>
+
+#include "image/image.h"
+
+namespace perfsym::core {
+
+/// One piece of code that a runtime generated. Its views point into the dump.
+struct JitCode {
+  struct Line {
+    std::uint64_t offset = 0;
+    SourcePosition position;
+  };
+
+  Symbol symbol;  ///< It starts at 0.
+  Bytes instructions;
+  std::vector<Line> lines;
+  Bytes unwind_frames;
+};
+
+/// A jit-PID.dump file.
+struct Jitdump {
+  /// The moment at which code came to lie at an address.
+  struct Arrival {
+    std::uint64_t time = 0;
+    RuntimeAddress address;
+    std::size_t code = 0;
+    std::optional<RuntimeAddress> moved_from;
+  };
+
+  /// Throws CorruptInput if this is no jitdump. Damage after the header ends the records and sets `damage`.
+  static Jitdump parse(Bytes bytes);
+
+  std::uint16_t machine = 0;
+  std::endian order = std::endian::little;
+  bool times_are_ticks = false;
+  std::vector<JitCode> code;
+  std::vector<Arrival> arrivals;  ///< In time order.
+  std::string damage;
+};
+
+class JitImage : public Image {
+ public:
+  JitImage(std::string_view name, const Jitdump& dump, const JitCode& code)
+      : Image(Kind::generated, name), dump_(dump), code_(code) {}
+
+  [[nodiscard]] const Symbol* symbol_at(ElfAddress address) const override {
+    return address.value < code_.symbol.size ? &code_.symbol : nullptr;
+  }
+  [[nodiscard]] std::span<const Symbol> symbols() const override { return {&code_.symbol, 1}; }
+  [[nodiscard]] std::uint16_t machine() const override { return dump_.machine; }
+  [[nodiscard]] Bytes code_at(ElfAddress address) const override { return clamped(code_.instructions, address.value); }
+  [[nodiscard]] ExceptionFrames exception_frames() const override;
+  [[nodiscard]] SourcePosition position_at(ElfAddress address) const override;
+
+ private:
+  const Jitdump& dump_;
+  const JitCode& code_;
+};
+
+}  // namespace perfsym::core

@@ -1,0 +1,176 @@
+#include "pipeline/pipeline.h"
+
+#include <condition_variable>
+
+#include "base/error.h"
+#include "base/parallel.h"
+#include "pipeline/head_start.h"
+
+namespace perfsym::core {
+namespace {
+
+/// Lets batches be committed in order by whichever worker finishes the oldest.
+class CommitQueue {
+ public:
+  CommitQueue(SampleSink& sink, unsigned slots) : sink_(sink), is_done_(slots) {}
+
+  /// False if the run has been given up.
+  bool wait_for_slot(std::uint64_t index) {
+    std::unique_lock lock(mutex_);
+    changed_.wait(lock, [&] { return is_abandoned_ || !sink_.is_ordered() || index - committed_ < is_done_.size(); });
+    return !is_abandoned_;
+  }
+
+  void finish(unsigned slot) {
+    if (!sink_.is_ordered()) return;
+    std::unique_lock lock(mutex_);
+    is_done_[slot] = true;
+    if (std::exchange(is_committing_, true)) return;
+    for (std::size_t oldest = committed_ % is_done_.size(); is_done_[oldest]; oldest = committed_ % is_done_.size()) {
+      lock.unlock();
+      sink_.commit(static_cast<unsigned>(oldest));
+      lock.lock();
+      is_done_[oldest] = false;
+      ++committed_;
+      changed_.notify_all();
+    }
+    is_committing_ = false;
+  }
+
+  void abandon() {
+    const std::lock_guard lock(mutex_);
+    is_abandoned_ = true;
+    changed_.notify_all();
+  }
+
+ private:
+  SampleSink& sink_;
+  std::mutex mutex_;
+  std::condition_variable changed_;
+  std::vector<bool> is_done_;
+  std::uint64_t committed_ = 0;
+  bool is_committing_ = false;
+  bool is_abandoned_ = false;
+};
+
+/// The lock is held so briefly that going to sleep for it would cost more than the wait.
+std::unique_lock<std::mutex> lock_soon(std::mutex& mutex) {
+  constexpr int kTries = 2000;
+  std::unique_lock lock(mutex, std::try_to_lock);
+  for (int tries = 0; !lock && tries < kTries && !lock.try_lock(); ++tries) std::this_thread::yield();
+  if (!lock) lock.lock();
+  return lock;
+}
+
+class Pipeline {
+ public:
+  Pipeline(Session& session, SampleSink& sink)
+      : session_(session),
+        sink_(sink),
+        replay_(session, sink.wants_records()),
+        slots_(2 * session.jobs() + 2),
+        commits_(sink, slots_) {}
+
+  Tally run() {
+    sink_.prepare(session_.jobs(), slots_);
+    if (sink_.names_each_sample() && !session_.options().filter.looks_at_code()) head_start_.emplace(session_);
+    run_on_threads(session_.jobs(), [this](unsigned worker) {
+      try {
+        work(worker);
+      } catch (...) {
+        commits_.abandon();
+        throw;
+      }
+    });
+    if (failures_ > 0) {
+      Damage& damage = session_.recording().damage();
+      damage.note_corruption(first_failure_.position, first_failure_.cause);
+      damage.corrupt_records += failures_ - 1;
+    }
+    return std::move(tally_);
+  }
+
+ private:
+  struct Failure {
+    std::uint64_t batch = UINT64_MAX;
+    std::string position;
+    std::string cause;
+  };
+
+  bool take_batch(Batch& batch) {
+    ChunkRef frontier;
+    const bool is_taken = replay_batch(batch, frontier);
+    // Page faults would otherwise be most of what the replay does, with all others waiting for it.
+    if (frontier) frontier->fetch_following();
+    if (head_start_) head_start_->load_files();
+    return is_taken;
+  }
+
+  bool replay_batch(Batch& batch, ChunkRef& frontier) {
+    const std::unique_lock lock = lock_soon(replay_mutex_);
+    if (is_exhausted_ || !commits_.wait_for_slot(taken_)) return false;
+    is_exhausted_ = true;  // and stays so if the replay throws
+    is_exhausted_ = !replay_.fill(batch);
+    ++taken_;
+    frontier = session_.recording().frontier();
+    if (head_start_) head_start_->note_files_of(batch);
+    return !is_exhausted_;
+  }
+
+  void work(unsigned worker) {
+    std::optional<StackBuilder> builder;
+    Tally tally;
+    for (Batch batch; take_batch(batch);) {
+      if (!builder) builder.emplace(session_);
+      const Seat seat{worker, static_cast<unsigned>((batch.number() - 1) % slots_)};
+      for (const Job& job : batch.jobs()) {
+        try {
+          if (!job.is_sample()) {
+            sink_.add_record(seat, job.record, *job.view);
+          } else if (const StackedSample* sample =
+                         builder->build(job, {&job + 1, std::to_address(batch.jobs().end())})) {
+            tally.count(*sample->stack);
+            sink_.add(seat, *sample);
+          }
+        } catch (const CorruptInput& error) {
+          note_failure({batch.number(),
+                        job.chunk == nullptr ? "a traced sample" : job.chunk->describe(job.record.header()),
+                        error.what()});
+        }
+      }
+      batch.clear();
+      tally.finish_batch();
+      commits_.finish(seat.slot);
+      sink_.finish_batch(worker);
+      if (!head_start_ || head_start_->is_done()) sink_.look_up_names();
+    }
+    const std::lock_guard lock(result_mutex_);
+    tally_.add(tally);
+  }
+
+  void note_failure(Failure failure) {
+    const std::lock_guard lock(result_mutex_);
+    ++failures_;
+    if (failure.batch < first_failure_.batch) first_failure_ = std::move(failure);
+  }
+
+  Session& session_;
+  SampleSink& sink_;
+  SampleSource replay_;
+  unsigned slots_;
+  CommitQueue commits_;
+  std::optional<HeadStart> head_start_;
+  std::mutex replay_mutex_;
+  std::uint64_t taken_ = 0;
+  bool is_exhausted_ = false;
+  std::mutex result_mutex_;
+  Tally tally_;
+  std::uint64_t failures_ = 0;
+  Failure first_failure_;
+};
+
+}  // namespace
+
+Tally run_pipeline(Session& session, SampleSink& sink) { return Pipeline(session, sink).run(); }
+
+}  // namespace perfsym::core

@@ -1,0 +1,147 @@
+#include "query/call_tree.h"
+
+#include <fmt/format.h>
+
+#include <numeric>
+
+#include "base/text.h"
+
+namespace perfsym::core {
+
+namespace {
+
+/// Each place leads through three pointers, and this pass runs on one thread.
+void prefetch_places(std::span<const Profile::Place> ahead) {
+  if (ahead.size() <= 16) return;
+  prefetch_at(ahead[16].location);
+  prefetch_at(ahead[16].resolution);
+  if (ahead[8].resolution != nullptr) prefetch_at(ahead[8].resolution->frames.data());
+}
+
+}  // namespace
+
+std::string frame_label(const Location& location, const SourceFrame& frame) {
+  if (!frame.name.empty()) return std::string(frame.name);
+  return location.image == nullptr ? "[unknown]" : fmt::format("[unknown] ({})", base_name(location.image->name()));
+}
+
+std::uint32_t CallTree::label_for(std::string_view text, Kind kind, std::string_view detail) {
+  std::string safe = printable(text);
+  if (style_ == Style::names_only) std::ranges::replace(safe, ';', ':');
+  if (style_ != Style::annotated) {
+    kind = Kind::user;
+    detail = "";
+  }
+  const Label label{texts_.intern(safe), kind, texts_.intern(printable(detail))};
+  const auto [entry, is_new] = label_index_.try_emplace({label.text.data(), kind, label.detail.data()}, labels_.size());
+  if (is_new) labels_.push_back(label);
+  return entry->second;
+}
+
+[[gnu::noinline]] std::uint32_t CallTree::label_for(const Profile::Place& place, const SourceFrame& frame) {
+  const Location& location = *place.location;
+  if (frame.name.empty())
+    return label_for(frame_label(location, frame), Kind::unknown, describe(place.resolution->reason_for(frame)));
+  const Kind kind = frame.is_inlined ? Kind::inlined : Kind::user;
+  // Generated code goes by a file with the pid in its name, which would keep equal stacks of two processes apart.
+  const std::string_view binary =
+      location.image->kind() == Image::Kind::generated ? "generated code" : base_name(location.image->name());
+  return label_for(frame.name, location.is_in_kernel() && !frame.is_inlined ? Kind::kernel : kind, binary);
+}
+
+std::uint32_t CallTree::child(std::uint32_t parent, std::uint32_t label) {
+  const auto [node, is_new] = child_index_.find_or_add(parent, label);
+  if (is_new) nodes_.emplace_back(parent, label);
+  return node;
+}
+
+[[gnu::noinline]] std::uint32_t CallTree::node_for(const Profile::Root& root) {
+  if (style_ == Style::compared) return child(0, label_for("all threads", Kind::thread, ""));
+  std::uint32_t node = 0;
+  if (style_ == Style::annotated && is_cut(root.end)) {
+    node = child(node, label_for("[cut stacks]", Kind::cut, "the outer frames of these stacks are unknown"));
+    node = child(node, label_for(fmt::format("[{}]", name_of(root.end)), Kind::cut, describe(root.end)));
+  }
+  return child(node, label_for(root.comm.empty() ? "[no name]" : root.comm, Kind::thread, "thread"));
+}
+
+[[gnu::flatten]] void CallTree::add(const Profile& profile, const Event* event, Weight weight, unsigned side) {
+  constexpr std::uint32_t kLeftOut = UINT32_MAX;
+  // Each place's labels from the outermost, as a stretch of one array.
+  std::vector<std::uint32_t> first_label{0};
+  std::vector<std::uint32_t> place_labels;
+  HashMap<std::tuple<const char*, const Image*, bool, Reason>, std::uint32_t> known;
+  for (const Profile::Place& place : profile.places) {
+    prefetch_places(std::span(profile.places).subspan(first_label.size() - 1));
+    for (std::size_t left = place.location == nullptr ? 0 : place.resolution->frames.size(); left > 0; --left) {
+      const SourceFrame& frame = place.resolution->frames[left - 1];
+      const auto [entry, is_new] =
+          known.try_emplace({frame.name.data(), place.location->image, frame.is_inlined, place.resolution->reason});
+      if (is_new) entry->second = label_for(place, frame);
+      place_labels.push_back(entry->second);
+    }
+    first_label.push_back(static_cast<std::uint32_t>(place_labels.size()));
+  }
+  std::vector<std::uint64_t> totals(style_ == Style::annotated ? profile.nodes.size() : 0);
+  for (std::size_t index = totals.size(); index-- > 0;) {
+    totals[index] += profile.nodes[index].self.by(weight);
+    if (!profile.nodes[index].is_root()) totals[profile.nodes[index].parent] += totals[index];
+  }
+  std::vector<std::uint32_t> ours(profile.nodes.size(), kLeftOut);
+  nodes_.reserve(nodes_.size() + profile.nodes.size());
+  child_index_.reserve(nodes_.capacity());
+  for (std::size_t index = 0; index < profile.nodes.size(); ++index) {
+    const Profile::Node& theirs = profile.nodes[index];
+    if (theirs.is_root() ? profile.roots[theirs.item].event != event : ours[theirs.parent] == kLeftOut) continue;
+    std::uint32_t node = theirs.is_root() ? node_for(profile.roots[theirs.item]) : ours[theirs.parent];
+    for (std::uint32_t at = theirs.is_root() ? 0 : first_label[theirs.item],
+                       end = theirs.is_root() ? 0 : first_label[theirs.item + 1];
+         at < end; ++at) {
+      node = child(node, place_labels[at]);
+      if (style_ != Style::annotated) continue;
+      const SourcePosition& line = profile.places[theirs.item].resolution->frames[end - 1 - at].position;
+      if (!line.file.empty()) line_weights_[{node, line.file.data(), line.line}] += totals[index];
+    }
+    ours[index] = node;
+    if (theirs.self.samples > 0) nodes_[node].self.at(side) += theirs.self.by(weight);
+  }
+}
+
+void CallTree::sort() {
+  child_index_ = {};
+  std::vector<std::uint32_t> order(labels_.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::sort(order, {}, [&](std::uint32_t label) {
+    return std::tie(labels_[label].text, labels_[label].kind, labels_[label].detail);
+  });
+  std::vector<std::uint32_t> rank(labels_.size());
+  std::vector<Label> sorted;
+  for (const std::uint32_t label : order) {
+    rank[label] = static_cast<std::uint32_t>(sorted.size());
+    sorted.push_back(labels_[label]);
+  }
+  labels_ = std::move(sorted);
+
+  first_child_.assign(nodes_.size() + 2, 0);
+  for (Node& node : std::span(nodes_).subspan(1)) {
+    node.label = rank[node.label];
+    ++first_child_[node.parent + 2];
+  }
+  std::partial_sum(first_child_.begin(), first_child_.end(), first_child_.begin());
+  children_.resize(nodes_.size() - 1);
+  for (std::uint32_t node = 1; node < nodes_.size(); ++node) children_[first_child_[nodes_[node].parent + 1]++] = node;
+  for (std::size_t node = 0; node < nodes_.size(); ++node) {
+    std::sort(children_.begin() + first_child_[node], children_.begin() + first_child_[node + 1],
+              [&](std::uint32_t a, std::uint32_t b) { return nodes_[a].label < nodes_[b].label; });
+  }
+
+  positions_.resize(line_weights_.empty() ? 0 : nodes_.size());
+  for (const auto& [key, weight] : line_weights_) {
+    const SourcePosition line{std::get<1>(key), std::get<2>(key)};
+    auto& [best, best_weight] = positions_[std::get<0>(key)];
+    if (std::tie(weight, line.file, line.line) > std::tie(best_weight, best.file, best.line))
+      positions_[std::get<0>(key)] = {line, weight};
+  }
+}
+
+}  // namespace perfsym::core

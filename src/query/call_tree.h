@@ -1,0 +1,87 @@
+#pragma once
+
+#include "base/string_pool.h"
+#include "store/child_index.h"
+#include "store/profile.h"
+
+namespace perfsym::core {
+
+/// What to call a frame where there is no room for more: its function, or "[unknown]" and its file.
+std::string frame_label(const Location& location, const SourceFrame& frame);
+
+/// The stacks of one event by the names in them, inlined functions included. The first level is the thread's name.
+class CallTree {
+ public:
+  enum class Kind : std::uint8_t { user, inlined, kernel, unknown, thread, cut };
+  struct Label {
+    std::string_view text;
+    Kind kind = Kind::user;
+    std::string_view detail;  ///< The binary; for an unknown frame, the reason too.
+  };
+  struct Node {
+    Node(std::uint32_t its_parent, std::uint32_t its_label) : parent(its_parent), label(its_label) {}
+
+    std::uint32_t parent;
+    std::uint32_t label;
+    std::array<std::uint64_t, 2> self{};  ///< For each profile that was added.
+  };
+  enum class Style : std::uint8_t {
+    names_only,
+    compared,  ///< Without threads, whose names would keep the stacks of two programs apart.
+    annotated  ///< Labels have kinds and details, nodes have lines, and cut stacks gather under one root.
+  };
+
+  explicit CallTree(Style style) : style_(style) { child_index_.add_root(); }
+
+  /// `side` is 0, or 1 for the second of two profiles that are compared.
+  void add(const Profile& profile, const Event* event, Weight weight, unsigned side = 0);
+  /// Call it after the last `add`, before the methods below.
+  void sort();
+
+  /// Node 0 is the root, and a node comes after its parent.
+  [[nodiscard]] const std::vector<Node>& nodes() const { return nodes_; }
+  /// In the order of their texts.
+  [[nodiscard]] const std::vector<Label>& labels() const { return labels_; }
+  /// In the order of their labels.
+  [[nodiscard]] std::span<const std::uint32_t> children(std::uint32_t node) const {
+    return std::span(children_).subspan(first_child_[node], first_child_[node + 1] - first_child_[node]);
+  }
+  /// The line with the most weight, in an annotated tree.
+  [[nodiscard]] SourcePosition position(std::uint32_t node) const {
+    return node < positions_.size() ? positions_[node].first : SourcePosition();
+  }
+  /// Calls `visit(node, depth)` on each node before its children, in order.
+  template <class Visit>
+  void walk(Visit visit) const {
+    std::vector<std::span<const std::uint32_t>> open{children(0)};
+    while (!open.empty()) {
+      if (open.back().empty()) {
+        open.pop_back();
+        continue;
+      }
+      const std::uint32_t node = open.back().front();
+      open.back() = open.back().subspan(1);
+      visit(node, open.size() - 1);
+      open.push_back(children(node));
+    }
+  }
+
+ private:
+  std::uint32_t label_for(std::string_view text, Kind kind, std::string_view detail);
+  std::uint32_t label_for(const Profile::Place& place, const SourceFrame& frame);
+  std::uint32_t child(std::uint32_t parent, std::uint32_t label);
+  std::uint32_t node_for(const Profile::Root& root);
+
+  Style style_;
+  StringPool texts_;
+  std::vector<Label> labels_;
+  HashMap<std::tuple<const char*, Kind, const char*>, std::uint32_t> label_index_;
+  std::vector<Node> nodes_{{0, 0}};
+  ChildIndex child_index_;
+  HashMap<std::tuple<std::uint32_t, const char*, std::uint32_t>, std::uint64_t> line_weights_;
+  std::vector<std::pair<SourcePosition, std::uint64_t>> positions_;
+  std::vector<std::uint32_t> first_child_;
+  std::vector<std::uint32_t> children_;
+};
+
+}  // namespace perfsym::core

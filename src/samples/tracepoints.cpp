@@ -1,0 +1,51 @@
+#include "samples/tracepoints.h"
+
+#include <fmt/format.h>
+
+#include "base/parts.h"
+#include "base/text.h"
+
+namespace perfsym::core {
+
+const TracingData& Tracepoints::formats() {
+  return data_.get([this] { return TracingData::read(session_.metadata().tracing_data); });
+}
+
+PayloadDecoder* Tracepoints::decoder_for(const Event& event) {
+  Diagnostics& diagnostics = session_.code().diagnostics;
+  const auto create = [&]() -> std::unique_ptr<PayloadDecoder> {
+    try {
+      return PayloadDecoder::create(formats());
+    } catch (const MissingPart& error) {
+      diagnostics.warn(fmt::format("payloads are left out: {}", error.what()));
+      return nullptr;
+    }
+  };
+  PayloadDecoder* decoder = decoder_.get(create).get();
+  if (decoder == nullptr || decoder->knows(event.config)) return decoder;
+  diagnostics.warn(fmt::format("{}: the format of {} is missing or damaged, so its payloads are left out",
+                               session_.recording().name(), event.name));
+  return nullptr;
+}
+
+std::string Tracepoints::text(const StackedSample& sample) {
+  if (sample.raw.empty()) return "";
+  const auto name_function = [&](std::uint64_t& address) -> std::string_view {
+    const Location& location = session_.code().locations.at(sample.view->kernel, {address}, true);
+    const Resolution& resolution = session_.symbolizer().resolve(location);
+    if (resolution.symbol == nullptr || !resolution.address) return "";
+    address -= *resolution.address - resolution.symbol->start;
+    return resolution.function().name;
+  };
+  const std::lock_guard lock(mutex_);
+  PayloadDecoder* decoder = decoder_for(*sample.event);
+  return decoder == nullptr ? "" : printable(decoder->text(sample.event->config, sample.raw, name_function));
+}
+
+std::vector<PayloadField> Tracepoints::values(const Sample& sample) {
+  const std::lock_guard lock(mutex_);
+  PayloadDecoder* decoder = sample.event->is_tracepoint() ? decoder_for(*sample.event) : nullptr;
+  return decoder == nullptr ? std::vector<PayloadField>() : decoder->fields(sample.event->config, sample.raw);
+}
+
+}  // namespace perfsym::core

@@ -1,0 +1,190 @@
+#include "stacks/stack_builder.h"
+
+namespace perfsym::core {
+namespace {
+
+CpuMode mode_of_context(std::uint64_t marker, CpuMode before) {
+  switch (marker) {
+    case PERF_CONTEXT_HV: return CpuMode::hypervisor;
+    case PERF_CONTEXT_KERNEL: return CpuMode::kernel;
+    case PERF_CONTEXT_USER: return CpuMode::user;
+    case PERF_CONTEXT_GUEST_KERNEL: return CpuMode::guest_kernel;
+    case PERF_CONTEXT_GUEST_USER: return CpuMode::guest_user;
+    default: return before;
+  }
+}
+
+}  // namespace
+
+const AddressSpace& space_holding(const StackedSample& sample, RuntimeAddress address) {
+  const AddressSpace& kernel = is_guest(sample.mode) ? sample.view->guest_kernel : sample.view->kernel;
+  const AddressSpace& user = is_guest(sample.mode) ? sample.view->guest_user : sample.view->user;
+  return address.value != 0 && user.find(address) == nullptr && kernel.find(address) != nullptr ? kernel : user;
+}
+
+const Location& locate(const StackedSample& sample, RuntimeAddress address, LocationTable& locations) {
+  return locations.at(space_holding(sample, address), address, false);
+}
+
+StackBuilder::StackBuilder(Session& session)
+    : session_(session), options_(session.options()), sites_(session.code().locations, session.code().rules) {
+  const std::string& name =
+      session.metadata().architecture.empty() ? options_.architecture : session.metadata().architecture;
+  architectures_ = {architecture_named(name, false), architecture_named(name, true)};
+  is_architecture_named_ = !name.empty();
+  sample_.stack = &stack_;
+}
+
+const StackedSample* StackBuilder::build(const Job& job, std::span<const Job> later) {
+  if (options_.stacks == StackDetail::whole) lookahead_.advance(later);
+  if (job.made != nullptr) {
+    static_cast<Sample&>(sample_) = *job.made;
+  } else {
+    read_sample(job.record, sample_);
+  }
+  sample_.view = job.view;
+  if (options_.filter.looks_at_code() && !options_.filter.allows(sampled_location(), session_.symbolizer()))
+    return nullptr;
+  stack_.frames.clear();
+  stack_.end = StackEnd::no_stack_recorded;
+  if (options_.stacks == StackDetail::whole) build_whole_stack(job);
+  const bool has_address =
+      sample_.event->has(PERF_SAMPLE_IP) && (job.made == nullptr || sample_.mode != CpuMode::unknown);
+  if (options_.stacks != StackDetail::none && stack_.frames.empty() && has_address)
+    stack_.frames.push_back({{sample_.ip}, &sampled_location()});
+  if (job.counted != nullptr) {
+    sample_.event = job.counted;
+    sample_.period = job.period;
+  }
+  return &sample_;
+}
+
+const Location& StackBuilder::sampled_location() const {
+  return sites_.locations().at(sample_.view->space(sample_.mode), {sample_.ip}, is_kernel(sample_.mode));
+}
+
+void StackBuilder::build_whole_stack(const Job& job) {
+  const Event& event = *sample_.event;
+  const bool has_dump = event.has_stack_dumps() && sample_.user_registers.is_present();
+  const bool chain_has_user_part = !event.has(abi::AttrFlag::exclude_user_callchain);
+  const bool unwinds = has_dump && (!sample_.stack_dump.empty() || !chain_has_user_part);
+  const bool follows_branches = event.has_branch_call_stacks() && sample_.branches.size() > 0;
+  if (event.has(PERF_SAMPLE_CALLCHAIN) || follows_branches) stack_.end = StackEnd::recorded;
+  if (add_chain(sample_.call_chain, sample_.mode, unwinds) && !unwinds) {
+    add_chain(job.deferred_chain, CpuMode::user, false);
+    if (job.deferred_chain.empty()) stack_.end = StackEnd::no_user_chain;
+  }
+  if (stack_.end == StackEnd::depth_limit) return;
+  if (stack_.frames.empty() && (unwinds || follows_branches) && is_kernel(sample_.mode)) {
+    add(sample_.view->space(sample_.mode), sample_.mode, sample_.ip, false, FoundBy::sample);
+  }
+  if (unwinds && !is_guest(sample_.mode)) {
+    add_unwound_frames();
+  } else if (follows_branches) {
+    add_branch_records();
+  } else if (event.has_stack_dumps() && !chain_has_user_part && sample_.mode == CpuMode::user) {
+    stack_.end = StackEnd::no_user_registers;
+  }
+}
+
+bool StackBuilder::add(const AddressSpace& space, CpuMode mode, std::uint64_t ip, bool is_return_address,
+                       FoundBy found_by) {
+  if (stack_.frames.size() >= options_.max_stack) {
+    stack_.end = StackEnd::depth_limit;
+    return false;
+  }
+  last_rule_ = &sites_.add_frame(stack_, space, is_kernel(mode), {ip}, is_return_address, found_by);
+  return true;
+}
+
+[[gnu::flatten]] bool StackBuilder::add_chain(Words chain, CpuMode mode, bool skips_user_part) {
+  const AddressSpace* space = &sample_.view->space(mode);
+  bool is_return_address = false;
+  for (std::size_t index = 0; index < chain.size(); ++index) {
+    const std::uint64_t entry = chain[index];
+    if (entry >= PERF_CONTEXT_MAX) {
+      if (entry == abi::kContextUserDeferred) return true;
+      mode = mode_of_context(entry, mode);
+      space = &sample_.view->space(mode);
+      is_return_address = false;
+      continue;
+    }
+    if (skips_user_part && mode == CpuMode::user) break;
+    if (!add(*space, mode, entry, is_return_address, stack_.frames.empty() ? FoundBy::sample : FoundBy::recorded_chain))
+      break;
+    if (!is_return_address && last_rule_->return_address_is_in_link_register) [[unlikely]] {
+      add_link_register(*space);
+    }
+    is_return_address = !last_rule_->is_interrupt_entry;
+  }
+  return false;
+}
+
+/// The kernel follows frame records, and so misses the caller of a function that has not made one.
+void StackBuilder::add_link_register(const AddressSpace& space) {
+  const Architecture* architecture = user_architecture();
+  const auto link = architecture == nullptr ? std::nullopt : sample_.user_registers.get(architecture->return_address);
+  if (link && architecture->has_link_register)
+    add(space, CpuMode::user, *link & architecture->address_mask, true, FoundBy::link_register);
+}
+
+/// The processor's record of the open calls takes the place of a user chain that needs frame pointers.
+void StackBuilder::add_branch_records() {
+  const auto in_user_code =
+      std::ranges::find_if(stack_.frames, [](const StackFrame& frame) { return !frame.location->is_in_kernel(); });
+  if (in_user_code != stack_.frames.end()) stack_.frames.erase(in_user_code + 1, stack_.frames.end());
+  if (stack_.frames.empty()) add(sample_.view->user, CpuMode::user, sample_.ip, false, FoundBy::sample);
+  for (std::size_t index = 0; index < sample_.branches.size(); ++index) {
+    const std::uint64_t call = sample_.branches[index].from;
+    if (call == 0 || !add(sample_.view->user, CpuMode::user, call, false, FoundBy::branch_record)) break;
+  }
+}
+
+const Architecture* StackBuilder::user_architecture() const {
+  if (is_architecture_named_) return architectures_[sample_.user_registers.is_32_bit() ? 1 : 0];
+  // A killed recorder has not written the architecture, but the code shows it.
+  for (const Architecture* candidate : {&kX86With64Bits, &kX86With32Bits, &kAarch64}) {
+    const auto ip = sample_.user_registers.get(candidate->sampled_instruction_pointer);
+    const Mapping* mapping = ip ? sample_.view->user.find({*ip}) : nullptr;
+    if (mapping != nullptr && mapping->image->machine() == candidate->elf_machine) return candidate;
+  }
+  constexpr std::uint64_t kX86Mask = 0xff0fff;
+  return sample_.user_registers.mask == kX86Mask ? architecture_named("x86_64", sample_.user_registers.is_32_bit())
+                                                 : nullptr;
+}
+
+void StackBuilder::add_unwound_frames() {
+  const Architecture* architecture = user_architecture();
+  if (architecture == nullptr || session_.metadata().order != std::endian::little) {
+    stack_.end = StackEnd::unsupported_architecture;
+    return;
+  }
+  const SampledRegisters& sampled = sample_.user_registers;
+  UnwindRequest request{.architecture = *architecture,
+                        .space = sample_.view->user,
+                        .memory{0, sample_.stack_dump, sample_.stack_was_cut},
+                        .max_frames = options_.max_stack,
+                        .footprint = &lookahead_.footprint_for(sample_, *architecture),
+                        .trail = trail_,
+                        .upcoming = lookahead_.upcoming_dump()};
+  const std::uint64_t word_mask = architecture->word_size == 8 ? UINT64_MAX : UINT32_MAX;
+  std::size_t position = 0;
+  for (std::uint64_t left = sampled.mask; left != 0; left &= left - 1, ++position) {
+    const auto number = static_cast<std::size_t>(std::countr_zero(left));
+    const int dwarf_number =
+        number < architecture->sampled_registers.size() ? architecture->sampled_registers[number].dwarf_number : -1;
+    if (dwarf_number >= 0)
+      request.registers.set(static_cast<unsigned>(dwarf_number), sampled.values[position] & word_mask);
+  }
+  const auto ip = sampled.get(architecture->sampled_instruction_pointer);
+  if (!ip || !request.registers.has(architecture->stack_pointer)) {
+    stack_.end = StackEnd::no_user_registers;
+    return;
+  }
+  request.registers.instruction_pointer = *ip & word_mask;
+  request.memory.start = request.registers.values[architecture->stack_pointer];
+  if (trail_ != nullptr) trail_->clear();
+  unwind(request, sites_, stack_);
+}
+
+}  // namespace perfsym::core

@@ -1,0 +1,128 @@
+#include "store/aggregator.h"
+
+#include "base/parallel.h"
+
+namespace perfsym::core {
+
+void Aggregator::prepare(unsigned workers, unsigned /*slots*/) { workers_.resize(workers); }
+
+void Aggregator::note_location(Worker& worker, const Location* location, std::uint32_t id) {
+  if (id >= worker.seen.size()) worker.seen.resize(id + id / 4 + 1);
+  if (std::exchange(worker.seen[id], location) == nullptr) worker.fresh.push_back(location);
+}
+
+std::uint32_t Aggregator::child_of(Worker& worker, std::uint32_t parent, const StackFrame& frame) {
+  const auto [child, is_new] = worker.children.find_or_add(parent, frame.location_id);
+  if (is_new) {
+    worker.nodes.push_back({parent, frame.location_id});
+    note_location(worker, frame.location, frame.location_id);
+  }
+  return child;
+}
+
+[[gnu::flatten]] void Aggregator::add_leaves(Worker& worker) {
+  for (const Leaf& leaf : worker.new_leaves) {
+    if (worker.leaves.add_sample(leaf.parent, leaf.location_id, leaf.period))
+      note_location(worker, leaf.location, leaf.location_id);
+  }
+  worker.new_leaves.clear();
+}
+
+[[gnu::noinline]] Aggregator::LastStack& Aggregator::find_last_stack(Worker& worker, const RootKey& key,
+                                                                     std::string_view comm) const {
+  std::unique_ptr<LastStack>& last = worker.last_stacks[key];
+  if (last) return *last;
+  auto [event, pid, tid, name, end] = key;
+  if (threads_ == Threads::merged_by_name) pid = tid = 0;
+  const auto [root, is_new] = worker.root_nodes.try_emplace({event, pid, tid, name, end});
+  if (is_new) {
+    root->second = worker.children.add_root();
+    worker.nodes.push_back({.item = static_cast<std::uint32_t>(worker.roots.size())});
+    worker.roots.push_back({event, pid, tid, comm, end});
+  }
+  last = std::make_unique<LastStack>(LastStack{key, root->second});
+  return *last;
+}
+
+[[gnu::flatten]] void Aggregator::add(Seat seat, const StackedSample& sample) {
+  Worker& worker = workers_[seat.worker];
+  const Stack& stack = *sample.stack;
+  const RootKey key{sample.event, sample.pid, sample.tid, sample.view->comm.data(), stack.end};
+  LastStack*& recent = worker.recent[static_cast<std::uint32_t>(sample.tid) % worker.recent.size()];
+  if (recent == nullptr || recent->key != key) recent = &find_last_stack(worker, key, sample.view->comm);
+  LastStack& last = *recent;
+  if (stack.frames.empty()) {
+    worker.nodes[last.root_node].self += {1, sample.period};
+    return;
+  }
+  const std::size_t callers = stack.frames.size() - 1;
+  if (last.steps.size() < callers) last.steps.resize(callers);
+  std::uint32_t node = last.root_node;
+  std::size_t depth = 0;
+  for (const std::size_t known = std::min(callers, last.length);
+       depth < known && last.steps[depth].first == stack.frames[callers - depth].location_id; ++depth)
+    node = last.steps[depth].second;
+  if (depth < callers) last.length = callers;
+  for (; depth < callers; ++depth) {
+    node = child_of(worker, node, stack.frames[callers - depth]);
+    last.steps[depth] = {stack.frames[callers - depth].location_id, node};
+  }
+  Leaf& leaf = worker.new_leaves.emplace_back();
+  leaf.parent = node;
+  leaf.location_id = stack.frames.front().location_id;
+  leaf.location = stack.frames.front().location;
+  leaf.period = sample.period;
+  worker.leaves.prefetch(node, leaf.location_id);
+}
+
+void Aggregator::finish_batch(unsigned worker) {
+  add_leaves(workers_[worker]);
+  std::vector<const Location*>& fresh = workers_[worker].fresh;
+  const std::lock_guard lock(pending_mutex_);
+  pending_.insert(pending_.end(), fresh.begin(), fresh.end());
+  fresh.clear();
+}
+
+/// One worker at a time symbolizes while the others go on. If all did, they would wait for the same file to inflate.
+void Aggregator::look_up_names() {
+  std::unique_lock lock(pending_mutex_);
+  if (pending_.empty() || std::exchange(is_symbolizing_, true)) return;
+  const std::vector<const Location*> taken = std::exchange(pending_, {});
+  lock.unlock();
+  for (const Location* location : taken) session_.symbolizer().resolve(*location);
+  lock.lock();
+  is_symbolizing_ = false;
+}
+
+Profile Aggregator::finish() {
+  std::ranges::sort(pending_, [](const Location* a, const Location* b) { return comes_before(*a, *b); });
+  parallel_for(pending_.size(), session_.jobs(),
+               [&](std::size_t index) { session_.symbolizer().resolve(*pending_[index]); });
+  Profile profile;
+  profile.places.resize(session_.code().locations.size());
+  std::size_t nodes = 0;
+  for (Worker& worker : workers_) {
+    worker.children = {};
+    nodes += worker.nodes.size() + worker.leaves.size();
+  }
+  profile.nodes.reserve(nodes);
+  for (Worker& worker : workers_) {
+    for (std::uint32_t id = 0; id < worker.seen.size(); ++id) {
+      if (const Location* location = worker.seen[id])
+        profile.places[id] = {location, &session_.symbolizer().resolve(*location, id)};
+    }
+    const auto first_node = static_cast<std::uint32_t>(profile.nodes.size());
+    const auto first_root = static_cast<std::uint32_t>(profile.roots.size());
+    for (Profile::Node node : worker.nodes) {
+      (node.is_root() ? node.item : node.parent) += node.is_root() ? first_root : first_node;
+      profile.nodes.push_back(node);
+    }
+    worker.leaves.for_each(
+        [&](const Profile::Node& leaf) { profile.nodes.push_back({first_node + leaf.parent, leaf.item, leaf.self}); });
+    profile.roots.insert(profile.roots.end(), worker.roots.begin(), worker.roots.end());
+    worker = {};
+  }
+  return profile;
+}
+
+}  // namespace perfsym::core

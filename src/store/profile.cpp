@@ -1,0 +1,97 @@
+#include "store/profile.h"
+
+#include <numeric>
+#include <tuple>
+
+namespace perfsym::core {
+namespace {
+
+/// Sorts `items`, drops repeats and unused ones, and returns the new index of each old one.
+template <class Item, class Less, class IsUsed>
+std::vector<std::uint32_t> renumber(std::vector<Item>& items, Less less, IsUsed is_used) {
+  std::vector<std::uint32_t> order;
+  for (std::uint32_t index = 0; index < items.size(); ++index) {
+    if (is_used(items[index])) order.push_back(index);
+  }
+  std::ranges::sort(order, [&](std::uint32_t a, std::uint32_t b) { return less(items[a], items[b]); });
+  std::vector<Item> sorted;
+  std::vector<std::uint32_t> new_index(items.size());
+  for (const std::uint32_t index : order) {
+    if (sorted.empty() || less(sorted.back(), items[index])) sorted.push_back(items[index]);
+    new_index[index] = static_cast<std::uint32_t>(sorted.size() - 1);
+  }
+  items = std::move(sorted);
+  return new_index;
+}
+
+}  // namespace
+
+void Profile::for_each_stack(const StackVisitor& visit) const {
+  std::vector<std::uint32_t> stack;
+  for (const Node& leaf : nodes) {
+    if (leaf.self.samples == 0) continue;
+    stack.clear();
+    const Node* node = &leaf;
+    for (; !node->is_root(); node = &nodes[node->parent]) stack.push_back(node->item);
+    visit(roots[node->item], stack, leaf.self);
+  }
+}
+
+std::vector<const Event*> Profile::events() const {
+  std::map<std::uint32_t, const Event*> by_index;
+  for (const Root& root : roots) by_index[root.event->index] = root.event;
+  std::vector<const Event*> events;
+  events.reserve(by_index.size());
+  for (const auto& [index, event] : by_index) events.push_back(event);
+  return events;
+}
+
+Cost Profile::cost_of(const Event* event) const {
+  Cost cost;
+  std::vector<bool> is_of_event(nodes.size());
+  for (std::size_t index = 0; index < nodes.size(); ++index) {
+    const Node& node = nodes[index];
+    is_of_event[index] = node.is_root() ? roots[node.item].event == event : is_of_event[node.parent];
+    if (is_of_event[index]) cost += node.self;
+  }
+  return cost;
+}
+
+void Profile::canonicalize() {
+  const auto key = [](const Root& root) {
+    return std::tuple(root.event->index, root.pid, root.tid, root.comm, root.end);
+  };
+  const auto new_root =
+      renumber(roots, [&](const Root& a, const Root& b) { return key(a) < key(b); }, [](const Root&) { return true; });
+  const auto new_place = renumber(
+      places, [](const Place& a, const Place& b) { return comes_before(*a.location, *b.location); },
+      [](const Place& place) { return place.location != nullptr; });
+  // Level by level, so that the parents already have their final numbers.
+  std::vector<std::vector<std::uint32_t>> levels;
+  std::vector<std::uint32_t> depth_then_index(nodes.size());
+  for (std::uint32_t index = 0; index < nodes.size(); ++index) {
+    const std::uint32_t depth = depth_then_index[index] =
+        nodes[index].is_root() ? 0 : depth_then_index[nodes[index].parent] + 1;
+    if (depth == levels.size()) levels.emplace_back();
+    levels[depth].push_back(index);
+  }
+  std::vector<Node> merged;
+  for (std::vector<std::uint32_t>& level : levels) {
+    for (const std::uint32_t index : level) {
+      Node& node = nodes[index];
+      node.item = node.is_root() ? new_root[node.item] : new_place[node.item];
+      if (!node.is_root()) node.parent = depth_then_index[node.parent];
+    }
+    const auto identity = [&](std::uint32_t index) { return std::pair(nodes[index].parent, nodes[index].item); };
+    std::ranges::sort(level, {}, identity);
+    for (const std::uint32_t index : level) {
+      if (merged.empty() || std::pair(merged.back().parent, merged.back().item) != identity(index))
+        merged.push_back({nodes[index].parent, nodes[index].item});
+      merged.back().self += nodes[index].self;
+      depth_then_index[index] = static_cast<std::uint32_t>(merged.size() - 1);
+    }
+  }
+  nodes = std::move(merged);
+}
+
+}  // namespace perfsym::core
