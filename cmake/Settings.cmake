@@ -18,6 +18,8 @@ endif()
 add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers -ffile-prefix-map=${PROJECT_SOURCE_DIR}/=)
 # GCC 12 gives these falsely: for std::string's operator+, and for private types in a unity build.
 add_compile_options("$<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-restrict;-Wno-subobject-linkage>")
+# libstdc++ 12's stable_sort calls a function that it has itself deprecated.
+add_compile_options("$<$<COMPILE_LANG_AND_ID:CXX,Clang>:-Wno-deprecated-declarations>")
 add_link_options(LINKER:--as-needed)
 if(PERFSYM_WERROR)
   add_compile_options(-Werror)

@@ -81,6 +81,21 @@ def test_a_deferred_chain_joins_its_sample(tmp_path):
     ]
 
 
+def test_off_cpu_time_has_its_deferred_chain(tmp_path):
+    recording = Recording(Event("sched:sched_switch", 2, 1, flags=(forge.CONTEXT_SWITCH, forge.DEFER_CALLCHAIN)))
+    recording.sample(0x8010, mode=forge.KERNEL, chain=[forge.IN_KERNEL, 0x8010, forge.DEFERRED, 77])
+    recording.switch(True, time=2 * 10**9).switch(False, time=3 * 10**9).side(22, recording.words([77, 2, 16, 32]), 7)
+    (sample,) = samples_of(recording.write(tmp_path), "--off-cpu")
+    assert (ips(sample), sample["end"], sample["period"]) == ([0x8010, 16, 32], "recorded", 10**9)
+
+
+def test_a_sample_after_a_group_read_has_only_its_own_chain(tmp_path):
+    leader = Event(fields=forge.USUAL | forge.READ, read_format=4 | 8)  # ids, of a group
+    recording = Recording(leader, Event("page-faults", config=2, fields=forge.USUAL & ~forge.CALLCHAIN | forge.RAW))
+    recording.sample(0x10, [0x20], read=[2, 5, 1, 6, 2]).sample(0x30, event=1)
+    assert [ips(sample) for sample in samples_of(recording.write(tmp_path))] == [[0x10, 0x20], [0x10, 0x20], [0x30]]
+
+
 def test_a_branch_call_stack_is_the_stack(tmp_path):
     recording = Recording(Event(fields=forge.USUAL | forge.BRANCH_STACK, branch_type=1 << 11))
     recording.sample(0x10, branches=[(0x20, 0x8, 0), (0x30, 0x18, 0)])

@@ -94,7 +94,7 @@ struct PythonSample : SampleId {
 
 struct PythonRecording {
   explicit PythonRecording(const SessionOptions& options)
-      : shared(std::make_shared<Shared>(options, true)), reader(*shared->state.session()) {}
+      : shared(std::make_shared<Shared>(options, true)), reader(shared->state.session()->workload()) {}
 
   PythonSample next() {
     const StackedSample* sample = reader.next();

@@ -16,7 +16,7 @@ py::list SampleDictionaries::call_chain(const StackedSample& sample) {
   py::list chain;
   if (sample.stack->end == StackEnd::no_stack_recorded) return chain;
   for (const StackFrame& frame : sample.stack->frames) {
-    const Resolution& resolution = session_.symbolizer().resolve(*frame.location);
+    const Resolution& resolution = code_.symbolizer.resolve(*frame.location);
     for (const SourceFrame& source : resolution.frames) {
       const py::dict entry;
       set(entry, "ip", printed_address(frame).value);
@@ -79,8 +79,8 @@ void SampleDictionaries::add_place(const py::dict& dictionary, const std::string
   const Mapping* mapping = space_holding(sample, {address}).find({address});
   if (mapping == nullptr) return;
   const auto add = [&](const char* key, const auto& value) { dictionary[py::str(prefix + key)] = value; };
-  const Location& location = locate(sample, {address}, session_.code().locations);
-  const Resolution& resolution = session_.symbolizer().resolve(location);
+  const Location& location = locate(sample, {address}, code_.locations);
+  const Resolution& resolution = code_.symbolizer.resolve(location);
   add("dso", dso_of(location));
   add("dso_bid", mapping->image->build_id().hex());
   add("dso_map_start", mapping->start.value);
@@ -101,8 +101,8 @@ void SampleDictionaries::add_branches(const py::dict& dictionary, const StackedS
     const py::dict names;
     for (const auto& [key, dso_key, address] :
          {std::tuple("from", "from_dsoname", branch.from), std::tuple("to", "to_dsoname", branch.to)}) {
-      const Location& location = locate(sample, {address}, session_.code().locations);
-      const Resolution& resolution = session_.symbolizer().resolve(location);
+      const Location& location = locate(sample, {address}, code_.locations);
+      const Resolution& resolution = code_.symbolizer.resolve(location);
       set(entry, key, address);
       set(entry, dso_key, dso_of(location));
       set(names, key, FramePrinter::symbol_text(resolution, resolution.function(), true));
@@ -133,7 +133,7 @@ py::dict SampleDictionaries::of(const StackedSample& sample) {
   add_place(dictionary, "", sample, sample.ip);
   set(dictionary, "callchain", call_chain(sample));
   add_branches(dictionary, sample);
-  const Architecture* architecture = architecture_named(session_.metadata().architecture, false);
+  const Architecture* architecture = architecture_named(metadata_.architecture, false);
   set(dictionary, "iregs", registers_text(sample.interrupt_registers, architecture));
   set(dictionary, "uregs", registers_text(sample.user_registers, architecture));
   return dictionary;

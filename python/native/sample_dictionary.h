@@ -8,7 +8,7 @@ namespace perfsym::core {
 /// Makes the `param_dict` that perf gives to scripts.
 class SampleDictionaries {
  public:
-  explicit SampleDictionaries(Session& session) : session_(session) {}
+  SampleDictionaries(const Metadata& metadata, CodeKnowledge& code) : metadata_(metadata), code_(code) {}
 
   py::dict of(const StackedSample& sample);
   py::list call_chain(const StackedSample& sample);
@@ -26,7 +26,8 @@ class SampleDictionaries {
     return texts_.of(location.image == nullptr ? "[unknown]" : location.image->name());
   }
 
-  Session& session_;
+  const Metadata& metadata_;
+  CodeKnowledge& code_;
   TextCache texts_;
 };
 

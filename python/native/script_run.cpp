@@ -15,7 +15,7 @@ ScriptArguments parsed(const std::vector<std::string>& words) {
   arguments.declare(line);
   static_cast<void>(line.parse(words));
   arguments.input.session.search.access = FileAccess::read;
-  if (arguments.text.hides_chains) arguments.input.session.stacks = StackDetail::sampled_address;
+  arguments.input.session.stacks.has_callers = !arguments.text.hides_chains;
   return arguments;
 }
 
@@ -23,18 +23,19 @@ ScriptArguments parsed(const std::vector<std::string>& words) {
 class ScriptRun {
  public:
   explicit ScriptRun(const std::vector<std::string>& words)
-      : arguments(parsed(words)), session(arguments.input.session) {
-    arguments.input.complete(session);
-  }
+      : arguments(parsed(words)), session(arguments.input.session) {}
 
   /// False once the samples have begun.
   bool set_itrace(const std::string& text) {
-    if (!reader_) session.adjust_options().trace = TraceSampling::parse(text);
+    if (!reader_) arguments.input.session.samples.trace = TraceSampling::parse(text);
     return !reader_;
   }
 
   bool advance() {
-    if (!reader_) reader_ = std::make_unique<SampleReader>(session);
+    if (!reader_) {
+      session.samples(&arguments.input.session.samples);
+      reader_ = std::make_unique<SampleReader>(session.workload());
+    }
     sample_ = nullptr;
     sample_ = reader_->next();
     return sample_ != nullptr;
@@ -80,8 +81,8 @@ class ScriptRun {
   py::tuple source(bool has_text) {
     const SourcePosition position = session.symbolizer().resolve(location()).frames.front().position;
     const py::object file = position.file.empty() ? py::none() : python_text(position.file);
-    return has_text ? py::make_tuple(file, position.line, sources_.line(position))
-                    : py::make_tuple(file, position.line);
+    if (has_text) return py::make_tuple(file, position.line, sources_.line(position));
+    return py::make_tuple(file, position.line);
   }
 
   ScriptArguments arguments;
@@ -96,8 +97,8 @@ class ScriptRun {
 
   std::unique_ptr<SampleReader> reader_;
   const StackedSample* sample_ = nullptr;
-  SampleDictionaries dictionaries_{session};
-  Tracepoints tracepoints_{session};
+  SampleDictionaries dictionaries_{session.metadata(), session.code()};
+  Tracepoints tracepoints_{session.recording(), session.code()};
   Disassembler disassembler_;
   SourceFiles sources_{{}, session.code().diagnostics};
 };

@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 #include <sys/mman.h>
 
+#include <map>
+
 #include "address_space/placement.h"
 #include "base/text.h"
 #include "unwind/unwinder.h"
@@ -40,7 +42,7 @@ void set_option(SessionOptions& options, std::string_view name, const std::strin
       {"demangle", [&] { options.symbols.names = flag() ? NameStyle::short_form : NameStyle::as_stored; }},
       {"debuginfod", [&] { search.use_debuginfod = flag(); }},
       {"mmap", [&] { search.access = flag() ? FileAccess::map : FileAccess::read; }},
-      {"max_stack", [&] { options.max_stack = std::min<std::uint64_t>(count(), limits::kStackDepth); }},
+      {"max_stack", [&] { options.stacks.max_frames = std::min<std::uint64_t>(count(), limits::kStackDepth); }},
   };
   const auto setter = setters.find(name);
   if (setter == setters.end()) throw std::invalid_argument(fmt::format("there is no option {}", name));
@@ -48,10 +50,9 @@ void set_option(SessionOptions& options, std::string_view name, const std::strin
 }
 
 LibraryState::LibraryState(const SessionOptions& options, bool opens_recording)
-    : max_stack_(options.max_stack),
+    : max_stack_(options.stacks.max_frames),
       session_(opens_recording ? std::make_unique<Session>(options) : nullptr),
-      own_code_(opens_recording ? nullptr
-                                : std::make_unique<CodeKnowledge>(options.search, options.symbols, no_metadata_)),
+      own_code_(opens_recording ? nullptr : std::make_unique<CodeKnowledge>(options.search, options.symbols)),
       files_(no_metadata_, code().catalog) {}
 
 Mapping LibraryState::make_mapping(std::uint64_t start, std::uint64_t length, std::uint64_t offset,

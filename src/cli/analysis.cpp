@@ -29,19 +29,17 @@ SessionOptions for_a_command(SessionOptions options, bool prints_as_it_goes) {
 }  // namespace
 
 Analysis::Analysis(const InputOptions& options, bool prints_as_it_goes)
-    : is_strict_(options.is_strict), session_(for_a_command(options.session, prints_as_it_goes)) {
-  options.complete(session_);
-}
+    : is_strict_(options.is_strict), session_(for_a_command(options.session, prints_as_it_goes)) {}
 
 void Analysis::run(SampleSink& sink) {
-  tally_ = run_pipeline(session_, sink);
+  tally_ = run_pipeline(session_.workload(), sink);
   clear_progress();
   // An empty result must not take the place of an earlier output.
-  if (tally_->samples() == 0 && !sink.wants_records()) session_.check_corruption();
+  if (tally_->samples() == 0 && !sink.needs().records) session_.check_corruption();
 }
 
-Profile Analysis::aggregate(Aggregator::Threads threads) {
-  Aggregator aggregator(session_, threads);
+Profile Analysis::aggregate(Aggregator::Detail detail) {
+  Aggregator aggregator(session_.code(), detail);
   run(aggregator);
   Profile profile = aggregator.finish();
   clear_progress();
@@ -51,8 +49,8 @@ Profile Analysis::aggregate(Aggregator::Threads threads) {
 const Event& Analysis::choose_event(const Profile& profile) {
   const std::vector<const Event*> events = profile.events();
   if (events.empty()) {
-    const std::vector<const Event*> all = session_.recording().events();
-    return **std::ranges::find_if(all, [&](const Event* event) { return session_.options().filter.allows(*event); });
+    const std::vector<const Event*> all = session_.samples().events();
+    return **std::ranges::find_if(all, [&](const Event* event) { return session_.samples().filter().allows(*event); });
   }
   std::vector<std::string_view> others;
   for (const Event* event : std::span(events).subspan(1)) others.push_back(event->name);
@@ -75,8 +73,8 @@ std::string Analysis::doctor_hint() {
 
 std::vector<std::string> Analysis::warnings() {
   std::vector<std::string> lines = session_.warnings();
-  const SampleFilter& filter = session_.options().filter;
   if (tally_ && tally_->samples() == 0 && session_.recording().damage().truncation.empty()) {
+    const SampleFilter& filter = session_.samples().filter();
     lines.insert(lines.begin(), session_.recording().name() + (filter.looks_at_origin() || filter.looks_at_code()
                                                                    ? ": no sample passes the filters"
                                                                    : ": it has no samples"));

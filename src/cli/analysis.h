@@ -17,8 +17,7 @@ class Analysis {
 
   Session& session() { return session_; }
   void run(SampleSink& sink);
-  /// The roots have pids and tids only if the threads are kept apart.
-  Profile aggregate(Aggregator::Threads threads = Aggregator::Threads::merged_by_name);
+  Profile aggregate(Aggregator::Detail detail = Aggregator::Detail::thread_names);
   /// The first with samples. Says so if there are others.
   const Event& choose_event(const Profile& profile);
   /// For when the output is complete. Throws Error if the recording is corrupt.

@@ -146,7 +146,7 @@ void CheckupSink::add(Seat seat, const StackedSample& sample) {
   Aggregator::add(seat, sample);
   if (sample.stack->end != StackEnd::dump_too_small) return;
   const Architecture* architecture =
-      architecture_named(session_.metadata().architecture, sample.user_registers.is_32_bit());
+      architecture_named(recording_.metadata().architecture, sample.user_registers.is_32_bit());
   const std::uint64_t needed = architecture == nullptr ? 0 : stack_in_use(sample, *architecture);
   const std::lock_guard lock(mutex_);
   checkup_.dump_size = std::max<std::uint64_t>(checkup_.dump_size, sample.event->stack_dump_size);
@@ -156,12 +156,12 @@ void CheckupSink::add(Seat seat, const StackedSample& sample) {
 Checkup CheckupSink::conclude() {
   Profile profile = finish();
   profile.canonicalize();
-  Examiner examiner(session_.code(), profile, checkup_);
+  Examiner examiner(code_, profile, checkup_);
   profile.for_each_stack([&](const Profile::Root& root, std::span<const std::uint32_t> places, const Cost& cost) {
     examiner.examine(root, places, cost.samples);
   });
   examiner.finish();
-  if (const std::uint64_t lost = session_.recording().damage().lost(); lost > 0)
+  if (const std::uint64_t lost = recording_.damage().lost(); lost > 0)
     checkup_.findings.push_back({.cause = Finding::kLostSamples, .harmed = lost});
   std::ranges::stable_sort(checkup_.findings, std::greater(), [](const Finding& finding) {
     return std::tuple(finding.harmed, finding.unnamed_callers, finding.without_lines);

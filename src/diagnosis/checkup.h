@@ -41,14 +41,16 @@ struct Checkup {
 /// Finds out what is wrong with a recording's stacks.
 class CheckupSink : public Aggregator {
  public:
-  explicit CheckupSink(Session& session) : Aggregator(session), session_(session) {}
+  CheckupSink(CodeKnowledge& code, const Recording& recording)
+      : Aggregator(code, Detail::thread_names), code_(code), recording_(recording) {}
 
   void add(Seat seat, const StackedSample& sample) override;
   /// In place of `finish`.
   Checkup conclude();
 
  private:
-  Session& session_;
+  CodeKnowledge& code_;
+  const Recording& recording_;
   std::mutex mutex_;
   Checkup checkup_;
 };

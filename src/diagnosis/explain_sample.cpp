@@ -3,6 +3,7 @@
 #include "diagnosis/steps.h"
 #include "output/wording.h"
 #include "pipeline/sample_reader.h"
+#include "base/error.h"
 
 namespace perfsym::core {
 namespace {
@@ -43,8 +44,8 @@ void explain_registers(const Registers& registers, const Architecture& architect
 
 }  // namespace
 
-std::string explain_sample(Session& session, std::uint64_t number, bool is_json) {
-  SampleReader reader(session);
+std::string explain_sample(const Workload& workload, std::uint64_t number, bool is_json) {
+  SampleReader reader(workload);
   std::vector<Registers> trail;
   reader.builder().keep_trail(&trail);
   const StackedSample* sample = nullptr;
@@ -52,7 +53,7 @@ std::string explain_sample(Session& session, std::uint64_t number, bool is_json)
     trail.clear();
     sample = reader.next();
     if (sample == nullptr)
-      throw Error(fmt::format("{}: there is no sample {}; it has {}", session.recording().name(), number,
+      throw Error(fmt::format("{}: there is no sample {}; it has {}", workload.source.recording().name(), number,
                               counted(seen, "sample")));
   }
   if (sample == nullptr) throw Error("--sample: samples count from 1");
@@ -80,7 +81,7 @@ std::string explain_sample(Session& session, std::uint64_t number, bool is_json)
     if (const Mapping* mapping = mapping_of(*sample->view, frame)) {
       steps.add("mapping", fmt::format("#{} {}", mapping->origin, mapping_text(*mapping)));
       steps.json.raw("mapping", mapping_json(*mapping).str());
-      explain_lookup(session.code(), *mapping, frame.lookup_address(), listed.insert(mapping->image).second, steps);
+      explain_lookup(workload.code, *mapping, frame.lookup_address(), listed.insert(mapping->image).second, steps);
     } else {
       steps.add("mapping", fmt::format("none: {}", describe(frame.location->why_no_address())));
       steps.json.raw("sym", "null").text("reason", name_of(frame.location->why_no_address()));

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
+#include "base/error.h"
 #include "base/text.h"
 #include "diagnosis/pasted_text.h"
 #include "samples/sample_source.h"
@@ -12,26 +13,29 @@ namespace {
 
 class RecordedMaps : public MapSource {
  public:
-  explicit RecordedMaps(Session& session) : session_(session) { session.adjust_options().trace = {}; }
+  RecordedMaps(Recording& recording, Machines& machines, CodeKnowledge& code)
+      : recording_(recording), machines_(machines), code_(code) {}
 
-  [[nodiscard]] std::string name() const override { return session_.recording().name(); }
-  CodeKnowledge& code() override { return session_.code(); }
+  [[nodiscard]] std::string name() const override { return recording_.name(); }
+  CodeKnowledge& code() override { return code_; }
   void replay(const Observer& observer) override {
-    session_.machines().changes().observe(observer);
-    SampleSource(session_).skip_samples();
+    machines_.changes().observe(observer);
+    replay_mappings(recording_, machines_);
   }
 
  private:
-  Session& session_;
+  Recording& recording_;
+  Machines& machines_;
+  CodeKnowledge& code_;
 };
 
 class PastedMaps : public MapSource {
  public:
-  PastedMaps(File file, const SessionOptions& options)
-      : name_(file.name()), code_(options.search, options.symbols, metadata_), machines_(metadata_, code_.catalog, "") {
+  PastedMaps(File file, const SearchOptions& search, std::int32_t pid)
+      : name_(file.name()), code_(search), machines_(metadata_, code_.catalog, "") {
     const std::string text = InputStream(std::move(file)).read_all(limits::kInflatedFile);
     if (has_recording_magic(as_bytes(text))) throw Error(name_ + ": this is a recording; give it with -i");
-    pasted_ = PastedEvents::parse(text, options.filter.pids.empty() ? 0 : *options.filter.pids.begin());
+    pasted_ = PastedEvents::parse(text, pid);
     const auto complaint = [&](const PastedEvents::UnreadableLine& line) {
       return fmt::format("{}:{}: this looks like an event, but cannot be read: {}", name_, line.number,
                          line.text.substr(0, 160));
@@ -69,11 +73,13 @@ class PastedMaps : public MapSource {
 
 }  // namespace
 
-std::unique_ptr<MapSource> MapSource::of_recording(Session& session) { return std::make_unique<RecordedMaps>(session); }
+std::unique_ptr<MapSource> MapSource::of_recording(Recording& recording, Machines& machines, CodeKnowledge& code) {
+  return std::make_unique<RecordedMaps>(recording, machines, code);
+}
 
-std::unique_ptr<MapSource> MapSource::of_text(const std::string& path, const SessionOptions& options) {
+std::unique_ptr<MapSource> MapSource::of_text(const std::string& path, const SearchOptions& search, std::int32_t pid) {
   return std::make_unique<PastedMaps>(path == "-" ? File::duplicate(STDIN_FILENO, "standard input") : File::open(path),
-                                      options);
+                                      search, pid);
 }
 
 std::string mapping_text(const Mapping& mapping) {

@@ -2,8 +2,11 @@
 
 #include <functional>
 #include <optional>
+#include <set>
 
-#include "session/session.h"
+#include "code/code_knowledge.h"
+#include "machine/machines.h"
+#include "recording/recording.h"
 
 namespace perfsym::core {
 
@@ -13,10 +16,10 @@ class MapSource {
   using Observer = std::function<void(const Change&)>;
 
   virtual ~MapSource() = default;
-  /// `session` must outlive the result.
-  static std::unique_ptr<MapSource> of_recording(Session& session);
-  /// "-" is standard input. Throws Error if there is no event in it.
-  static std::unique_ptr<MapSource> of_text(const std::string& path, const SessionOptions& options);
+  /// The arguments must outlive the result.
+  static std::unique_ptr<MapSource> of_recording(Recording& recording, Machines& machines, CodeKnowledge& code);
+  /// "-" is standard input. Throws Error if there is no event in it. `pid` is for lines that name none.
+  static std::unique_ptr<MapSource> of_text(const std::string& path, const SearchOptions& search, std::int32_t pid);
 
   [[nodiscard]] virtual std::string name() const = 0;
   virtual CodeKnowledge& code() = 0;

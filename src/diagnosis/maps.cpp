@@ -6,6 +6,7 @@
 #include "address_space/placement.h"
 #include "output/text_sink.h"
 #include "output/wording.h"
+#include "base/error.h"
 
 namespace perfsym::core {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <string>
 
+#include "code/code_knowledge.h"
 #include "output/json_object.h"
-#include "session/session.h"
 
 namespace perfsym::core {
 

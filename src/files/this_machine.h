@@ -18,7 +18,7 @@ struct RecordedSystem {
 
   std::string hostname;
   std::string os_release;
-  bool is_64_bit = true;
+  std::string architecture;
   std::int64_t finished = 0;  ///< In seconds since 1970; 0 if it is still going on.
 };
 

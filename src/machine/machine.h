@@ -27,8 +27,6 @@ struct ThreadView {
   AddressSpace kernel;
   AddressSpace guest_user;
   AddressSpace guest_kernel;
-  /// The last batch that took a share of this view. Only the replaying thread uses it.
-  mutable std::uint64_t held_by = 0;
 };
 
 using ViewRef = std::shared_ptr<const ThreadView>;

@@ -22,7 +22,7 @@ bool is_anonymous(const MmapRecord& mmap) {
 RecordedSystem recorded_system(const Metadata& metadata) {
   return {.hostname = metadata.hostname,
           .os_release = metadata.os_release,
-          .is_64_bit = metadata.architecture.find("64") != std::string::npos,
+          .architecture = metadata.architecture,
           .finished = metadata.modified};
 }
 
@@ -66,14 +66,14 @@ BuildId RecordedFiles::module_build_id(std::int32_t machine, std::string_view pa
 }
 
 FileIdentity RecordedFiles::identify(const MmapRecord& mmap, const std::optional<std::string>& guest_root) const {
-  FileIdentity identity{
-      .path = std::string(mmap.path),
-      .build_id = mmap.build_id,
-      .device = makedev(mmap.device_major, mmap.device_minor),
-      .inode = mmap.inode,
-      .is_32_bit_vdso = mmap.path == "[vdso]" && mmap.start <= UINT32_MAX && recorded_system(metadata_).is_64_bit,
-      .pid = mmap.pid,
-      .guest_root = guest_root};
+  FileIdentity identity{.path = std::string(mmap.path),
+                        .build_id = mmap.build_id,
+                        .device = makedev(mmap.device_major, mmap.device_minor),
+                        .inode = mmap.inode,
+                        .is_32_bit_vdso = mmap.path == "[vdso]" && mmap.start <= UINT32_MAX &&
+                                          metadata_.architecture.find("64") != std::string::npos,
+                        .pid = mmap.pid,
+                        .guest_root = guest_root};
   const auto listed = user_ids_.find({guest_root.has_value(), identity.is_32_bit_vdso ? "[vdso32]" : identity.path});
   if (identity.build_id.empty() && listed != user_ids_.end()) {
     identity.needs_same_inode = listed->second.size() > 1;

@@ -14,7 +14,7 @@ class JsonlSink : public TextSink {
  public:
   JsonlSink(Symbolizer& symbolizer, OutputFile& output) : TextSink(output), symbolizer_(symbolizer) {}
 
-  [[nodiscard]] bool names_each_sample() const override { return true; }
+  [[nodiscard]] Needs needs() const override { return {.order = true, .names = true}; }
   void add(Seat seat, const StackedSample& sample) override;
 
  private:

@@ -14,7 +14,6 @@ class TextSink : public SampleSink {
  public:
   explicit TextSink(OutputFile& output) : output_(output) {}
 
-  [[nodiscard]] bool is_ordered() const final { return true; }
   void prepare(unsigned /*workers*/, unsigned slots) override { slots_.resize(slots); }
   void commit(unsigned slot) final {
     std::unique_ptr<TextBuffer> text = std::move(slots_[slot]);

@@ -15,7 +15,7 @@ void HeadStart::note_files_of(const Batch& batch) {
       const RuntimeAddress ip{read_ip(job.record)};
       const Mapping* mapping = job.view->user.find(ip);
       if (mapping == nullptr || !noted_.insert(mapping->image).second) continue;
-      waiting_.push_back(&session_.code().locations.at(mapping->image, mapping->offset_of(ip)));
+      waiting_.push_back(&code_.locations.at(mapping->image, mapping->offset_of(ip)));
       ++unread_;
     } catch (const CorruptInput&) {
       continue;  // it is reported in its turn
@@ -29,7 +29,7 @@ void HeadStart::load_files() {
     const Location& location = *waiting_.front();
     waiting_.pop_front();
     lock.unlock();
-    session_.symbolizer().resolve(location);
+    code_.symbolizer.resolve(location);
     --unread_;
   }
 }

@@ -2,8 +2,8 @@
 
 #include <boost/unordered/unordered_flat_set.hpp>
 
+#include "code/code_knowledge.h"
 #include "samples/batch.h"
-#include "session/session.h"
 
 namespace perfsym::core {
 
@@ -11,7 +11,7 @@ namespace perfsym::core {
 /// shares those files out, also to workers that a short recording has no batch for. Safe on any thread.
 class HeadStart {
  public:
-  explicit HeadStart(Session& session) : session_(session) {}
+  explicit HeadStart(CodeKnowledge& code) : code_(code) {}
 
   /// Those that the samples of an early batch lie in.
   void note_files_of(const Batch& batch);
@@ -21,7 +21,7 @@ class HeadStart {
   [[nodiscard]] bool is_done() const { return unread_ == 0; }
 
  private:
-  Session& session_;
+  CodeKnowledge& code_;
   std::atomic<std::size_t> unread_ = 0;
   std::mutex mutex_;
   boost::unordered_flat_set<const Image*> noted_;

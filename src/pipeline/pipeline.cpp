@@ -17,12 +17,12 @@ class CommitQueue {
   /// False if the run has been given up.
   bool wait_for_slot(std::uint64_t index) {
     std::unique_lock lock(mutex_);
-    changed_.wait(lock, [&] { return is_abandoned_ || !sink_.is_ordered() || index - committed_ < is_done_.size(); });
+    changed_.wait(lock, [&] { return is_abandoned_ || !is_ordered_ || index - committed_ < is_done_.size(); });
     return !is_abandoned_;
   }
 
   void finish(unsigned slot) {
-    if (!sink_.is_ordered()) return;
+    if (!is_ordered_) return;
     std::unique_lock lock(mutex_);
     is_done_[slot] = true;
     if (std::exchange(is_committing_, true)) return;
@@ -45,6 +45,7 @@ class CommitQueue {
 
  private:
   SampleSink& sink_;
+  bool is_ordered_ = sink_.needs().order;
   std::mutex mutex_;
   std::condition_variable changed_;
   std::vector<bool> is_done_;
@@ -64,17 +65,15 @@ std::unique_lock<std::mutex> lock_soon(std::mutex& mutex) {
 
 class Pipeline {
  public:
-  Pipeline(Session& session, SampleSink& sink)
-      : session_(session),
-        sink_(sink),
-        replay_(session, sink.wants_records()),
-        slots_(2 * session.jobs() + 2),
-        commits_(sink, slots_) {}
+  Pipeline(Workload workload, SampleSink& sink)
+      : workload_(std::move(workload)), sink_(sink), slots_(2 * workload_.jobs + 2), commits_(sink, slots_) {
+    workload_.stacks.has_callers &= needs_.callers;
+  }
 
   Tally run() {
-    sink_.prepare(session_.jobs(), slots_);
-    if (sink_.names_each_sample() && !session_.options().filter.looks_at_code()) head_start_.emplace(session_);
-    run_on_threads(session_.jobs(), [this](unsigned worker) {
+    sink_.prepare(workload_.jobs, slots_);
+    if (needs_.names && !workload_.source.filter().looks_at_code()) head_start_.emplace(workload_.code);
+    run_on_threads(workload_.jobs, [this](unsigned worker) {
       try {
         work(worker);
       } catch (...) {
@@ -83,7 +82,7 @@ class Pipeline {
       }
     });
     if (failures_ > 0) {
-      Damage& damage = session_.recording().damage();
+      Damage& damage = workload_.source.recording().damage();
       damage.note_corruption(first_failure_.position, first_failure_.cause);
       damage.corrupt_records += failures_ - 1;
     }
@@ -110,19 +109,20 @@ class Pipeline {
     const std::unique_lock lock = lock_soon(replay_mutex_);
     if (is_exhausted_ || !commits_.wait_for_slot(taken_)) return false;
     is_exhausted_ = true;  // and stays so if the replay throws
-    is_exhausted_ = !replay_.fill(batch);
+    is_exhausted_ = !workload_.source.fill(batch, needs_.records);
+    if (workload_.on_progress) workload_.on_progress(workload_.source.recording().progress());
     ++taken_;
-    frontier = session_.recording().frontier();
+    frontier = workload_.source.recording().frontier();
     if (head_start_) head_start_->note_files_of(batch);
     return !is_exhausted_;
   }
 
   void work(unsigned worker) {
-    std::optional<StackBuilder> builder;
+    std::unique_ptr<StackBuilder> builder;
     Tally tally;
     for (Batch batch; take_batch(batch);) {
-      if (!builder) builder.emplace(session_);
-      const Seat seat{worker, static_cast<unsigned>((batch.number() - 1) % slots_)};
+      if (!builder) builder = workload_.make_builder();
+      const Seat seat{worker, static_cast<unsigned>((batch.number() - 1) % slots_), batch.number()};
       for (const Job& job : batch.jobs()) {
         try {
           if (!job.is_sample()) {
@@ -154,9 +154,9 @@ class Pipeline {
     if (failure.batch < first_failure_.batch) first_failure_ = std::move(failure);
   }
 
-  Session& session_;
+  Workload workload_;
   SampleSink& sink_;
-  SampleSource replay_;
+  SampleSink::Needs needs_ = sink_.needs();
   unsigned slots_;
   CommitQueue commits_;
   std::optional<HeadStart> head_start_;
@@ -171,6 +171,6 @@ class Pipeline {
 
 }  // namespace
 
-Tally run_pipeline(Session& session, SampleSink& sink) { return Pipeline(session, sink).run(); }
+Tally run_pipeline(Workload workload, SampleSink& sink) { return Pipeline(std::move(workload), sink).run(); }
 
 }  // namespace perfsym::core

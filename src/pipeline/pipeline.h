@@ -6,10 +6,24 @@
 
 namespace perfsym::core {
 
+/// What a run works on.
+struct Workload {
+  [[nodiscard]] std::unique_ptr<StackBuilder> make_builder() const {
+    return std::make_unique<StackBuilder>(code, source.recording().metadata(), stacks, source.filter());
+  }
+
+  SampleSource& source;
+  CodeKnowledge& code;
+  StackOptions stacks;
+  unsigned jobs;
+  std::function<void(double)> on_progress;  ///< After each batch is filled.
+};
+
 /// Where a batch is being worked on. No two threads have the same worker or the same slot at once.
 struct Seat {
   unsigned worker;
   unsigned slot;
+  std::uint64_t batch;  ///< They count up in the order of the recording.
 };
 
 /// Takes the samples of a recording on several threads.
@@ -17,14 +31,16 @@ class SampleSink {
  public:
   virtual ~SampleSink() = default;
 
-  /// Whether `commit` is needed. If not, workers never wait for one another, and slots mean nothing.
-  [[nodiscard]] virtual bool is_ordered() const = 0;
-  [[nodiscard]] virtual bool wants_records() const { return false; }
+  struct Needs {
+    bool order =
+        false;  ///< Without it there is no `commit`, workers never wait for one another, and slots mean nothing.
+    bool records = false;  ///< The kernel's other ones.
+    bool names = false;    ///< Of every sample.
+    bool callers = true;
+  };
 
-  /// Whether the names of every sample will be needed. It is asked after `prepare`.
-  [[nodiscard]] virtual bool names_each_sample() const { return false; }
-
-  /// Called first, when all events are known.
+  [[nodiscard]] virtual Needs needs() const = 0;
+  /// Called first.
   virtual void prepare(unsigned workers, unsigned slots) = 0;
   virtual void add(Seat seat, const StackedSample& sample) = 0;
   /// May throw CorruptInput, which skips the record.
@@ -37,6 +53,6 @@ class SampleSink {
 };
 
 /// Replays in order, works in parallel and commits in order.
-Tally run_pipeline(Session& session, SampleSink& sink);
+Tally run_pipeline(Workload workload, SampleSink& sink);
 
 }  // namespace perfsym::core

@@ -8,13 +8,14 @@ const StackedSample* SampleReader::next() {
   for (;;) {
     if (next_job_ == batch_.jobs().size()) {
       next_job_ = 0;
-      if (!replay_.fill(batch_)) return nullptr;
+      if (!source_.fill(batch_)) return nullptr;
     }
     const Job& job = batch_.jobs()[next_job_++];
     try {
-      if (const StackedSample* sample = builder_.build(job, std::span(batch_.jobs()).subspan(next_job_))) return sample;
+      if (const StackedSample* sample = builder_->build(job, std::span(batch_.jobs()).subspan(next_job_)))
+        return sample;
     } catch (const CorruptInput& error) {
-      session_.recording().damage().note_corruption(job.chunk->describe(job.record.header()), error.what());
+      source_.recording().damage().note_corruption(job.chunk->describe(job.record.header()), error.what());
     }
   }
 }

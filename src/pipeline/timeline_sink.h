@@ -4,7 +4,7 @@
 
 namespace perfsym::core {
 
-/// For outputs that number things as they first appear. Stacks are built and symbolized in parallel, and then shown to
+/// For streams that number things as they first appear. Stacks are built and symbolized in parallel, and then shown to
 /// a subclass on one thread at a time, in the order of the recording.
 class TimelineSink : public SampleSink {
  public:
@@ -18,8 +18,7 @@ class TimelineSink : public SampleSink {
 
   explicit TimelineSink(Symbolizer& symbolizer) : symbolizer_(symbolizer) {}
 
-  [[nodiscard]] bool is_ordered() const final { return true; }
-  [[nodiscard]] bool names_each_sample() const final { return true; }
+  [[nodiscard]] Needs needs() const final { return {.order = true, .records = true, .names = true}; }
   void prepare(unsigned /*workers*/, unsigned slots) override { slots_.resize(slots); }
   void add(Seat seat, const StackedSample& sample) final;
   void add_record(Seat seat, const Record& record, const ThreadView& view) final;
@@ -27,8 +26,8 @@ class TimelineSink : public SampleSink {
 
  protected:
   virtual void on_sample(const TimedSample& sample) = 0;
-  /// Only if `wants_records`. May throw CorruptInput, which skips the record.
-  virtual void on_record(const Record& /*record*/) {}
+  /// May throw CorruptInput, which skips the record.
+  virtual void on_record(const Record& record) = 0;
 
   [[nodiscard]] Symbolizer& symbolizer() const { return symbolizer_; }
 

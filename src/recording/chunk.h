@@ -27,8 +27,6 @@ class Chunk {
   const std::byte* start = nullptr;
   std::uint64_t offset = 0;  ///< Of `start`, in the file or in the inflated data.
   std::string_view where;    ///< Follows the offset in messages.
-  /// The last batch that took a share of this chunk. Only the replaying thread uses it.
-  mutable std::uint64_t held_by = 0;
 };
 
 using ChunkRef = std::shared_ptr<const Chunk>;

@@ -1,9 +1,11 @@
 #pragma once
 
+#include <deque>
 #include <string>
 #include <vector>
 
 #include "base/bytes.h"
+#include "base/limits.h"
 #include "recording/perf_abi.h"
 
 namespace perfsym::core {
@@ -48,6 +50,20 @@ struct Event {
   std::uint64_t interrupt_register_mask = 0;
   std::uint32_t stack_dump_size = 0;
   std::int32_t clock_id = 0;
+};
+
+/// The events whose samples are made, not recorded. References to them stay valid.
+class MadeEvents {
+ public:
+  const Event& add(Event event) {
+    // A pipe may still announce events of its own, so these are numbered apart.
+    event.index = static_cast<std::uint32_t>(limits::kEvents + events_.size());
+    return events_.emplace_back(std::move(event));
+  }
+  [[nodiscard]] const std::deque<Event>& all() const { return events_; }
+
+ private:
+  std::deque<Event> events_;
 };
 
 /// Big-endian compilers fill bit fields from the top. This gives a word of them as a little-endian one would be.

@@ -246,20 +246,7 @@ void Recording::end_part(const std::string& failure) {
     damage_.lost_samples += read_lost_count(record);
   }
 } catch (const CorruptInput& error) {
-  damage_.note_corruption(chunk()->describe(record.header()), error.what());
-}
-
-const Event& Recording::add_event(Event event) {
-  // A pipe may still announce events of its own, so these are numbered apart.
-  event.index = static_cast<std::uint32_t>(limits::kEvents + made_events_.size());
-  return made_events_.emplace_back(std::move(event));
-}
-
-std::vector<const Event*> Recording::events() const {
-  std::vector<const Event*> events;
-  for (const Event& event : metadata_.events.all()) events.push_back(&event);
-  for (const Event& event : made_events_) events.push_back(&event);
-  return events;
+  note_corruption(record, error);
 }
 
 double Recording::progress() const {

@@ -22,10 +22,6 @@ class Recording {
   [[nodiscard]] const std::string& name() const { return files_.name; }
   [[nodiscard]] const RecordingFiles& files() const { return files_; }
   [[nodiscard]] const Metadata& metadata() const { return metadata_; }
-  /// For events whose samples are made, not recorded.
-  const Event& add_event(Event event);
-  /// The recorded ones that are known so far, then the made ones. Not while another thread calls `next`.
-  [[nodiscard]] std::vector<const Event*> events() const;
 
   /// False at the end. Damage ends the records or skips one, and is noted in `damage`.
   bool next(Record& record);
@@ -35,6 +31,10 @@ class Recording {
   /// The chunk that has been read last, which may be ahead of `chunk`; or null.
   [[nodiscard]] const ChunkRef& frontier() const { return scanned_chunk_; }
 
+  /// For the last record.
+  void note_corruption(const Record& record, const std::exception& error) {
+    damage_.note_corruption(chunk()->describe(record.header()), error.what());
+  }
   Damage& damage() { return damage_; }
   [[nodiscard]] const Damage& damage() const { return damage_; }
   /// From 0 to 1; 0 for a stream, whose size is unknown.
@@ -73,7 +73,6 @@ class Recording {
   RecordingFiles files_;
   Metadata metadata_;
   MetadataRecords metadata_records_{metadata_};
-  std::deque<Event> made_events_;
   Damage damage_;
   std::deque<std::string> position_texts_;
   std::shared_ptr<BufferPool> buffers_ = std::make_shared<BufferPool>();

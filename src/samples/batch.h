@@ -1,46 +1,23 @@
 #pragma once
 
-#include <deque>
+#include <array>
 
-#include "trace/trace_sampler.h"
+#include "samples/job.h"
 
 namespace perfsym::core {
-
-/// A sample or another record, with all that is needed to work on it on any thread.
-struct Job {
-  [[nodiscard]] bool is_sample() const { return made != nullptr || record.type == PERF_RECORD_SAMPLE; }
-
-  Record record;
-  const ThreadView* view = nullptr;
-  const Chunk* chunk = nullptr;
-  const Sample* made = nullptr;    ///< If not null, this is the sample, and there is no record.
-  const Event* counted = nullptr;  ///< If not null, the sample counts `period` for this event instead of its own.
-  std::uint64_t period = 0;
-  Words deferred_chain;
-};
-
-/// A job that waits for a later record. It has its own copy of its record, so that it pins no large buffer.
-struct HeldJob {
-  HeldJob(const Job& original, ViewRef its_view);
-
-  Job job;
-  ChunkRef chunk;
-  ViewRef view;
-};
 
 /// Consecutive jobs, and a share of all that they point to.
 class Batch {
  public:
-  void clear();
+  void clear() {
+    bytes_ = 0;
+    jobs_.clear();
+    held_.clear();
+    recently_held_.fill(nullptr);
+  }
   void start(std::uint64_t number) { number_ = number; }
 
-  void add(const Job& job, const ChunkRef& chunk, const ViewRef& view) {
-    hold(chunk);
-    hold(view);
-    bytes_ += job.record.body.size();
-    jobs_.push_back(job);
-  }
-  /// The usual job. It is made in place, as the replay is the one stage that has a single thread.
+  /// The usual job. It is made in place, as the replay runs on one thread at a time.
   void add(const Record& record, const ChunkRef& chunk, const ViewRef& view) {
     hold(chunk);
     hold(view);
@@ -50,15 +27,12 @@ class Batch {
     job.view = view.get();
     job.chunk = chunk.get();
   }
-  void add(const HeldJob& held) { add(held.job, held.chunk, held.view); }
-  void add(MadeSample sample);
-
-  template <class Shared>
-  void hold(const std::shared_ptr<const Shared>& shared) {
-    if (shared->held_by != number_) {
-      shared->held_by = number_;
-      held_.push_back(shared);
-    }
+  void add(const Parcel& parcel) {
+    const Job& job = jobs_.emplace_back(parcel.job);
+    if (parcel.chunk != nullptr) hold(*parcel.chunk);
+    if (parcel.extra) hold(parcel.extra);
+    hold(*parcel.view);
+    bytes_ += job.made == nullptr ? job.record.body.size() : job.made->call_chain.size() * sizeof(std::uint64_t);
   }
 
   /// From 1.
@@ -70,11 +44,18 @@ class Batch {
   static constexpr std::size_t kMostJobs = 256;
   static constexpr std::size_t kMostBytes = std::size_t{2} << 20U;
 
+  /// Most jobs point to the same few things, and each share costs two atomic operations.
+  template <class Shared>
+  void hold(const std::shared_ptr<const Shared>& shared) {
+    const void*& recent = recently_held_[reinterpret_cast<std::uintptr_t>(shared.get()) * 0x9e3779b97f4a7c15 >> 56U];
+    if (std::exchange(recent, shared.get()) != shared.get()) held_.push_back(shared);
+  }
+
   std::uint64_t number_ = 0;
   std::size_t bytes_ = 0;
   std::vector<Job> jobs_;
   std::vector<std::shared_ptr<const void>> held_;
-  std::deque<MadeSample> made_;
+  std::array<const void*, 256> recently_held_{};
 };
 
 }  // namespace perfsym::core

@@ -1,5 +1,6 @@
 #include "samples/sample_filter.h"
 
+#include "base/error.h"
 #include "base/text.h"
 
 namespace perfsym::core {
@@ -16,7 +17,41 @@ bool is_among(const Set& allowed, const Value& value) {
   return allowed.empty() || allowed.contains(value);
 }
 
+class OriginFilter final : public Transform {
+ public:
+  explicit OriginFilter(const SampleFilter& filter) : filter_(filter) {}
+
+  void add(const Parcel& sample) override {
+    const Event& event = sample.job.event();
+    // With --off-cpu there is no other event to choose.
+    if ((event.origin == Event::Origin::off_cpu || filter_.allows(event)) &&
+        filter_.allows(sample.id, sample.job.view->comm))
+      next->add(sample);
+  }
+
+ private:
+  const SampleFilter& filter_;
+};
+
 }  // namespace
+
+std::unique_ptr<Transform> filter_by_origin(const SampleFilter& filter) {
+  return std::make_unique<OriginFilter>(filter);
+}
+
+SampleFilter SampleFilter::for_recording(const Metadata& metadata) const {
+  SampleFilter settled = *this;
+  for (const auto& [first, last] : time_shares) {
+    if (!metadata.sample_times) throw Error("it does not state its first and last time, so --time needs seconds");
+    const std::uint64_t start = metadata.sample_times->first;
+    const std::uint64_t end = metadata.sample_times->second;
+    const auto time_at = [&](double share) {
+      return start + static_cast<std::uint64_t>(std::min(share, 1.0) * static_cast<double>((end - start) & INT64_MAX));
+    };
+    settled.times.push_back({time_at(first), last >= 1 ? end : time_at(last) - 1});
+  }
+  return settled;
+}
 
 bool SampleFilter::allows_cpu(std::int32_t cpu) const { return is_within(cpus, static_cast<std::uint32_t>(cpu)); }
 

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "recording/sample.h"
+#include "samples/transform.h"
 #include "symbols/symbolizer.h"
 
 namespace perfsym::core {
@@ -16,6 +16,9 @@ struct SampleFilter {
     std::uint64_t first = 0;
     std::uint64_t last = UINT64_MAX;
   };
+
+  /// With the shares turned into times. Throws Error.
+  [[nodiscard]] SampleFilter for_recording(const Metadata& metadata) const;
 
   [[nodiscard]] bool allows_cpu(std::int32_t cpu) const;
   [[nodiscard]] bool allows(const Event& event) const;
@@ -31,10 +34,14 @@ struct SampleFilter {
   std::set<std::int32_t> tids;
   std::vector<Interval> cpus;
   std::vector<Interval> times;
+  std::vector<std::pair<double, double>> time_shares;
   Names comms;
   Names dsos;
   Names symbols;
   std::string event;  ///< With or without its modifiers.
 };
+
+/// Drops the samples whose event, thread or time the filter rejects.
+std::unique_ptr<Transform> filter_by_origin(const SampleFilter& filter);
 
 }  // namespace perfsym::core

@@ -3,194 +3,165 @@
 #include <fmt/format.h>
 
 #include "base/error.h"
+#include "base/parts.h"
 
 namespace perfsym::core {
+namespace {
 
-SampleSource::SampleSource(Session& session, bool wants_records)
-    : session_(session),
-      recording_(session.recording()),
-      machines_(session.machines()),
-      filter_(session.options().filter),
-      filters_origin_(filter_.looks_at_origin()),
-      wants_records_(wants_records) {
-  if (session.options().off_cpu) {
-    off_cpu_.emplace(recording_, filter_);
-  } else if (session.options().trace.is_on()) {
-    start_trace();
+/// The thread that a record is about. Its sample id may be that of the parent, or of nobody.
+SampleId subject_of(const Record& record, const SampleId& id) {
+  if (record.type == PERF_RECORD_FORK || record.type == PERF_RECORD_EXIT) {
+    const TaskRecord task = TaskRecord::read(record);
+    return {.pid = task.pid, .tid = task.tid};
   }
-  const std::vector<const Event*> events = recording_.events();
-  if (std::ranges::none_of(events, [&](const Event* event) { return filter_.allows(*event); })) {
-    std::string names;
-    for (const Event* event : events) names += (names.empty() ? "" : ", ") + event->name;
-    throw Error(fmt::format("{}: no event is named {}; it has {}", recording_.name(), filter_.event, names));
-  }
+  if (record.type != PERF_RECORD_MMAP && record.type != PERF_RECORD_MMAP2 && record.type != PERF_RECORD_COMM) return id;
+  ByteCursor cursor = record.cursor();
+  return {.pid = cursor.s32(), .tid = cursor.s32()};
 }
 
-void SampleSource::start_trace() try {
+}  // namespace
+
+SampleSource::SampleSource(Recording& recording, Machines& machines, Diagnostics& diagnostics,
+                           const SampleOptions& options) try
+    : recording_(recording),
+      machines_(machines),
+      filter_(options.filter.for_recording(recording.metadata())),
+      transforms_all_(filter_.looks_at_origin() || options.off_cpu) {
+  const EventTable& recorded = recording.metadata().events;
+  transforms_.push_back(split_group_reads(recorded));
+  if (options.off_cpu) transforms_.push_back(measure_off_cpu(recorded, made_events_));
+  if (filter_.looks_at_origin()) transforms_.push_back(filter_by_origin(filter_));
+  transforms_.push_back(join_deferred_chains());
+  for (std::size_t index = 1; index < transforms_.size(); ++index)
+    transforms_[index - 1]->next = transforms_[index].get();
+  transforms_.back()->next = this;
+
+  if (options.trace.is_on() && !options.off_cpu) start_trace(options.trace, diagnostics);
+  if (std::ranges::none_of(events(), [&](const Event* event) { return filter_.allows(*event); })) {
+    std::string names;
+    for (const Event* event : events()) names += (names.empty() ? "" : ", ") + event->name;
+    throw Error(fmt::format("no event is named {}; it has {}", filter_.event, names));
+  }
+} catch (const MissingPart&) {
+  throw;
+} catch (const Error& error) {
+  throw Error(recording.name() + ": " + error.what());
+}
+
+void SampleSource::start_trace(TraceSampling sampling, Diagnostics& diagnostics) try {
   TraceSetup setup = TraceSetup::read(recording_.metadata());
-  Diagnostics& diagnostics = session_.code().diagnostics;
   if (!setup.undecodable.empty())
     diagnostics.warn(fmt::format("{}: its {} trace is not decoded; only plain samples are used", recording_.name(),
                                  setup.undecodable));
   if (setup.units.empty()) return;
   player_ = std::make_unique<TracePlayer>(std::move(setup.units), recording_.metadata(), machines_, diagnostics);
-  sampler_.emplace(session_.options().trace, recording_);
+  sampler_.emplace(sampling, recording_.metadata(), made_events_);
 } catch (const CorruptInput& error) {
   recording_.damage().note_corruption("the description of its trace", error.what());
 }
 
-bool SampleSource::fill(Batch& batch) {
+std::vector<const Event*> SampleSource::events() const {
+  std::vector<const Event*> events;
+  for (const Event& event : recording_.metadata().events.all()) events.push_back(&event);
+  for (const Event& event : made_events_.all()) events.push_back(&event);
+  return events;
+}
+
+bool SampleSource::fill(Batch& batch, bool wants_records) {
   batch.clear();
   batch.start(++batches_);
+  batch_ = &batch;
+  batch_wants_records_ = wants_records;
   do {
-    if (player_) add_traced_samples(batch);
-  } while (!batch.is_full() && step(&batch));
-  if (session_.options().on_progress) session_.options().on_progress(recording_.progress());
+    if (player_) add_traced_samples();
+  } while (!batch.is_full() && step());
+  batch_ = nullptr;
   return !batch.jobs().empty();
 }
 
 bool SampleSource::next_run(TracedRun& run) {
   while (player_) {
     if (player_->next(run)) return true;
-    if (!step(nullptr)) break;
+    if (!step()) break;
   }
   return false;
 }
 
-void SampleSource::skip_samples() {
-  while (step(nullptr)) {
-  }
-}
-
-void SampleSource::add_traced_samples(Batch& batch) {
-  for (TracedRun run; !batch.is_full();) {
-    if (traced_.empty()) {
-      if (!sampler_ || !player_->next(run)) return;
+void SampleSource::add_traced_samples() {
+  for (TracedRun run; !batch_->is_full();) {
+    if (!traced_.empty()) {
+      transforms_.front()->add(Parcel::of(std::move(traced_.front())));
+      traced_.pop_front();
+    } else if (sampler_ && player_->next(run)) {
       sampler_->add(run, traced_);
-      continue;
+    } else {
+      return;
     }
-    MadeSample& made = traced_.front();
-    if (filter_.allows(*made.sample.event) && filter_.allows(made.sample, made.view->comm)) batch.add(std::move(made));
-    traced_.pop_front();
   }
 }
 
-[[gnu::flatten]] bool SampleSource::step(Batch* batch) {
+[[gnu::flatten]] bool SampleSource::step() {
   if (is_finished_) return false;
   Record record;
   if (!recording_.next(record)) {
-    finish(batch);
+    end_records();
     return true;
   }
   try {
     if (record.type == PERF_RECORD_SAMPLE) {
-      if (batch != nullptr) on_sample(record, *batch);
+      if (batch_ != nullptr) on_sample(record);
       return true;
     }
     machines_.apply(record);
     if (player_) player_->add(record, recording_.chunk());
-    if (batch != nullptr && record.event != nullptr) on_other_record(record, *batch);
+    if (batch_ != nullptr && record.event != nullptr) on_other_record(record);
   } catch (const CorruptInput& error) {
-    recording_.damage().note_corruption(recording_.chunk()->describe(record.header()), error.what());
+    recording_.note_corruption(record, error);
   }
   return true;
 }
 
-[[gnu::noinline]] void SampleSource::finish(Batch* batch) {
+[[gnu::noinline]] void SampleSource::end_records() {
   is_finished_ = true;
   machines_.finish();
   if (player_) player_->finish();
-  if (batch == nullptr) return;
-  while (!deferred_.empty()) complete_deferred(deferred_.begin()->first, nullptr, *batch);
-  if (off_cpu_) off_cpu_->finish(*batch);
+  if (batch_ == nullptr) return;
+  for (const auto& transform : transforms_) transform->finish();
 }
 
-void SampleSource::on_sample(const Record& record, Batch& batch) {
-  if (filters_origin_ || off_cpu_ || record.event->has(PERF_SAMPLE_READ) ||
-      record.event->has(abi::AttrFlag::defer_callchain)) {
-    on_unusual_sample(record, batch);
+void SampleSource::on_sample(const Record& record) {
+  if (transforms_all_ || record.event->has(PERF_SAMPLE_READ) || record.event->has(abi::AttrFlag::defer_callchain)) {
+    transform_sample(record);
   } else {
-    batch.add(record, recording_.chunk(), machines_.view(record.machine, record.mode(), read_thread(record)));
+    batch_->add(record, recording_.chunk(), machines_.view(record.machine, record.mode(), read_thread(record)));
   }
 }
 
-[[gnu::noinline]] void SampleSource::on_unusual_sample(const Record& record, Batch& batch) {
+[[gnu::noinline]] void SampleSource::transform_sample(const Record& record) {
   const SampleId id = read_sample_id(record);
   const ViewRef& view = machines_.view(record.machine, record.mode(), id);
-  const Job job{.record = record, .view = view.get(), .chunk = recording_.chunk().get()};
-  const Event& event = *record.event;
-  if (off_cpu_) {
-    off_cpu_->on_sample(job, view, id.tid);
-  } else if (event.has(PERF_SAMPLE_READ) && (event.read_format & PERF_FORMAT_ID) != 0) {
-    add_counters(job, id, view, batch);
-  } else if (!filters_origin_ || (filter_.allows(event) && filter_.allows(id, view->comm))) {
-    add_sample(job, id.tid, view, batch);
-  }
+  transforms_.front()->add({{record, view.get(), recording_.chunk().get()}, id, &view, &recording_.chunk()});
 }
 
-/// A sample that reads a group stands for one sample of each member whose count has risen.
-void SampleSource::add_counters(const Job& job, const SampleId& id, const ViewRef& view, Batch& batch) {
-  const Event& leader = *job.record.event;
-  const bool counts_each_thread = leader.has(abi::AttrFlag::inherit);
-  for (const CounterValue& counter : read_counters(leader, read_sample(job.record).counters)) {
-    Job member = job;
-    member.counted = recording_.metadata().events.with_id(counter.id);
-    if (member.counted == nullptr)
-      throw CorruptInput(fmt::format("a sample counts the id {}, which no event has", counter.id));
-    member.period =
-        counter.value - std::exchange(counter_values_[{counter.id, counts_each_thread ? id.tid : 0}], counter.value);
-    if (member.period != 0 && filter_.allows(*member.counted) && filter_.allows(id, view->comm))
-      add_sample(member, id.tid, view, batch);
-  }
+[[gnu::noinline]] void SampleSource::on_other_record(const Record& record) {
+  if (!batch_wants_records_ && std::ranges::none_of(transforms_, &Transform::wants_records)) return;
+  const SampleId id = read_sample_id(record);
+  const ViewRef& view = machines_.view(record.machine, CpuMode::user, subject_of(record, id));
+  const Parcel parcel{{record, view.get(), recording_.chunk().get()}, id, &view, &recording_.chunk()};
+  for (const auto& transform : transforms_) transform->add_record(parcel);
+  if (batch_wants_records_ && record.type != abi::kCallchainDeferred && (id.cpu < 0 || filter_.allows_cpu(id.cpu)))
+    batch_->add(parcel);
 }
 
-void SampleSource::add_sample(const Job& job, std::int32_t tid, const ViewRef& view, Batch& batch) {
-  constexpr std::size_t kMostDeferred = 1 << 16;
-  if (job.record.event->has(abi::AttrFlag::defer_callchain)) [[unlikely]] {
-    const Words chain = read_sample(job.record).call_chain;
-    if (chain.size() >= 2 && chain[chain.size() - 2] == abi::kContextUserDeferred) {
-      if (deferred_[tid].size() == kMostDeferred) complete_deferred(tid, nullptr, batch);
-      deferred_[tid].emplace_back(chain[chain.size() - 1], HeldJob(job, view));
-      return;
+void replay_mappings(Recording& recording, Machines& machines) {
+  for (Record record; recording.next(record);) {
+    try {
+      machines.apply(record);
+    } catch (const CorruptInput& error) {
+      recording.note_corruption(record, error);
     }
   }
-  batch.add(job, recording_.chunk(), view);
-}
-
-void SampleSource::complete_deferred(std::int32_t tid, const DeferredChainRecord* chain, Batch& batch) {
-  const auto waiting = deferred_.find(tid);
-  if (waiting == deferred_.end()) return;
-  for (auto& [cookie, held] : waiting->second) {
-    if (chain != nullptr && chain->cookie == cookie) held.job.deferred_chain = chain->addresses;
-    batch.add(held);
-  }
-  deferred_.erase(waiting);
-}
-
-[[gnu::noinline]] void SampleSource::on_other_record(const Record& record, Batch& batch) {
-  if (!wants_records_ && !off_cpu_ && deferred_.empty()) return;
-  SampleId id = read_sample_id(record);
-  if (record.type == abi::kCallchainDeferred) {
-    const DeferredChainRecord chain = DeferredChainRecord::read(record);
-    batch.hold(recording_.chunk());
-    complete_deferred(id.tid, &chain, batch);
-    return;
-  }
-  // These records are about the thread in their body. Their sample id may be that of the parent, or of nobody.
-  SampleId subject = id;
-  if (record.type == PERF_RECORD_FORK || record.type == PERF_RECORD_EXIT) {
-    const TaskRecord task = TaskRecord::read(record);
-    subject = {.pid = task.pid, .tid = task.tid};
-    if (record.type == PERF_RECORD_EXIT) complete_deferred(task.tid, nullptr, batch);
-  } else if (record.type == PERF_RECORD_MMAP || record.type == PERF_RECORD_MMAP2 || record.type == PERF_RECORD_COMM) {
-    ByteCursor cursor = record.cursor();
-    subject = {.pid = cursor.s32(), .tid = cursor.s32()};
-  }
-  const ViewRef& view = machines_.view(record.machine, CpuMode::user, subject);
-  if (off_cpu_) off_cpu_->on_record(record, id, view, batch);
-  if (wants_records_ && (id.cpu < 0 || filter_.allows_cpu(id.cpu))) {
-    batch.add(record, recording_.chunk(), view);
-  }
+  machines.finish();
 }
 
 }  // namespace perfsym::core

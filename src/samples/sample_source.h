@@ -1,54 +1,64 @@
 #pragma once
 
-#include "samples/off_cpu.h"
-#include "session/session.h"
+#include "recording/recording.h"
+#include "samples/batch.h"
+#include "samples/sample_filter.h"
 #include "trace/coresight/trace_player.h"
 
 namespace perfsym::core {
 
-/// Replays a recording in time order, and hands out its samples in batches. One thread at a time may use it.
-class SampleSource {
- public:
-  /// With `wants_records`, the kernel's other records become jobs too. Throws Error.
-  explicit SampleSource(Session& session, bool wants_records = false);
+struct SampleOptions {
+  SampleFilter filter;
+  TraceSampling trace{.instruction_period = 100, .call_stacks = true};
+  bool off_cpu = false;  ///< Samples of the time between switches take the place of the others.
+};
 
-  /// False at the end.
-  bool fill(Batch& batch);
+/// Replays a recording in time order, sends its recorded and traced samples through the transforms, and hands them out
+/// in batches. One thread at a time may use it.
+class SampleSource : private Transform {
+ public:
+  /// Throws Error.
+  SampleSource(Recording& recording, Machines& machines, Diagnostics& diagnostics, const SampleOptions& options);
+
+  /// False at the end. With `wants_records`, the kernel's other records become jobs too.
+  bool fill(Batch& batch, bool wants_records = false);
   /// Instead of `fill`: false at the end, and at once if there is no trace that can be decoded.
   bool next_run(TracedRun& run);
-  /// Instead of `fill`: replays all records without making jobs.
-  void skip_samples();
 
   [[nodiscard]] bool has_trace() const { return player_ != nullptr; }
+  [[nodiscard]] Recording& recording() const { return recording_; }
+  [[nodiscard]] const SampleFilter& filter() const { return filter_; }
+  /// The recorded ones that are known so far, then the made ones. Not during a `fill`.
+  [[nodiscard]] std::vector<const Event*> events() const;
 
  private:
-  void start_trace();
-  /// Takes one record. False at the end. `batch` may be null.
-  bool step(Batch* batch);
-  void finish(Batch* batch);
-  void on_sample(const Record& record, Batch& batch);
-  /// One that may be dropped, held back or counted for several events.
-  void on_unusual_sample(const Record& record, Batch& batch);
-  void on_other_record(const Record& record, Batch& batch);
-  void add_counters(const Job& job, const SampleId& id, const ViewRef& view, Batch& batch);
-  void add_sample(const Job& job, std::int32_t tid, const ViewRef& view, Batch& batch);
-  void complete_deferred(std::int32_t tid, const DeferredChainRecord* chain, Batch& batch);
-  void add_traced_samples(Batch& batch);
+  /// The end of the chain of transforms.
+  void add(const Parcel& sample) override { batch_->add(sample); }
+  void start_trace(TraceSampling sampling, Diagnostics& diagnostics);
+  /// Takes one record. False at the end.
+  bool step();
+  void end_records();
+  void on_sample(const Record& record);
+  void transform_sample(const Record& record);
+  void on_other_record(const Record& record);
+  void add_traced_samples();
 
-  Session& session_;
   Recording& recording_;
   Machines& machines_;
-  const SampleFilter& filter_;
-  bool filters_origin_;
-  bool wants_records_;
-  bool is_finished_ = false;
-  std::uint64_t batches_ = 0;
-  HashMap<std::pair<std::uint64_t, std::int32_t>, std::uint64_t> counter_values_;    ///< By id and thread.
-  std::map<std::int32_t, std::vector<std::pair<std::uint64_t, HeldJob>>> deferred_;  ///< By thread, with their cookies.
-  std::optional<OffCpuTracker> off_cpu_;
+  SampleFilter filter_;
+  MadeEvents made_events_;
+  std::vector<std::unique_ptr<Transform>> transforms_;
+  bool transforms_all_;  ///< If not, the samples of most events go straight into the batch.
   std::unique_ptr<TracePlayer> player_;
   std::optional<TraceSampler> sampler_;
   std::deque<MadeSample> traced_;
+  Batch* batch_ = nullptr;  ///< Null while no samples are wanted.
+  bool batch_wants_records_ = false;
+  bool is_finished_ = false;
+  std::uint64_t batches_ = 0;
 };
+
+/// Replays the changes to address spaces, and nothing else.
+void replay_mappings(Recording& recording, Machines& machines);
 
 }  // namespace perfsym::core

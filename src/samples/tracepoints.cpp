@@ -8,11 +8,11 @@
 namespace perfsym::core {
 
 const TracingData& Tracepoints::formats() {
-  return data_.get([this] { return TracingData::read(session_.metadata().tracing_data); });
+  return data_.get([this] { return TracingData::read(recording_.metadata().tracing_data); });
 }
 
 PayloadDecoder* Tracepoints::decoder_for(const Event& event) {
-  Diagnostics& diagnostics = session_.code().diagnostics;
+  Diagnostics& diagnostics = code_.diagnostics;
   const auto create = [&]() -> std::unique_ptr<PayloadDecoder> {
     try {
       return PayloadDecoder::create(formats());
@@ -24,15 +24,15 @@ PayloadDecoder* Tracepoints::decoder_for(const Event& event) {
   PayloadDecoder* decoder = decoder_.get(create).get();
   if (decoder == nullptr || decoder->knows(event.config)) return decoder;
   diagnostics.warn(fmt::format("{}: the format of {} is missing or damaged, so its payloads are left out",
-                               session_.recording().name(), event.name));
+                               recording_.name(), event.name));
   return nullptr;
 }
 
-std::string Tracepoints::text(const StackedSample& sample) {
+std::string Tracepoints::text(const Sample& sample, const ThreadView& view) {
   if (sample.raw.empty()) return "";
   const auto name_function = [&](std::uint64_t& address) -> std::string_view {
-    const Location& location = session_.code().locations.at(sample.view->kernel, {address}, true);
-    const Resolution& resolution = session_.symbolizer().resolve(location);
+    const Location& location = code_.locations.at(view.kernel, {address}, true);
+    const Resolution& resolution = code_.symbolizer.resolve(location);
     if (resolution.symbol == nullptr || !resolution.address) return "";
     address -= *resolution.address - resolution.symbol->start;
     return resolution.function().name;

@@ -2,18 +2,20 @@
 
 #include <mutex>
 
+#include "code/code_knowledge.h"
+#include "machine/machine.h"
+#include "recording/recording.h"
 #include "samples/payload_decoder.h"
-#include "stacks/stack_builder.h"
 
 namespace perfsym::core {
 
 /// Decodes the payloads of tracepoints. Safe on any thread.
 class Tracepoints {
  public:
-  explicit Tracepoints(Session& session) : session_(session) {}
+  Tracepoints(const Recording& recording, CodeKnowledge& code) : recording_(recording), code_(code) {}
 
   /// What the format's own print statement makes of the payload, safe for a terminal.
-  std::string text(const StackedSample& sample);
+  std::string text(const Sample& sample, const ThreadView& view);
   /// The fields after the common ones. They point into the sample.
   std::vector<PayloadField> values(const Sample& sample);
   /// The formats as the recording has them.
@@ -23,7 +25,8 @@ class Tracepoints {
   /// Null, with a warning, if the event cannot be decoded.
   PayloadDecoder* decoder_for(const Event& event);
 
-  Session& session_;
+  const Recording& recording_;
+  CodeKnowledge& code_;
   std::mutex mutex_;
   Lazy<TracingData> data_;
   Lazy<std::unique_ptr<PayloadDecoder>> decoder_;

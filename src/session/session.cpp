@@ -9,14 +9,8 @@
 
 namespace perfsym::core {
 
-CodeKnowledge::CodeKnowledge(SearchOptions search, SymbolOptions symbols, const Metadata& metadata)
-    : finder(std::move(search), diagnostics),
-      catalog(finder, recorded_system(metadata)),
-      rules(architecture_named(metadata.architecture, false)),
-      symbolizer(finder, symbols) {}
-
-Session::Session(SessionOptions options)
-    : options_(std::move(options)), jobs_(options_.jobs == 0 ? available_cpus() : options_.jobs) {
+Session::Session(SessionOptions options) : options_(std::move(options)) {
+  if (options_.jobs == 0) options_.jobs = available_cpus();
   RecordingFiles files = RecordingFiles::open(options_.input);
   std::optional<ArchiveContent> archive;
   std::string failure;
@@ -29,9 +23,17 @@ Session::Session(SessionOptions options)
   }
   recording_ = std::make_unique<Recording>(std::move(files), options_.search.access);
   if (!failure.empty()) recording_->damage().corruption = failure;
-  code_ = std::make_unique<CodeKnowledge>(options_.search, options_.symbols, metadata());
+  code_ = std::make_unique<CodeKnowledge>(options_.search, options_.symbols, recorded_system(metadata()));
   if (archive) code_->finder.confine_to(std::move(archive->files));
   machines_ = std::make_unique<Machines>(metadata(), code_->catalog, options_.input);
+}
+
+SampleSource& Session::samples(const SampleOptions* options) {
+  if (!samples_) {
+    samples_ = std::make_unique<SampleSource>(*recording_, *machines_, code_->diagnostics,
+                                              options == nullptr ? options_.samples : *options);
+  }
+  return *samples_;
 }
 
 std::vector<std::string> Session::warnings() const {

@@ -26,32 +26,36 @@ const Location& locate(const StackedSample& sample, RuntimeAddress address, Loca
   return locations.at(space_holding(sample, address), address, false);
 }
 
-StackBuilder::StackBuilder(Session& session)
-    : session_(session), options_(session.options()), sites_(session.code().locations, session.code().rules) {
-  const std::string& name =
-      session.metadata().architecture.empty() ? options_.architecture : session.metadata().architecture;
+StackBuilder::StackBuilder(CodeKnowledge& code, const Metadata& metadata, StackOptions options,
+                           const SampleFilter& filter)
+    : symbolizer_(code.symbolizer),
+      metadata_(metadata),
+      options_(std::move(options)),
+      filter_(filter),
+      sites_(code.locations, code.rules) {
+  const std::string& name = metadata.architecture.empty() ? options_.architecture : metadata.architecture;
   architectures_ = {architecture_named(name, false), architecture_named(name, true)};
   is_architecture_named_ = !name.empty();
   sample_.stack = &stack_;
 }
 
 const StackedSample* StackBuilder::build(const Job& job, std::span<const Job> later) {
-  if (options_.stacks == StackDetail::whole) lookahead_.advance(later);
+  if (options_.has_callers) lookahead_.advance(later);
   if (job.made != nullptr) {
     static_cast<Sample&>(sample_) = *job.made;
   } else {
+    sample_.event = std::exchange(sampled_event_, nullptr);
     read_sample(job.record, sample_);
   }
+  sampled_event_ = sample_.event;
   sample_.view = job.view;
-  if (options_.filter.looks_at_code() && !options_.filter.allows(sampled_location(), session_.symbolizer()))
-    return nullptr;
+  if (filter_.looks_at_code() && !filter_.allows(sampled_location(), symbolizer_)) return nullptr;
   stack_.frames.clear();
   stack_.end = StackEnd::no_stack_recorded;
-  if (options_.stacks == StackDetail::whole) build_whole_stack(job);
+  if (options_.has_callers) build_whole_stack(job);
   const bool has_address =
       sample_.event->has(PERF_SAMPLE_IP) && (job.made == nullptr || sample_.mode != CpuMode::unknown);
-  if (options_.stacks != StackDetail::none && stack_.frames.empty() && has_address)
-    stack_.frames.push_back({{sample_.ip}, &sampled_location()});
+  if (stack_.frames.empty() && has_address) stack_.frames.push_back({{sample_.ip}, &sampled_location()});
   if (job.counted != nullptr) {
     sample_.event = job.counted;
     sample_.period = job.period;
@@ -89,7 +93,7 @@ void StackBuilder::build_whole_stack(const Job& job) {
 
 bool StackBuilder::add(const AddressSpace& space, CpuMode mode, std::uint64_t ip, bool is_return_address,
                        FoundBy found_by) {
-  if (stack_.frames.size() >= options_.max_stack) {
+  if (stack_.frames.size() >= options_.max_frames) {
     stack_.end = StackEnd::depth_limit;
     return false;
   }
@@ -155,7 +159,7 @@ const Architecture* StackBuilder::user_architecture() const {
 
 void StackBuilder::add_unwound_frames() {
   const Architecture* architecture = user_architecture();
-  if (architecture == nullptr || session_.metadata().order != std::endian::little) {
+  if (architecture == nullptr || metadata_.order != std::endian::little) {
     stack_.end = StackEnd::unsupported_architecture;
     return;
   }
@@ -163,7 +167,7 @@ void StackBuilder::add_unwound_frames() {
   UnwindRequest request{.architecture = *architecture,
                         .space = sample_.view->user,
                         .memory{0, sample_.stack_dump, sample_.stack_was_cut},
-                        .max_frames = options_.max_stack,
+                        .max_frames = options_.max_frames,
                         .footprint = &lookahead_.footprint_for(sample_, *architecture),
                         .trail = trail_,
                         .upcoming = lookahead_.upcoming_dump()};

@@ -1,10 +1,17 @@
 #pragma once
 
-#include "session/session.h"
+#include "code/code_knowledge.h"
+#include "samples/sample_filter.h"
 #include "stacks/lookahead.h"
 #include "unwind/unwinder.h"
 
 namespace perfsym::core {
+
+struct StackOptions {
+  bool has_callers = true;  ///< If not, a stack is only the sampled address.
+  std::size_t max_frames = limits::kStackDepth;
+  std::string architecture;  ///< For a recording that names none.
+};
 
 /// A sample with its stack, valid until its builder takes the next job.
 struct StackedSample : Sample {
@@ -19,7 +26,7 @@ const Location& locate(const StackedSample& sample, RuntimeAddress address, Loca
 /// Joins what a sample holds of its callers into one stack. Each thread has its own.
 class StackBuilder {
  public:
-  explicit StackBuilder(Session& session);
+  StackBuilder(CodeKnowledge& code, const Metadata& metadata, StackOptions options, const SampleFilter& filter);
 
   /// Null if the filter rejects the sample. Throws CorruptInput. `later` are the jobs that follow.
   const StackedSample* build(const Job& job, std::span<const Job> later);
@@ -39,13 +46,16 @@ class StackBuilder {
   void add_unwound_frames();
   bool add(const AddressSpace& space, CpuMode mode, std::uint64_t ip, bool is_return_address, FoundBy found_by);
 
-  Session& session_;
-  const SessionOptions& options_;
+  Symbolizer& symbolizer_;
+  const Metadata& metadata_;
+  StackOptions options_;
+  const SampleFilter& filter_;
   SiteCache sites_;
   Lookahead lookahead_{sites_};
   std::array<const Architecture*, 2> architectures_;  ///< Of 64-bit and of 32-bit processes.
   bool is_architecture_named_;
   StackedSample sample_;
+  const Event* sampled_event_ = nullptr;  ///< The one whose fields `sample_` holds, though it may count for another.
   Stack stack_;
   const UnwindRule* last_rule_ = nullptr;
   std::vector<Registers>* trail_ = nullptr;

@@ -33,7 +33,7 @@ std::uint32_t Aggregator::child_of(Worker& worker, std::uint32_t parent, const S
   std::unique_ptr<LastStack>& last = worker.last_stacks[key];
   if (last) return *last;
   auto [event, pid, tid, name, end] = key;
-  if (threads_ == Threads::merged_by_name) pid = tid = 0;
+  if (detail_ == Detail::thread_names) pid = tid = 0;
   const auto [root, is_new] = worker.root_nodes.try_emplace({event, pid, tid, name, end});
   if (is_new) {
     root->second = worker.children.add_root();
@@ -42,6 +42,11 @@ std::uint32_t Aggregator::child_of(Worker& worker, std::uint32_t parent, const S
   }
   last = std::make_unique<LastStack>(LastStack{key, root->second});
   return *last;
+}
+
+[[gnu::noinline]] void Aggregator::add_moment(Worker& worker, std::uint64_t batch, const Profile::Moment& moment) {
+  if (worker.batches.empty() || worker.batches.back().first != batch) worker.batches.push_back({batch, {}});
+  worker.batches.back().second.push_back(moment);
 }
 
 [[gnu::flatten]] void Aggregator::add(Seat seat, const StackedSample& sample) {
@@ -53,6 +58,7 @@ std::uint32_t Aggregator::child_of(Worker& worker, std::uint32_t parent, const S
   LastStack& last = *recent;
   if (stack.frames.empty()) {
     worker.nodes[last.root_node].self += {1, sample.period};
+    if (detail_ == Detail::samples) add_moment(worker, seat.batch, {sample.time, sample.period, last.root_node});
     return;
   }
   const std::size_t callers = stack.frames.size() - 1;
@@ -73,6 +79,7 @@ std::uint32_t Aggregator::child_of(Worker& worker, std::uint32_t parent, const S
   leaf.location = stack.frames.front().location;
   leaf.period = sample.period;
   worker.leaves.prefetch(node, leaf.location_id);
+  if (detail_ == Detail::samples) add_moment(worker, seat.batch, {sample.time, sample.period, node, leaf.location_id});
 }
 
 void Aggregator::finish_batch(unsigned worker) {
@@ -89,17 +96,17 @@ void Aggregator::look_up_names() {
   if (pending_.empty() || std::exchange(is_symbolizing_, true)) return;
   const std::vector<const Location*> taken = std::exchange(pending_, {});
   lock.unlock();
-  for (const Location* location : taken) session_.symbolizer().resolve(*location);
+  for (const Location* location : taken) code_.symbolizer.resolve(*location);
   lock.lock();
   is_symbolizing_ = false;
 }
 
 Profile Aggregator::finish() {
   std::ranges::sort(pending_, [](const Location* a, const Location* b) { return comes_before(*a, *b); });
-  parallel_for(pending_.size(), session_.jobs(),
-               [&](std::size_t index) { session_.symbolizer().resolve(*pending_[index]); });
+  parallel_for(pending_.size(), static_cast<unsigned>(workers_.size()),
+               [&](std::size_t index) { code_.symbolizer.resolve(*pending_[index]); });
   Profile profile;
-  profile.places.resize(session_.code().locations.size());
+  profile.places.resize(code_.locations.size());
   std::size_t nodes = 0;
   for (Worker& worker : workers_) {
     worker.children = {};
@@ -109,7 +116,7 @@ Profile Aggregator::finish() {
   for (Worker& worker : workers_) {
     for (std::uint32_t id = 0; id < worker.seen.size(); ++id) {
       if (const Location* location = worker.seen[id])
-        profile.places[id] = {location, &session_.symbolizer().resolve(*location, id)};
+        profile.places[id] = {location, &code_.symbolizer.resolve(*location, id)};
     }
     const auto first_node = static_cast<std::uint32_t>(profile.nodes.size());
     const auto first_root = static_cast<std::uint32_t>(profile.roots.size());
@@ -120,6 +127,11 @@ Profile Aggregator::finish() {
     worker.leaves.for_each(
         [&](const Profile::Node& leaf) { profile.nodes.push_back({first_node + leaf.parent, leaf.item, leaf.self}); });
     profile.roots.insert(profile.roots.end(), worker.roots.begin(), worker.roots.end());
+    for (auto& [batch, moments] : worker.batches) {
+      for (Profile::Moment& moment : moments) moment.caller += first_node;
+      profile.timeline.resize(std::max<std::size_t>(profile.timeline.size(), batch + 1));
+      profile.timeline[batch] = std::move(moments);
+    }
     worker = {};
   }
   return profile;

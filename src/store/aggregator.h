@@ -1,5 +1,6 @@
 #pragma once
 
+#include "pipeline/pipeline.h"
 #include "store/child_index.h"
 #include "store/leaf_table.h"
 
@@ -8,13 +9,13 @@ namespace perfsym::core {
 /// Counts equal stacks together, so that memory follows the number of distinct ones.
 class Aggregator : public SampleSink {
  public:
-  /// Threads that run the same code have mostly the same stacks, so merging them saves much time and memory.
-  enum class Threads : std::uint8_t { apart, merged_by_name };
+  /// How much is kept apart. Threads that run the same code have mostly the same stacks, so each step costs time and
+  /// memory.
+  enum class Detail : std::uint8_t { thread_names, threads, samples };
 
-  explicit Aggregator(Session& session, Threads threads = Threads::apart) : session_(session), threads_(threads) {}
+  Aggregator(CodeKnowledge& code, Detail detail) : code_(code), detail_(detail) {}
 
-  [[nodiscard]] bool is_ordered() const override { return false; }
-  [[nodiscard]] bool names_each_sample() const override { return true; }
+  [[nodiscard]] Needs needs() const override { return {.names = true}; }
   void prepare(unsigned workers, unsigned slots) override;
   void add(Seat seat, const StackedSample& sample) override;
   void finish_batch(unsigned worker) override;
@@ -51,15 +52,17 @@ class Aggregator : public SampleSink {
     std::vector<const Location*> fresh;
     LeafTable leaves;
     std::vector<Leaf> new_leaves;
+    std::vector<std::pair<std::uint64_t, std::vector<Profile::Moment>>> batches;  ///< With their numbers.
   };
 
   static std::uint32_t child_of(Worker& worker, std::uint32_t parent, const StackFrame& frame);
   static void note_location(Worker& worker, const Location* location, std::uint32_t id);
   LastStack& find_last_stack(Worker& worker, const RootKey& key, std::string_view comm) const;
+  static void add_moment(Worker& worker, std::uint64_t batch, const Profile::Moment& moment);
   static void add_leaves(Worker& worker);
 
-  Session& session_;
-  Threads threads_;
+  CodeKnowledge& code_;
+  Detail detail_;
   std::vector<Worker> workers_;
   std::mutex pending_mutex_;
   std::vector<const Location*> pending_;

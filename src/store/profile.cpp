@@ -1,6 +1,6 @@
 #include "store/profile.h"
 
-#include <numeric>
+#include <map>
 #include <tuple>
 
 namespace perfsym::core {
@@ -92,6 +92,12 @@ void Profile::canonicalize() {
     }
   }
   nodes = std::move(merged);
+  for (std::vector<Moment>& piece : timeline) {
+    for (Moment& moment : piece) {
+      moment.caller = depth_then_index[moment.caller];
+      if (moment.place != Moment::kNoPlace) moment.place = new_place[moment.place];
+    }
+  }
 }
 
 }  // namespace perfsym::core

@@ -1,6 +1,8 @@
 #pragma once
 
-#include "pipeline/pipeline.h"
+#include "recording/event.h"
+#include "symbols/symbolizer.h"
+#include "unwind/stack.h"
 
 namespace perfsym::core {
 
@@ -42,6 +44,15 @@ struct Profile {
     const Location* location = nullptr;  ///< Null if no stack has this place.
     const Resolution* resolution = nullptr;
   };
+  /// One sample.
+  struct Moment {
+    static constexpr std::uint32_t kNoPlace = UINT32_MAX;
+
+    std::uint64_t time = 0;
+    std::uint64_t period = 0;
+    std::uint32_t caller = 0;  ///< The node of its stack without the innermost place.
+    std::uint32_t place = kNoPlace;
+  };
   using StackVisitor = std::function<void(const Root&, std::span<const std::uint32_t> places, const Cost&)>;
 
   /// Visits each node that has samples, with its places from the innermost.
@@ -55,6 +66,7 @@ struct Profile {
   std::vector<Root> roots;
   std::vector<Node> nodes;
   std::vector<Place> places;
+  std::vector<std::vector<Moment>> timeline;  ///< In pieces, in the order of the recording; only if it was asked for.
 };
 
 }  // namespace perfsym::core

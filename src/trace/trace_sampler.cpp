@@ -70,14 +70,12 @@ TraceSampling TraceSampling::parse(std::string_view text) {
   return sampling;
 }
 
-TraceSampler::TraceSampler(TraceSampling sampling, Recording& recording) : sampling_(sampling) {
-  const Metadata& metadata = recording.metadata();
+TraceSampler::TraceSampler(TraceSampling sampling, const Metadata& metadata, MadeEvents& events) : sampling_(sampling) {
   if (sampling.instruction_period > 0) {
-    instructions_ = &recording.add_event(
+    instructions_ = &events.add(
         traced_event(metadata, Event::Origin::traced_instructions, sampling.instruction_period, sampling.call_stacks));
   }
-  if (sampling.branches)
-    branches_ = &recording.add_event(traced_event(metadata, Event::Origin::traced_branches, 1, false));
+  if (sampling.branches) branches_ = &events.add(traced_event(metadata, Event::Origin::traced_branches, 1, false));
 }
 
 void TraceSampler::add(const TracedRun& run, std::deque<MadeSample>& samples) {

@@ -2,7 +2,6 @@
 
 #include <deque>
 
-#include "recording/recording.h"
 #include "trace/traced_run.h"
 
 namespace perfsym::core {
@@ -28,8 +27,7 @@ struct MadeSample {
 /// Makes branch and instruction samples from runs.
 class TraceSampler {
  public:
-  /// Adds its events to the recording.
-  TraceSampler(TraceSampling sampling, Recording& recording);
+  TraceSampler(TraceSampling sampling, const Metadata& metadata, MadeEvents& events);
 
   void add(const TracedRun& run, std::deque<MadeSample>& samples);
 

@@ -7,11 +7,13 @@
 #include <map>
 
 #include "archive/manifest.h"
+#include "base/error.h"
 #include "diagnosis/pasted_text.h"
 #include "image/jit/perf_map.h"
 #include "image/kernel/kallsyms.h"
 #include "pipeline/sample_reader.h"
 #include "recording/tracing_data.h"
+#include "session/session.h"
 #include "symbols/demangle.h"
 #include "unwind/expression.h"
 
@@ -32,8 +34,8 @@ SearchOptions confined_search() {
 }
 
 void fuzz_recording(Bytes bytes) {
-  Session session({.input = path_holding(bytes), .search = confined_search(), .trace = {true, 50, true}});
-  SampleReader reader(session);
+  Session session({.input = path_holding(bytes), .search = confined_search(), .samples{.trace = {true, 50, true}}});
+  SampleReader reader(session.workload());
   for (int count = 0; count < 250; ++count) {
     const StackedSample* sample = reader.next();
     if (sample == nullptr) break;
@@ -42,7 +44,7 @@ void fuzz_recording(Bytes bytes) {
 }
 
 void fuzz_binary(Bytes bytes) {
-  CodeKnowledge code({.build_id_folder = "/nonexistent", .use_debuginfod = false}, {}, Metadata());
+  CodeKnowledge code({.build_id_folder = "/nonexistent", .use_debuginfod = false});
   const std::string path = path_holding(bytes);
   code.finder.confine_to(
       {{{FileRole::binary, "input", "inode-0-0"}, {path, std::make_shared<const Blob>(Blob::copy_of(bytes))}}});

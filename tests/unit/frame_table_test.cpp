@@ -5,7 +5,7 @@
 #include <elfutils/libdw.h>
 #include <gtest/gtest.h>
 
-#include "session/session.h"
+#include "code/code_knowledge.h"
 
 namespace perfsym::core {
 namespace {
@@ -25,7 +25,7 @@ std::optional<std::int64_t> slot_by_libdw(Dwarf_Frame* frame, int number) {
 TEST(FrameTable, AgreesWithLibdwOnTheCLibrary) {
   Dl_info library{};
   ASSERT_NE(dladdr(reinterpret_cast<void*>(&fopen), &library), 0);
-  CodeKnowledge code({}, {}, Metadata());
+  CodeKnowledge code;
   const Image& image = code.catalog.file({.path = library.dli_fname});
   const FrameTable table(image, image.exception_frames(), FrameTable::Format::eh_frame);
 

@@ -3,7 +3,8 @@
 
 #include <random>
 
-#include "session/session.h"
+#include "code/code_knowledge.h"
+#include "machine/machines.h"
 
 namespace perfsym::core {
 namespace {
@@ -33,7 +34,7 @@ class PageModel : public testing::TestWithParam<unsigned> {};
 TEST_P(PageModel, AgreesAfterRandomMmapsForksAndExecs) {
   std::mt19937 random(GetParam());
   const Metadata metadata;
-  CodeKnowledge code({}, {}, metadata);
+  CodeKnowledge code;
   Machines machines(metadata, code.catalog, "");
   Machine& host = machines.host();
   std::vector<Pages> model{Pages(kPages)};

@@ -4,7 +4,7 @@
 #include <gtest/gtest.h>
 #include <sys/mman.h>
 
-#include "session/session.h"
+#include "code/code_knowledge.h"
 
 namespace perfsym::core {
 namespace {
@@ -78,7 +78,7 @@ class Unwinder : public testing::Test {
     return {ips, end};
   }
 
-  CodeKnowledge code{{}, {}, Metadata()};
+  CodeKnowledge code;
   Stack stack;
   std::size_t signal_function = SIZE_MAX;
 };

@@ -31,7 +31,7 @@ struct perfsym_space {
 
 struct perfsym_recording {
   explicit perfsym_recording(const SessionOptions& options)
-      : state(std::make_shared<LibraryState>(options, true)), reader(*state->session()) {}
+      : state(std::make_shared<LibraryState>(options, true)), reader(state->session()->workload()) {}
 
   std::shared_ptr<LibraryState> state;
   SampleReader reader;

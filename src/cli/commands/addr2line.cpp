@@ -27,11 +27,9 @@ class Addr2lineCommand : public Command {
   }
 
   int run(const std::vector<std::string>& /*arguments*/) override {
-    CodeKnowledge& code =
-        code_.emplace(input_.session.search,
-                      SymbolOptions{.names = demangles_ ? NameStyle::with_parameters : NameStyle::as_stored,
-                                    .inflating_jobs = available_cpus()},
-                      metadata_);
+    CodeKnowledge& code = code_.emplace(
+        input_.session.search, SymbolOptions{.names = demangles_ ? NameStyle::with_parameters : NameStyle::as_stored,
+                                             .inflating_jobs = available_cpus()});
     const File readable = File::open_regular(path_);
     image_ = &code.catalog.file({.path = std::filesystem::absolute(path_)});
     if (image_->binary() == nullptr)
@@ -107,7 +105,6 @@ class Addr2lineCommand : public Command {
   bool demangles_ = false;
   bool shows_base_names_ = false;
   bool is_pretty_ = false;
-  Metadata metadata_;
   std::optional<CodeKnowledge> code_;
   const Image* image_ = nullptr;
 };

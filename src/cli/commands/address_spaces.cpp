@@ -23,10 +23,14 @@ class AddressSpaceCommand : public Command {
   }
 
   MapSource& open_source() {
-    query_.pids = input_.session.filter.pids;
+    query_.pids = input_.session.samples.filter.pids;
     open_output(text_path_.empty() ? input_.session.input : text_path_);
-    source_ = text_path_.empty() ? MapSource::of_recording(analysis_.emplace(input_).session())
-                                 : MapSource::of_text(text_path_, input_.session);
+    if (text_path_.empty()) {
+      Session& session = analysis_.emplace(input_).session();
+      source_ = MapSource::of_recording(session.recording(), session.machines(), session.code());
+    } else {
+      source_ = MapSource::of_text(text_path_, input_.session.search, query_.pids.empty() ? 0 : *query_.pids.begin());
+    }
     return *source_;
   }
 
@@ -95,7 +99,7 @@ class ExplainCommand : public AddressSpaceCommand {
       output_->write(explain_address(source, {*address_}, query_));
     } else {
       OutputFile& file = open_output(input_.session.input);
-      file.write(explain_sample(analysis_.emplace(input_).session(), sample_, query_.is_json));
+      file.write(explain_sample(analysis_.emplace(input_).session().workload(), sample_, query_.is_json));
     }
     return finish();
   }

@@ -14,11 +14,12 @@ namespace {
 /// Looks up every address that any output could, so that the finder has seen each file that is needed.
 class FileCollector : public Aggregator {
  public:
-  explicit FileCollector(Session& session) : Aggregator(session), session_(session), tracepoints_(session) {}
+  FileCollector(const Recording& recording, CodeKnowledge& code)
+      : Aggregator(code, Detail::thread_names), code_(code), tracepoints_(recording, code) {}
 
   void add(Seat seat, const StackedSample& sample) override {
     Aggregator::add(seat, sample);
-    if (sample.event->is_tracepoint()) tracepoints_.text(sample);
+    if (sample.event->is_tracepoint()) tracepoints_.text(sample, *sample.view);
     look_up(sample, sample.ip);
     if (sample.event->has(PERF_SAMPLE_ADDR)) look_up(sample, sample.address);
     for (std::size_t index = 0; index < sample.branches.size(); ++index) {
@@ -29,11 +30,11 @@ class FileCollector : public Aggregator {
 
  private:
   void look_up(const StackedSample& sample, std::uint64_t address) {
-    const Location& location = locate(sample, {address}, session_.code().locations);
-    session_.symbolizer().resolve(location);
+    const Location& location = locate(sample, {address}, code_.locations);
+    code_.symbolizer.resolve(location);
   }
 
-  Session& session_;
+  CodeKnowledge& code_;
   Tracepoints tracepoints_;
 };
 
@@ -50,13 +51,13 @@ class ArchiveCommand : public Command {
   int run(const std::vector<std::string>& /*arguments*/) override {
     if (output_path_ == "-" && isatty(STDOUT_FILENO) != 0) throw UsageError("an archive is binary; give -o FILE");
     input_.session.keeps_copy = true;
-    input_.session.trace = {.branches = true};
+    input_.session.samples.trace = {.branches = true};
     OutputFile& output = open_output(input_.session.input);
     Compression compression = output_path_.ends_with("xz") ? Compression::xz : Compression::zstd;
     if (output_path_.ends_with("gz")) compression = Compression::gzip;
     const std::unique_ptr<TarWriter> writer = TarWriter::open(compression, output);
     Analysis& analysis = analysis_.emplace(input_);
-    FileCollector collector(analysis.session());
+    FileCollector collector(analysis.session().recording(), analysis.session().code());
     analysis.run(collector);
     collector.finish();
     const std::size_t files =

@@ -47,7 +47,7 @@ class BuildIdListCommand : public Command {
     const MmapRecord mmap = MmapRecord::read(record);
     add(mmap.build_id, mmap.path.starts_with("[kernel.kallsyms]") ? "[kernel.kallsyms]" : mmap.path);
   } catch (const CorruptInput& error) {
-    recording.damage().note_corruption(recording.chunk()->describe(record.header()), error.what());
+    recording.note_corruption(record, error);
   }
 
   InputOptions input_;

@@ -25,7 +25,7 @@ class DoctorCommand : public Command {
   int run(const std::vector<std::string>& /*arguments*/) override {
     OutputFile& output = open_output(input_.session.input);
     Analysis& analysis = analysis_.emplace(input_);
-    CheckupSink sink(analysis.session());
+    CheckupSink sink(analysis.session().code(), analysis.session().recording());
     analysis.run(sink);
     const Checkup checkup = sink.conclude();
     output.write(advice_text(checkup, analysis.session().code().finder, is_json_));

@@ -40,11 +40,14 @@ class ExportCommand : public Command {
       JsonlSink sink(analysis.session().symbolizer(), output);
       analysis.run(sink);
     } else if (format_ == Format::pprof) {
-      output.write(pprof_profile(analysis.session(), [&](SampleSink& sink) { analysis.run(sink); }));
+      analysis.session().machines().changes().observe(
+          [this](const Change& change) { note_first_mapping(change, mappings_); });
+      output.write(
+          pprof_profile(analysis.aggregate(Aggregator::Detail::threads), mappings_, analysis.session().metadata()));
     } else {
-      FirefoxSink sink(analysis.session());
-      analysis.run(sink);
-      output.write(output_path_.ends_with(".gz") ? gzipped(sink.json()) : sink.json());
+      const std::string json =
+          firefox_profile(analysis.aggregate(Aggregator::Detail::samples), analysis.session().metadata());
+      output.write(output_path_.ends_with(".gz") ? std::string_view(gzipped(json)) : json);
     }
     output.commit();
     analysis.finish();
@@ -57,6 +60,7 @@ class ExportCommand : public Command {
   InputOptions input_;
   Format format_ = Format::folded;
   StackWeightOption weight_;
+  FirstMappings mappings_;
   CallTree tree_{CallTree::Style::names_only};
 };
 

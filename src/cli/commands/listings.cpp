@@ -38,7 +38,13 @@ class DisasmCommand : public ListingCommand {
   int run(const std::vector<std::string>& /*arguments*/) override {
     OutputFile& output = open_output(input_.session.input);
     Analysis& analysis = analysis_.emplace(input_, output_path_ == "-");
-    write_trace_listing(analysis.session(), listing_, output);
+    Session& session = analysis.session();
+    if (!session.samples().has_trace()) {
+      session.check_corruption();
+      throw Error(session.recording().name() +
+                  ": it has no CoreSight trace; record one with perf record -e cs_etm//, or use annotate for samples");
+    }
+    write_trace_listing(session.samples(), session.code(), listing_, output);
     output.commit();
     analysis.finish();
     return 0;
@@ -56,11 +62,12 @@ class AnnotateCommand : public ListingCommand {
   }
 
   int run(const std::vector<std::string>& /*arguments*/) override {
-    input_.session.stacks = StackDetail::sampled_address;
+    input_.session.stacks.has_callers = false;
     OutputFile& output = open_output(input_.session.input);
     Analysis& analysis = analysis_.emplace(input_);
     const Profile profile = analysis.aggregate();
-    write_annotation(analysis.session(), profile, &analysis.choose_event(profile), symbol_, listing_, output);
+    write_annotation(analysis.session().code(), analysis.session().recording().name(), profile,
+                     &analysis.choose_event(profile), symbol_, listing_, output);
     output.commit();
     analysis.finish();
     return 0;

@@ -32,7 +32,7 @@ class ReportCommand : public Command {
     Analysis& analysis = analysis_.emplace(input_);
     const bool is_by_task = report.grouping == Grouping::thread || report.grouping == Grouping::process;
     const Profile profile =
-        analysis.aggregate(is_by_task ? Aggregator::Threads::apart : Aggregator::Threads::merged_by_name);
+        analysis.aggregate(is_by_task ? Aggregator::Detail::threads : Aggregator::Detail::thread_names);
     const Event& event = analysis.choose_event(profile);
     Ranking ranking = function.empty() ? rank(profile, &event, report.grouping)
                                        : rank_neighbours(profile, &event, function,

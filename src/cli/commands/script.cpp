@@ -28,12 +28,12 @@ class ScriptCommand : public Command {
     options.symbols.lines = arguments_.text.fields.asks_for(Field::srcline);
     OutputFile& output = open_output(options.input);
     Analysis& analysis = analysis_.emplace(arguments_.input, output_path_ == "-");
-    ScriptSink& sink = sink_.emplace(analysis.session(), arguments_.text, output);
-    if (arguments_.shows_header || arguments_.shows_only_header)
-      output.write(header_text(analysis.session().metadata()));
-    if (!arguments_.shows_only_header) analysis.run(sink);
+    Session& session = analysis.session();
+    if (!arguments_.shows_only_header) sink_.emplace(session.samples(), session.code(), arguments_.text, output);
+    if (arguments_.shows_header || arguments_.shows_only_header) output.write(header_text(session.metadata()));
+    if (sink_) analysis.run(*sink_);
     output.commit();
-    analysis.finish(sink.names_functions());
+    analysis.finish(sink_ && sink_->names_functions());
     return 0;
   }
 

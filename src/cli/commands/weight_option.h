@@ -3,6 +3,7 @@
 #include <optional>
 
 #include "cli/options/command_line.h"
+#include "session/session.h"
 #include "store/profile.h"
 
 namespace perfsym::core {
@@ -20,7 +21,7 @@ class StackWeightOption {
 
   [[nodiscard]] bool is_given() const { return chosen_.has_value(); }
   [[nodiscard]] Weight value(const SessionOptions& session) const {
-    return chosen_.value_or(session.off_cpu ? Weight::period : Weight::samples);
+    return chosen_.value_or(session.samples.off_cpu ? Weight::period : Weight::samples);
   }
 
  private:

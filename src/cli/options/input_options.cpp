@@ -98,21 +98,22 @@ void InputOptions::declare_stacks(CommandLine& line) {
   line.option("--no-demangle", "", "Show names as they are stored",
               [this](const std::string& /*nothing*/) { session.symbols.names = NameStyle::as_stored; });
   line.option("--max-stack", "N", "Stop each stack after N frames", [this](const std::string& text) {
-    session.max_stack = std::min<std::size_t>(number_in(text, 1, INT32_MAX), limits::kStackDepth);
+    session.stacks.max_frames = std::min<std::size_t>(number_in(text, 1, INT32_MAX), limits::kStackDepth);
   });
   line.option("--itrace", "SPEC", "Samples to make from a trace: b (branches), iNi (every N instructions), g (stacks)",
-              [this](const std::string& text) { session.trace = TraceSampling::parse(text); });
+              [this](const std::string& text) { session.samples.trace = TraceSampling::parse(text); });
   line.option("--no-itrace", "", "Do not decode a trace",
-              [this](const std::string& /*nothing*/) { session.trace = {}; });
-  line.flag("--off-cpu", "Take the time that threads were switched out, in place of the samples", session.off_cpu);
+              [this](const std::string& /*nothing*/) { session.samples.trace = {}; });
+  line.flag("--off-cpu", "Take the time that threads were switched out, in place of the samples",
+            session.samples.off_cpu);
 }
 
 void InputOptions::declare_pids(CommandLine& line) {
-  line.option("--pid", "LIST", "Only these processes", adds_ids(session.filter.pids));
+  line.option("--pid", "LIST", "Only these processes", adds_ids(session.samples.filter.pids));
 }
 
 void InputOptions::declare_filters(CommandLine& line) {
-  SampleFilter& filter = session.filter;
+  SampleFilter& filter = session.samples.filter;
   line.start_group("Filters");
   line.option("--event", "NAME", "Only this event", filter.event);
   declare_pids(line);
@@ -134,6 +135,7 @@ void InputOptions::declare_filters(CommandLine& line) {
 
 void InputOptions::add_times(const std::string& text) {
   if (text.find('%') != std::string::npos) {
+    auto& time_shares = session.samples.filter.time_shares;
     for (const std::string& item : list_items(text)) {
       const std::vector<std::string_view> slice = split(item, '/');
       const std::vector<std::string_view> ends = split(item, '-');
@@ -156,7 +158,7 @@ void InputOptions::add_times(const std::string& text) {
         ends.front().empty() ? 0 : time_from(ends.front()),
         ends.size() == 1 || ends.back().empty() ? UINT64_MAX : time_from(ends.back())};
     if (interval.first > interval.last) throw Error("the end lies before the start");
-    session.filter.times.push_back(interval);
+    session.samples.filter.times.push_back(interval);
   }
 }
 
@@ -165,19 +167,6 @@ void InputOptions::declare(CommandLine& line, bool has_input_option) {
   declare_search(line);
   declare_stacks(line);
   declare_filters(line);
-}
-
-void InputOptions::complete(Session& opened) const {
-  const auto& times = opened.metadata().sample_times;
-  for (const auto& [first, last] : time_shares) {
-    if (!times)
-      throw Error(opened.recording().name() + ": it does not state its first and last time, so --time needs seconds");
-    const auto time_at = [&](double share) {
-      return times->first + static_cast<std::uint64_t>(std::min(share, 1.0) *
-                                                       static_cast<double>((times->second - times->first) & INT64_MAX));
-    };
-    opened.adjust_options().filter.times.push_back({time_at(first), last >= 1 ? times->second : time_at(last) - 1});
-  }
 }
 
 }  // namespace perfsym::core

@@ -19,12 +19,8 @@ struct InputOptions {
   /// All of the above.
   void declare(CommandLine& line, bool has_input_option = true);
 
-  /// Applies --time in percent, which needs the recording's first and last time. Throws Error.
-  void complete(Session& opened) const;
-
   SessionOptions session;
   bool is_strict = false;
-  std::vector<std::pair<double, double>> time_shares;
 
  private:
   void add_times(const std::string& text);

@@ -3,7 +3,7 @@
 namespace perfsym::core {
 
 void ScriptArguments::declare(CommandLine& line) {
-  input.session.trace = {.branches = true};
+  input.session.samples.trace = {.branches = true};
   line.option("-F,--fields", "LIST", "Fields to print: a,b or +a,-b, after an optional hw: sw: trace: or raw:",
               [this](const std::string& list) { text.fields.apply(list); });
   line.flag("--ns", "Print times in nanoseconds", text.has_nanoseconds);

@@ -51,7 +51,7 @@ void declare_options(CommandLine& line, SessionOptions& options, std::string& ou
   line.option("--input", "FILE", "The recording (default: standard input)", options.input);
   line.option("--output", "FILE", "Where the stream goes (default: standard output)", output);
   line.option("--max-frames", "N", "Stop each stack after N frames; -1 for no limit", [&](const std::string& text) {
-    options.max_stack =
+    options.stacks.max_frames =
         text == "-1" ? limits::kStackDepth : std::min<std::size_t>(number_in(text, 1, INT32_MAX), limits::kStackDepth);
   });
   line.option("--sysroot", "DIR", "Look for the recorded files under this folder",
@@ -59,7 +59,7 @@ void declare_options(CommandLine& line, SessionOptions& options, std::string& ou
   line.option("--kallsyms", "FILE", "A copy of /proc/kallsyms", options.search.host.kallsyms);
   line.option("--debug", "A:B", "Folders of debug files", adds_folders(options.search.debug_folders));
   line.option("--extra,--app", "A:B", "Folders of binaries", adds_folders(options.search.binary_folders));
-  line.option("--arch", "NAME", "For a recording that names no architecture", options.architecture);
+  line.option("--arch", "NAME", "For a recording that names no architecture", options.stacks.architecture);
   line.option("--perf-map-path", "DIR", "Where perf-PID.map files are", options.search.perf_map_folder);
 }
 
@@ -89,7 +89,7 @@ int run_perfparser(const std::vector<std::string>& arguments) {
   }
   check_output_path(output_path, input.session.input);
   OutputFile output(output_path);
-  analysis->run(sink.emplace(analysis->session(), version, output));
+  analysis->run(sink.emplace(analysis->session().metadata(), analysis->session().symbolizer(), version, output));
   // Hotspot shows nothing after a failure, so damage goes into its summary instead.
   std::vector<std::string> warnings = analysis->warnings();
   if (const std::string& corruption = analysis->session().recording().damage().corruption; !corruption.empty())

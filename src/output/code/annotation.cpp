@@ -5,6 +5,7 @@
 
 #include <set>
 
+#include "base/error.h"
 #include "base/text_buffer.h"
 #include "output/wording.h"
 
@@ -95,13 +96,13 @@ void list_function(const SampledFunction& function, Symbolizer& symbolizer, bool
 
 }  // namespace
 
-void write_annotation(Session& session, const Profile& profile, const Event* event, std::string_view name,
-                      const ListingOptions& options, OutputFile& output) {
-  SourceFiles sources(options.source_map, session.code().diagnostics);
+void write_annotation(CodeKnowledge& code, const std::string& recording, const Profile& profile, const Event* event,
+                      std::string_view name, const ListingOptions& options, OutputFile& output) {
+  SourceFiles sources(options.source_map, code.diagnostics);
   TextBuffer text;
-  for (const SampledFunction& function : functions_named(profile, event, name, session.recording().name())) {
+  for (const SampledFunction& function : functions_named(profile, event, name, recording)) {
     if (text.size() > 0 && !options.is_json) text.add('\n');
-    list_function(function, session.symbolizer(), options.is_json, options.shows_source ? &sources : nullptr, text);
+    list_function(function, code.symbolizer, options.is_json, options.shows_source ? &sources : nullptr, text);
   }
   output.write(text.view());
 }

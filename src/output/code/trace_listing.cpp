@@ -2,24 +2,22 @@
 
 #include "output/text_sink.h"
 #include "output/wording.h"
-#include "query/call_tree.h"
-#include "samples/sample_source.h"
 
 namespace perfsym::core {
 namespace {
 
 class TraceLister {
  public:
-  TraceLister(Session& session, const ListingOptions& options, OutputFile& output)
-      : session_(session),
+  TraceLister(CodeKnowledge& code, const SampleFilter& filter, const ListingOptions& options, OutputFile& output)
+      : code_(code),
+        filter_(filter),
         options_(options),
         output_(output),
-        sources_(options.source_map, session.code().diagnostics) {}
+        sources_(options.source_map, code.diagnostics) {}
 
   void add(const TracedRun& run) {
-    const SampleFilter& filter = session_.options().filter;
-    if (filter.looks_at_origin() && !filter.allows({.pid = run.pid, .tid = run.tid, .cpu = run.cpu, .time = run.time},
-                                                   run.view ? run.view->comm : ""))
+    if (filter_.looks_at_origin() && !filter_.allows({.pid = run.pid, .tid = run.tid, .cpu = run.cpu, .time = run.time},
+                                                     run.view ? run.view->comm : ""))
       return;
     if (run.kind == TracedRun::Kind::instructions) {
       add_instructions(run);
@@ -49,12 +47,11 @@ class TraceLister {
   };
 
   const Line* line_of(const Location& location, bool is_thumb) {
-    const SampleFilter& filter = session_.options().filter;
-    if (location.image == nullptr || (filter.looks_at_code() && !filter.allows(location, session_.symbolizer())))
+    if (location.image == nullptr || (filter_.looks_at_code() && !filter_.allows(location, code_.symbolizer)))
       return nullptr;
     return &lines_.get(location.id, [&]() -> Line {
       const Instruction& instruction = disassembler_.at(location, is_thumb);
-      Symbolizer& symbolizer = session_.symbolizer();
+      Symbolizer& symbolizer = code_.symbolizer;
       const Resolution& resolution = symbolizer.resolve(location);
       SourceFiles* sources = options_.shows_source ? &sources_ : nullptr;
       if (options_.is_json)
@@ -84,7 +81,7 @@ class TraceLister {
     TextBuffer text;
     Context context;
     for (RuntimeAddress at = run.start; at < run.end; at = at + instruction_size(run, at)) {
-      const Line* line = line_of(session_.code().locations.at(run.space(), at, is_kernel(run.mode)), run.is_thumb);
+      const Line* line = line_of(code_.locations.at(run.space(), at, is_kernel(run.mode)), run.is_thumb);
       if (line == nullptr) continue;
       if (block.lines.empty()) context = {line->function.data(), line->source.data()};
       block.lines.emplace_back(at, line);
@@ -149,7 +146,7 @@ class TraceLister {
       event = "exception";
       text = run.branch == TracedRun::Branch::system_call ? "system call" : "exception";
     } else if (run.kind == TracedRun::Kind::code_missing) {
-      const Location& location = session_.code().locations.at(run.space(), run.start, is_kernel(run.mode));
+      const Location& location = code_.locations.at(run.space(), run.start, is_kernel(run.mode));
       event = "code-missing";
       text = fmt::format(
           "no code at {:#x} ({}): {}", run.start.value,
@@ -163,7 +160,8 @@ class TraceLister {
     }
   }
 
-  Session& session_;
+  CodeKnowledge& code_;
+  const SampleFilter& filter_;
   const ListingOptions& options_;
   OutputFile& output_;
   SourceFiles sources_;
@@ -179,15 +177,9 @@ class TraceLister {
 
 }  // namespace
 
-void write_trace_listing(Session& session, const ListingOptions& options, OutputFile& output) {
-  SampleSource replay(session);
-  if (!replay.has_trace()) {
-    session.check_corruption();
-    throw Error(session.recording().name() +
-                ": it has no CoreSight trace; record one with perf record -e cs_etm//, or use annotate for samples");
-  }
-  TraceLister lister(session, options, output);
-  for (TracedRun run; replay.next_run(run);) lister.add(run);
+void write_trace_listing(SampleSource& source, CodeKnowledge& code, const ListingOptions& options, OutputFile& output) {
+  TraceLister lister(code, source.filter(), options, output);
+  for (TracedRun run; source.next_run(run);) lister.add(run);
   lister.finish();
 }
 

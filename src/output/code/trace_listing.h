@@ -1,12 +1,13 @@
 #pragma once
 
 #include "base/output_file.h"
+#include "code/code_knowledge.h"
 #include "output/code/listing.h"
-#include "session/session.h"
+#include "samples/sample_source.h"
 
 namespace perfsym::core {
 
-/// Lists the instructions that a recording's trace says were executed. Throws Error if it has no trace.
-void write_trace_listing(Session& session, const ListingOptions& options, OutputFile& output);
+/// Lists the instructions that a recording's trace says were executed.
+void write_trace_listing(SampleSource& source, CodeKnowledge& code, const ListingOptions& options, OutputFile& output);
 
 }  // namespace perfsym::core

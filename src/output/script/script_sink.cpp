@@ -22,12 +22,23 @@ bool names_function(const std::pair<const Fields, FramePrinter>& printer) {
 
 }  // namespace
 
-ScriptSink::ScriptSink(Session& session, const ScriptOptions& options, OutputFile& output)
-    : TextSink(output), session_(session), options_(options), tracepoints_(session) {
-  if (options.fields.asks_for(Field::tod) && !session.metadata().clock) {
+ScriptSink::ScriptSink(const SampleSource& source, CodeKnowledge& code, const ScriptOptions& options,
+                       OutputFile& output)
+    : TextSink(output),
+      metadata_(source.recording().metadata()),
+      filter_(source.filter()),
+      code_(code),
+      options_(options),
+      tracepoints_(source.recording(), code) {
+  if (options.fields.asks_for(Field::tod) && !metadata_.clock) {
     throw MissingField("Can't provide 'tod' time, missing clock data. Please record with -k/--clockid option.");
   }
   if (options.fields.asks_for(Field::disasm)) Disassembler::require();
+  for (const Event* event : source.events()) event_width_ = std::max(event_width_, event->name.size());
+  for (const Event* event : source.events()) {
+    const bool is_lenient = !metadata_.auxtrace_info.empty() || event->is_dummy() || !filter_.allows(*event);
+    prints_chains_ |= layouts_.get(event->index, [&] { return make_layout(*event, is_lenient); }).prints_chain;
+  }
 }
 
 bool ScriptSink::has_chain(const Event& event) const {
@@ -35,28 +46,19 @@ bool ScriptSink::has_chain(const Event& event) const {
          (event.has(PERF_SAMPLE_CALLCHAIN) || event.has_stack_dumps() || event.has_branch_call_stacks());
 }
 
-void ScriptSink::prepare(unsigned workers, unsigned slots) {
-  TextSink::prepare(workers, slots);
-  const std::vector<const Event*> events = session_.recording().events();
-  for (const Event* event : events) event_width_ = std::max(event_width_, event->name.size());
-  const bool has_trace = !session_.metadata().auxtrace_info.empty();
-  bool prints_chains = false;
-  for (const Event* event : events) {
-    const bool is_lenient = has_trace || event->is_dummy() || !session_.options().filter.allows(*event);
-    prints_chains |= layouts_.get(event->index, [&] { return make_layout(*event, is_lenient); }).prints_chain;
-  }
-  if (!prints_chains) session_.adjust_options().stacks = StackDetail::sampled_address;
-}
-
 bool ScriptSink::names_functions() const { return std::ranges::any_of(printers_, names_function); }
 
-bool ScriptSink::names_each_sample() const { return std::ranges::all_of(printers_, names_function); }
+SampleSink::Needs ScriptSink::needs() const {
+  return {.order = true,
+          .records = options_.records.any(),
+          .names = std::ranges::all_of(printers_, names_function),
+          .callers = prints_chains_};
+}
 
 ScriptSink::Layout ScriptSink::make_layout(const Event& event, bool is_lenient) {
   const Fields fields = options_.fields.for_event(event, has_chain(event), is_lenient);
   const std::lock_guard lock(printers_mutex_);
-  FramePrinter& frames =
-      printers_.try_emplace(fields, session_.symbolizer(), fields, options_.has_full_paths).first->second;
+  FramePrinter& frames = printers_.try_emplace(fields, code_.symbolizer, fields, options_.has_full_paths).first->second;
   return {fields, has_chain(event) && fields.has(Field::ip),
           fmt::format("{:>{}}: ", printable(event.name), event_width_), &frames};
 }
@@ -66,7 +68,7 @@ const ScriptSink::Layout& ScriptSink::layout_of(const Event& event) {
 }
 
 const Location& ScriptSink::locate(const StackedSample& sample, std::uint64_t address) const {
-  return core::locate(sample, {address}, session_.code().locations);
+  return core::locate(sample, {address}, code_.locations);
 }
 
 void ScriptSink::add_origin(TextBuffer& text, const Layout& layout, const SampleId& id, std::string_view comm) const {
@@ -82,7 +84,7 @@ void ScriptSink::add_origin(TextBuffer& text, const Layout& layout, const Sample
     text.add(' ');
   }
   if (fields.has(Field::cpu)) text.print("[{:03}] ", id.cpu);
-  if (const auto& clock = session_.metadata().clock; clock && fields.has(Field::tod))
+  if (const auto& clock = metadata_.clock; clock && fields.has(Field::tod))
     text.add(time_of_day(*clock, id.time, options_.has_nanoseconds) + " ");
   if (fields.has(Field::time)) {
     const std::uint64_t fraction = id.time % 1'000'000'000;
@@ -108,7 +110,7 @@ void ScriptSink::add(Seat seat, const StackedSample& sample) {
   if (sample.event->origin == Event::Origin::traced_branches) {
     add_traced_branch(text, layout, sample);
   } else {
-    if (fields.has(Field::trace)) text.add(tracepoints_.text(sample));
+    if (fields.has(Field::trace)) text.add(tracepoints_.text(sample, *sample.view));
     add_memory_access(text, layout, sample);
     if (layout.prints_chain) {
       text.add('\n');
@@ -167,14 +169,14 @@ std::string ScriptSink::branch_end_text(const Layout& layout, const StackedSampl
         "{:#x}{}",
         mapping != nullptr && location.is_in_kernel() ? address - mapping->start.value : location.offset.value, file);
   }
-  const Resolution& resolution = session_.symbolizer().resolve(location);
+  const Resolution& resolution = code_.symbolizer.resolve(location);
   return FramePrinter::symbol_text(resolution, resolution.function(), true) + file;
 }
 
 void ScriptSink::add_processor_state(TextBuffer& text, const Layout& layout, const StackedSample& sample) const {
   const Fields fields = layout.fields;
   if (fields.has_any({Field::iregs, Field::uregs})) {
-    const Architecture* architecture = architecture_named(session_.metadata().architecture, false);
+    const Architecture* architecture = architecture_named(metadata_.architecture, false);
     if (fields.has(Field::iregs)) text.add(registers_text(sample.interrupt_registers, architecture));
     if (fields.has(Field::uregs)) text.add(registers_text(sample.user_registers, architecture));
   }
@@ -201,7 +203,6 @@ void ScriptSink::add_record(Seat seat, const Record& record, const ThreadView& v
   const std::string line = record_text(record, options_.records);
   if (line.empty()) return;
   SampleId id = read_sample_id(record);
-  const SampleFilter& filter = session_.options().filter;
   std::string_view comm = view.comm;
   if (record.type == PERF_RECORD_FORK || record.type == PERF_RECORD_EXIT) {
     const TaskRecord task = TaskRecord::read(record);
@@ -209,7 +210,7 @@ void ScriptSink::add_record(Seat seat, const Record& record, const ThreadView& v
   }
   if (id.tid == 0 && record.mode() == CpuMode::kernel) comm = "swapper";
   if (record.type == PERF_RECORD_SWITCH || record.type == PERF_RECORD_SWITCH_CPU_WIDE) {
-    if (!filter.allows(id, comm)) return;
+    if (!filter_.allows(id, comm)) return;
   }
   TextBuffer& text = text_of(seat);
   add_origin(text, layout_of(*record.event), id, comm);

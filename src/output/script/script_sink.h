@@ -23,12 +23,10 @@ struct ScriptOptions {
 /// The text of `perf script`.
 class ScriptSink : public TextSink {
  public:
-  /// Narrows the session's work to what is printed. Throws Error.
-  ScriptSink(Session& session, const ScriptOptions& options, OutputFile& output);
+  /// Throws Error.
+  ScriptSink(const SampleSource& source, CodeKnowledge& code, const ScriptOptions& options, OutputFile& output);
 
-  [[nodiscard]] bool wants_records() const override { return options_.records.any(); }
-  [[nodiscard]] bool names_each_sample() const override;
-  void prepare(unsigned workers, unsigned slots) override;
+  [[nodiscard]] Needs needs() const override;
   void add(Seat seat, const StackedSample& sample) override;
   void add_record(Seat seat, const Record& record, const ThreadView& view) override;
   /// Whether any function's name was printed.
@@ -54,9 +52,12 @@ class ScriptSink : public TextSink {
                                             std::uint64_t address) const;
   void add_instruction(TextBuffer& text, const Layout& layout, const StackedSample& sample);
 
-  Session& session_;
+  const Metadata& metadata_;
+  const SampleFilter& filter_;
+  CodeKnowledge& code_;
   const ScriptOptions& options_;
   std::size_t event_width_ = 0;
+  bool prints_chains_ = false;
   OnceTable<Layout> layouts_;
   std::mutex printers_mutex_;
   std::map<Fields, FramePrinter> printers_;

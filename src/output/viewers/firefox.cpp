@@ -4,8 +4,10 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <map>
 
 #include "output/json_object.h"
+#include "output/viewers/numbering.h"
 #include "query/call_tree.h"
 
 namespace perfsym::core {
@@ -71,22 +73,33 @@ std::string breakpad_id(const BuildId& id) {
   return fmt::format("{:02X}0", fmt::join(bytes, ""));
 }
 
-}  // namespace
+/// The files that all tracks refer to.
+struct Libraries {
+  std::uint32_t number_of(const Image& image) {
+    return numbers.of(image.build_id().hex() + std::string(image.name()),
+                      [&](std::uint32_t) { images.push_back(&image); });
+  }
 
-class FirefoxSink::Track {
+  Numbering<std::string> numbers;
+  std::vector<const Image*> images;
+};
+
+class Track {
  public:
-  Track(FirefoxSink& sink, const TimedSample& first)
-      : sink_(sink), event_(*first.event), pid_(first.pid), tid_(first.tid) {}
+  Track(Libraries& libraries, const Profile::Root& root)
+      : libraries_(libraries), event_(*root.event), pid_(root.pid), tid_(root.tid) {}
 
-  void add(const TimedSample& sample, std::uint64_t time) {
-    std::int64_t stack = kNull;
-    for (auto frame = sample.frames.rbegin(); frame != sample.frames.rend(); ++frame) {
-      const auto [first, count] = frames_of(*frame->location);
-      for (std::int64_t row = first; row < first + count; ++row)
-        stack = stack_numbers_.of({stack, row}, [&](std::uint32_t) { stacks_.add({stack, row}); });
-    }
-    samples_.push_back({time, stack, sample.period});
-    name_ = sample.comm;
+  /// The stack in which `place` is called from `stack`.
+  std::int64_t extended(std::int64_t stack, const Profile::Place& place) {
+    const auto [first, count] = frames_of(*place.location, *place.resolution);
+    for (std::int64_t row = first; row < first + count; ++row)
+      stack = stack_numbers_.of({stack, row}, [&](std::uint32_t) { stacks_.add({stack, row}); });
+    return stack;
+  }
+
+  void add(std::uint64_t time, std::int64_t stack, std::uint64_t period, std::string_view comm) {
+    samples_.push_back({time, stack, period});
+    name_ = comm;
   }
 
   [[nodiscard]] std::string_view name() const { return name_; }
@@ -148,15 +161,14 @@ class FirefoxSink::Track {
   }
 
   /// The first of a location's rows, from the real function inwards, and how many they are.
-  std::pair<std::int64_t, std::int64_t> frames_of(const Location& location) {
+  std::pair<std::int64_t, std::int64_t> frames_of(const Location& location, const Resolution& resolution) {
     const auto [entry, is_new] = rows_.try_emplace(location.id);
     if (!is_new) return entry->second;
-    const Resolution& resolution = sink_.symbolizer().resolve(location);
     std::int64_t resource = -1;
     std::int64_t symbol = kNull;
     std::int64_t address = -1;
     if (const Image* image = location.image) {
-      const std::uint32_t library = sink_.library_of(*image);
+      const std::uint32_t library = libraries_.number_of(*image);
       resource = resource_numbers_.of(
           library, [&](std::uint32_t) { resources_.add({library, string(base_name(image->name()))}); });
       if (resolution.address) address = relative_address(*image, *resolution.address);
@@ -180,7 +192,7 @@ class FirefoxSink::Track {
     return entry->second = {std::exchange(frame_count_, frame_count_ + depth), depth};
   }
 
-  FirefoxSink& sink_;
+  Libraries& libraries_;
   const Event& event_;
   std::int32_t pid_;
   std::int32_t tid_;
@@ -201,26 +213,53 @@ class FirefoxSink::Track {
   std::int64_t frame_count_ = 0;
 };
 
-FirefoxSink::FirefoxSink(Session& session) : TimelineSink(session.symbolizer()), session_(session) {}
-FirefoxSink::~FirefoxSink() = default;
+/// By event, pid and tid.
+using Tracks = std::map<std::tuple<std::uint32_t, std::int32_t, std::int32_t>, std::unique_ptr<Track>>;
 
-std::uint32_t FirefoxSink::library_of(const Image& image) {
-  return library_numbers_.of(image.build_id().hex() + std::string(image.name()),
-                             [&](std::uint32_t) { libraries_.push_back(&image); });
+/// Returns the time that those of the samples count from.
+std::uint64_t fill_tracks(Profile profile, const Metadata& metadata, Tracks& tracks, Libraries& libraries) {
+  constexpr std::int64_t kNotYet = -1;
+  struct Known {
+    const Profile::Root* root = nullptr;
+    Track* track = nullptr;
+    std::int64_t stack = kNotYet;
+  };
+  std::vector<Known> known(profile.nodes.size());
+  std::vector<std::uint32_t> path;
+  std::optional<std::uint64_t> start;
+  for (std::vector<Profile::Moment>& piece : profile.timeline) {
+    for (const Profile::Moment& moment : std::exchange(piece, {})) {
+      if (!start) start = metadata.sample_times ? std::min(metadata.sample_times->first, moment.time) : moment.time;
+      for (std::uint32_t node = moment.caller; node != Profile::Node::kNoParent && known[node].stack == kNotYet;
+           node = profile.nodes[node].parent)
+        path.push_back(node);
+      for (; !path.empty(); path.pop_back()) {
+        const Profile::Node& node = profile.nodes[path.back()];
+        if (node.is_root()) {
+          const Profile::Root& root = profile.roots[node.item];
+          std::unique_ptr<Track>& track = tracks[{root.event->index, root.pid, root.tid}];
+          if (!track) track = std::make_unique<Track>(libraries, root);
+          known[path.back()] = {&root, track.get(), kNull};
+        } else {
+          const auto [root, track, stack] = known[node.parent];
+          known[path.back()] = {root, track, track->extended(stack, profile.places[node.item])};
+        }
+      }
+      auto [root, track, stack] = known[moment.caller];
+      if (moment.place != Profile::Moment::kNoPlace) stack = track->extended(stack, profile.places[moment.place]);
+      track->add(std::max(moment.time, *start) - *start, stack, moment.period, root->comm);
+    }
+  }
+  return start.value_or(0);
 }
 
-void FirefoxSink::on_sample(const TimedSample& sample) {
-  const auto& times = session_.metadata().sample_times;
-  const std::uint64_t start = start_time_.value_or(times ? std::min(times->first, sample.time) : sample.time);
-  start_time_ = start;
-  std::unique_ptr<Track>& track = tracks_[{sample.event->index, sample.pid, sample.tid}];
-  if (!track) track = std::make_unique<Track>(*this, sample);
-  track->add(sample, std::max(sample.time, start) - start);
-}
+}  // namespace
 
-std::string FirefoxSink::json() const {
-  const Metadata& metadata = session_.metadata();
-  const Event* event = tracks_.empty() ? nullptr : &tracks_.begin()->second->event();
+std::string firefox_profile(Profile profile, const Metadata& metadata) {
+  Libraries files;
+  Tracks tracks;
+  const std::uint64_t start = fill_tracks(std::move(profile), metadata, tracks, files);
+  const Event* event = tracks.empty() ? nullptr : &tracks.begin()->second->event();
   double interval = 1;
   if (event != nullptr && event->period_or_frequency > 0 && event->has(abi::AttrFlag::frequency)) {
     interval = 1000.0 / static_cast<double>(event->period_or_frequency);
@@ -232,17 +271,16 @@ std::string FirefoxSink::json() const {
       .number("preprocessedProfileVersion", 55)
       .number("interval", interval)
       .number("processType", 0);
-  meta.number(
-      "startTime",
-      metadata.clock ? milliseconds(metadata.clock->wall_time + (start_time_.value_or(0) - metadata.clock->time)) : 0);
-  meta.text("product", tracks_.empty() ? "perf" : tracks_.begin()->second->name())
+  meta.number("startTime",
+              metadata.clock ? milliseconds(metadata.clock->wall_time + (start - metadata.clock->time)) : 0);
+  meta.text("product", tracks.empty() ? "perf" : tracks.begin()->second->name())
       .text("oscpu", "Linux " + metadata.os_release)
       .text("importedFrom", "perfsym");
   // Without this the viewer would send names and addresses to a symbol server.
   meta.flag("symbolicated", true).raw("markerSchema", "[]").raw("categories", kCategories);
 
   std::vector<JsonObject> libraries;
-  for (const Image* image : libraries_) {
+  for (const Image* image : files.images) {
     JsonObject& library = libraries.emplace_back();
     library.text("name", base_name(image->name()))
         .text("debugName", base_name(image->name()))
@@ -252,11 +290,11 @@ std::string FirefoxSink::json() const {
         .text_or_null("codeId", image->build_id().hex())
         .raw("arch", "null");
   }
-  const bool has_several_events = event != nullptr && event != &tracks_.rbegin()->second->event();
+  const bool has_several_events = event != nullptr && event != &tracks.rbegin()->second->event();
   std::vector<JsonObject> threads;
-  for (const auto& [key, track] : tracks_) {
-    const auto leader = tracks_.find({std::get<0>(key), std::get<1>(key), std::get<1>(key)});
-    threads.push_back(track->json((leader == tracks_.end() ? track : leader->second)->name(), has_several_events));
+  for (const auto& [key, track] : tracks) {
+    const auto leader = tracks.find({std::get<0>(key), std::get<1>(key), std::get<1>(key)});
+    threads.push_back(track->json((leader == tracks.end() ? track : leader->second)->name(), has_several_events));
   }
   return JsonObject().raw("meta", meta.str()).list("libs", libraries).list("threads", threads).line();
 }

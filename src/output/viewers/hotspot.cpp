@@ -5,18 +5,17 @@
 
 namespace perfsym::core {
 
-HotspotSink::HotspotSink(Session& session, unsigned minor_version, OutputFile& output)
-    : TimelineSink(session.symbolizer()), session_(session), minor_version_(minor_version), output_(output) {
+HotspotSink::HotspotSink(const Metadata& metadata, Symbolizer& symbolizer, unsigned minor_version, OutputFile& output)
+    : TimelineSink(symbolizer), minor_version_(minor_version), output_(output) {
   // A newer reader takes a missing string for number 0.
   stream_.event(Type::string, static_cast<std::int32_t>(strings_.of("", [](std::uint32_t) {})), std::string_view());
-  send_features();
-  for (const Event* event : session.recording().events()) {
-    if (!event->is_dummy()) attributes_of(*event);
+  send_features(metadata);
+  for (const Event& event : metadata.events.all()) {
+    if (!event.is_dummy()) attributes_of(event);
   }
 }
 
-void HotspotSink::send_features() {
-  const Metadata& metadata = session_.metadata();
+void HotspotSink::send_features(const Metadata& metadata) {
   stream_.begin(Type::features);
   stream_.put(metadata.hostname, metadata.os_release, metadata.perf_version, metadata.architecture,
               metadata.cpus_online, metadata.cpus_available, metadata.cpu_description, metadata.cpu_id,

@@ -13,9 +13,8 @@ namespace perfsym::core {
 class HotspotSink : public TimelineSink {
  public:
   /// `minor_version` is the 6 of Hotspot 1.6. A reader takes the layouts of older versions, but not of newer ones.
-  HotspotSink(Session& session, unsigned minor_version, OutputFile& output);
+  HotspotSink(const Metadata& metadata, Symbolizer& symbolizer, unsigned minor_version, OutputFile& output);
 
-  [[nodiscard]] bool wants_records() const override { return true; }
   void commit(unsigned slot) override;
   /// For each batch in turn, before it is committed. Safe on any thread.
   void note_progress(double share);
@@ -27,7 +26,7 @@ class HotspotSink : public TimelineSink {
 
   void on_sample(const TimedSample& sample) override;
   void on_record(const Record& record) override;
-  void send_features();
+  void send_features(const Metadata& metadata);
   std::int32_t string(std::string_view text);
   std::int32_t attributes_of(const Event& event);
   std::int32_t location_of(const StackFrame& frame, std::int32_t pid);
@@ -35,7 +34,6 @@ class HotspotSink : public TimelineSink {
                              std::int32_t pid, std::int32_t parent);
   std::int32_t entry_of(const StackFrame& at, const SourceFrame& frame, std::int32_t pid, std::int32_t call_site);
 
-  Session& session_;
   unsigned minor_version_;
   OutputFile& output_;
   HotspotStream stream_;

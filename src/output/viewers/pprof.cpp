@@ -7,7 +7,6 @@
 #include "output/viewers/gzip.h"
 #include "output/viewers/numbering.h"
 #include "query/call_tree.h"
-#include "store/aggregator.h"
 
 namespace perfsym::core {
 namespace {
@@ -36,9 +35,6 @@ std::string numbered_fields(std::initializer_list<std::uint64_t> values) {
   }
   return bytes;
 }
-
-/// Each image's first mapping of each executable part of it. All processes share these in the output.
-using FirstMappings = std::map<std::pair<std::uint32_t, FileOffset>, Mapping>;
 
 class PprofWriter {
  public:
@@ -159,18 +155,15 @@ class PprofWriter {
 
 }  // namespace
 
-std::string pprof_profile(Session& session, const std::function<void(SampleSink&)>& run) {
-  const auto mappings = std::make_shared<FirstMappings>();
-  session.machines().changes().observe([mappings](const Change& change) {
-    const Mapping& mapping = change.mapping;
-    if (mapping.image != nullptr && (mapping.protection & PROT_EXEC) != 0)
-      mappings->try_emplace({mapping.image->id(), mapping.offset}, mapping);
-  });
-  Aggregator aggregator(session);
-  run(aggregator);
-  Profile profile = aggregator.finish();
+void note_first_mapping(const Change& change, FirstMappings& mappings) {
+  const Mapping& mapping = change.mapping;
+  if (mapping.image != nullptr && (mapping.protection & PROT_EXEC) != 0)
+    mappings.try_emplace({mapping.image->id(), mapping.offset}, mapping);
+}
+
+std::string pprof_profile(Profile profile, const FirstMappings& mappings, const Metadata& metadata) {
   profile.canonicalize();
-  return gzipped(PprofWriter(profile, *mappings).write(session.metadata()));
+  return gzipped(PprofWriter(profile, mappings).write(metadata));
 }
 
 }  // namespace perfsym::core

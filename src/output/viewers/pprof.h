@@ -1,12 +1,19 @@
 #pragma once
 
+#include <map>
 #include <string>
 
-#include "pipeline/pipeline.h"
+#include "machine/change.h"
+#include "recording/metadata.h"
+#include "store/profile.h"
 
 namespace perfsym::core {
 
-/// A gzipped `perftools.profiles.Profile` with all events. `run` sends the session's samples to a sink.
-std::string pprof_profile(Session& session, const std::function<void(SampleSink&)>& run);
+/// Each image's first mapping of each executable part of it. All processes share these in the output.
+using FirstMappings = std::map<std::pair<std::uint32_t, FileOffset>, Mapping>;
+void note_first_mapping(const Change& change, FirstMappings& mappings);
+
+/// A gzipped `perftools.profiles.Profile` with all events.
+std::string pprof_profile(Profile profile, const FirstMappings& mappings, const Metadata& metadata);
 
 }  // namespace perfsym::core

@@ -1,0 +1,25 @@
+#pragma once
+
+#include "image/image_catalog.h"
+#include "symbols/symbolizer.h"
+#include "unwind/rule_book.h"
+
+namespace perfsym::core {
+
+/// What is learned about code, with or without a recording.
+struct CodeKnowledge {
+  explicit CodeKnowledge(SearchOptions search = {}, SymbolOptions symbols = {}, const RecordedSystem& system = {})
+      : finder(std::move(search), diagnostics),
+        catalog(finder, system),
+        rules(architecture_named(system.architecture, false)),
+        symbolizer(finder, symbols) {}
+
+  Diagnostics diagnostics;
+  FileFinder finder;
+  ImageCatalog catalog;
+  LocationTable locations;
+  RuleBook rules;
+  Symbolizer symbolizer;
+};
+
+}  // namespace perfsym::core

@@ -1,0 +1,36 @@
+#include "samples/job.h"
+
+namespace perfsym::core {
+namespace {
+
+class CopiedRecord : public Chunk {
+ public:
+  CopiedRecord(const Record& record, const Chunk& source)
+      : bytes_(record.header(), record.body.data() + record.body.size()) {
+    start = bytes_.data();
+    offset = source.offset + static_cast<std::uint64_t>(record.header() - source.start);
+    where = source.where;
+  }
+
+  void evict() const override {}
+
+ private:
+  std::vector<std::byte> bytes_;
+};
+
+}  // namespace
+
+Parcel Parcel::of(MadeSample sample) {
+  const auto made = std::make_shared<const MadeSample>(std::move(sample));
+  return {{.view = made->view.get(), .made = &made->sample}, made->sample, &made->view, nullptr, made};
+}
+
+HeldParcel::HeldParcel(const Parcel& original)
+    : parcel_(original),
+      view_(*original.view),
+      chunk_(std::make_shared<const CopiedRecord>(original.job.record, *original.job.chunk)) {
+  parcel_.job.chunk = chunk_.get();
+  parcel_.job.record.body = {chunk_->start + abi::kRecordHeaderSize, original.job.record.body.size()};
+}
+
+}  // namespace perfsym::core

@@ -1,0 +1,49 @@
+#pragma once
+
+#include "trace/trace_sampler.h"
+
+namespace perfsym::core {
+
+/// A sample or another record, with all that is needed to work on it on any thread.
+struct Job {
+  [[nodiscard]] bool is_sample() const { return made != nullptr || record.type == PERF_RECORD_SAMPLE; }
+  /// The one that a sample counts for.
+  [[nodiscard]] const Event& event() const {
+    return counted != nullptr ? *counted : *(made != nullptr ? made->event : record.event);
+  }
+
+  Record record;
+  const ThreadView* view = nullptr;
+  const Chunk* chunk = nullptr;
+  const Sample* made = nullptr;    ///< If not null, this is the sample, and there is no record.
+  const Event* counted = nullptr;  ///< If not null, the sample counts `period` for this event instead of its own.
+  std::uint64_t period = 0;
+  Words deferred_chain;
+};
+
+/// A job on its way through the transforms. It is valid only during the call that it is passed to.
+struct Parcel {
+  static Parcel of(MadeSample sample);
+
+  Job job;
+  SampleId id;
+  const ViewRef* view = nullptr;
+  const ChunkRef* chunk = nullptr;    ///< Null for a made sample.
+  std::shared_ptr<const void> extra;  ///< Holds a made sample or a deferred chain.
+};
+
+/// The parcel of a recorded sample that waits for a later record. It copies its record, so as to pin no large buffer.
+class HeldParcel {
+ public:
+  explicit HeldParcel(const Parcel& original);
+
+  /// Valid while this is unchanged.
+  [[nodiscard]] Parcel get() const { return {parcel_.job, parcel_.id, &view_, &chunk_, parcel_.extra}; }
+
+ private:
+  Parcel parcel_;
+  ViewRef view_;
+  ChunkRef chunk_;
+};
+
+}  // namespace perfsym::core

@@ -1,0 +1,31 @@
+#pragma once
+
+#include "samples/job.h"
+
+namespace perfsym::core {
+
+/// A step that samples pass through in time order. It may change, drop, multiply or hold back each one.
+class Transform {
+ public:
+  virtual ~Transform() = default;
+
+  /// These throw CorruptInput, which skips the record.
+  virtual void add(const Parcel& sample) = 0;
+  /// For the kernel's other records, while `wants_records`. The view is that of the thread which the record is about.
+  virtual void add_record(const Parcel& /*record*/) {}
+  [[nodiscard]] virtual bool wants_records() const { return false; }
+  /// There are no more records.
+  virtual void finish() {}
+
+  Transform* next = nullptr;
+};
+
+/// A sample that reads a group stands for one sample of each member whose count has risen.
+std::unique_ptr<Transform> split_group_reads(const EventTable& events);
+/// Gives a sample the user part of its chain, which comes in a later record.
+std::unique_ptr<Transform> join_deferred_chains();
+/// In place of all samples, one for each stretch in which a thread was switched out, with the stack on which it left
+/// the CPU. Throws Error if there are no switch records.
+std::unique_ptr<Transform> measure_off_cpu(const EventTable& events, MadeEvents& made);
+
+}  // namespace perfsym::core
