@@ -25,7 +25,7 @@ from tools import (
     run,
     symbols_of,
 )
-from toy import record_stacks
+from toy import build_toy, record_stacks
 
 MODULE_FOLDER = BUILD / "lib/perfsym/python"
 PERF_SCRIPTS = Path("/usr/lib/perf-core/scripts/python")
@@ -98,6 +98,25 @@ def test_python_address_spaces(tmp_path):
     )
     stack = before.unwind("x86_64", symbols["spin"][0], {7: 0x7000}, (symbols["outer"][0] + 5).to_bytes(8, "little"))
     assert ([frame.sym for frame in stack.frames], stack.end) == (["spin", "outer"], "dump-too-small")
+
+
+def test_a_space_maps_the_file_that_is_there_now(tmp_path):
+    space = perfsym.AddressSpace()
+    for name in "first", "second":
+        address = build_toy(tmp_path / "new", name)[name]
+        (tmp_path / "new").rename(tmp_path / "app")
+        space.clear()
+        space.map(0x400000, 0x2000, 0, tmp_path / "app")
+        assert space.resolve(address)[0].sym == name
+    space.map(0x400000, 0x2000, 0, build_chain(tmp_path))
+    build_toy(tmp_path / "chain", "later")
+    assert space.resolve(address)[0].reason == "file-mismatch"
+
+
+def test_the_bridge_reads_an_archives_own_files(recording, tmp_path):
+    command("archive", "-i", recording, "-o", tmp_path / "run.tar.zst")
+    build_toy(tmp_path / "toy", "another", "build")
+    assert run(BUILD / "examples/dwfl_names", tmp_path / "run.tar.zst").stdout.split()[1::2] == ["read"] * 3 + ["main"]
 
 
 def test_python_errors(tmp_path):

@@ -3,7 +3,8 @@
  * Each loaded file becomes one module with its exact bias, and no report fails for an overlap. But a module is one
  * interval, so libdwfl's own lookup and unwinder can be wrong where one file is mapped inside another, and take holes
  * in a module for part of it. perfsym_dwfl_module is exact everywhere, and perfsym_dwfl_conflict lists where libdwfl
- * is not. Code without a file on disk, such as the vdso, gets no module. One thread at a time may use a bridge. */
+ * is not. libdwfl reads the very bytes that perfsym has checked, and never opens a binary by its path. Generated code
+ * gets no module. One thread at a time may use a bridge. */
 #ifndef PERFSYM_DWFL_H
 #define PERFSYM_DWFL_H
 

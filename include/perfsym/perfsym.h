@@ -92,13 +92,17 @@ perfsym_status perfsym_space_new(const perfsym_options* options, perfsym_space**
 /* As fork does, in constant time. The copies change apart, but share what they learn about files. */
 perfsym_status perfsym_space_copy(const perfsym_space* space, perfsym_space** copy);
 /* As mmap does: it takes its bytes from older mappings, whose other parts stay. `build_id` is hexadecimal or null;
- * a file with another is never used. A file that is missing is no failure: its frames carry that reason. */
+ * a file with another is never used. Without one, it means the file that is at `path` now.
+ * A file that is missing is no failure: its frames carry that reason. */
 perfsym_status perfsym_space_map(perfsym_space* space, uint64_t start, uint64_t length, uint64_t offset,
                                  const char* path, const char* build_id);
 /* As exec does. */
 void perfsym_space_clear(perfsym_space* space);
 /* The live pieces in order. `mapping` becomes null past the end, and is valid until the space changes. */
 perfsym_status perfsym_space_mapping(const perfsym_space* space, size_t index, const perfsym_mapping** mapping);
+/* The content of the ELF file that is mapped at an address, as it was checked; its path may by now name another, or be
+ * that of an archive's member. `bytes` becomes null if there is none, and lives as long as the space or a copy. */
+perfsym_status perfsym_space_file(const perfsym_space* space, uint64_t address, const void** bytes, size_t* size);
 /* The functions at an address: those inlined, then the real one, which is always there. */
 perfsym_status perfsym_space_resolve(const perfsym_space* space, uint64_t address, perfsym_stack** frames);
 /* `architecture` is "x86_64", "i386" or "aarch64". `memory` is a copy of the stack from its pointer up. */

@@ -101,6 +101,7 @@ struct PythonRecording {
     if (sample != nullptr)
       return {{*sample},     sample->period, sample->view->comm,
               sample->event, *sample->stack, {shared, sample->view->user}};
+    shared->state.code().finder.check_unchanged();
     shared->state.session()->check_corruption();
     throw py::stop_iteration();
   }

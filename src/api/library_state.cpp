@@ -62,15 +62,14 @@ Mapping LibraryState::make_mapping(std::uint64_t start, std::uint64_t length, st
   std::optional<BuildId> id = BuildId::from_hex(build_id);
   if (!id) throw std::invalid_argument(fmt::format("{}: '{}' is not a build id in hexadecimal", path, build_id));
   // A caller who maps the vdso without an id means that of this machine.
-  if (path == "[vdso]" && id->empty()) id = ElfFile(std::make_shared<const Blob>(running_vdso()), "[vdso]").build_id();
+  if (path == kVdsoPath && id->empty()) id = running_vdso_build_id();
   const auto held = lock();
-  return files_.user_mapping({.start = start,
-                              .length = length,
-                              .offset = offset,
-                              .build_id = *id,
-                              .protection = PROT_READ | PROT_EXEC,
-                              .path = path},
-                             std::nullopt);
+  return files_.present_mapping({.start = start,
+                                 .length = length,
+                                 .offset = offset,
+                                 .build_id = *id,
+                                 .protection = PROT_READ | PROT_EXEC,
+                                 .path = path});
 }
 
 Stack LibraryState::unwind(const AddressSpace& space, std::string_view architecture, std::uint64_t ip,

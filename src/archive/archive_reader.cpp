@@ -70,7 +70,8 @@ ArchiveContent read_archive(InputStream& stream) try {
         std::move(file);
   }
   for (const Manifest::Entry& entry : manifest.files)
-    content.files[entry.request] = {entry.origin, member_named(members.files, entry.member)};
+    content.files[entry.request] = {entry.origin, member_named(members.files, entry.member), std::nullopt,
+                                    entry.has_recorded_inode, entry.is_proven};
   return content;
 } catch (const Error& error) {
   throw Error(stream.name() + ": " + error.what());

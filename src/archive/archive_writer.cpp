@@ -6,6 +6,7 @@
 #include "base/error.h"
 #include "base/limits.h"
 #include "base/text.h"
+#include "files/file_identity.h"
 
 namespace perfsym::core {
 namespace {
@@ -46,12 +47,13 @@ class MemberNames {
   std::string name_for(const Search& search) {
     const FileRole role = search.request.role;
     const std::string id = search.elf ? search.elf->build_id().hex() : search.request.version;
-    const bool has_place = role == FileRole::binary || role == FileRole::debug ||
-                           (role >= FileRole::vmlinux && role <= FileRole::kallsyms);
+    const bool has_place = (role == FileRole::binary && search.elf->start().value == 0) || role == FileRole::debug ||
+                           role == FileRole::vmlinux || role == FileRole::module || role == FileRole::kallsyms;
     if (!has_place || id.size() < 4)
-      return fmt::format("files/{}/{}", ++others_, harmless_path(base_name(search.found.path)));
+      return fmt::format("files/{}/{}", others_.try_emplace(search.found.path, others_.size() + 1).first->second,
+                         harmless_path(base_name(search.found.path)));
     const std::string& folder = folders.try_emplace(id, harmless_path(search.wanted_for) + '/' + id).first->second;
-    std::string_view file = search.wanted_for == "[vdso]" ? "vdso" : "elf";
+    std::string_view file = search.wanted_for == kVdsoPath ? "vdso" : "elf";
     if (role == FileRole::debug || role == FileRole::kallsyms) file = name_of(role);
     return fmt::format(".debug/{}/{}", folder, file);
   }
@@ -59,7 +61,7 @@ class MemberNames {
   std::map<std::string, std::string> folders;  ///< By build id.
 
  private:
-  std::size_t others_ = 0;
+  std::map<std::string, std::size_t> others_;  ///< By origin.
 };
 
 }  // namespace
@@ -77,7 +79,8 @@ std::size_t write_archive(const RecordingFiles& recording, const FileFinder& fin
     std::string name = names.name_for(*search);
     // One build can be there twice, once stripped and once not.
     while (!std::ranges::equal(members.try_emplace(name, content).first->second, content)) name += "-other";
-    manifest.files.push_back({search->request, search->found.path, name});
+    manifest.files.push_back(
+        {search->request, search->found.path, name, search->found.has_recorded_inode, search->found.is_proven});
   }
   add_member(writer, std::string(Manifest::kMember), as_bytes(manifest.text()));
   for (const auto& [name, content] : members) add_member(writer, name, content);

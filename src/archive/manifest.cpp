@@ -56,9 +56,12 @@ Manifest Manifest::parse(std::string_view text) try {
   manifest.recording = root.at("recording").get<std::vector<std::string>>();
   manifest.guest_mount = percent_decoded(root.at("guest_mount"));
   for (const nlohmann::json& file : root.at("files")) {
-    manifest.files.push_back({{role_named(file.at("role")), percent_decoded(file.at("name")), file.at("version")},
+    manifest.files.push_back({{role_named(file.at("role")), percent_decoded(file.at("name")), file.at("version"),
+                               file.value("identity", "")},
                               percent_decoded(file.at("origin")),
-                              percent_decoded(file.at("member"))});
+                              percent_decoded(file.at("member")),
+                              file.value("inode", "") == "same" || file.value("inode", "") == "decides",
+                              file.value("inode", "") == "decides"});
   }
   if (manifest.recording.empty()) throw Error("its manifest lists no recording");
   return manifest;
@@ -78,6 +81,8 @@ std::string Manifest::text() const {
                       {"version", file.request.version},
                       {"origin", percent_encoded(file.origin)},
                       {"member", percent_encoded(file.member)}});
+    if (!file.request.identity.empty()) listed.back()["identity"] = file.request.identity;
+    if (file.has_recorded_inode) listed.back()["inode"] = file.is_proven ? "decides" : "same";
   }
   return root.dump(1) + '\n';
 }

@@ -16,6 +16,8 @@ struct Manifest {
     FileRequest request;
     std::string origin;  ///< Where the file was found.
     std::string member;
+    bool has_recorded_inode = false;
+    bool is_proven = false;
   };
 
   /// Throws Error.

@@ -1,8 +1,11 @@
 #include "base/file.h"
 
 #include <fcntl.h>
+#include <linux/fs.h>
 #include <poll.h>
+#include <sys/ioctl.h>
 #include <sys/stat.h>
+#include <sys/sysmacros.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -17,6 +20,20 @@ struct stat status_of(const File& file) {
   struct stat status{};
   if (fstat(file.descriptor(), &status) != 0) throw FileError(file.name(), errno);
   return status;
+}
+
+std::optional<FileStamp> stamp_at(int folder, const char* path) {
+  struct statx status{};
+  if (statx(folder, path, folder == AT_FDCWD ? 0 : AT_EMPTY_PATH, STATX_BASIC_STATS | STATX_BTIME, &status) != 0)
+    return std::nullopt;
+  const auto nanoseconds = [](statx_timestamp time) {
+    return std::clamp<std::int64_t>(time.tv_sec, 0, UINT32_MAX) * 1'000'000'000 + time.tv_nsec;
+  };
+  return FileStamp{{makedev(status.stx_dev_major, status.stx_dev_minor), status.stx_ino},
+                   status.stx_size,
+                   nanoseconds(status.stx_mtime),
+                   nanoseconds(status.stx_ctime),
+                   nanoseconds((status.stx_mask & STATX_BTIME) != 0 ? status.stx_btime : status.stx_ctime)};
 }
 
 File checked(int descriptor, std::string name) {
@@ -82,11 +99,14 @@ bool File::is_regular() const { return S_ISREG(status_of(*this).st_mode); }
 
 std::uint64_t File::size() const { return static_cast<std::uint64_t>(status_of(*this).st_size); }
 
-std::int64_t File::modified() const { return status_of(*this).st_mtime; }
+std::optional<FileStamp> FileStamp::of(const std::string& path) { return stamp_at(AT_FDCWD, path.c_str()); }
 
-std::pair<std::uint64_t, std::uint64_t> File::identity() const {
-  const struct stat status = status_of(*this);
-  return {status.st_dev, status.st_ino};
+FileStamp File::stamp() const {
+  std::optional<FileStamp> stamp = stamp_at(descriptor_, "");
+  if (!stamp) throw FileError(name_, errno);
+  if (long generation = 0; is_regular() && ioctl(descriptor_, FS_IOC_GETVERSION, &generation) == 0)
+    stamp->inode.generation = static_cast<std::uint32_t>(generation);
+  return *stamp;
 }
 
 std::size_t File::read_some(std::span<std::byte> buffer) const {

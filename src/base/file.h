@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string>
 #include <utility>
@@ -8,6 +9,34 @@
 #include "base/bytes.h"
 
 namespace perfsym::core {
+
+/// Which file of a machine, as the kernel's mmap events say it. A number of 0 is unknown.
+struct Inode {
+  friend bool operator==(const Inode&, const Inode&) = default;
+
+  std::uint64_t device = 0;
+  std::uint64_t number = 0;
+  std::uint32_t generation = 0;  ///< Tells the uses of one number apart; 0 if unknown.
+};
+
+/// One state of a file on this machine. Times are nanoseconds since 1970.
+struct FileStamp {
+  /// None if there is no such file. The generation is unknown, since only an open file tells it.
+  static std::optional<FileStamp> of(const std::string& path);
+
+  [[nodiscard]] bool is_same_file(const FileStamp& other) const {
+    return inode.device == other.inode.device && inode.number == other.inode.number;
+  }
+  [[nodiscard]] bool is_same_state(const FileStamp& other) const {
+    return is_same_file(other) && size == other.size && modified == other.modified;
+  }
+
+  Inode inode;
+  std::uint64_t size = 0;
+  std::int64_t modified = 0;
+  std::int64_t changed = 0;  ///< Also by a new name.
+  std::int64_t created = 0;  ///< Where that is not kept, as `changed`.
+};
 
 /// An open descriptor with the name to use in messages. Failures throw Error.
 class File {
@@ -30,10 +59,7 @@ class File {
   [[nodiscard]] const std::string& name() const { return name_; }
   [[nodiscard]] bool is_regular() const;
   [[nodiscard]] std::uint64_t size() const;
-  /// In seconds since 1970.
-  [[nodiscard]] std::int64_t modified() const;
-  /// Device and inode.
-  [[nodiscard]] std::pair<std::uint64_t, std::uint64_t> identity() const;
+  [[nodiscard]] FileStamp stamp() const;
 
   /// Returns 0 only at the end.
   [[nodiscard]] std::size_t read_some(std::span<std::byte> buffer) const;

@@ -77,6 +77,7 @@ void OutputFile::commit() {
   }
   if (rename(draft_.c_str(), target_.c_str()) != 0) throw FileError(file_.name(), errno);
   draft_has_name_ = false;
+  target_.clear();
 }
 
 void OutputFile::discard_unfinished() {

@@ -82,7 +82,9 @@ std::vector<std::string> Analysis::warnings() {
   return lines;
 }
 
-void Analysis::finish(bool points_to_doctor) {
+void Analysis::finish(OutputFile& output, bool points_to_doctor) {
+  session_.code().finder.check_unchanged();
+  output.commit();
   const std::string hint = points_to_doctor ? doctor_hint() : "";
   print_warnings(warnings());
   if (!hint.empty()) tell(hint);

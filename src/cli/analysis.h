@@ -20,8 +20,9 @@ class Analysis {
   Profile aggregate(Aggregator::Detail detail = Aggregator::Detail::thread_names);
   /// The first with samples. Says so if there are others.
   const Event& choose_event(const Profile& profile);
-  /// For when the output is complete. Throws Error if the recording is corrupt.
-  void finish(bool points_to_doctor = true);
+  /// Commits the complete output, unless a file has changed meanwhile. Throws Error for that, and if the recording is
+  /// corrupt.
+  void finish(OutputFile& output, bool points_to_doctor = true);
   [[nodiscard]] std::vector<std::string> warnings();
 
  private:

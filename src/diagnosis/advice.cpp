@@ -31,6 +31,13 @@ constexpr auto kRemedies = std::to_array<Remedy>({
     {"file-missing", "the file was not found", kFindBuild},
     {"file-unreadable", "the file cannot be read", kFindBuild},
     {"build-id-mismatch", "the file is another build", kFindBuild},
+    {"file-mismatch", "the file is not the one that was mapped",
+     "give --symfs the folder that was its root, or one with a true copy; record with --buildid-mmap"},
+    {Finding::kUnprovenFile,
+     "the file has the recorded build id, but that may have been taken from another at its path",
+     "record with --buildid-mmap"},
+    {"copied-text", "anonymous memory took the place of its text, and is taken for a copy, as is made for huge pages",
+     "none is needed if it is one; to be certain, record with that copying switched off"},
     {"outside-segments", "the addresses lie outside the file's segments, so it is probably another build", kFindBuild},
     {"no-symbol", "no symbol covers the addresses, as in a stripped file", kFindDebugFile},
     {Finding::kNoDebugInfo, "there is no debug information, so lines and inlined functions are missing",
@@ -116,6 +123,7 @@ std::string cost_text(const Finding& finding, std::uint64_t samples) {
   };
   add(finding.unnamed_innermost, "have no name for their innermost frame");
   add(finding.cut_stacks, "have a cut stack");
+  add(finding.uncertain, "have a name that is not certain");
   add(finding.unnamed_callers, "have an unnamed caller");
   add(finding.without_lines, "have a frame without a line");
   return fmt::format("{}", fmt::join(parts, "; "));
@@ -149,7 +157,8 @@ std::string advice_text(const Checkup& checkup, const FileFinder& finder, bool i
     object.number("unnamed_innermost", finding.unnamed_innermost)
         .number("cut_stacks", finding.cut_stacks)
         .number("unnamed_callers", finding.unnamed_callers)
-        .number("without_lines", finding.without_lines);
+        .number("without_lines", finding.without_lines)
+        .number("uncertain", finding.uncertain);
     json += object.text("problem", advice.problem).text("cure", advice.cure).line();
     if (rank > kMostShown) continue;
     text += fmt::format("\n{}. {}{}{} [{}]\n   Cost: {}\n   Cure: {}\n", rank, printable(finding.binary),

@@ -36,9 +36,8 @@ class Examiner {
         is_complete = false;
       }
     } else if (!is_complete) {
-      const bool blames_file =
-          root.end >= StackEnd::file_missing && root.end <= StackEnd::bad_unwind_rule && !places.empty();
-      charge(name_of(root.end), blames_file ? image_at(places.back()) : nullptr, &Finding::cut_stacks);
+      charge(name_of(root.end), blames_file(root.end) && !places.empty() ? image_at(places.back()) : nullptr,
+             &Finding::cut_stacks);
     }
     checkup_.samples += samples;
     checkup_.stacks += root.end == StackEnd::no_stack_recorded ? 0 : samples;
@@ -85,7 +84,11 @@ class Examiner {
       return;
     }
     checkup_.named_frames += samples_;
-    const bool could_have_lines = image->kind() == Image::Kind::file && image->name() != "[vdso]";
+    if (!image->inference().empty()) charge(image->inference(), image, &Finding::uncertain);
+    const auto [doubted, is_new] = is_doubted_.try_emplace(image);
+    if (is_new) doubted->second = !image->doubt().empty();
+    if (doubted->second) charge(Finding::kUnprovenFile, image, &Finding::uncertain);
+    const bool could_have_lines = image->kind() == Image::Kind::file && !image->is_vdso();
     if (could_have_lines && place.resolution->function().position.file.empty() &&
         code_.symbolizer.debug_info(*image) == nullptr)
       charge(Finding::kNoDebugInfo, image, &Finding::without_lines);
@@ -136,6 +139,7 @@ class Examiner {
   const Profile& profile_;
   Checkup& checkup_;
   std::map<std::pair<std::string_view, std::string_view>, Entry> entries_;
+  HashMap<const Image*, bool> is_doubted_;
   std::uint64_t stack_ = 0;
   std::uint64_t samples_ = 0;
 };
@@ -164,7 +168,7 @@ Checkup CheckupSink::conclude() {
   if (const std::uint64_t lost = recording_.damage().lost(); lost > 0)
     checkup_.findings.push_back({.cause = Finding::kLostSamples, .harmed = lost});
   std::ranges::stable_sort(checkup_.findings, std::greater(), [](const Finding& finding) {
-    return std::tuple(finding.harmed, finding.unnamed_callers, finding.without_lines);
+    return std::tuple(finding.harmed, finding.uncertain, finding.unnamed_callers, finding.without_lines);
   });
   return std::move(checkup_);
 }

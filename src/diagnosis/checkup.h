@@ -18,8 +18,10 @@ struct Finding {
   std::uint64_t cut_stacks = 0;
   std::uint64_t unnamed_callers = 0;
   std::uint64_t without_lines = 0;
+  std::uint64_t uncertain = 0;  ///< With a name that is inferred or unproven.
 
   static constexpr std::string_view kNoFramePointers = "no-frame-pointers";
+  static constexpr std::string_view kUnprovenFile = "unproven-file";
   static constexpr std::string_view kChainLimit = "chain-limit";
   static constexpr std::string_view kNoDebugInfo = "no-debug-info";
   static constexpr std::string_view kLostSamples = "lost-samples";

@@ -29,9 +29,14 @@ void explain_files(CodeKnowledge& code, const Image& image, Steps& steps) {
     for (const Attempt& attempt : search->attempts) {
       const bool is_used = attempt.refusal == Reason::none;
       std::string outcome = is_used ? "used" : attempt.detail;
-      if (is_used && search->elf)
+      if (is_used && !attempt.detail.empty()) {
+        outcome += ", though " + attempt.detail;
+      } else if (is_used && search->found.is_proven) {
+        outcome += "; it has the recorded inode";
+      } else if (is_used && search->elf) {
         outcome += search->request.version == search->elf->build_id().hex() ? "; its build id is the expected one"
                                                                             : "; there is no build id to check it by";
+      }
       steps.add(name_of(search->request.role), fmt::format("{}: {}", attempt.path, outcome));
       files.push_back(JsonObject()
                           .text("role", name_of(search->request.role))
@@ -130,6 +135,10 @@ void explain_lookup(CodeKnowledge& code, const Mapping& mapping, RuntimeAddress 
               fmt::format("{:#x} - {:#x} + {:#x} = {:#x}", address.value, mapping.start.value, mapping.offset.value,
                           location.offset.value));
     steps.json.address("offset", location.offset.value);
+  }
+  if (!image.inference().empty()) {
+    steps.add("inferred", "this anonymous memory took the place of the program's text, and is taken for a copy of it");
+    steps.json.text("inferred", image.inference());
   }
   if (lists_files) explain_files(code, image, steps);
   if (image.kind() == Image::Kind::file && image.binary() != nullptr) explain_segment(code, location, steps);

@@ -28,13 +28,12 @@ ElfHandle open_handle(Bytes bytes) {
 
 /// Calls `visit(data, index)` until it returns false.
 template <class Visit>
-void for_each_entry(Bytes file, const Section& table, Elf_Type type, Visit visit) {
-  const ElfHandle elf = open_handle(file);
+void for_each_entry(const ElfFile& file, const Section& table, Elf_Type type, Visit visit) {
+  const ElfHandle elf = open_handle(file.own_bytes());
   const std::size_t entry_size = gelf_fsize(elf.get(), type, 1, EV_CURRENT);
-  const std::size_t size =
-      entry_size == 0 ? 0 : clamped(file, table.offset.value, table.size).size() / entry_size * entry_size;
-  if (size == 0 || table.type == SHT_NOBITS) return;
-  Elf_Data* data = elf_getdata_rawchunk(elf.get(), static_cast<std::int64_t>(table.offset.value), size, type);
+  const std::size_t size = entry_size == 0 ? 0 : file.stored_bytes(table).size() / entry_size * entry_size;
+  if (size == 0) return;
+  Elf_Data* data = elf_getdata_rawchunk(elf.get(), static_cast<std::int64_t>(table.offset - file.start()), size, type);
   for (int index = 0; data != nullptr && visit(data, index);) ++index;
 }
 
@@ -64,8 +63,8 @@ const Segment* segment_holding(std::span<const Segment> segments, FileOffset off
   return found;
 }
 
-ElfFile::ElfFile(std::shared_ptr<const Blob> content, std::string path)
-    : content_(std::move(content)), path_(std::move(path)) {
+ElfFile::ElfFile(std::shared_ptr<const Blob> content, std::string path, Bytes part)
+    : content_(std::move(content)), own_bytes_(part.empty() ? content_->bytes() : part), path_(std::move(path)) {
   read_headers();
   if (is_relocatable()) lay_out_module(sections_);
   contents_ = std::make_unique<Lazy<Blob>[]>(sections_.size());
@@ -79,7 +78,7 @@ ElfFile::ElfFile(std::shared_ptr<const Blob> content, std::string path)
 }
 
 void ElfFile::read_headers() {
-  const ElfHandle elf = open_handle(bytes());
+  const ElfHandle elf = open_handle(own_bytes_);
   GElf_Ehdr header;
   if (gelf_getehdr(elf.get(), &header) == nullptr) throw CorruptInput("the ELF header is damaged");
   order_ = header.e_ident[EI_DATA] == ELFDATA2MSB ? std::endian::big : std::endian::little;
@@ -92,7 +91,7 @@ void ElfFile::read_headers() {
   for (int index = 0; gelf_getphdr(elf.get(), index, &program) != nullptr; ++index) {
     segments_.push_back({program.p_type,
                          program.p_flags,
-                         {program.p_offset},
+                         start() + program.p_offset,
                          {program.p_vaddr},
                          program.p_filesz,
                          program.p_memsz,
@@ -104,21 +103,21 @@ void ElfFile::read_headers() {
   Bytes names;
   if (elf_getshdrstrndx(elf.get(), &names_index) == 0 &&
       gelf_getshdr(elf_getscn(elf.get(), names_index), &stored) != nullptr) {
-    names = clamped(bytes(), stored.sh_offset, stored.sh_size);
+    names = clamped(own_bytes_, stored.sh_offset, stored.sh_size);
   }
   while (gelf_getshdr(elf_getscn(elf.get(), sections_.size()), &stored) != nullptr) {
     sections_.push_back({text_until_nul(clamped(names, stored.sh_name, 1024)),
                          stored.sh_type,
                          stored.sh_flags,
                          {stored.sh_addr},
-                         {stored.sh_offset},
+                         start() + stored.sh_offset,
                          stored.sh_size,
                          stored.sh_link,
                          stored.sh_info,
                          stored.sh_addralign,
                          stored.sh_entsize});
   }
-  if (header.e_shoff != 0 && header.e_shnum != 0 && header.e_shoff >= bytes().size()) {
+  if (header.e_shoff != 0 && header.e_shnum != 0 && header.e_shoff >= own_bytes_.size()) {
     throw CorruptInput(fmt::format("the file is cut short: its sections are listed at byte {}", header.e_shoff));
   }
 }
@@ -203,7 +202,7 @@ std::vector<ElfSymbol> ElfFile::symbols(const Section& table) const {
   const Bytes names = table.link < sections_.size() && table.link != 0 ? stored_bytes(sections_[table.link]) : Bytes();
   std::vector<ElfSymbol> symbols;
   symbols.reserve(stored_bytes(table).size() / sizeof(Elf64_Sym));
-  for_each_entry(bytes(), table, ELF_T_SYM, [&](Elf_Data* data, int index) {
+  for_each_entry(*this, table, ELF_T_SYM, [&](Elf_Data* data, int index) {
     GElf_Sym stored;
     if (gelf_getsym(data, index, &stored) == nullptr) return false;
     if (is_relocatable() && stored.st_shndx < sections_.size())
@@ -225,7 +224,7 @@ std::vector<ElfSymbol> ElfFile::symbols(const Section& table) const {
 std::vector<Relocation> ElfFile::relocations(const Section& table) const {
   const bool has_addends = table.type == SHT_RELA;
   std::vector<Relocation> relocations;
-  for_each_entry(bytes(), table, has_addends ? ELF_T_RELA : ELF_T_REL, [&](Elf_Data* data, int index) {
+  for_each_entry(*this, table, has_addends ? ELF_T_RELA : ELF_T_REL, [&](Elf_Data* data, int index) {
     GElf_Rela stored{};
     GElf_Rel plain{};
     if (has_addends ? gelf_getrela(data, index, &stored) == nullptr : gelf_getrel(data, index, &plain) == nullptr)

@@ -67,10 +67,15 @@ const Segment* segment_holding(std::span<const Segment> segments, FileOffset off
 class ElfFile {
  public:
   /// Throws CorruptInput. The sections of a relocatable file get the addresses that they have in a kernel module.
-  ElfFile(std::shared_ptr<const Blob> content, std::string path);
+  /// `part`, if given, is where it lies in `content`, as in a zip file. Offsets still count from the start of
+  /// `content`.
+  ElfFile(std::shared_ptr<const Blob> content, std::string path, Bytes part = {});
 
   [[nodiscard]] const std::string& path() const { return path_; }
   [[nodiscard]] Bytes bytes() const { return content_->bytes(); }
+  /// Its own bytes, from its header on.
+  [[nodiscard]] Bytes own_bytes() const { return own_bytes_; }
+  [[nodiscard]] FileOffset start() const { return {static_cast<std::uint64_t>(own_bytes_.data() - bytes().data())}; }
   [[nodiscard]] std::endian order() const { return order_; }
   [[nodiscard]] unsigned word_size() const { return word_size_; }
   [[nodiscard]] std::uint16_t machine() const { return machine_; }
@@ -105,6 +110,7 @@ class ElfFile {
   [[nodiscard]] Blob transformed(const Section& section) const;
 
   std::shared_ptr<const Blob> content_;
+  Bytes own_bytes_;
   std::string path_;
   std::endian order_ = std::endian::little;
   unsigned word_size_ = 8;

@@ -4,6 +4,7 @@
 #include <libdeflate.h>
 
 #include "base/text.h"
+#include "elf/mapped_code.h"
 
 namespace perfsym::core {
 namespace {
@@ -40,17 +41,17 @@ void add_linked(std::vector<Candidate>& candidates, const FileFinder& finder, co
     candidates.emplace_back(fmt::format("{}/{}", folder, link));
 }
 
-void add_by_name(std::vector<Candidate>& candidates, const FileFinder& finder, const DebugOwner& owner) {
-  candidates.emplace_back(owner.binary.path() + ".debug");
-  for (const std::string& root : owner.roots) {
+void add_by_name(std::vector<Candidate>& candidates, const FileFinder& finder, const std::vector<std::string>& roots,
+                 const std::string& recorded_path) {
+  for (const std::string& root : roots) {
     for (const std::string& folder : finder.debug_folders(root)) {
-      candidates.emplace_back(folder + owner.recorded_path + ".debug");
-      candidates.emplace_back(folder + owner.recorded_path);
+      candidates.emplace_back(folder + recorded_path + ".debug");
+      candidates.emplace_back(folder + recorded_path);
     }
   }
   for (const std::string& folder : finder.options().debug_folders) {
-    candidates.emplace_back(fmt::format("{}/{}.debug", folder, base_name(owner.recorded_path)));
-    candidates.emplace_back(fmt::format("{}/{}", folder, base_name(owner.recorded_path)));
+    candidates.emplace_back(fmt::format("{}/{}.debug", folder, base_name(recorded_path)));
+    candidates.emplace_back(fmt::format("{}/{}", folder, base_name(recorded_path)));
   }
 }
 
@@ -71,7 +72,8 @@ const ElfFile* find_debug_file(FileFinder& finder, const DebugOwner& owner) {
   if (!link.name.empty()) add_linked(wish.candidates, finder, owner, link.name);
   finder.add_cached(wish.candidates, id, "debug");
   finder.add_cached(wish.candidates, id, "elf");
-  add_by_name(wish.candidates, finder, owner);
+  wish.candidates.emplace_back(binary.path() + ".debug");
+  add_by_name(wish.candidates, finder, owner.roots, owner.recorded_path);
   finder.add_download(wish.candidates, id, Debuginfod::Kind::debug_file, owner.image_name);
   wish.judge = [&](const FoundFile& /*found*/, const ElfFile* file, Attempt& attempt) {
     const auto adds = [&](std::string_view section) {
@@ -89,6 +91,23 @@ const ElfFile* find_debug_file(FileFinder& finder, const DebugOwner& owner) {
         fmt::format("{}: not used as a debug file: {}", search.main_refusal()->path, search.main_refusal()->detail));
   }
   return search.elf.get();
+}
+
+const ElfFile* find_orphaned_debug_file(FileFinder& finder, const FileIdentity& identity, const std::string& root) {
+  const BuildId& id = identity.build_id;
+  FileFinder::Wish wish{.request = {FileRole::debug, identity.path, id.hex(), identity.distinction()},
+                        .wanted_for = identity.path,
+                        .build_id = id,
+                        .candidates = {root + identity.path, root + identity.path + ".debug"}};
+  finder.add_by_build_id(wish.candidates, root, id, ".debug");
+  finder.add_cached(wish.candidates, id, "debug");
+  finder.add_cached(wish.candidates, id, "elf");
+  add_by_name(wish.candidates, finder, {root}, identity.path);
+  finder.add_download(wish.candidates, id, Debuginfod::Kind::debug_file, identity.path);
+  wish.judge = [](const FoundFile& /*found*/, const ElfFile* file, Attempt& attempt) {
+    if (has_code(*file)) attempt = {attempt.path, Reason::file_missing, "it is no separate debug file"};
+  };
+  return finder.find(wish).elf.get();
 }
 
 }  // namespace perfsym::core

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "files/file_finder.h"
+#include "files/file_identity.h"
 
 namespace perfsym::core {
 
@@ -14,5 +15,7 @@ struct DebugOwner {
 
 /// The file that has the DWARF of a binary: itself, a separate one, or null.
 const ElfFile* find_debug_file(FileFinder& finder, const DebugOwner& owner);
+/// The separate debug file of a binary that was not found, or null.
+const ElfFile* find_orphaned_debug_file(FileFinder& finder, const FileIdentity& identity, const std::string& root);
 
 }  // namespace perfsym::core

@@ -8,14 +8,20 @@
 #include "base/error.h"
 #include "base/input_stream.h"
 #include "base/limits.h"
+#include "files/zip.h"
 
 namespace perfsym::core {
 namespace {
 
-bool is_elf(FileRole role) { return role <= FileRole::module; }
+bool is_among(FileRole role, std::initializer_list<FileRole> roles) {
+  return std::ranges::find(roles, role) != roles.end();
+}
 /// Files in /proc and /sys claim sizes that they do not have.
-bool may_be_virtual(FileRole role) { return role >= FileRole::kallsyms && role <= FileRole::module_note; }
-bool may_be_compressed(FileRole role) { return role >= FileRole::vmlinux; }
+bool may_be_virtual(FileRole role) {
+  return is_among(role, {FileRole::kallsyms, FileRole::module_list, FileRole::module_note});
+}
+bool is_elf(FileRole role) { return !may_be_virtual(role) && !is_among(role, {FileRole::perf_map, FileRole::jitdump}); }
+bool may_be_compressed(FileRole role) { return !is_elf(role) || is_among(role, {FileRole::vmlinux, FileRole::module}); }
 
 std::string without_path(std::string_view message, const std::string& path) {
   if (message.starts_with(path + ": ")) message.remove_prefix(path.size() + 2);
@@ -71,17 +77,35 @@ std::vector<const Search*> FileFinder::searches() const {
   return finished;
 }
 
+void FileFinder::confine_to(std::map<FileRequest, FoundFile> files) {
+  has_identities_ = std::ranges::any_of(files, [](const auto& file) { return !file.first.identity.empty(); });
+  stored_ = std::move(files);
+}
+
+void FileFinder::check_unchanged() const {
+  if (options_.access != FileAccess::map) return;
+  for (const Search* search : searches()) {
+    const std::optional<FileStamp>& then = search->found.stamp;
+    const auto now = search->elf && then ? FileStamp::of(search->found.path) : std::nullopt;
+    if (now && now->is_same_file(*then) && !now->is_same_state(*then))
+      throw Error(search->found.path + ": it was overwritten while it was read, so its names may be of either build");
+  }
+}
+
 Search FileFinder::run(const Wish& wish) const {
   Search search;
   search.request = wish.request;
   search.wanted_for = wish.wanted_for;
   if (stored_) {
     const auto fetch = [&] {
-      const auto member = stored_->find(wish.request);
+      auto member = stored_->find(wish.request);
+      if (member == stored_->end() && !has_identities_)
+        member = stored_->find({wish.request.role, wish.request.name, wish.request.version});
       return member == stored_->end() ? std::nullopt : std::optional(member->second);
     };
     // It passed the further checks on the machine that made the archive.
-    try_candidate({.request = wish.request, .build_id = wish.build_id}, {"the archive", fetch}, search);
+    try_candidate({.request = wish.request, .build_id = wish.build_id, .choose_zip_member = wish.choose_zip_member},
+                  {"the archive", fetch}, search);
     return search;
   }
   for (const Candidate& candidate : wish.candidates) {
@@ -98,9 +122,13 @@ bool FileFinder::try_candidate(const Wish& wish, const Candidate& candidate, Sea
     std::optional<FoundFile> file = candidate.fetch ? candidate.fetch() : read_file(candidate.path, wish.request.role);
     if (!file) return false;
     if (!file->content) file = read_file(file->path, wish.request.role);
-    const auto elf = is_elf(wish.request.role) ? std::make_shared<const ElfFile>(file->content, file->path) : nullptr;
+    const Bytes bytes = file->content->bytes();
+    const Bytes member = wish.choose_zip_member && is_zip(bytes) ? wish.choose_zip_member(bytes) : Bytes();
+    const auto elf =
+        is_elf(wish.request.role) ? std::make_shared<const ElfFile>(file->content, file->path, member) : nullptr;
+    if (wish.compare_inode) wish.compare_inode(*file);
     attempt = {candidate.path, Reason::none, ""};
-    if (elf && !wish.build_id.empty() && !wish.build_id.denotes(elf->build_id())) {
+    if (elf && !file->is_proven && !wish.build_id.empty() && !wish.build_id.denotes(elf->build_id())) {
       attempt.refusal = Reason::build_id_mismatch;
       attempt.detail = fmt::format("its build id is {}, not {}",
                                    elf->build_id().empty() ? "missing" : elf->build_id().hex(), wish.build_id.hex());
@@ -128,13 +156,16 @@ FoundFile FileFinder::read_file(const std::string& path, FileRole role) const {
   std::array<std::byte, kCompressionMagicSize> start{};
   const bool is_plain = file.is_regular() && file.size() > 0 && file.read_at(0, start) > 0 &&
                         !(may_be_compressed(role) && detect_compression(start));
-  if (is_elf(role) && is_plain && !as_text(start).starts_with(ELFMAG)) throw CorruptInput("not an ELF file");
+  if (is_elf(role) && is_plain && !as_text(start).starts_with(ELFMAG) && !is_zip(start))
+    throw CorruptInput("not an ELF file");
   if (file.size() > limits::kBinary)
     throw CorruptInput(fmt::format("larger than the limit of {} GiB", limits::kBinary / limits::kGibibyte));
   if (is_plain && role != FileRole::module_note) {
     // A running JIT may rewrite its map, which would pull mapped pages away.
-    return {path, std::make_shared<const Blob>(
-                      Blob::of_file(file, role == FileRole::perf_map ? FileAccess::read : options_.access))};
+    const FileStamp stamp = file.stamp();
+    Blob content = Blob::of_file(file, role == FileRole::perf_map ? FileAccess::read : options_.access);
+    if (is_elf(role) && !stamp.is_same_state(file.stamp())) throw Error("it was written to while it was read");
+    return {path, std::make_shared<const Blob>(std::move(content)), stamp};
   }
   if (file.size() == 0 && !may_be_virtual(role)) throw CorruptInput("the file is empty");
   return {path, std::make_shared<const Blob>(

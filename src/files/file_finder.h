@@ -31,13 +31,17 @@ struct FileRequest {
   friend auto operator<=>(const FileRequest&, const FileRequest&) = default;
 
   FileRole role = FileRole::binary;
-  std::string name;     ///< What the recording or the referring file calls it.
-  std::string version;  ///< Tells files of one name apart: the build id where there is one.
+  std::string name;      ///< What the recording or the referring file calls it.
+  std::string version;   ///< Tells files of one name apart: the build id where there is one.
+  std::string identity;  ///< Of a binary: what tells its files apart beyond that. Empty in the archives of release 1.
 };
 
 struct FoundFile {
   std::string path;
   std::shared_ptr<const Blob> content;
+  std::optional<FileStamp> stamp;  ///< As it was opened; none if it is not from this machine's disk.
+  bool has_recorded_inode = false;
+  bool is_proven = false;  ///< That inode decides, since there is no build id, or only a doubtful one.
 };
 
 struct Candidate {
@@ -52,7 +56,7 @@ struct Candidate {
 struct Attempt {
   std::string path;
   Reason refusal = Reason::none;
-  std::string detail;
+  std::string detail;  ///< For a file that is used: why it may still be the wrong one, if there is cause.
 };
 
 /// Each place that was tried for a file, and what came of it.
@@ -78,17 +82,22 @@ class FileFinder {
     std::vector<Candidate> candidates;
     /// Further checks: they fill in a refusal.
     std::function<void(const FoundFile&, const ElfFile*, Attempt&)> judge;
+    std::function<void(FoundFile&)> compare_inode;  ///< A file that it proves may have any build id.
+    std::function<Bytes(Bytes)> choose_zip_member;
   };
 
   FileFinder(SearchOptions options, Diagnostics& diagnostics);
 
   /// From now on these are the only files there are.
-  void confine_to(std::map<FileRequest, FoundFile> files) { stored_ = std::move(files); }
+  void confine_to(std::map<FileRequest, FoundFile> files);
   [[nodiscard]] bool is_confined() const { return stored_.has_value(); }
 
   const Search& find(const Wish& wish);
   /// Those that have finished, in the order of their requests.
   [[nodiscard]] std::vector<const Search*> searches() const;
+
+  /// Throws Error if a mapped file has been written to, since what was read of it may then be of either content.
+  void check_unchanged() const;
 
   [[nodiscard]] const SearchOptions& options() const { return options_; }
   /// That of perf's build-id cache, or empty.
@@ -113,6 +122,7 @@ class FileFinder {
   std::string cache_;
   Debuginfod debuginfod_;
   std::optional<std::map<FileRequest, FoundFile>> stored_;
+  bool has_identities_ = false;
   mutable std::mutex mutex_;
   std::map<FileRequest, Lazy<Search>> searches_;
 };

@@ -13,6 +13,7 @@ std::pair<std::string_view, std::string_view> texts_of(Reason reason) {
     case Reason::file_missing: return {"file-missing", "the mapped file was not found"};
     case Reason::file_unreadable: return {"file-unreadable", "the mapped file cannot be read as ELF"};
     case Reason::build_id_mismatch: return {"build-id-mismatch", "the file is not the build that was recorded"};
+    case Reason::file_mismatch: return {"file-mismatch", "the file at that path is not the one that was mapped"};
     case Reason::outside_segments: return {"outside-segments", "no loadable segment holds that part of the file"};
     case Reason::no_symbol: return {"no-symbol", "no symbol covers the address"};
     case Reason::no_jit_symbols: return {"no-jit-symbols", "no perf map or jitdump names this generated code"};

@@ -13,6 +13,7 @@ enum class Reason : std::uint8_t {
   file_missing,
   file_unreadable,
   build_id_mismatch,
+  file_mismatch,
   outside_segments,
   no_symbol,
   no_jit_symbols,

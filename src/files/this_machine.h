@@ -13,18 +13,27 @@ namespace perfsym::core {
 struct RecordedSystem {
   /// Whether the host name and the kernel's release are those of this machine.
   [[nodiscard]] bool looks_like_this_machine() const;
+  [[nodiscard]] bool is_other_machine() const { return !hostname.empty() && !looks_like_this_machine(); }
+  /// Whether a process that started after the recording has this pid.
+  [[nodiscard]] bool is_pid_reused(std::int32_t pid) const;
   /// Whether `pid` is still the process that was recorded.
   [[nodiscard]] bool still_runs(std::int32_t pid) const;
 
   std::string hostname;
   std::string os_release;
   std::string architecture;
-  std::int64_t finished = 0;  ///< In seconds since 1970; 0 if it is still going on.
+  std::int64_t finished = 0;  ///< In nanoseconds since 1970; 0 if that is unknown, or still to come.
 };
 
 BuildId running_kernel_build_id();
 /// Empty if there is none.
 Blob running_vdso();
+BuildId running_vdso_build_id();
+/// Whether a live process sees other files than this one does.
+bool has_own_root(std::int32_t pid);
+/// A path in /proc that leads to a file which a live process has mapped, though it may have no name left. `inode` may
+/// be 0.
+std::optional<std::string> path_through_process(std::int32_t pid, std::string_view path, std::uint64_t inode);
 /// The pid that a live process sees as its own.
 std::int32_t pid_in_own_namespace(std::int32_t pid);
 

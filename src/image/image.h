@@ -6,6 +6,7 @@
 
 #include "elf/elf_file.h"
 #include "elf/symbol_table.h"
+#include "files/file_identity.h"
 #include "files/reason.h"
 
 namespace perfsym::core {
@@ -41,7 +42,10 @@ class Image {
   /// Dense, and in the order in which the recording mentions images.
   [[nodiscard]] std::uint32_t id() const { return id_; }
   [[nodiscard]] Kind kind() const { return kind_; }
-  [[nodiscard]] bool is_in_kernel() const { return kind_ >= Kind::kernel; }
+  [[nodiscard]] bool is_in_kernel() const {
+    return kind_ == Kind::kernel || kind_ == Kind::module || kind_ == Kind::kernel_generated;
+  }
+  [[nodiscard]] bool is_vdso() const { return name_ == kVdsoPath; }
   /// As perf prints it.
   [[nodiscard]] std::string_view name() const { return name_; }
 
@@ -51,8 +55,13 @@ class Image {
   }
   [[nodiscard]] virtual const Symbol* symbol_at(ElfAddress /*address*/) const { return nullptr; }
   [[nodiscard]] virtual std::span<const Symbol> symbols() const { return {}; }
-  /// Why nothing at all is known of this image, or `none`.
+  /// Why it has no file or no symbols, or `none`.
   [[nodiscard]] virtual Reason failure() const { return Reason::none; }
+
+  /// Why its names may be those of another file, or "". It opens no file.
+  [[nodiscard]] virtual std::string doubt() const { return {}; }
+  /// How it was inferred that this code lies where it is mapped, or "" if that was recorded. It ends in a NUL.
+  [[nodiscard]] virtual std::string_view inference() const { return {}; }
 
   /// The recorded one, or else that of the file.
   [[nodiscard]] virtual BuildId build_id() const { return {}; }

@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "image/copied_text.h"
 #include "image/jit/perf_map.h"
 #include "image/kernel/kernel_images.h"
 
@@ -19,28 +20,49 @@ const Image& ImageCatalog::find_or_add(const std::string& key, const MakeImage& 
   return *(by_key_[key] = &add(make()));
 }
 
-const Image& ImageCatalog::file(FileIdentity identity, const MakeImage& make_fallback) {
+ElfImage& ImageCatalog::file(FileIdentity identity, const MakeImage& make_fallback) {
   constexpr std::string_view kDeleted = " (deleted)";
   if (identity.path.ends_with(kDeleted)) identity.path.resize(identity.path.size() - kDeleted.size());
-  std::string key = identity.build_id.empty()
-                        ? fmt::format("inode {} {} {}", identity.device, identity.inode, identity.is_32_bit_vdso)
-                        : "id " + std::string(as_text(identity.build_id.bytes()));
-  key.append(1, '\0').append(identity.path).append(1, '\0').append(identity.guest_root.value_or("host"));
-  return find_or_add(key, [&] {
-    auto image = std::make_unique<ElfImage>(keep(identity.path), identity, finder_, system_,
-                                            make_fallback ? make_fallback() : nullptr);
-    if (identity.build_id.empty()) without_build_id_.emplace(identity.path, image.get());
-    return image;
-  });
+  const std::string build =
+      fmt::format("{}{}{} {}", identity.path, '\0', identity.build_id.hex(), identity.system.machine);
+  ElfImage*& known = files_[build + identity.distinction()];
+  if (known != nullptr) return *known;
+  auto image = std::make_unique<ElfImage>(keep(identity.path), identity, finder_, system_,
+                                          make_fallback ? make_fallback() : nullptr);
+  ElfImage& added = *(known = image.get());
+  add(std::move(image));
+  if (identity.build_id.empty()) {
+    without_build_id_.emplace(identity.path, &added);
+  } else if (identity.inode.number != 0) {
+    if (const auto [first, is_new] = first_with_header_id_.try_emplace(build, &added); !is_new) {
+      first->second->share_build_id();
+      added.share_build_id();
+    }
+  }
+  return added;
+}
+
+const Image& ImageCatalog::copy_of_text(const Image& original) {
+  return find_or_add(fmt::format("copy {}", original.id()), [&] { return std::make_unique<CopiedText>(original); });
+}
+
+std::set<std::string> ImageCatalog::doubts() const {
+  std::set<std::string> lines;
+  for (const auto& [key, image] : files_) {
+    if (const std::string doubt = image->doubt(); !doubt.empty())
+      lines.insert(fmt::format("{}: its names may be wrong: {}; record with --buildid-mmap", image->name(), doubt));
+  }
+  return lines;
 }
 
 const Image& ImageCatalog::data(std::string_view name) {
   return find_or_add("data " + std::string(name), [&] { return std::make_unique<DataImage>(keep(name)); });
 }
 
-const Image& ImageCatalog::anonymous_code(std::int32_t pid) {
+const Image& ImageCatalog::anonymous_code(const FileSystem& system, std::int32_t pid) {
   const std::string name = fmt::format("/tmp/perf-{}.map", pid);
-  return find_or_add(name, [&] { return std::make_unique<PerfMapImage>(keep(name), pid, finder_, system_); });
+  return find_or_add(name + std::to_string(system.machine),
+                     [&] { return std::make_unique<PerfMapImage>(keep(name), system, pid, finder_, system_); });
 }
 
 const Image& ImageCatalog::module(std::string_view path, const BuildId& id, const KernelSources& kernel) {

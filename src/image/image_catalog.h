@@ -1,6 +1,7 @@
 #pragma once
 
 #include <deque>
+#include <set>
 
 #include "base/hash_map.h"
 #include "image/elf_image.h"
@@ -21,9 +22,10 @@ class ImageCatalog {
   std::string_view keep(std::string_view text) { return names_.intern(text); }
 
   /// `make_fallback`, if given, makes what answers when the file is not found.
-  const Image& file(FileIdentity identity, const MakeImage& make_fallback = {});
+  ElfImage& file(FileIdentity identity, const MakeImage& make_fallback = {});
   const Image& data(std::string_view name);
-  const Image& anonymous_code(std::int32_t pid);
+  const Image& anonymous_code(const FileSystem& system, std::int32_t pid);
+  const Image& copy_of_text(const Image& original);
   const Image& module(std::string_view path, const BuildId& id, const KernelSources& kernel);
   const KernelSources& add_kernel(KernelIdentity identity) {
     return kernels_.emplace_back(std::move(identity), finder_, system_);
@@ -36,7 +38,8 @@ class ImageCatalog {
   /// Applies to the files at `path` that were mapped without one.
   void expect_build_id(const std::string& path, const BuildId& id);
 
-  [[nodiscard]] std::span<const std::unique_ptr<Image>> all() const { return images_; }
+  /// One line for each file that was used, though it may not be the one that ran.
+  [[nodiscard]] std::set<std::string> doubts() const;
 
  private:
   const Image& find_or_add(const std::string& key, const MakeImage& make);
@@ -48,7 +51,9 @@ class ImageCatalog {
   std::map<std::string, std::optional<Jitdump>> jitdumps_;
   std::vector<std::unique_ptr<Image>> images_;
   HashMap<std::string, const Image*> by_key_;
+  HashMap<std::string, ElfImage*> files_;
   std::multimap<std::string, ElfImage*> without_build_id_;
+  HashMap<std::string, ElfImage*> first_with_header_id_;  ///< By path and id.
 };
 
 }  // namespace perfsym::core

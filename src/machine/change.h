@@ -3,11 +3,11 @@
 #include <functional>
 
 #include "address_space/address_space.h"
+#include "files/file_identity.h"
 
 namespace perfsym::core {
 
 inline constexpr std::int32_t kKernelPid = -1;
-inline constexpr std::int32_t kHostMachine = -1;
 
 /// One step in the history of an address space.
 struct Change {

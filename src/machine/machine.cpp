@@ -1,6 +1,7 @@
 #include "machine/machine.h"
 
 #include <fmt/format.h>
+#include <sys/mman.h>
 
 #include "base/text.h"
 
@@ -46,6 +47,31 @@ Change Machine::change_of(const Process& process, Change::Kind kind, std::uint64
   }
 }
 
+void Machine::map(Process& process, const Mapping& mapping, std::uint64_t time) {
+  const auto apply = [&](const Mapping& piece) {
+    Change change = change_of(process, Change::Kind::mmap, time);
+    change.mapping = piece;
+    context_.changes.apply(change, process.space);
+  };
+  // Mappings from before the recording are listed by address, and then the first need not be the program.
+  if (process.awaits_program && mapping.image->kind() == Image::Kind::file) {
+    process.program = mapping.image;
+    process.awaits_program = false;
+  }
+  if (mapping.image == process.program && (mapping.protection & PROT_EXEC) != 0) process.text.insert(mapping);
+  if (mapping.image->kind() != Image::Kind::generated) return apply(mapping);
+  RuntimeAddress done = mapping.start;
+  for (const Mapping& text : process.text.overlapping(mapping.start, mapping.end)) {
+    if (done < text.start) apply(mapping.part(done, text.start));
+    Mapping copy = mapping.part(text.start, text.end);
+    copy.image = &context_.catalog.copy_of_text(*text.image);
+    copy.offset = text.offset_of(copy.start);
+    apply(copy);
+    done = copy.end;
+  }
+  if (done < mapping.end || done == mapping.start) apply(mapping.part(done, mapping.end));
+}
+
 void Machine::on_mmap(const MmapRecord& mmap, std::uint64_t time) {
   if (is_kernel(mmap.mode)) {
     kernel_.on_mmap(mmap, time);
@@ -53,15 +79,13 @@ void Machine::on_mmap(const MmapRecord& mmap, std::uint64_t time) {
   }
   Process& owner = *thread(mmap.pid, mmap.tid).process;
   play_jitdumps(owner, time);
-  Change change = change_of(owner, Change::Kind::mmap, time);
-  change.mapping =
-      context_.files.user_mapping(mmap, id_ == kHostMachine ? std::nullopt : std::optional(kernel_.root()));
-  context_.changes.apply(change, owner.space);
+  const Mapping mapping = context_.files.user_mapping(mmap, files_);
+  map(owner, mapping, time);
   if (!JitFeed::is_announcement(mmap)) return;
   const Jitdump* dump = context_.catalog.jitdump(mmap.path, mmap.pid, std::string(folder_of(context_.recording_path)));
   const auto plays_it = [&](const JitFeed& feed) { return &feed.dump() == dump; };
   if (dump != nullptr && std::ranges::none_of(owner.jit_feeds, plays_it))
-    owner.jit_feeds.emplace_back(context_, *dump, change.mapping.path);
+    owner.jit_feeds.emplace_back(context_, *dump, mapping.path);
 }
 
 void Machine::on_comm(const CommRecord& comm, std::uint64_t time) {
@@ -74,6 +98,8 @@ void Machine::on_comm(const CommRecord& comm, std::uint64_t time) {
   // The thread that calls exec takes over the id of the leader, whose exit has just been recorded.
   named.serial = ++threads_started_;
   owner.jit_feeds.clear();
+  owner.awaits_program = true;
+  owner.text = {};
   context_.changes.apply(change_of(owner, Change::Kind::exec, time), owner.space);
 }
 
@@ -89,7 +115,8 @@ void Machine::on_fork(const TaskRecord& fork, std::uint64_t time) {
   const Thread parent = thread(fork.parent_pid, fork.parent_tid);
   if (fork.pid == fork.tid && fork.pid != fork.parent_pid) {
     play_jitdumps(*parent.process, time);
-    auto child = std::make_shared<Process>(Process{.pid = fork.pid, .comm = parent.comm});
+    auto child = std::make_shared<Process>(Process{
+        .pid = fork.pid, .comm = parent.comm, .program = parent.process->program, .text = parent.process->text});
     Change change = change_of(*child, Change::Kind::fork, time);
     change.parent_pid = fork.parent_pid;
     context_.changes.apply(change, child->space, parent.process->space);

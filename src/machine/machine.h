@@ -34,7 +34,8 @@ using ViewRef = std::shared_ptr<const ThreadView>;
 /// The threads, processes and kernel of a host or of one guest.
 class Machine {
  public:
-  Machine(ReplayContext& context, std::int32_t id) : context_(context), id_(id), kernel_(context, id) {}
+  Machine(ReplayContext& context, std::int32_t id)
+      : context_(context), id_(id), kernel_(context, id), files_{id, id == kHostMachine ? "" : kernel_.root()} {}
 
   void on_mmap(const MmapRecord& mmap, std::uint64_t time);
   void on_comm(const CommRecord& comm, std::uint64_t time);
@@ -54,6 +55,9 @@ class Machine {
     std::int32_t pid = 0;
     std::string_view comm;
     AddressSpace space;
+    bool awaits_program = false;
+    const Image* program = nullptr;  ///< The first file that it mapped after its exec.
+    MappingTree text;                ///< The executable mappings of that.
     std::vector<JitFeed> jit_feeds;
     std::size_t threads = 0;
   };
@@ -70,11 +74,13 @@ class Machine {
   void leave_process(Thread& thread);
   const std::shared_ptr<Process>& process(std::int32_t pid);
   [[nodiscard]] Change change_of(const Process& process, Change::Kind kind, std::uint64_t time) const;
+  void map(Process& process, const Mapping& mapping, std::uint64_t time);
   void play_jitdumps(Process& process, std::uint64_t time);
 
   ReplayContext& context_;
   std::int32_t id_;
   KernelSpace kernel_;
+  FileSystem files_;
   HashMap<std::int32_t, Thread> threads_;
   HashMap<std::int32_t, std::shared_ptr<Process>> processes_;
   std::deque<std::pair<std::int32_t, std::uint64_t>> exited_;

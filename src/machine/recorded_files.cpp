@@ -14,7 +14,18 @@ bool is_anonymous(const MmapRecord& mmap) {
   // .NET maps its code from a memfd twice, once to write and once to run.
   return path.empty() || path == "//anon" || path == "[heap]" || path.starts_with("[stack") ||
          path.starts_with("[anon") || path.starts_with("/dev/zero") || path.starts_with("/anon_hugepage") ||
-         path.starts_with("/SYSV") || path.starts_with("/memfd:doublemapper");
+         path.starts_with("/SYSV") || path.starts_with("/memfd:doublemapper") ||
+         path.find("/libhugetlbfs.tmp.") != std::string_view::npos;
+}
+
+/// Each mapping of such a file may be of another library.
+bool names_zip(std::string_view path) {
+  return std::ranges::any_of(std::array{".apk", ".zip", ".jar", ".apex", ".whl", ".pyz"},
+                             [&](std::string_view ending) { return path.ends_with(ending); });
+}
+
+Inode inode_of(const MmapRecord& mmap) {
+  return {makedev(mmap.device_major, mmap.device_minor), mmap.inode, static_cast<std::uint32_t>(mmap.inode_generation)};
 }
 
 }  // namespace
@@ -65,42 +76,62 @@ BuildId RecordedFiles::module_build_id(std::int32_t machine, std::string_view pa
   return found == kernel_ids_.end() ? BuildId() : found->second;
 }
 
-FileIdentity RecordedFiles::identify(const MmapRecord& mmap, const std::optional<std::string>& guest_root) const {
+FileIdentity RecordedFiles::identify(const MmapRecord& mmap, const FileSystem& system) {
   FileIdentity identity{.path = std::string(mmap.path),
+                        .system = system,
                         .build_id = mmap.build_id,
-                        .device = makedev(mmap.device_major, mmap.device_minor),
-                        .inode = mmap.inode,
-                        .is_32_bit_vdso = mmap.path == "[vdso]" && mmap.start <= UINT32_MAX &&
+                        .inode = inode_of(mmap),
+                        .is_32_bit_vdso = mmap.path == kVdsoPath && mmap.start <= UINT32_MAX &&
                                           metadata_.architecture.find("64") != std::string::npos,
-                        .pid = mmap.pid,
-                        .guest_root = guest_root};
-  const auto listed = user_ids_.find({guest_root.has_value(), identity.is_32_bit_vdso ? "[vdso32]" : identity.path});
+                        .offset_in_zip = names_zip(mmap.path) ? std::optional(FileOffset{mmap.offset}) : std::nullopt,
+                        .is_recorded = true,
+                        .pid = mmap.pid};
+  // The mappings that were there before the recording have no generation.
+  if (const Inode& inode = identity.inode; inode.generation != 0)
+    identity.is_inode_reused =
+        first_generations_.try_emplace({inode.device, inode.number}, inode.generation).first->second !=
+        inode.generation;
+  const auto listed = user_ids_.find({system.is_guest(), identity.is_32_bit_vdso ? "[vdso32]" : identity.path});
   if (identity.build_id.empty() && listed != user_ids_.end()) {
-    identity.needs_same_inode = listed->second.size() > 1;
-    if (!identity.needs_same_inode) identity.build_id = listed->second.front();
+    identity.path_held_several_builds = listed->second.size() > 1;
+    if (!identity.path_held_several_builds) identity.build_id = listed->second.front();
   }
   return identity;
 }
 
-Mapping RecordedFiles::user_mapping(const MmapRecord& mmap, const std::optional<std::string>& guest_root) {
+bool RecordedFiles::set_fileless_image(const MmapRecord& mmap, const FileSystem& system, Mapping& mapping) {
+  if (mmap.path == kVdsoPath) mapping.offset = {0};
+  if (!is_anonymous(mmap) && (!mmap.path.starts_with('[') || mmap.path == kVdsoPath)) return false;
+  const bool is_code = (mmap.protection & PROT_EXEC) != 0 && is_anonymous(mmap);
+  mapping.image = is_code ? &catalog_.anonymous_code(system, mmap.pid) : &catalog_.data(mmap.path);
+  mapping.offset = {mmap.start};
+  return true;
+}
+
+Mapping RecordedFiles::user_mapping(const MmapRecord& mmap, const FileSystem& system) {
   Mapping mapping = plain_mapping(mmap, catalog_);
-  const bool is_special = mmap.path.starts_with('[') && mmap.path != "[vdso]";
-  if (is_anonymous(mmap) || is_special) {
-    const bool is_code = (mmap.protection & PROT_EXEC) != 0 && is_anonymous(mmap);
-    mapping.image = is_code ? &catalog_.anonymous_code(mmap.pid) : &catalog_.data(mmap.path);
-    mapping.offset = {mmap.start};
-    return mapping;
-  }
-  if (mmap.path == "[vdso]") mapping.offset = {0};
+  if (set_fileless_image(mmap, system, mapping)) return mapping;
   // A build maps the same few files tens of thousands of times.
-  const FileKey key{mmap.device_major, mmap.device_minor, mmap.inode, mmap.start <= UINT32_MAX};
   LastImage& last = last_images_[mapping.path.data()];
-  if (last.image == nullptr || last.key != key || last.build_id != mmap.build_id || last.guest_root != guest_root) {
-    last = {key, mmap.build_id, guest_root, &catalog_.file(identify(mmap, guest_root), [&] {
-              return embedded_image(Image::Kind::file, mapping.path, mmap);
-            })};
-  }
+  const std::tuple key(inode_of(mmap), mmap.build_id, system.machine, mmap.start <= UINT32_MAX);
+  if (last.image == nullptr || last.key != key || names_zip(mmap.path))
+    last = {key, &catalog_.file(identify(mmap, system),
+                                [&] { return embedded_image(Image::Kind::file, mapping.path, mmap); })};
+  if ((mmap.protection & PROT_EXEC) != 0 && !std::exchange(last.knows_code, true))
+    last.image->expect_code({mapping.offset, mmap.length});
   mapping.image = last.image;
+  return mapping;
+}
+
+Mapping RecordedFiles::present_mapping(const MmapRecord& mmap) {
+  Mapping mapping = plain_mapping(mmap, catalog_);
+  if (set_fileless_image(mmap, {}, mapping)) return mapping;
+  FileIdentity identity = identify(mmap, {});
+  identity.is_recorded = false;
+  identity.stamp = FileStamp::of(catalog_.finder().options().symfs + identity.path);
+  ElfImage& image = catalog_.file(identity);
+  image.expect_code({mapping.offset, mmap.length});
+  mapping.image = &image;
   return mapping;
 }
 

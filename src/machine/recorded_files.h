@@ -16,8 +16,9 @@ class RecordedFiles {
 
   void add_build_id(const RecordedBuildId& entry);
 
-  /// `guest_root` is set for the processes of a guest.
-  Mapping user_mapping(const MmapRecord& mmap, const std::optional<std::string>& guest_root);
+  Mapping user_mapping(const MmapRecord& mmap, const FileSystem& system);
+  /// For a mapping that a program reports as it happens. It is of the file that now lies at its path.
+  Mapping present_mapping(const MmapRecord& mmap);
 
   [[nodiscard]] BuildId kernel_build_id(std::int32_t machine) const;
   [[nodiscard]] BuildId module_build_id(std::int32_t machine, std::string_view path) const;
@@ -25,22 +26,22 @@ class RecordedFiles {
   std::unique_ptr<Image> embedded_image(Image::Kind kind, std::string_view name, const MmapRecord& mmap);
 
  private:
-  /// The device, the inode, and whether it is mapped within the first 4 GiB.
-  using FileKey = std::tuple<std::uint32_t, std::uint32_t, std::uint64_t, bool>;
   struct LastImage {
-    FileKey key;
-    BuildId build_id;
-    std::optional<std::string> guest_root;
-    const Image* image = nullptr;
+    std::tuple<Inode, BuildId, std::int32_t, bool> key;  ///< With the machine, and whether it is in the first 4 GiB.
+    ElfImage* image = nullptr;
+    bool knows_code = false;
   };
 
-  [[nodiscard]] FileIdentity identify(const MmapRecord& mmap, const std::optional<std::string>& guest_root) const;
+  /// Sets the image of a mapping that is of no file, and says whether it is one.
+  bool set_fileless_image(const MmapRecord& mmap, const FileSystem& system, Mapping& mapping);
+  FileIdentity identify(const MmapRecord& mmap, const FileSystem& system);
 
   const Metadata& metadata_;
   ImageCatalog& catalog_;
-  HashMap<const char*, LastImage> last_images_;                            ///< By path.
-  std::map<std::pair<bool, std::string>, std::vector<BuildId>> user_ids_;  ///< By guest or host, and path.
-  std::map<std::pair<std::int32_t, std::string>, BuildId> kernel_ids_;     ///< By machine and module; "" is the kernel.
+  HashMap<const char*, LastImage> last_images_;                                        ///< By path.
+  HashMap<std::pair<std::uint64_t, std::uint64_t>, std::uint32_t> first_generations_;  ///< By device and inode.
+  std::map<std::pair<bool, std::string>, std::vector<BuildId>> user_ids_;              ///< By guest or host, and path.
+  std::map<std::pair<std::int32_t, std::string>, BuildId> kernel_ids_;  ///< By machine and module; "" is the kernel.
   std::map<std::string_view, std::pair<const EmbeddedFile*, std::shared_ptr<const SymbolTable>>> embedded_;
 };
 

@@ -37,8 +37,9 @@ Row key_cells(const Share& share, Grouping grouping) {
 
 JsonObject key_json(const Share& share, Grouping grouping) {
   JsonObject json;
-  if (grouping <= Grouping::line) json.text("sym", share.name).flag("inlined", share.is_only_inlined);
-  if (grouping <= Grouping::binary) json.text_or_null("dso", share.binary);
+  if (grouping == Grouping::function || grouping == Grouping::line)
+    json.text("sym", share.name).flag("inlined", share.is_only_inlined);
+  if (!is_by_task(grouping)) json.text_or_null("dso", share.binary);
   if (grouping == Grouping::line || grouping == Grouping::file) json.text_or_null("file", share.file);
   if (grouping == Grouping::line) json.number_or_null("line", share.line);
   if (share.pid) json.text("comm", share.name).number("pid", *share.pid);

@@ -96,7 +96,7 @@ Ranking rank_tasks(const Profile& profile, const Event* event, bool is_by_thread
 }  // namespace
 
 Ranking rank(const Profile& profile, const Event* event, Grouping grouping, bool ignores_binaries) {
-  if (grouping >= Grouping::thread) return rank_tasks(profile, event, grouping == Grouping::thread);
+  if (is_by_task(grouping)) return rank_tasks(profile, event, grouping == Grouping::thread);
   Ledger ledger(profile, grouping, ignores_binaries);
   std::vector<std::uint32_t> shares;
   profile.for_each_stack([&](const Profile::Root& root, std::span<const std::uint32_t> places, const Cost& cost) {

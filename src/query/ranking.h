@@ -10,6 +10,8 @@ namespace perfsym::core {
 
 enum class Grouping : std::uint8_t { function, line, file, binary, thread, process };
 
+constexpr bool is_by_task(Grouping grouping) { return grouping == Grouping::thread || grouping == Grouping::process; }
+
 /// What the samples of one group cost. Keys that the grouping does not use are empty.
 struct Share {
   std::string name;  ///< Of the function, the thread or the process.

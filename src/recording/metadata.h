@@ -62,7 +62,7 @@ struct Metadata {
   bool is_directory = false;
   std::uint64_t data_offset = 0;
   std::uint64_t data_size = 0;
-  std::int64_t modified = 0;  ///< The file's time, in seconds since 1970.
+  std::int64_t modified = 0;  ///< The file's time, in nanoseconds since 1970.
 
   EventTable events;
   std::vector<RecordedBuildId> build_ids;

@@ -49,7 +49,7 @@ void Recording::open_parts(FileAccess access) {
   } catch (const CorruptInput& error) {
     throw Error(name() + ": corrupt at byte 0: " + error.what());
   }
-  if (!files_.stream) metadata_.modified = files_.file.modified();
+  if (!files_.stream) metadata_.modified = files_.file.stamp().modified;
   if (files_.stream && metadata_.is_pipe) {
     files_.stream->read(start);
     const auto read = [this](std::span<std::byte> buffer) { return files_.stream->read_some(buffer); };

@@ -40,6 +40,7 @@ std::vector<std::string> Session::warnings() const {
   std::vector<std::string> lines;
   for (const std::string& line : recording_->damage().warnings()) lines.push_back(recording_->name() + ": " + line);
   for (std::string& line : code_->diagnostics.warnings()) lines.push_back(std::move(line));
+  std::ranges::copy(code_->catalog.doubts(), std::back_inserter(lines));
   return lines;
 }
 

@@ -90,7 +90,9 @@ const ElfFile* CompanionFiles::find_package() const {
   const std::string name = std::string(image_.name()) + ".dwp";
   FileFinder::Wish wish{.request = {FileRole::package, name, debug_file_.build_id().hex()},
                         .wanted_for = image_.name()};
-  wish.candidates = {image_.root() + name, image_.binary()->path() + ".dwp", debug_file_.path() + ".dwp"};
+  wish.candidates = {image_.root() + name,
+                     (image_.binary() == nullptr ? debug_file_ : *image_.binary()).path() + ".dwp",
+                     debug_file_.path() + ".dwp"};
   for (const std::string& folder : finder_.debug_folders(image_.root())) {
     wish.candidates.emplace_back(folder + name);
     wish.candidates.emplace_back(fmt::format("{}/{}", folder, base_name(name)));

@@ -15,6 +15,7 @@ StackEnd stack_end_for(Reason reason) {
     case Reason::file_missing: return StackEnd::file_missing;
     case Reason::file_unreadable: return StackEnd::file_unreadable;
     case Reason::build_id_mismatch: return StackEnd::build_id_mismatch;
+    case Reason::file_mismatch: return StackEnd::file_mismatch;
     default: return StackEnd::no_unwind_rule;
   }
 }
@@ -31,7 +32,7 @@ FrameRow row_at_entry(const Architecture& architecture, unsigned pushed) {
 
 FrameTable debug_frame_table(const Image& image) {
   const ElfFile* file = image.binary();
-  if (file != nullptr && file->section(".debug_frame") == nullptr) file = image.debug_file();
+  if (file == nullptr || file->section(".debug_frame") == nullptr) file = image.debug_file();
   try {
     if (file != nullptr)
       return {image,
@@ -59,7 +60,7 @@ std::optional<RuleBook::Found> RuleBook::find_in_tables(const Image& image, ElfA
   const auto read_eh_frame = [&] { return FrameTable(image, image.exception_frames(), FrameTable::Format::eh_frame); };
   if (const auto entry = tables.eh_frame.get(read_eh_frame).find(address))
     return Found{row_at(*entry, address), ".eh_frame"};
-  if (image.binary() == nullptr || plt_section_at(*image.binary(), address) != nullptr) return std::nullopt;
+  if (image.binary() != nullptr && plt_section_at(*image.binary(), address) != nullptr) return std::nullopt;
   if (const auto entry = tables.debug_frame.get([&] { return debug_frame_table(image); }).find(address)) {
     return Found{row_at(*entry, address), ".debug_frame"};
   }
@@ -117,13 +118,15 @@ UnwindRule RuleBook::derive(const Location& location, std::string* explanation) 
   try {
     if (architecture != nullptr) {
       // Where the vdso has rules for its trampoline, they restore too little to go on from the interrupted code.
-      const bool may_be_trampoline = architecture->signal_context_offset && image.name() == "[vdso]";
+      const bool may_be_trampoline = architecture->signal_context_offset && image.is_vdso();
       if (may_be_trampoline &&
           (is_signal_trampoline(location) || is_signal_trampoline({&image, location.offset - 4}))) {
         return explained({.kind = UnwindRule::Kind::signal_context, .is_signal_frame = true},
                          "a signal frame: all registers are on the stack");
       }
       auto found = find_in_tables(image, *address);
+      if (!found && image.kind() == Image::Kind::file && image.failure() != Reason::none)
+        return explained(UnwindRule::stopping(stack_end_for(image.failure())), "none: only the debug file was found");
       if (!found && is_entry_code(image, *address))
         return explained(UnwindRule::stopping(StackEnd::complete), "the program's entry point, which has no caller");
       if (!found) found = infer(image, *address, *architecture);

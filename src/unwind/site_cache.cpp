@@ -21,7 +21,7 @@ namespace perfsym::core {
   const Location& location = locations_.at(space, address, is_kernel);
   const UnwindRule& rule = rules_.rule(location);
   // Reading code brings its pages into memory, so that is done only where the byte before is no ordinary function.
-  const bool is_ordinary = rule.kind == UnwindRule::Kind::offsets && location.image->name() != "[vdso]";
+  const bool is_ordinary = rule.kind == UnwindRule::Kind::offsets && !location.image->is_vdso();
   if (is_return_address && !is_kernel && !is_ordinary && location.image != nullptr) {
     const Location& exact = locations_.at(location.image, location.offset + 1);
     if (RuleBook::is_signal_trampoline(exact))

@@ -21,6 +21,7 @@ std::pair<std::string_view, std::string_view> texts_of(StackEnd end) {
     case StackEnd::file_missing: return as_for(Reason::file_missing);
     case StackEnd::file_unreadable: return as_for(Reason::file_unreadable);
     case StackEnd::build_id_mismatch: return as_for(Reason::build_id_mismatch);
+    case StackEnd::file_mismatch: return as_for(Reason::file_mismatch);
     case StackEnd::no_unwind_rule:
       return {"no-unwind-rule", "the code has no unwind rule, and no plausible frame pointer"};
     case StackEnd::bad_unwind_rule: return {"bad-unwind-rule", "the unwind rule is damaged, or leads nowhere"};

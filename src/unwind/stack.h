@@ -22,6 +22,7 @@ enum class StackEnd : std::uint8_t {
   file_missing,
   file_unreadable,
   build_id_mismatch,
+  file_mismatch,
   no_unwind_rule,
   bad_unwind_rule,
   unsupported_architecture,
@@ -35,7 +36,14 @@ std::string_view name_of(StackEnd end);
 std::string_view describe(StackEnd end);
 
 /// Whether outer frames are known to be missing.
-constexpr bool is_cut(StackEnd end) { return end > StackEnd::no_stack_recorded; }
+constexpr bool is_cut(StackEnd end) {
+  return end != StackEnd::complete && end != StackEnd::recorded && end != StackEnd::no_stack_recorded;
+}
+/// Whether the cause lies with the file of the outermost frame.
+constexpr bool blames_file(StackEnd end) {
+  return end == StackEnd::file_missing || end == StackEnd::file_unreadable || end == StackEnd::build_id_mismatch ||
+         end == StackEnd::file_mismatch || end == StackEnd::no_unwind_rule || end == StackEnd::bad_unwind_rule;
+}
 
 struct StackFrame {
   /// The address that was looked up.

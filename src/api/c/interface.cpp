@@ -93,6 +93,7 @@ const perfsym_sample* next_sample(perfsym_recording& recording) {
   const StackedSample* sample = recording.last = recording.reader.next();
   held.unlock();
   if (sample == nullptr) {
+    recording.state->code().finder.check_unchanged();
     recording.state->session()->check_corruption();
     return nullptr;
   }
@@ -164,6 +165,17 @@ perfsym_status perfsym_space_mapping(const perfsym_space* space, std::size_t ind
     return index < all.size() ? &all[index] : nullptr;
   };
   return made(mapping, find, space);
+}
+
+perfsym_status perfsym_space_file(const perfsym_space* space, std::uint64_t address, const void** bytes,
+                                  std::size_t* size) {
+  const auto find = [&] {
+    const Mapping* mapping = space->space.mapped().find({address});
+    const ElfFile* file = mapping == nullptr ? nullptr : mapping->image->binary();
+    *size = file == nullptr ? 0 : file->own_bytes().size();
+    return file == nullptr ? nullptr : file->own_bytes().data();
+  };
+  return made(bytes, find, space, size);
 }
 
 perfsym_status perfsym_space_resolve(const perfsym_space* space, std::uint64_t address, perfsym_stack** frames) {

@@ -1,6 +1,6 @@
-#include <fcntl.h>
 #include <gelf.h>
 #include <perfsym/dwfl.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -8,33 +8,49 @@
 #include <cstring>
 #include <map>
 #include <memory>
-#include <optional>
 #include <string>
+#include <tuple>
 #include <vector>
 
 namespace {
 
-int open_module_file(Dwfl_Module* /*module*/, void** /*user_data*/, const char* name, Dwarf_Addr /*base*/,
-                     char** file_name, Elf** /*elf*/) {
-  *file_name = strdup(name);
-  return open(name, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+/// One file at one bias.
+struct Load {
+  std::shared_ptr<perfsym_space> owner;  ///< Keeps the bytes.
+  const void* bytes = nullptr;
+  std::size_t size = 0;
+  std::uint64_t start = 0;
+  std::uint64_t end = 0;
+  Dwfl_Module* module = nullptr;
+};
+using Loads = std::map<std::tuple<std::string, std::uint64_t, const void*>, Load>;  // by file, bias and bytes
+
+/// libelf writes to an image whose sections it inflates, so it gets a copy.
+int open_module_file(Dwfl_Module* /*module*/, void** user_data, const char* name, Dwarf_Addr /*base*/, char** file_name,
+                     Elf** /*elf*/) {
+  const auto* load = static_cast<const Load*>(*user_data);
+  if (load == nullptr) return -1;
+  const int copy = memfd_create("module", MFD_CLOEXEC);
+  for (std::size_t done = 0; copy >= 0 && done < load->size;) {
+    const ssize_t written = write(copy, static_cast<const char*>(load->bytes) + done, load->size - done);
+    if (written <= 0) return close(copy), -1;
+    done += static_cast<std::size_t>(written);
+  }
+  if (copy >= 0) *file_name = strdup(name);
+  return copy;
 }
 
 const Dwfl_Callbacks kCallbacks{.find_elf = open_module_file, .find_debuginfo = dwfl_standard_find_debuginfo};
 
 /// libdwfl takes a module's start minus this for its bias.
-std::optional<std::uint64_t> aligned_first_address(const char* path) {
-  const int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-  if (descriptor < 0) return std::nullopt;
-  Elf* elf = elf_begin(descriptor, ELF_C_READ, nullptr);
-  std::optional<std::uint64_t> address;
+std::uint64_t aligned_first_address(const Load& load) {
+  const std::unique_ptr<Elf, int (*)(Elf*)> elf(
+      elf_memory(static_cast<char*>(const_cast<void*>(load.bytes)), load.size), elf_end);
   GElf_Phdr header{};
-  for (int index = 0; !address && gelf_getphdr(elf, index, &header) != nullptr; ++index) {
-    if (header.p_type == PT_LOAD) address = header.p_vaddr & -header.p_align;
+  for (int index = 0; gelf_getphdr(elf.get(), index, &header) != nullptr; ++index) {
+    if (header.p_type == PT_LOAD) return header.p_vaddr & -header.p_align;
   }
-  elf_end(elf);
-  close(descriptor);
-  return address;
+  return 0;
 }
 
 struct Piece {
@@ -47,28 +63,43 @@ struct Piece {
 
 struct perfsym_dwfl {
   std::unique_ptr<Dwfl, void (*)(Dwfl*)> session{dwfl_begin(&kCallbacks), dwfl_end};
+  Loads loads;
   std::vector<Piece> pieces;
   std::vector<Piece> conflicts;
 };
 
 namespace {
 
-using Loads = std::map<std::pair<std::string, std::uint64_t>, std::vector<const perfsym_mapping*>>;  // by file and bias
+using Mappings = std::map<Loads::key_type, std::vector<const perfsym_mapping*>>;
 
-void report_modules(perfsym_dwfl& bridge, const Loads& loads) {
-  bridge.pieces.clear();
-  dwfl_report_begin(bridge.session.get());
-  for (const auto& [load, mappings] : loads) {
-    const auto& [file, bias] = load;
-    const auto first =
-        std::ranges::any_of(mappings, &perfsym_mapping::has_code) ? aligned_first_address(file.c_str()) : std::nullopt;
-    if (!first) continue;
-    Dwfl_Module* module = dwfl_report_module(bridge.session.get(), file.c_str(), bias + *first,
-                                             mappings.back()->start + mappings.back()->length);
-    for (const perfsym_mapping* mapping : mappings)
-      bridge.pieces.push_back({mapping->start, mapping->start + mapping->length, module});
+void report_modules(perfsym_dwfl& bridge, const std::shared_ptr<perfsym_space>& space, const Mappings& mapped) {
+  Loads loads;
+  Dwfl* session = bridge.session.get();
+  const auto report = [&](const std::string& name, Load& load) {
+    void** user_data = nullptr;
+    load.module = dwfl_report_module(session, name.c_str(), load.start, load.end);
+    if (dwfl_module_info(load.module, &user_data, nullptr, nullptr, nullptr, nullptr, nullptr, nullptr) != nullptr)
+      *user_data = &load;
+  };
+  // libdwfl keeps a module of the same name and extent, so those of replaced files must go before the new ones come.
+  dwfl_report_begin(session);
+  for (const auto& [key, mappings] : mapped) {
+    if (std::ranges::none_of(mappings, &perfsym_mapping::has_code)) continue;
+    Load& load = loads[key] = {.owner = space, .end = mappings.back()->start + mappings.back()->length};
+    perfsym_space_file(space.get(), mappings.front()->start, &load.bytes, &load.size);
+    load.start = std::get<1>(key) + aligned_first_address(load);
+    if (bridge.loads.contains(key)) report(std::get<0>(key), load);
   }
-  dwfl_report_end(bridge.session.get(), nullptr, nullptr);
+  dwfl_report_end(session, nullptr, nullptr);
+  dwfl_report_begin_add(session);
+  bridge.pieces.clear();
+  for (auto& [key, load] : loads) {
+    if (load.module == nullptr) report(std::get<0>(key), load);
+    for (const perfsym_mapping* mapping : mapped.at(key))
+      bridge.pieces.push_back({mapping->start, mapping->start + mapping->length, load.module});
+  }
+  dwfl_report_end(session, nullptr, nullptr);
+  bridge.loads = std::move(loads);
   std::ranges::sort(bridge.pieces, {}, &Piece::start);
 }
 
@@ -105,15 +136,21 @@ perfsym_status perfsym_dwfl_new(perfsym_dwfl** bridge) {
 
 perfsym_status perfsym_dwfl_update(perfsym_dwfl* bridge, const perfsym_space* space) try {
   if (bridge == nullptr) return PERFSYM_ERROR_ARGUMENT;
-  Loads loads;
+  perfsym_space* copy = nullptr;
+  if (const perfsym_status status = perfsym_space_copy(space, &copy); status != PERFSYM_OK) return status;
+  const std::shared_ptr<perfsym_space> kept(copy, perfsym_space_free);
+  Mappings mapped;
   for (std::size_t index = 0;; ++index) {
     const perfsym_mapping* mapping = nullptr;
     if (const perfsym_status status = perfsym_space_mapping(space, index, &mapping); status != PERFSYM_OK)
       return status;
     if (mapping == nullptr) break;
-    if (mapping->has_bias != 0) loads[{mapping->file, mapping->bias}].push_back(mapping);
+    const void* bytes = nullptr;
+    std::size_t size = 0;
+    if (mapping->has_bias != 0 && perfsym_space_file(space, mapping->start, &bytes, &size) == PERFSYM_OK)
+      mapped[{mapping->file, mapping->bias, bytes}].push_back(mapping);
   }
-  report_modules(*bridge, loads);
+  report_modules(*bridge, kept, mapped);
   find_conflicts(*bridge);
   return PERFSYM_OK;
 } catch (const std::bad_alloc&) {

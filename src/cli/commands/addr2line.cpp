@@ -70,6 +70,7 @@ class Addr2lineCommand : public Command {
     });
     std::string text;
     for (const std::string& one : answers) text += one;
+    code_->finder.check_unchanged();
     output.write(text);
   }
 

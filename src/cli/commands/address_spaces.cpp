@@ -35,11 +35,11 @@ class AddressSpaceCommand : public Command {
   }
 
   int finish() {
-    output_->commit();
     if (analysis_) {
-      analysis_->finish(false);
+      analysis_->finish(*output_, false);
       return 0;
     }
+    output_->commit();
     const std::vector<std::string> warnings = source_->code().diagnostics.warnings();
     // Pasted text mostly comes from another machine, so missing files are no news.
     std::vector<std::string> own;

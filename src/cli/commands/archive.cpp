@@ -62,8 +62,7 @@ class ArchiveCommand : public Command {
     collector.finish();
     const std::size_t files =
         write_archive(analysis.session().recording().files(), analysis.session().code().finder, *writer);
-    output.commit();
-    analysis.finish();
+    analysis.finish(output);
     tell(fmt::format("wrote {} with the recording and {}", output_path_, counted(files, "other file")));
     return 0;
   }

@@ -27,8 +27,7 @@ class BuildIdListCommand : public Command {
     }
     if (seen_.empty()) analysis.session().code().diagnostics.warn(recording.name() + ": it has no build ids");
     output.write(text_);
-    output.commit();
-    analysis.finish();
+    analysis.finish(output);
     return 0;
   }
 

@@ -59,9 +59,9 @@ class DiffCommand : public Command {
       output.write(diff_text(rank(before, &event, Grouping::function, true),
                              rank(after, *same, Grouping::function, true), event, table_.report));
     }
-    output.commit();
-    earlier.finish();
-    later.finish();
+    later.session().code().finder.check_unchanged();
+    earlier.finish(output);
+    later.finish(output);
     return 0;
   }
 

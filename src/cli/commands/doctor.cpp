@@ -29,8 +29,7 @@ class DoctorCommand : public Command {
     analysis.run(sink);
     const Checkup checkup = sink.conclude();
     output.write(advice_text(checkup, analysis.session().code().finder, is_json_));
-    output.commit();
-    analysis.finish(false);
+    analysis.finish(output, false);
     if (checkup.percent_named() >= least_named_) return 0;
     tell(fmt::format("{:.2f}% of frames have names, which is less than {}%", checkup.percent_named(), least_named_));
     return 1;

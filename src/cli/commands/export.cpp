@@ -49,8 +49,7 @@ class ExportCommand : public Command {
           firefox_profile(analysis.aggregate(Aggregator::Detail::samples), analysis.session().metadata());
       output.write(output_path_.ends_with(".gz") ? std::string_view(gzipped(json)) : json);
     }
-    output.commit();
-    analysis.finish();
+    analysis.finish(output);
     return 0;
   }
 

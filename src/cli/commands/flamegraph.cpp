@@ -35,8 +35,7 @@ class FlameGraphCommand : public Command {
                            profile_summary(event, profile.cost_of(&event)));
     const FlameGraph graph{tree_, title_, unit_of(event, weight)};
     output.write(output_path_.ends_with(".svg") ? flame_graph_svg(graph) : flame_graph_html(graph));
-    output.commit();
-    analysis.finish();
+    analysis.finish(output);
     if (output_path_ != "-") tell("wrote " + output_path_);
     return 0;
   }

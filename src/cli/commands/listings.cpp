@@ -45,8 +45,7 @@ class DisasmCommand : public ListingCommand {
                   ": it has no CoreSight trace; record one with perf record -e cs_etm//, or use annotate for samples");
     }
     write_trace_listing(session.samples(), session.code(), listing_, output);
-    output.commit();
-    analysis.finish();
+    analysis.finish(output);
     return 0;
   }
 };
@@ -68,8 +67,7 @@ class AnnotateCommand : public ListingCommand {
     const Profile profile = analysis.aggregate();
     write_annotation(analysis.session().code(), analysis.session().recording().name(), profile,
                      &analysis.choose_event(profile), symbol_, listing_, output);
-    output.commit();
-    analysis.finish();
+    analysis.finish(output);
     return 0;
   }
 

@@ -30,9 +30,8 @@ class ReportCommand : public Command {
     input_.session.symbols.lines = report.grouping == Grouping::line || report.grouping == Grouping::file;
     OutputFile& output = open_output(input_.session.input);
     Analysis& analysis = analysis_.emplace(input_);
-    const bool is_by_task = report.grouping == Grouping::thread || report.grouping == Grouping::process;
-    const Profile profile =
-        analysis.aggregate(is_by_task ? Aggregator::Detail::threads : Aggregator::Detail::thread_names);
+    const Profile profile = analysis.aggregate(is_by_task(report.grouping) ? Aggregator::Detail::threads
+                                                                           : Aggregator::Detail::thread_names);
     const Event& event = analysis.choose_event(profile);
     Ranking ranking = function.empty() ? rank(profile, &event, report.grouping)
                                        : rank_neighbours(profile, &event, function,
@@ -43,8 +42,7 @@ class ReportCommand : public Command {
       output.write(
           fmt::format("{} of {}, as shares of all ", callers_of_.empty() ? "Callees" : "Callers", printable(function)));
     output.write(report_text(std::move(ranking), event, report));
-    output.commit();
-    analysis.finish();
+    analysis.finish(output);
     return 0;
   }
 

@@ -32,8 +32,7 @@ class ScriptCommand : public Command {
     if (!arguments_.shows_only_header) sink_.emplace(session.samples(), session.code(), arguments_.text, output);
     if (arguments_.shows_header || arguments_.shows_only_header) output.write(header_text(session.metadata()));
     if (sink_) analysis.run(*sink_);
-    output.commit();
-    analysis.finish(sink_ && sink_->names_functions());
+    analysis.finish(output, sink_ && sink_->names_functions());
     return 0;
   }
 

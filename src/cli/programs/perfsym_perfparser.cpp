@@ -90,6 +90,7 @@ int run_perfparser(const std::vector<std::string>& arguments) {
   check_output_path(output_path, input.session.input);
   OutputFile output(output_path);
   analysis->run(sink.emplace(analysis->session().metadata(), analysis->session().symbolizer(), version, output));
+  analysis->session().code().finder.check_unchanged();
   // Hotspot shows nothing after a failure, so damage goes into its summary instead.
   std::vector<std::string> warnings = analysis->warnings();
   if (const std::string& corruption = analysis->session().recording().damage().corruption; !corruption.empty())

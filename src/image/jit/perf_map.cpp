@@ -31,16 +31,41 @@ PerfMap PerfMap::parse(std::string_view text) {
   return map;
 }
 
-PerfMap PerfMapImage::read_map() const {
+const Search& PerfMapImage::find_map() const {
   const SearchOptions& options = finder_.options();
-  FileFinder::Wish wish{.request = {FileRole::perf_map, std::string(name()), ""}, .wanted_for = name()};
+  const std::string path(name());
+  FileFinder::Wish wish{.request = {FileRole::perf_map, path, ""}, .wanted_for = name()};
   if (!options.perf_map_folder.empty())
-    wish.candidates.emplace_back(fmt::format("{}/perf-{}.map", options.perf_map_folder, pid_));
-  if (!options.symfs.empty()) wish.candidates.emplace_back(fmt::format("{}/tmp/perf-{}.map", options.symfs, pid_));
+    wish.candidates.emplace_back(fmt::format("{}/{}", options.perf_map_folder, base_name(path)));
+  if (files_.is_guest()) {
+    wish.request.identity = FileIdentity{.system = files_}.distinction();
+    if (!files_.guest_root.empty()) wish.candidates.emplace_back(files_.guest_root + path);
+    return finder_.find(wish);
+  }
+  if (!options.symfs.empty()) wish.candidates.emplace_back(options.symfs + path);
   if (system_.still_runs(pid_))
     wish.candidates.emplace_back(fmt::format("/proc/{}/root/tmp/perf-{}.map", pid_, pid_in_own_namespace(pid_)));
-  wish.candidates.emplace_back(fmt::format("/tmp/perf-{}.map", pid_));
-  const Search& search = finder_.find(wish);
+  const std::size_t chosen = wish.candidates.size();
+  wish.candidates.emplace_back(path);
+  wish.judge = [&](const FoundFile& file, const ElfFile* /*elf*/, Attempt& attempt) {
+    if (std::ranges::find(wish.candidates, file.path, &Candidate::path) !=
+        wish.candidates.begin() + static_cast<std::ptrdiff_t>(chosen))
+      return;
+    if (system_.is_other_machine()) {
+      attempt = {attempt.path, Reason::no_jit_symbols, "the recording is from another machine"};
+    } else if (system_.is_pid_reused(pid_) && file.stamp && file.stamp->modified > system_.finished) {
+      attempt = {attempt.path, Reason::no_jit_symbols, "a later process has this pid"};
+    }
+  };
+  return finder_.find(wish);
+}
+
+PerfMap PerfMapImage::read_map() const {
+  const Search& search = find_map();
+  if (search.reason() == Reason::no_jit_symbols) {
+    finder_.diagnostics().warn(fmt::format("{}: not used: {}; if it is the right one, give --perf-map-dir /tmp", name(),
+                                           search.main_refusal()->detail));
+  }
   if (!search.found.content) return {};
   PerfMap map = PerfMap::parse(as_text(search.found.content->bytes()));
   if (map.unreadable_lines > 0) {

@@ -18,8 +18,9 @@ struct PerfMap {
 /// The executable anonymous memory of one process, named by its /tmp/perf-PID.map. Offsets are run-time addresses.
 class PerfMapImage : public Image {
  public:
-  PerfMapImage(std::string_view name, std::int32_t pid, FileFinder& finder, const RecordedSystem& system)
-      : Image(Kind::generated, name), pid_(pid), finder_(finder), system_(system) {}
+  PerfMapImage(std::string_view name, FileSystem files, std::int32_t pid, FileFinder& finder,
+               const RecordedSystem& system)
+      : Image(Kind::generated, name), files_(std::move(files)), pid_(pid), finder_(finder), system_(system) {}
 
   [[nodiscard]] const Symbol* symbol_at(ElfAddress address) const override { return map().symbols.find(address); }
   [[nodiscard]] std::span<const Symbol> symbols() const override { return map().symbols.all(); }
@@ -29,8 +30,10 @@ class PerfMapImage : public Image {
   [[nodiscard]] const PerfMap& map() const {
     return map_.get([this] { return read_map(); });
   }
+  [[nodiscard]] const Search& find_map() const;
   [[nodiscard]] PerfMap read_map() const;
 
+  FileSystem files_;
   std::int32_t pid_;
   FileFinder& finder_;
   const RecordedSystem& system_;
