@@ -39,8 +39,9 @@ add_library(perfsym_test_programs OBJECT EXCLUDE_FROM_ALL programs/chain.c progr
             programs/signals.c programs/own_code.c ../demo/tracer.cpp ../bench/inlined.cpp)
 
 if(CMAKE_CROSSCOMPILING)
-  file(GENERATE OUTPUT ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/emulated-perfsym FILE_PERMISSIONS OWNER_READ OWNER_WRITE OWNER_EXECUTE
-       CONTENT "#!/bin/sh\nexec ${CMAKE_CROSSCOMPILING_EMULATOR} '$<TARGET_FILE:perfsym_command>' \"$@\"\n")
+  file(GENERATE OUTPUT ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/emulated-perfsym
+       CONTENT "#!/bin/sh\nexec ${CMAKE_CROSSCOMPILING_EMULATOR} '$<TARGET_FILE:perfsym_command>' \"$@\"\n"
+       FILE_PERMISSIONS OWNER_READ OWNER_WRITE OWNER_EXECUTE)
 endif()
 
 file(GLOB modules CONFIGURE_DEPENDS test_*.py clients/test_*.py)
