@@ -13,6 +13,7 @@ endif()
 # Each of these parts is built if it is on and its library is found.
 option(PERFSYM_CORESIGHT "Decode CoreSight traces, with OpenCSD" ON)
 option(PERFSYM_TRACEPOINTS "Decode the payloads of tracepoints, with libtraceevent" ON)
+option(PERFSYM_CONCEPTS "Demangle the names of C++20 that libiberty cannot, with the headers of LLVM" ON)
 option(PERFSYM_DISASSEMBLY "Show instructions as text, with LLVM" ON)
 option(PERFSYM_DEBUGINFOD "Download debug files, with libdebuginfod" ON)
 option(PERFSYM_ARCHIVES "Read and write archives, with libarchive" ON)

@@ -49,6 +49,12 @@ file(GLOB llvm_folders ${CMAKE_SYSROOT}/usr/lib/llvm-*)
 list(SORT llvm_folders COMPARE NATURAL ORDER DESCENDING)
 find_path(PERFSYM_LLVM_INCLUDE llvm-c/Disassembler.h HINTS ${llvm_folders} PATH_SUFFIXES include)
 perfsym_add_part(DISASSEMBLY "${PERFSYM_LLVM_INCLUDE}" ${PERFSYM_LLVM_INCLUDE})
+if(EXISTS ${PERFSYM_LLVM_INCLUDE}/llvm/Demangle/ItaniumDemangle.h)
+  # From LLVM 18 on.
+  file(STRINGS ${PERFSYM_LLVM_INCLUDE}/llvm/Demangle/ItaniumDemangle.h llvm_demangler REGEX "parse.bool ParseParams = ")
+endif()
+string(LENGTH "${llvm_demangler}" has_llvm_demangler)
+perfsym_add_part(CONCEPTS ${has_llvm_demangler} ${PERFSYM_LLVM_INCLUDE})
 
 pkg_check_modules(PERFSYM_DW QUIET IMPORTED_TARGET libdw)
 perfsym_add_part(DWFL "${PERFSYM_DW_FOUND}")

@@ -4,6 +4,7 @@
 
 #include "output/script/frame_printer.h"
 #include "output/script/hardware_text.h"
+#include "output/wording.h"
 
 namespace perfsym::core {
 namespace {
@@ -30,6 +31,11 @@ py::list SampleDictionaries::call_chain(const StackedSample& sample) {
         set(symbol, "binding", static_cast<int>(real.binding));
         set(symbol, "name", texts_.of(source.name));
         set(entry, "sym", symbol);
+        if (resolution.symbol != nullptr && resolution.address)
+          set(entry, "sym_off", *resolution.address - real.start + (printed_address(frame) - frame.lookup_address()));
+        py::object& line = lines_[&source];
+        if (!line) line = python_text(position_text(source.position, has_full_paths_));
+        if (!source.position.file.empty()) set(entry, "sym_srcline", line);
       }
       chain.append(entry);
     }
@@ -58,12 +64,16 @@ py::dict SampleDictionaries::sample_fields(const StackedSample& sample) {
   set(fields, "tid", sample.tid);
   set(fields, "cpu", sample.cpu);
   set(fields, "datasrc_decode", sample.event->has(PERF_SAMPLE_DATA_SRC) ? data_source_text(sample.data_source) : "");
-  if (sample.event->has(PERF_SAMPLE_READ) && !sample.counters.empty()) {
+  if (const std::uint64_t format = sample.event->read_format; format != 0) {
     py::list values;
-    for (const CounterValue& counter : read_counters(*sample.event, sample.counters)) {
+    // perf has one counter of zeros where none was read.
+    for (const CounterValue& counter :
+         sample.counters.empty() ? std::vector<CounterValue>(1) : read_counters(*sample.event, sample.counters)) {
       set(fields, "time_enabled", counter.time_enabled);
       set(fields, "time_running", counter.time_running);
-      values.append(py::make_tuple(counter.id, counter.value));
+      values.append((format & PERF_FORMAT_LOST) != 0
+                        ? py::tuple(py::make_tuple(counter.id, counter.value, counter.lost))
+                        : py::tuple(py::make_tuple(counter.id, counter.value)));
     }
     set(fields, "values", values);
   }

@@ -8,7 +8,8 @@ namespace perfsym::core {
 /// Makes the `param_dict` that perf gives to scripts.
 class SampleDictionaries {
  public:
-  SampleDictionaries(const Metadata& metadata, CodeKnowledge& code) : metadata_(metadata), code_(code) {}
+  SampleDictionaries(const Metadata& metadata, CodeKnowledge& code, bool has_full_paths)
+      : metadata_(metadata), code_(code), has_full_paths_(has_full_paths) {}
 
   py::dict of(const StackedSample& sample);
   py::list call_chain(const StackedSample& sample);
@@ -28,7 +29,9 @@ class SampleDictionaries {
 
   const Metadata& metadata_;
   CodeKnowledge& code_;
+  bool has_full_paths_;
   TextCache texts_;
+  HashMap<const SourceFrame*, py::object> lines_;
 };
 
 }  // namespace perfsym::core

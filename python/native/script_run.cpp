@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "cli/options/script_arguments.h"
 #include "pipeline/sample_reader.h"
+#include "record_handlers.h"
 #include "sample_dictionary.h"
 #include "symbols/source_files.h"
 
@@ -35,6 +36,8 @@ class ScriptRun {
     if (!reader_) {
       session.samples(&arguments.input.session.samples);
       reader_ = std::make_unique<SampleReader>(session.workload());
+      if (!record_handlers.empty())
+        reader_->observe_records([this](const Record& record) { call_record_handler(record, record_handlers); });
     }
     sample_ = nullptr;
     sample_ = reader_->next();
@@ -87,6 +90,7 @@ class ScriptRun {
 
   ScriptArguments arguments;
   Session session;
+  py::dict record_handlers;
 
  private:
   [[nodiscard]] const StackedSample& sample() const {
@@ -97,7 +101,7 @@ class ScriptRun {
 
   std::unique_ptr<SampleReader> reader_;
   const StackedSample* sample_ = nullptr;
-  SampleDictionaries dictionaries_{session.metadata(), session.code()};
+  SampleDictionaries dictionaries_{session.metadata(), session.code(), arguments.text.has_full_paths};
   Tracepoints tracepoints_{session.recording(), session.code()};
   Disassembler disassembler_;
   SourceFiles sources_{{}, session.code().diagnostics};
@@ -116,6 +120,8 @@ void define_script_run(py::module_& module) {
            })
       .def("build_id_folder", [](ScriptRun& self) { return py::bytes(self.session.code().finder.cache_folder()); })
       .def("set_itrace", &ScriptRun::set_itrace)
+      .def("set_record_handlers",
+           [](ScriptRun& self, py::dict handlers) { self.record_handlers = std::move(handlers); })
       .def("advance", &ScriptRun::advance)
       .def("dictionary", &ScriptRun::dictionary)
       .def("tracepoint_id", &ScriptRun::tracepoint_id)

@@ -14,7 +14,7 @@ from . import _trace_context
 from ._native import Error, ScriptRun
 from ._tracepoint_handlers import TracepointHandlers
 
-_UNSUPPORTED_HANDLERS = ("auxtrace_error", "context_switch", "throttle", "unthrottle")
+_RECORD_HANDLERS = ("auxtrace_error", "context_switch", "throttle", "unthrottle")
 
 
 def _perf_exec_path() -> str:
@@ -47,15 +47,13 @@ def _load(run: ScriptRun) -> dict[str, Any]:
     exec(compile(source, path, "exec"), script.__dict__)
     if script.__dict__.get("perf_db_export_mode"):
         raise Error(f"{path}: perf_db_export_mode is not supported")
-    for name in _UNSUPPORTED_HANDLERS:
-        if name in script.__dict__:
-            print(f"perfsym: warning: {path}: the handler {name} is never called", file=sys.stderr)
     return script.__dict__
 
 
 def _play(run: ScriptRun, script: dict[str, Any]) -> None:
     if "trace_begin" in script:
         script["trace_begin"]()
+    run.set_record_handlers({name: script[name] for name in _RECORD_HANDLERS if name in script})
     tracepoints = TracepointHandlers(run, script)
     while run.advance():
         if (identifier := run.tracepoint_id()) is not None:

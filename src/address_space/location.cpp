@@ -10,6 +10,19 @@ Reason Location::why_no_address() const {
   return failure == Reason::none ? Reason::outside_segments : failure;
 }
 
+Bytes code_at(const AddressSpace& space, RuntimeAddress address) {
+  const Mapping* mapping = space.find(address);
+  const auto place = mapping == nullptr ? std::nullopt : mapping->image->address_of(mapping->offset_of(address));
+  return place ? clamped(mapping->image->code_at(*place), 0, mapping->end - address) : Bytes();
+}
+
+std::optional<RuntimeAddress> function_start(const AddressSpace& space, RuntimeAddress address) {
+  const Mapping* mapping = space.find(address);
+  const auto place = mapping == nullptr ? std::nullopt : mapping->image->address_of(mapping->offset_of(address));
+  const Symbol* symbol = place ? mapping->image->symbol_at(*place) : nullptr;
+  return symbol == nullptr ? std::nullopt : std::optional(address - (*place - symbol->start));
+}
+
 bool comes_before(const Location& a, const Location& b) {
   const auto key = [](const Location& location) {
     return std::tuple(location.image == nullptr ? UINT32_MAX : location.image->id(), location.offset,

@@ -27,6 +27,11 @@ struct Location {
   bool is_kernel_address = false;
 };
 
+/// The instructions from `address` to the end of its mapping; empty if there is no file.
+Bytes code_at(const AddressSpace& space, RuntimeAddress address);
+/// Where the function that holds `address` starts, if a symbol says so.
+std::optional<RuntimeAddress> function_start(const AddressSpace& space, RuntimeAddress address);
+
 /// An order that does not depend on timing.
 bool comes_before(const Location& a, const Location& b);
 

@@ -80,6 +80,7 @@ Stack LibraryState::unwind(const AddressSpace& space, std::string_view architect
   UnwindRequest request{*known, space, {.instruction_pointer = ip}, {0, memory, true}, max_stack_};
   for (const perfsym_register& given : registers) {
     if (given.number < kRegisterCount) request.registers.set(static_cast<unsigned>(given.number), given.value);
+    if (given.number == kVectorGranules) request.registers.vector_granules = static_cast<std::uint32_t>(given.value);
   }
   if (!request.registers.has(known->stack_pointer))
     throw std::invalid_argument(fmt::format("the stack pointer, register {}, is missing", known->stack_pointer));

@@ -15,7 +15,7 @@ struct Members {
     std::uint64_t stored = 0;
     while (const auto member = reader.next()) {
       const auto& [name, size] = *member;
-      if (name == "perf.data" || name.starts_with("perf.data/")) {
+      if (name == "perf.data" || name == "perf.data/data") {
         const File& file = recordings[name] = File::scratch();
         reader.read([&](Bytes piece) { file.write(piece); });
         continue;
@@ -58,6 +58,7 @@ ArchiveContent read_archive(InputStream& stream) try {
   // The checksum of the compression comes after the end of the tar file.
   for (std::vector<std::byte> rest(1 << 16); stream.read_some(rest) > 0;) {
   }
+  if (stream.was_cut()) throw Error("the archive is cut short, so its checksum is missing");
   if (!members.files.contains(std::string(Manifest::kMember)))
     throw Error("a tar file, but not one that perfsym archive made");
   const Manifest manifest =
@@ -65,9 +66,12 @@ ArchiveContent read_archive(InputStream& stream) try {
   ArchiveContent content{.guest_mount = manifest.guest_mount};
   content.recording.name = stream.name();
   for (const std::string& name : manifest.recording) {
-    File file = File::duplicate(member_named(members.recordings, name).descriptor(), stream.name());
-    (&name == &manifest.recording.front() ? content.recording.file : content.recording.parts.emplace_back()) =
-        std::move(file);
+    if (&name == &manifest.recording.front()) {
+      content.recording.file = File::duplicate(member_named(members.recordings, name).descriptor(), stream.name());
+    } else {
+      const std::shared_ptr<const Blob>& part = member_named(members.files, name);
+      content.recording.parts.push_back({name, part->bytes().size(), part});
+    }
   }
   for (const Manifest::Entry& entry : manifest.files)
     content.files[entry.request] = {entry.origin, member_named(members.files, entry.member), std::nullopt,

@@ -87,8 +87,14 @@ std::size_t write_archive(const RecordingFiles& recording, const FileFinder& fin
   for (const auto& [id, folder] : names.folders)
     writer.add_link(fmt::format(".debug/.build-id/{}/{}", id.substr(0, 2), id.substr(2)), "../../" + folder);
   add_member(writer, manifest.recording.front(), recording.file);
-  for (std::size_t part = 0; part < recording.parts.size(); ++part)
-    add_member(writer, manifest.recording[part + 1], recording.parts[part]);
+  for (std::size_t index = 0; index < recording.parts.size(); ++index) {
+    const RecordingPart& part = recording.parts[index];
+    if (part.unpacked) {
+      add_member(writer, manifest.recording[index + 1], part.unpacked->bytes());
+    } else {
+      add_member(writer, manifest.recording[index + 1], File::open_regular(part.path));
+    }
+  }
   writer.finish();
   return members.size();
 }

@@ -1,6 +1,7 @@
 #include "archive/tar.h"
 
 #include <fmt/format.h>
+#include <zstd.h>
 
 #include "base/limits.h"
 #include "base/shared_library.h"
@@ -36,7 +37,6 @@ struct TarLibrary {
   PERFSYM_IMPORT_CARRIED(library, archive_write_set_format_gnutar);
   PERFSYM_IMPORT_CARRIED(library, archive_write_add_filter_gzip);
   PERFSYM_IMPORT_CARRIED(library, archive_write_add_filter_xz);
-  PERFSYM_IMPORT_CARRIED(library, archive_write_add_filter_zstd);
   PERFSYM_IMPORT_CARRIED(library, archive_write_set_bytes_in_last_block);
   PERFSYM_IMPORT_CARRIED(library, archive_write_open);
   PERFSYM_IMPORT_CARRIED(library, archive_write_header);
@@ -106,20 +106,49 @@ class LibraryReader final : public TarReader {
   std::unique_ptr<archive, int (*)(archive*)> archive_{tar_.archive_read_new(), tar_.archive_free};
 };
 
+/// libarchive's own filter writes no checksum before its version 3.7.
+class ZstdWriter {
+ public:
+  explicit ZstdWriter(OutputFile& output)
+      : output_(output), context_(ZSTD_createCCtx(), ZSTD_freeCCtx), buffer_(ZSTD_CStreamOutSize(), '\0') {
+    if (!context_) throw std::bad_alloc();
+    ZSTD_CCtx_setParameter(context_.get(), ZSTD_c_checksumFlag, 1);
+  }
+
+  void write(std::string_view bytes, ZSTD_EndDirective directive) {
+    ZSTD_inBuffer from{bytes.data(), bytes.size(), 0};
+    for (std::size_t pending = 1; directive == ZSTD_e_end ? pending > 0 : from.pos < from.size;) {
+      ZSTD_outBuffer to{buffer_.data(), buffer_.size(), 0};
+      pending = ZSTD_compressStream2(context_.get(), &to, &from, directive);
+      if (ZSTD_isError(pending) != 0)
+        throw Error(fmt::format("cannot write the archive: {}", ZSTD_getErrorName(pending)));
+      output_.write({buffer_.data(), to.pos});
+    }
+  }
+
+ private:
+  OutputFile& output_;
+  std::unique_ptr<ZSTD_CCtx, std::size_t (*)(ZSTD_CCtx*)> context_;
+  std::string buffer_;
+};
+
 class LibraryWriter final : public TarWriter {
  public:
   LibraryWriter(Compression compression, OutputFile& output) : output_(output) {
     check(tar_.archive_write_set_format_gnutar(archive_.get()));
     if (compression == Compression::gzip) check(tar_.archive_write_add_filter_gzip(archive_.get()));
     if (compression == Compression::xz) check(tar_.archive_write_add_filter_xz(archive_.get()));
-    if (compression == Compression::zstd) check(tar_.archive_write_add_filter_zstd(archive_.get()));
+    if (compression == Compression::zstd) zstd_.emplace(output);
     check(tar_.archive_write_set_bytes_in_last_block(archive_.get(), 1));
     check(tar_.archive_write_open(archive_.get(), this, nullptr, deliver, nullptr));
   }
 
   void start_file(const std::string& name, std::uint64_t size) override { start(name, size, nullptr); }
   void add_link(const std::string& name, const std::string& target) override { start(name, 0, target.c_str()); }
-  void finish() override { check(tar_.archive_write_close(archive_.get())); }
+  void finish() override {
+    check(tar_.archive_write_close(archive_.get()));
+    if (zstd_) zstd_->write({}, ZSTD_e_end);
+  }
 
   void write(Bytes bytes) override {
     for (; !bytes.empty(); bytes = clamped(bytes, limits::kMebibyte)) {
@@ -132,7 +161,8 @@ class LibraryWriter final : public TarWriter {
   static la_ssize_t deliver(archive* /*archive*/, void* self, const void* bytes, std::size_t size) {
     auto& writer = *static_cast<LibraryWriter*>(self);
     try {
-      writer.output_.write({static_cast<const char*>(bytes), size});
+      const std::string_view piece(static_cast<const char*>(bytes), size);
+      writer.zstd_ ? writer.zstd_->write(piece, ZSTD_e_continue) : writer.output_.write(piece);
       return static_cast<la_ssize_t>(size);
     } catch (...) {
       writer.failure_ = std::current_exception();
@@ -160,6 +190,7 @@ class LibraryWriter final : public TarWriter {
 
   const TarLibrary& tar_ = TarLibrary::get();
   OutputFile& output_;
+  std::optional<ZstdWriter> zstd_;
   std::exception_ptr failure_;
   std::unique_ptr<archive, int (*)(archive*)> archive_{tar_.archive_write_new(), tar_.archive_free};
 };

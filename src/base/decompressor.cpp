@@ -6,6 +6,7 @@
 #include <lzma.h>
 #include <zlib.h>
 #include <zstd.h>
+#include <zstd_errors.h>
 
 #include "base/error.h"
 #include "base/limits.h"
@@ -41,6 +42,7 @@ class GzipDecompressor final : public Decompressor {
     if (complete_) inflateReset(&stream_);
     return step_stream(stream_, input, output, [&] {
       const int status = inflate(&stream_, Z_NO_FLUSH);
+      if (status == Z_MEM_ERROR) throw std::bad_alloc();
       complete_ = status == Z_STREAM_END;
       if (!complete_ && status != Z_OK && status != Z_BUF_ERROR) throw CorruptInput("the gzip data is damaged");
     });
@@ -62,6 +64,7 @@ class XzDecompressor final : public Decompressor {
     if (complete_) start();
     return step_stream(stream_, input, output, [&] {
       const lzma_ret status = lzma_code(&stream_, LZMA_RUN);
+      if (status == LZMA_MEM_ERROR) throw std::bad_alloc();
       complete_ = status == LZMA_STREAM_END;
       if (!complete_ && status != LZMA_OK && status != LZMA_BUF_ERROR) throw CorruptInput("the xz data is damaged");
     });
@@ -87,6 +90,7 @@ class ZstdDecompressor final : public Decompressor {
     ZSTD_inBuffer from{input.data(), input.size(), 0};
     ZSTD_outBuffer to{output.data(), output.size(), 0};
     const std::size_t status = ZSTD_decompressStream(context_.get(), &to, &from);
+    if (ZSTD_getErrorCode(status) == ZSTD_error_memory_allocation) throw std::bad_alloc();
     if (ZSTD_isError(status) != 0) {
       throw CorruptInput(fmt::format("the zstd data is damaged ({})", ZSTD_getErrorName(status)));
     }
@@ -142,9 +146,9 @@ Blob inflate_zlib(Bytes input, std::uint64_t size) {
 Blob inflate_zstd(Bytes input, std::uint64_t size) {
   constexpr std::uint64_t kBestZstdRatio = 32768;
   Blob output = room_for(input, size, kBestZstdRatio);
-  if (ZSTD_decompress(output.writable().data(), size, input.data(), input.size()) != size) {
-    throw CorruptInput("the zstd data is damaged");
-  }
+  const std::size_t result = ZSTD_decompress(output.writable().data(), size, input.data(), input.size());
+  if (ZSTD_getErrorCode(result) == ZSTD_error_memory_allocation) throw std::bad_alloc();
+  if (result != size) throw CorruptInput("the zstd data is damaged");
   return output;
 }
 

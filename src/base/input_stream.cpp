@@ -81,13 +81,16 @@ std::size_t InputStream::read(std::span<std::byte> buffer) {
 }
 
 std::string InputStream::read_all(std::uint64_t limit) {
+  const auto check = [&](std::uint64_t size) {
+    if (size > limit)
+      throw Error(fmt::format("{}: larger than the limit of {} MiB", name(), limit / limits::kMebibyte));
+    return size;
+  };
   std::string content;
-  if (!decompressor_ && file_.descriptor() >= 0) content.reserve(std::min(file_.size(), limit));
+  if (!decompressor_ && file_.descriptor() >= 0) content.reserve(check(file_.size()));
   std::vector<std::byte> piece(kReadSize);
   while (const std::size_t got = read_some(piece)) {
-    if (content.size() + got > limit) {
-      throw Error(fmt::format("{}: larger than the limit of {} MiB", name(), limit / limits::kMebibyte));
-    }
+    check(content.size() + got);
     content += as_text(Bytes(piece).first(got));
   }
   return content;

@@ -25,13 +25,16 @@ inline constexpr Part kTracepoints{"tracepoints", "decoding tracepoints", "libtr
                                    PERFSYM_WITH_TRACEPOINTS};
 inline constexpr Part kDisassembly{"disassembly", "disassembly", "LLVM 15 or later", "llvm-dev",
                                    PERFSYM_WITH_DISASSEMBLY};
+inline constexpr Part kConcepts{"concepts", "demangling constrained templates", "LLVM 18 or later", "llvm-dev",
+                                PERFSYM_WITH_CONCEPTS};
 inline constexpr Part kDebuginfod{"debuginfod", "downloading debug files", "libdebuginfod", "libdebuginfod-dev",
                                   PERFSYM_WITH_DEBUGINFOD};
 inline constexpr Part kArchives{"archives", "an archive", "libarchive", "libarchive-dev", PERFSYM_WITH_ARCHIVES};
 inline constexpr Part kDwfl{"dwfl", "the libdwfl bridge", "libdw", "libdw-dev", PERFSYM_WITH_DWFL};
 inline constexpr Part kPython{"python", "a Python script", "pybind11 and Python's headers", "pybind11-dev python3-dev",
                               PERFSYM_WITH_PYTHON};
-inline constexpr std::array kAll{kCoreSight, kTracepoints, kDisassembly, kDebuginfod, kArchives, kDwfl, kPython};
+inline constexpr std::array kAll{kCoreSight,  kTracepoints, kDisassembly, kConcepts,
+                                 kDebuginfod, kArchives,    kDwfl,        kPython};
 
 }  // namespace parts
 

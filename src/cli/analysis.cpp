@@ -10,6 +10,7 @@
 #include "base/text.h"
 #include "cli/terminal.h"
 #include "output/wording.h"
+#include "query/chain_verdicts.h"
 
 namespace perfsym::core {
 namespace {
@@ -42,6 +43,11 @@ Profile Analysis::aggregate(Aggregator::Detail detail) {
   Aggregator aggregator(session_.code(), detail);
   run(aggregator);
   Profile profile = aggregator.finish();
+  const std::vector<ChainVerdict> verdicts = judge_chains(profile, session_.code());
+  for (std::size_t node = 0; node < verdicts.size(); ++node) {
+    if (verdicts[node].is_cut || verdicts[node].skips_after != nullptr)
+      (verdicts[node].is_cut ? cut_chains_ : skipping_chains_) += profile.nodes[node].self.samples;
+  }
   clear_progress();
   return profile;
 }
@@ -66,8 +72,10 @@ std::string Analysis::doctor_hint() {
   const std::uint64_t unnamed = tally_->unnamed(session_.symbolizer());
   std::vector<std::string> troubles;
   if (unnamed > samples / 10) troubles.push_back(percentage(unnamed, samples) + " of samples are in unknown functions");
-  if (tally_->cut_stacks() > samples / 10)
-    troubles.push_back(percentage(tally_->cut_stacks(), samples) + " of stacks are cut");
+  const std::uint64_t cut = tally_->cut_stacks() + cut_chains_;
+  if (cut > samples / 10) troubles.push_back(percentage(cut, samples) + " of stacks are cut");
+  if (skipping_chains_ > samples / 10)
+    troubles.push_back(percentage(skipping_chains_, samples) + " of stacks skip a caller");
   return troubles.empty() ? "" : fmt::format("{}; `perfsym doctor` says why", fmt::join(troubles, " and "));
 }
 

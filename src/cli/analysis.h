@@ -31,6 +31,8 @@ class Analysis {
   bool is_strict_;
   Session session_;
   std::optional<Tally> tally_;
+  std::uint64_t cut_chains_ = 0;
+  std::uint64_t skipping_chains_ = 0;
 };
 
 /// Prints the first few, or all of them if PERFSYM_ALL_WARNINGS is set.

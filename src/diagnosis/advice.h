@@ -2,11 +2,11 @@
 
 #include <string>
 
-#include "diagnosis/checkup.h"
+#include "diagnosis/cures.h"
 
 namespace perfsym::core {
 
 /// What `doctor` prints: the shares, then each finding with its cure.
-std::string advice_text(const Checkup& checkup, const FileFinder& finder, bool is_json);
+std::string advice_text(const Checkup& checkup, const Cures& cures, bool has_warnings, bool is_json);
 
 }  // namespace perfsym::core

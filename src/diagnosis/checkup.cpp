@@ -3,6 +3,7 @@
 #include <map>
 
 #include "base/text.h"
+#include "query/chain_verdicts.h"
 
 namespace perfsym::core {
 namespace {
@@ -20,16 +21,27 @@ std::uint64_t stack_in_use(const StackedSample& sample, const Architecture& arch
 class Examiner {
  public:
   Examiner(CodeKnowledge& code, const Profile& profile, Checkup& checkup)
-      : code_(code), profile_(profile), checkup_(checkup) {}
+      : code_(code), profile_(profile), checkup_(checkup) {
+    std::set<const Image*> images;
+    for (const Profile::Place& place : profile.places) images.insert(place.location->image);
+    images.erase(nullptr);
+    for (const Image* image : images) {
+      has_generated_code_ |= image->kind() == Image::Kind::generated;
+      if (const Runtime* runtime = Runtime::of_file(image->name())) checkup.runtimes.insert(runtime);
+    }
+  }
 
-  void examine(const Profile::Root& root, std::span<const std::uint32_t> places, std::uint64_t samples) {
+  void examine(const Profile::Root& root, std::span<const std::uint32_t> places, std::uint64_t samples,
+               const ChainVerdict& chain) {
     constexpr std::size_t kKernelChainLimit = 127;
     ++stack_;
     samples_ = samples;
     bool is_complete = !is_cut(root.end);
     if (root.end == StackEnd::recorded) {
-      if (const Image* culprit = trim_chain(places)) {
-        charge(Finding::kNoFramePointers, culprit, &Finding::cut_stacks);
+      if (chain.skips_after != nullptr && !chain.is_cut)
+        charge(Finding::kFramelessLeaf, chain.skips_after, &Finding::skipped_callers);
+      if (chain.is_cut) {
+        charge(Finding::kNoFramePointers, chain.lost_in, &Finding::cut_stacks);
         is_complete = false;
       } else if (places.size() == kKernelChainLimit) {
         charge(Finding::kChainLimit, nullptr, &Finding::cut_stacks);
@@ -42,7 +54,9 @@ class Examiner {
     checkup_.samples += samples;
     checkup_.stacks += root.end == StackEnd::no_stack_recorded ? 0 : samples;
     checkup_.complete_stacks += root.end != StackEnd::no_stack_recorded && is_complete ? samples : 0;
-    for (std::size_t depth = 0; depth < places.size(); ++depth) examine_frame(profile_.places[places[depth]], depth);
+    for (std::size_t depth = 0; depth < places.size(); ++depth)
+      examine_frame(profile_.places[places[depth]], depth, chain);
+    examine_interpreter(places);
   }
 
   void finish() {
@@ -63,9 +77,13 @@ class Examiner {
     const std::string_view binary = image == nullptr ? "" : image->name();
     const auto [found, is_new] = entries_.try_emplace({cause, binary});
     Entry& entry = found->second;
-    if (is_new) entry.finding = {cause, binary, image == nullptr ? BuildId() : image->build_id()};
+    if (is_new) entry.finding = {cause, binary};
+    if (is_new && image != nullptr)
+      entry.finding = {cause, binary, image->build_id(), image->kind() == Image::Kind::generated,
+                       image->failure() == Reason::none};
     if (std::exchange(entry.stack, stack_) != stack_) entry.charged.clear();
-    const bool harms = count == &Finding::unnamed_innermost || count == &Finding::cut_stacks;
+    const bool harms =
+        count == &Finding::unnamed_innermost || count == &Finding::cut_stacks || count == &Finding::skipped_callers;
     for (const Count each : {count, harms ? &Finding::harmed : count}) {
       if (std::ranges::find(entry.charged, each) != entry.charged.end()) continue;
       entry.charged.push_back(each);
@@ -73,17 +91,22 @@ class Examiner {
     }
   }
 
-  void examine_frame(const Profile::Place& place, std::size_t depth) {
+  void examine_frame(const Profile::Place& place, std::size_t depth, const ChainVerdict& chain) {
     const Image* image = place.location->image;
     const Reason reason = place.resolution->reason;
-    checkup_.frames += samples_;
+    for (const SourceFrame& frame : place.resolution->frames) {
+      checkup_.frames += samples_;
+      checkup_.named_frames += frame.name.empty() ? 0 : samples_;
+    }
+    // The kernel follows whatever a function without a frame pointer has left in that register.
+    if (depth > 0 && chain.lost_in != nullptr && (reason == Reason::no_mapping || reason == Reason::not_code))
+      return charge(Finding::kNoFramePointers, chain.lost_in, &Finding::unnamed_callers);
     if (reason != Reason::none) {
       // One setting hides the kernel and all its modules.
       charge(name_of(reason), reason == Reason::kallsyms_restricted ? nullptr : image,
              depth == 0 ? &Finding::unnamed_innermost : &Finding::unnamed_callers);
       return;
     }
-    checkup_.named_frames += samples_;
     if (!image->inference().empty()) charge(image->inference(), image, &Finding::uncertain);
     const auto [doubted, is_new] = is_doubted_.try_emplace(image);
     if (is_new) doubted->second = !image->doubt().empty();
@@ -94,45 +117,14 @@ class Examiner {
       charge(Finding::kNoDebugInfo, image, &Finding::without_lines);
   }
 
-  [[nodiscard]] bool lacks_frame_pointer(const Location& location) const {
-    const UnwindRule& rule = code_.rules.rule(location);
-    const Architecture* architecture =
-        rule.kind == UnwindRule::Kind::offsets ? architecture_of_elf(location.image->machine()) : nullptr;
-    if (architecture == nullptr || rule.cfa_register == architecture->frame_pointer) return false;
-    const auto saved = std::span(rule.saved).first(rule.saved_count);
-    return !architecture->has_link_register ||
-           std::ranges::find(saved, architecture->frame_pointer, &UnwindRule::Saved::number) == saved.end();
-  }
-
-  [[nodiscard]] bool starts_thread(std::span<const std::uint32_t> places, std::size_t depth) const {
-    const std::string_view name = profile_.places[places[depth]].resolution->function().name;
-    if (name.starts_with("__libc_start") || name.starts_with("_dl_start") || name == "_start" ||
-        name == "start_thread" || name.ends_with("clone3"))
-      return true;
-    // A stripped C library has no names for these.
-    return name.empty() && depth > 0 && base_name(image_at(places[depth])->name()).starts_with("libc.so") &&
-           image_at(places[depth - 1]) != image_at(places[depth]);
-  }
-
-  /// The kernel follows whatever a function without a frame pointer has left in that register. This drops the
-  /// words that it then took for addresses, and returns the binary to blame unless no frame is lost.
-  const Image* trim_chain(std::span<const std::uint32_t>& places) const {
-    const auto is_code = [&](std::uint32_t place) {
-      return image_at(place) != nullptr && image_at(place)->kind() != Image::Kind::data;
+  /// Without its help, all of a Python program is one function of the interpreter.
+  void examine_interpreter(std::span<const std::uint32_t> places) {
+    const auto interprets = [&](std::uint32_t place) {
+      return profile_.places[place].resolution->function().name == "_PyEval_EvalFrameDefault";
     };
-    bool is_innermost = true;
-    for (std::size_t depth = 0; depth < places.size(); ++depth) {
-      const Location& location = *profile_.places[places[depth]].location;
-      if (location.is_in_kernel() || !is_code(places[depth])) continue;
-      const bool is_last = depth + 1 == places.size() || !is_code(places[depth + 1]);
-      // The innermost function may simply not have set up its frame yet.
-      const bool is_excused = std::exchange(is_innermost, false) && !is_last;
-      if (is_excused || !lacks_frame_pointer(location)) continue;
-      const bool is_outermost = starts_thread(places, depth);
-      while (places.size() > depth + 1 && !is_code(places.back())) places = places.first(places.size() - 1);
-      return is_outermost ? nullptr : location.image;
-    }
-    return nullptr;
+    const auto found = std::ranges::find_if(places, interprets);
+    if (found != places.end() && !has_generated_code_)
+      charge(Finding::kInterpreter, image_at(*found), &Finding::unnamed_callers);
   }
 
   CodeKnowledge& code_;
@@ -140,6 +132,7 @@ class Examiner {
   Checkup& checkup_;
   std::map<std::pair<std::string_view, std::string_view>, Entry> entries_;
   HashMap<const Image*, bool> is_doubted_;
+  bool has_generated_code_ = false;
   std::uint64_t stack_ = 0;
   std::uint64_t samples_ = 0;
 };
@@ -161,12 +154,19 @@ Checkup CheckupSink::conclude() {
   Profile profile = finish();
   profile.canonicalize();
   Examiner examiner(code_, profile, checkup_);
-  profile.for_each_stack([&](const Profile::Root& root, std::span<const std::uint32_t> places, const Cost& cost) {
-    examiner.examine(root, places, cost.samples);
-  });
+  const std::vector<ChainVerdict> chains = judge_chains(profile, code_);
+  std::vector<std::uint32_t> places;
+  for (std::size_t index = 0; index < profile.nodes.size(); ++index) {
+    const Profile::Node& node = profile.nodes[index];
+    if (node.self.samples == 0) continue;
+    const Profile::Root& root = profile.stack_of(node, places);
+    examiner.examine(root, places, node.self.samples, chains.empty() ? ChainVerdict() : chains[index]);
+  }
   examiner.finish();
   if (const std::uint64_t lost = recording_.damage().lost(); lost > 0)
     checkup_.findings.push_back({.cause = Finding::kLostSamples, .harmed = lost});
+  if (const std::uint64_t gaps = recording_.damage().trace_gaps; gaps > 0)
+    checkup_.findings.push_back({.cause = Finding::kLostTrace, .harmed = gaps});
   std::ranges::stable_sort(checkup_.findings, std::greater(), [](const Finding& finding) {
     return std::tuple(finding.harmed, finding.uncertain, finding.unnamed_callers, finding.without_lines);
   });

@@ -1,8 +1,10 @@
 #pragma once
 
+#include <set>
 #include <string>
 #include <vector>
 
+#include "diagnosis/runtimes.h"
 #include "output/wording.h"
 #include "store/aggregator.h"
 
@@ -13,14 +15,20 @@ struct Finding {
   std::string_view cause;   ///< The name of a Reason or of a StackEnd, or one of the constants below.
   std::string_view binary;  ///< Empty if it is about no one file.
   BuildId build_id;
-  std::uint64_t harmed = 0;  ///< Lost, or in either of the next two.
+  bool is_generated = false;  ///< That binary is a JIT's code.
+  bool has_names = false;     ///< It has some.
+  std::uint64_t harmed = 0;   ///< Lost, or in any of the next three.
   std::uint64_t unnamed_innermost = 0;
   std::uint64_t cut_stacks = 0;
+  std::uint64_t skipped_callers = 0;
   std::uint64_t unnamed_callers = 0;
   std::uint64_t without_lines = 0;
   std::uint64_t uncertain = 0;  ///< With a name that is inferred or unproven.
 
   static constexpr std::string_view kNoFramePointers = "no-frame-pointers";
+  static constexpr std::string_view kFramelessLeaf = "frameless-leaf";
+  static constexpr std::string_view kInterpreter = "interpreter";
+  static constexpr std::string_view kLostTrace = "lost-trace";
   static constexpr std::string_view kUnprovenFile = "unproven-file";
   static constexpr std::string_view kChainLimit = "chain-limit";
   static constexpr std::string_view kNoDebugInfo = "no-debug-info";
@@ -37,7 +45,8 @@ struct Checkup {
   std::uint64_t complete_stacks = 0;
   std::uint64_t dump_size = 0;
   std::uint64_t needed_dump_size = 0;  ///< 0 if unknown.
-  std::vector<Finding> findings;       ///< The costliest first.
+  std::set<const Runtime*> runtimes;
+  std::vector<Finding> findings;  ///< The costliest first.
 };
 
 /// Finds out what is wrong with a recording's stacks.

@@ -1,9 +1,9 @@
+#include "base/error.h"
 #include "diagnosis/explain.h"
 #include "diagnosis/maps.h"
 #include "diagnosis/steps.h"
 #include "output/wording.h"
 #include "pipeline/sample_reader.h"
-#include "base/error.h"
 
 namespace perfsym::core {
 namespace {
@@ -15,6 +15,9 @@ std::string_view how_found(FoundBy found_by) {
     case FoundBy::unwind_rule: return "by the unwind rule of the frame before";
     case FoundBy::frame_pointer: return "by the frame pointer, for lack of a rule";
     case FoundBy::link_register: return "from the link register";
+    case FoundBy::unruled_link: return "from the link register, for lack of a rule";
+    case FoundBy::call_site: return "as the first word on the stack that follows a call, for lack of a rule";
+    case FoundBy::skid: return "from a chain that was taken a little after the sample";
     default: return "from the processor's record of calls";
   }
 }

@@ -44,6 +44,9 @@ class PastedMaps : public MapSource {
       throw Error(pasted_.unreadable.empty() ? name_ + ": it has no mmap event and no line of /proc/PID/maps"
                                              : complaint(pasted_.unreadable.front()));
     for (const auto& line : pasted_.unreadable) code_.diagnostics.warn(complaint(line));
+    for (const auto& line : pasted_.guessed)
+      code_.diagnostics.warn(fmt::format("{}:{}: this line seems to go on in the next, and its path is taken for {}",
+                                         name_, line.number, line.text));
   }
 
   [[nodiscard]] std::string name() const override { return name_; }

@@ -128,6 +128,9 @@ std::size_t event_start(std::string_view line) {
   const std::size_t marker =
       std::min({line.find("PERF_RECORD_MMAP"), line.find("PERF_RECORD_COMM"), line.find("PERF_RECORD_FORK")});
   if (marker != std::string_view::npos) return marker;
+  // grep puts a file's name or a line's number first.
+  const std::size_t prefix = line.substr(0, line.find(' ')).rfind(':') + 1;
+  if (prefix > 0 && event_start(line.substr(prefix)) == 0 && line.find("(0x") == std::string_view::npos) return prefix;
   constexpr std::string_view kDigits = "0123456789abcdefABCDEF";
   const std::size_t dash = line.find_first_not_of(kDigits);
   const bool has_range = dash >= 5 && dash < line.size() && line[dash] == '-' &&
@@ -135,6 +138,14 @@ std::size_t event_start(std::string_view line) {
   return has_range || (line.find("(0x") != std::string_view::npos && line.find(") @") != std::string_view::npos)
              ? 0
              : std::string_view::npos;
+}
+
+/// Whether a name has swallowed further events, as when line ends were lost.
+bool holds_event(std::string_view name) {
+  for (take_word(name); !trimmed(name).empty(); take_word(name)) {
+    if (name.find("PERF_RECORD_") != std::string_view::npos || read_event(trimmed(name), 0)) return true;
+  }
+  return false;
 }
 
 /// From "comm 7 12.345678:" or "3 12345678000 0x8ac8 [0x78]:".
@@ -156,6 +167,14 @@ bool continues_path(const PastedEvent& event, const MailLine& last, std::string_
   if (event.name.empty()) return next.starts_with('/') || next.starts_with('[');
   return next == "(deleted)" ||
          (last.width + next.size() >= wrap && next.find('/') != std::string_view::npos && !next.starts_with('/'));
+}
+
+/// Whether `next` may be the rest of a path that was broken in the middle of a word.
+bool may_be_cut_by_terminal(const PastedEvent& event, const MailLine& last, std::string_view next) {
+  constexpr std::array<std::size_t, 4> kTerminalWidths{80, 100, 120, 132};
+  return std::holds_alternative<MmapRecord>(event.record) && event.name.starts_with('/') && !next.empty() &&
+         next != "(deleted)" && next.find_first_of(" \t:") == std::string_view::npos &&
+         std::ranges::find(kTerminalWidths, last.width) != kTerminalWidths.end();
 }
 
 class EventReader {
@@ -192,11 +211,14 @@ class EventReader {
     if (event && last > next_ && std::holds_alternative<MmapRecord>(event->record) &&
         event->name.find_first_of("/[") != 0)
       event.reset();
-    if (!event) {
+    if (!event || holds_event(event->name)) {
       result.unreadable.push_back({line.number, line.text});
       return;
     }
-    if (can_follow(last + 1) && continues_path(*event, lines_[last], lines_[last + 1].text, wrap_))
+    if (can_follow(last + 1) && may_be_cut_by_terminal(*event, lines_[last], lines_[last + 1].text)) {
+      event->name += lines_[++last].text;
+      result.guessed.push_back({line.number, event->name});
+    } else if (can_follow(last + 1) && continues_path(*event, lines_[last], lines_[last + 1].text, wrap_))
       event->name += (event->name.empty() ? "" : " ") + lines_[++last].text;
     if (text.starts_with("PERF_RECORD_"))
       event->time = time_in((next_ > 0 ? lines_[next_ - 1].text + " " : "") + line.text.substr(0, start));

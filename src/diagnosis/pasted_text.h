@@ -25,6 +25,7 @@ struct PastedEvents {
 
   std::vector<Event> events;  ///< In time order if all have times.
   std::vector<UnreadableLine> unreadable;
+  std::vector<UnreadableLine> guessed;  ///< With the path that was put together from two lines.
 };
 
 }  // namespace perfsym::core

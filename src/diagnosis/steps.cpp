@@ -1,5 +1,6 @@
 #include "diagnosis/steps.h"
 
+#include "elf/relocatable.h"
 #include "image/kernel/kernel_images.h"
 #include "output/jsonl.h"
 #include "output/wording.h"
@@ -89,8 +90,9 @@ void explain_shift(const Location& location, RuntimeAddress address, Steps& step
              module != nullptr && module->binary() == nullptr) {
     const Kallsyms* kallsyms = module->sources().kallsyms();
     const std::string name = module_name_of(module->name());
-    if (kallsyms == nullptr || kallsyms->module(name) == nullptr) return;
-    const std::uint64_t base = kallsyms->module_base(name);
+    if (kallsyms == nullptr || kallsyms->module(name) == nullptr || location.offset.value >= kModuleInitText.value)
+      return;
+    const std::uint64_t base = kallsyms->module(name)->text.start;
     add_shift(base + location.offset.value, fmt::format("the module was at {:#x} and kallsyms has it at {:#x}",
                                                         address.value - location.offset.value, base));
   }

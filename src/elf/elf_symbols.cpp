@@ -74,7 +74,9 @@ ListedSymbol symbol_at(const std::vector<Listing>& listings, SymbolPosition posi
   if (stored.binding == STB_WEAK) binding = Binding::weak;
   // Where symbols are left out, the next one says nothing about where this one ends.
   const std::uint64_t room = listing.is_complete ? section.size - (start - section.address) : 1;
-  return {{stored.name, start, stored.size, binding, stored.type == STT_OBJECT}, room, stored.type != STT_NOTYPE};
+  return {{stored.name, start, stored.size, binding, stored.type == STT_OBJECT, stored.value != start.value},
+          room,
+          stored.type != STT_NOTYPE};
 }
 
 auto alias_rank(const ListedSymbol& listed) {
@@ -87,7 +89,12 @@ auto alias_rank(const ListedSymbol& listed) {
 void merge_alias(ListedSymbol& kept, const ListedSymbol& alias) {
   const std::uint64_t size = std::max(kept.symbol.size, alias.symbol.size);
   const std::uint64_t room = std::max(kept.room, alias.room);
+  const bool has_twin =
+      kept.symbol.has_twin ||
+      (size == kept.symbol.size && size == alias.symbol.size && kept.symbol.name != alias.symbol.name &&
+       leading_underscores(kept.symbol.name) == leading_underscores(alias.symbol.name));
   if (alias_rank(alias) < alias_rank(kept)) kept = alias;
+  kept.symbol.has_twin = has_twin;
   kept.symbol.size = size;
   kept.room = room;
 }
@@ -127,7 +134,9 @@ SymbolTable read_elf_symbols(std::span<const ElfFile* const> files) {
 }
 
 std::optional<ElfAddress> find_elf_symbol(const ElfFile& file, std::string_view name) {
-  if (const Section* table = file.section_of_type(SHT_SYMTAB)) {
+  for (const std::uint32_t type : {SHT_SYMTAB, SHT_DYNSYM}) {
+    const Section* table = file.section_of_type(type);
+    if (table == nullptr) continue;
     for (const ElfSymbol& symbol : file.symbols(*table)) {
       if (symbol.name == name && symbol.section != SHN_UNDEF) return ElfAddress{symbol.value};
     }

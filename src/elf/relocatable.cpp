@@ -46,14 +46,15 @@ void store(std::span<std::byte> field, std::uint64_t value, std::endian order) {
 
 void lay_out_module(std::span<Section> sections) {
   std::uint64_t text_end = 0;
+  std::uint64_t init_end = kModuleInitText.value;
   std::uint64_t other_end = kOutsideModuleText.value;
   bool is_text_predictable = true;
   for (Section& section : sections) {
     if ((section.flags & SHF_ALLOC) == 0) continue;
     // Some architectures size their veneers at load time, which moves whatever follows.
     if (section.is_code() && section.name == ".plt") is_text_predictable = false;
-    const bool is_text = section.is_code() && !section.name.starts_with(".init") && is_text_predictable;
-    std::uint64_t& end = is_text ? text_end : other_end;
+    std::uint64_t& code_end = section.name.starts_with(".init") ? init_end : text_end;
+    std::uint64_t& end = section.is_code() && is_text_predictable ? code_end : other_end;
     section.address = {align_up(end, section.alignment)};
     end = section.address.value + section.size;
   }

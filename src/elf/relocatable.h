@@ -5,6 +5,8 @@
 /// What the kernel does to a module when it loads it, as far as names and lines depend on it.
 namespace perfsym::core {
 
+/// A module's start-up code is loaded apart from its text, and counts from here.
+inline constexpr ElfAddress kModuleInitText{std::uint64_t{1} << 29};
 /// Sections that are not in a loaded module's text lie from here up, so that no sample can reach them.
 inline constexpr ElfAddress kOutsideModuleText{std::uint64_t{1} << 30};
 

@@ -17,6 +17,8 @@ struct Symbol {
   std::uint64_t size = 0;
   Binding binding = Binding::global;
   bool is_data = false;
+  bool is_thumb = false;
+  bool has_twin = false;  ///< A function with a name as good lies here too, as when a linker folds equal code.
 };
 
 /// Symbols by address. Their names must outlive the table.

@@ -1,5 +1,6 @@
 #include "files/debuginfod.h"
 
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -7,6 +8,8 @@
 #include <cstdlib>
 #include <memory>
 
+#include "base/input_stream.h"
+#include "base/limits.h"
 #include "base/shared_library.h"
 #include "base/text.h"
 
@@ -25,6 +28,10 @@ std::string debuginfod_cache() {
   return (caches.empty() ? home + "/.cache" : caches) + "/debuginfod_client";
 }
 
+std::string cache_entry(const BuildId& id, Debuginfod::Kind kind) {
+  return debuginfod_cache() + '/' + id.hex() + (kind == Debuginfod::Kind::executable ? "/executable" : "/debuginfo");
+}
+
 }  // namespace
 
 Debuginfod::Debuginfod(const SearchOptions& options, Diagnostics& diagnostics)
@@ -40,8 +47,7 @@ std::optional<std::string> Debuginfod::fetch(const BuildId& id, Kind kind, const
     has_failed_ = true;
     diagnostics_.warn(std::string("debuginfod is not asked again in this run: ") + error.what());
   }
-  const std::string cached =
-      debuginfod_cache() + '/' + id.hex() + (kind == Kind::executable ? "/executable" : "/debuginfo");
+  const std::string cached = cache_entry(id, kind);
   return file_exists(cached) ? std::optional(cached) : std::nullopt;
 }
 
@@ -59,6 +65,7 @@ struct DebuginfodLibrary {
   PERFSYM_IMPORT(library, debuginfod_find_debuginfo);
   PERFSYM_IMPORT(library, debuginfod_find_executable);
   PERFSYM_IMPORT(library, debuginfod_set_progressfn);
+  PERFSYM_IMPORT(library, debuginfod_set_verbose_fd);
   PERFSYM_IMPORT(library, debuginfod_set_user_data);
   PERFSYM_IMPORT(library, debuginfod_get_user_data);
 };
@@ -81,12 +88,32 @@ struct Transfer {
 int watch_transfer(debuginfod_client* client, long done, long total) {
   constexpr std::chrono::milliseconds kHeadStart(900);  // it calls once a second, and must not give up first
   auto& transfer = *static_cast<Transfer*>(debuginfod_library().debuginfod_get_user_data(client));
-  if (total > 0 && done != transfer.done) transfer.last_advance = Clock::now();
+  // Until an answer begins, and with no size announced, `done` counts the calls and not the bytes.
+  if (total > 0 ? done != transfer.done : done > transfer.done + 1) transfer.last_advance = Clock::now();
   transfer.done = done;
   if (transfer.on_progress) transfer.on_progress(transfer.name, total > 0 ? done : 0, std::max(total, 0L));
   transfer.timed_out =
       transfer.patience.count() > 0 && Clock::now() - transfer.last_advance >= transfer.patience - kHeadStart;
   return transfer.timed_out ? 1 : 0;
+}
+
+/// The library reports a refusal, a server's fault and a broken transfer all as "not found". Only its log differs.
+std::string failure_in_log(const File& log) {
+  log.seek(0);
+  const std::string text = InputStream(File::duplicate(log.descriptor(), log.name())).read_all(limits::kSourceFile);
+  constexpr std::string_view kResponse = "server response ";
+  constexpr std::string_view kStatus = "returned error: ";
+  for (std::string_view rest = text; !rest.empty();) {
+    const std::string_view line = take_line(rest);
+    if (const std::size_t at = line.find(kStatus); at != std::string_view::npos) {
+      const std::string_view status = line.substr(at + kStatus.size());
+      if (!status.starts_with("404")) return "HTTP " + std::string(status);
+    } else if (line.starts_with(kResponse) && !line.ends_with("No error") && !line.ends_with("said error") &&
+               line.find("read a file") == std::string_view::npos) {
+      return std::string(line.substr(kResponse.size()));
+    }
+  }
+  return "";
 }
 
 }  // namespace
@@ -101,6 +128,8 @@ std::optional<std::string> Debuginfod::download(const BuildId& id, Kind kind, co
                     std::chrono::seconds(parse_decimal(environment("DEBUGINFOD_TIMEOUT")).value_or(kDefaultPatience))};
   library.debuginfod_set_user_data(client.get(), &transfer);
   library.debuginfod_set_progressfn(client.get(), watch_transfer);
+  const File log = File::scratch();
+  library.debuginfod_set_verbose_fd(client.get(), log.descriptor());
   char* path = nullptr;
   const auto find = kind == Kind::executable ? library.debuginfod_find_executable : library.debuginfod_find_debuginfo;
   const int result = find(client.get(), reinterpret_cast<const unsigned char*>(id.bytes().data()),
@@ -110,9 +139,22 @@ std::optional<std::string> Debuginfod::download(const BuildId& id, Kind kind, co
     close(result);
     return path;
   }
-  if (result == -ENOENT && !transfer.timed_out) return std::nullopt;
-  throw Error(environment("DEBUGINFOD_URLS") + ": " +
-              std::generic_category().message(transfer.timed_out ? ETIMEDOUT : -result));
+  const std::string failure = result == -ENOENT && !transfer.timed_out
+                                  ? failure_in_log(log)
+                                  : std::generic_category().message(transfer.timed_out ? ETIMEDOUT : -result);
+  if (failure.empty()) return std::nullopt;
+  // An empty entry says that the servers lack the file, and would keep later runs from asking.
+  const std::string entry = cache_entry(id, kind);
+  if (const auto stamp = FileStamp::of(entry); stamp && stamp->size == 0) unlink(entry.c_str());
+  const std::string servers = environment("DEBUGINFOD_URLS");
+  if (result == -EFBIG) {
+    diagnostics_.warn(name + ": not downloaded, as it is larger than DEBUGINFOD_MAXSIZE");
+  } else if (result == -ENOENT && !transfer.timed_out) {
+    diagnostics_.warn(fmt::format("{}: debuginfod failed: {}: {}", name, servers, failure));
+  } else {
+    throw Error(servers + ": " + failure);
+  }
+  return std::nullopt;
 }
 
 #else

@@ -121,13 +121,16 @@ bool FileFinder::try_candidate(const Wish& wish, const Candidate& candidate, Sea
     if (!candidate.fetch && is_directory(candidate.path)) return false;
     std::optional<FoundFile> file = candidate.fetch ? candidate.fetch() : read_file(candidate.path, wish.request.role);
     if (!file) return false;
-    if (!file->content) file = read_file(file->path, wish.request.role);
+    if (!file->content) {
+      attempt.path = file->path;  // a bad download stays in the cache until the user removes it
+      file = read_file(file->path, wish.request.role);
+    }
     const Bytes bytes = file->content->bytes();
     const Bytes member = wish.choose_zip_member && is_zip(bytes) ? wish.choose_zip_member(bytes) : Bytes();
     const auto elf =
         is_elf(wish.request.role) ? std::make_shared<const ElfFile>(file->content, file->path, member) : nullptr;
     if (wish.compare_inode) wish.compare_inode(*file);
-    attempt = {candidate.path, Reason::none, ""};
+    attempt = {attempt.path, Reason::none, ""};
     if (elf && !file->is_proven && !wish.build_id.empty() && !wish.build_id.denotes(elf->build_id())) {
       attempt.refusal = Reason::build_id_mismatch;
       attempt.detail = fmt::format("its build id is {}, not {}",
@@ -141,9 +144,9 @@ bool FileFinder::try_candidate(const Wish& wish, const Candidate& candidate, Sea
     return true;
   } catch (const FileError& error) {
     const bool is_absent = error.code() == ENOENT || error.code() == ENOTDIR || error.code() == ENAMETOOLONG;
-    if (!is_absent) attempt = {candidate.path, Reason::file_unreadable, std::generic_category().message(error.code())};
+    if (!is_absent) attempt = {attempt.path, Reason::file_unreadable, std::generic_category().message(error.code())};
   } catch (const Error& error) {
-    attempt = {candidate.path, Reason::file_unreadable, without_path(error.what(), candidate.path)};
+    attempt = {attempt.path, Reason::file_unreadable, without_path(error.what(), attempt.path)};
   }
   return false;
 }

@@ -100,6 +100,7 @@ class FileFinder {
   void check_unchanged() const;
 
   [[nodiscard]] const SearchOptions& options() const { return options_; }
+  [[nodiscard]] bool asks_debuginfod() const { return debuginfod_.is_configured(); }
   /// That of perf's build-id cache, or empty.
   [[nodiscard]] const std::string& cache_folder() const { return cache_; }
   [[nodiscard]] Diagnostics& diagnostics() const { return diagnostics_; }

@@ -44,8 +44,10 @@ ElfImage::Files ElfImage::find_files() const {
   }
   const Attempt* refusal = search.main_refusal();
   const bool is_missing = search.reason() == Reason::file_missing;
-  const std::string cause =
-      is_missing ? identity.path + ": not found" : fmt::format("{}: not used: {}", refusal->path, refusal->detail);
+  const std::string cause = is_missing ? identity.path + (finder_.asks_debuginfod() && !identity.build_id.empty()
+                                                              ? ": not found here or through debuginfod"
+                                                              : ": not found")
+                                       : fmt::format("{}: not used: {}", refusal->path, refusal->detail);
   finder_.diagnostics().warn(cause + (files.orphan != nullptr
                                           ? "; its debug file has its names, but not its code or unwind rules"
                                       : is_missing ? ", so its frames have no names"

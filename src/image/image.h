@@ -39,7 +39,7 @@ class Image {
   Image& operator=(const Image&) = delete;
   virtual ~Image() = default;
 
-  /// Dense, and in the order in which the recording mentions images.
+  /// Small, and in the order in which the recording mentions images.
   [[nodiscard]] std::uint32_t id() const { return id_; }
   [[nodiscard]] Kind kind() const { return kind_; }
   [[nodiscard]] bool is_in_kernel() const {

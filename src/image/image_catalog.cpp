@@ -5,13 +5,12 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "image/copied_text.h"
-#include "image/jit/perf_map.h"
 #include "image/kernel/kernel_images.h"
 
 namespace perfsym::core {
 
 const Image& ImageCatalog::add(std::unique_ptr<Image> image) {
-  image->id_ = static_cast<std::uint32_t>(images_.size());
+  image->id_ = next_id_++;
   return *images_.emplace_back(std::move(image));
 }
 
@@ -59,10 +58,11 @@ const Image& ImageCatalog::data(std::string_view name) {
   return find_or_add("data " + std::string(name), [&] { return std::make_unique<DataImage>(keep(name)); });
 }
 
-const Image& ImageCatalog::anonymous_code(const FileSystem& system, std::int32_t pid) {
-  const std::string name = fmt::format("/tmp/perf-{}.map", pid);
-  return find_or_add(name + std::to_string(system.machine),
-                     [&] { return std::make_unique<PerfMapImage>(keep(name), system, pid, finder_, system_); });
+const Image& ImageCatalog::anonymous_code(const PerfMapOwner& owner) {
+  const std::string name = owner.chosen_path.empty() ? fmt::format("/tmp/perf-{}.map", owner.pid) : owner.chosen_path;
+  return find_or_add(
+      fmt::format("{} {} {} {}", name, owner.files.machine, owner.state, static_cast<const void*>(owner.parent)),
+      [&] { return std::make_unique<PerfMapImage>(keep(name), owner, finder_, system_); });
 }
 
 const Image& ImageCatalog::module(std::string_view path, const BuildId& id, const KernelSources& kernel) {
@@ -84,7 +84,8 @@ const Jitdump* ImageCatalog::jitdump(std::string_view path, std::int32_t pid, co
     const Search& search = finder_.find(wish);
     try {
       if (!search.found.content) throw Error(search.main_refusal()->detail);
-      entry->second = Jitdump::parse(search.found.content->bytes());
+      entry->second =
+          Jitdump::parse(search.found.content->bytes(), system_.architecture == "aarch64" ? EM_AARCH64 : EM_X86_64);
       if (!entry->second->damage.empty()) throw Error(entry->second->damage);
     } catch (const Error& error) {
       finder_.diagnostics().warn(fmt::format("{}: {}, so generated code may lack names",

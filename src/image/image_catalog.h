@@ -6,6 +6,7 @@
 #include "base/hash_map.h"
 #include "image/elf_image.h"
 #include "image/jit/jitdump.h"
+#include "image/jit/perf_map.h"
 #include "image/kernel/kernel_sources.h"
 
 namespace perfsym::core {
@@ -24,13 +25,16 @@ class ImageCatalog {
   /// `make_fallback`, if given, makes what answers when the file is not found.
   ElfImage& file(FileIdentity identity, const MakeImage& make_fallback = {});
   const Image& data(std::string_view name);
-  const Image& anonymous_code(const FileSystem& system, std::int32_t pid);
+  const Image& anonymous_code(const PerfMapOwner& owner);
   const Image& copy_of_text(const Image& original);
   const Image& module(std::string_view path, const BuildId& id, const KernelSources& kernel);
   const KernelSources& add_kernel(KernelIdentity identity) {
     return kernels_.emplace_back(std::move(identity), finder_, system_);
   }
   const Image& add(std::unique_ptr<Image> image);
+  /// Returns the first of `count` ids for images that are made on any thread, and then given one with `set_id`.
+  std::uint32_t reserve_ids(std::uint32_t count) { return std::exchange(next_id_, next_id_ + count); }
+  static void set_id(Image& image, std::uint32_t id) { image.id_ = id; }
 
   /// Null if it is missing or is none. `path` is as the process `pid` sees it.
   const Jitdump* jitdump(std::string_view path, std::int32_t pid, const std::string& recording_folder);
@@ -50,6 +54,7 @@ class ImageCatalog {
   std::deque<KernelSources> kernels_;
   std::map<std::string, std::optional<Jitdump>> jitdumps_;
   std::vector<std::unique_ptr<Image>> images_;
+  std::uint32_t next_id_ = 0;
   HashMap<std::string, const Image*> by_key_;
   HashMap<std::string, ElfImage*> files_;
   std::multimap<std::string, ElfImage*> without_build_id_;

@@ -8,20 +8,32 @@
 #include "base/text.h"
 
 namespace perfsym::core {
+namespace {
+
+bool is_near(std::uint64_t one, std::uint64_t other) {
+  constexpr std::uint64_t kSecond = 1'000'000'000;
+  return std::max(one, other) - std::min(one, other) < kSecond;
+}
+
+}  // namespace
 
 bool JitFeed::is_announcement(const MmapRecord& mmap) {
   const std::string_view name = base_name(mmap.path);
   return name.starts_with("jit-") && name.ends_with(".dump");
 }
 
-JitFeed::JitFeed(ReplayContext& context, const Jitdump& dump, std::string_view path)
-    : context_(context), dump_(dump), path_(path), images_(dump.code.size()) {
+JitFeed::JitFeed(ReplayContext& context, const Jitdump& dump, std::string_view path, std::uint64_t announced)
+    : context_(context), dump_(dump), path_(path), has_ticks_(dump.times_are_ticks), images_(dump.code.size()) {
+  // Some runtimes claim ticks and write nanoseconds.
+  if (!dump.arrivals.empty() && is_near(dump.arrivals.front().time, announced)) has_ticks_ = false;
   const auto is_monotonic = [](const Event& event) {
     return event.has(abi::AttrFlag::use_clock_id) && event.clock_id == CLOCK_MONOTONIC;
   };
-  shares_clock_ = dump.times_are_ticks ? context.metadata.time_conversion.has_value()
-                                       : std::ranges::any_of(context.metadata.events.all(), is_monotonic);
-  if (!shares_clock_) {
+  shares_clock_ = has_ticks_ ? context.metadata.time_conversion.has_value()
+                             : std::ranges::any_of(context.metadata.events.all(), is_monotonic);
+  if (shares_clock_) {
+    if (announced != 0 && !dump.arrivals.empty()) check_clock(announced);
+  } else {
     context.catalog.finder().diagnostics().warn(
         fmt::format("{}: its clock is not the recording's, so where an address was used again the later code is shown; "
                     "record with -k mono",
@@ -29,11 +41,21 @@ JitFeed::JitFeed(ReplayContext& context, const Jitdump& dump, std::string_view p
   }
 }
 
-std::uint64_t JitFeed::due_time() const {
-  if (!shares_clock_) return 0;
-  const std::uint64_t time = dump_.arrivals[next_].time;
+/// A process in a time namespace has a clock that is shifted. But it maps its dump as soon as it has opened it.
+void JitFeed::check_clock(std::uint64_t announced) {
+  constexpr std::uint64_t kLongestWait = std::uint64_t{3600} * 1'000'000'000;
+  const std::uint64_t first = converted(dump_.arrivals.front().time);
+  const std::uint64_t opened =
+      dump_.opened != 0 && first - converted(dump_.opened) < kLongestWait ? converted(dump_.opened) : first;
+  if (is_near(opened, announced) || is_near(first, announced)) return;
+  shift_ = announced - opened;
+  context_.catalog.finder().diagnostics().warn(fmt::format(
+      "{}: its clock is shifted, as in a time namespace, so its times count from when it was mapped", path_));
+}
+
+std::uint64_t JitFeed::converted(std::uint64_t time) const {
   const auto& conversion = context_.metadata.time_conversion;
-  return dump_.times_are_ticks && conversion ? conversion->nanoseconds(time) : time;
+  return (has_ticks_ && conversion ? conversion->nanoseconds(time) : time) + shift_;
 }
 
 void JitFeed::advance(std::uint64_t time, Change owner, AddressSpace& space) {

@@ -75,7 +75,8 @@ void KernelSpace::map_kernel(const MmapRecord& mmap, std::uint64_t time) {
   const std::size_t bracket = mmap.path.find(']');
   if (bracket != std::string_view::npos) kernel.reference_symbol = mmap.path.substr(bracket + 1);
   if (!kernel.reference_symbol.empty()) kernel.reference_address = mmap.offset;
-  if (kernel_ == nullptr || kernel.reference_address != sources_->identity().reference_address) {
+  const bool is_new = kernel_ == nullptr || kernel.reference_address != sources_->identity().reference_address;
+  if (is_new) {
     const bool has_other_symbols = !kernel.chosen.vmlinux.empty() || !kernel.embedded_kallsyms.empty();
     std::unique_ptr<Image> embedded =
         has_other_symbols ? nullptr : context_.files.embedded_image(Image::Kind::kernel, kernel.name, mmap);
@@ -86,6 +87,12 @@ void KernelSpace::map_kernel(const MmapRecord& mmap, std::uint64_t time) {
   if (mmap.start == 0 && mmap.length == 0) whole.end = {UINT64_MAX};
   whole.offset = {mmap.start};
   whole.image = kernel_;
+  if (is_new) {
+    space_.complete_with(unrecorded_.emplace_back(whole, *sources_, context_.catalog));
+    for (const Mapping& other : space_.mapped().overlapping({0}, {UINT64_MAX})) {
+      if (other.image->kind() == Image::Kind::module && other.offset.value == 0) unrecorded_.back().add_recorded(other);
+    }
+  }
   // Old recorders let the kernel run to the top of memory. It must not swallow the modules that are already known.
   RuntimeAddress free = whole.start;
   for (const Mapping& other : space_.mapped().overlapping(whole.start, whole.end)) {
@@ -109,6 +116,7 @@ void KernelSpace::map_module(const MmapRecord& mmap, std::uint64_t time) {
   // From Linux 6.4 a module's text lies apart from its data, but its size in /proc/modules counts both. Modules that
   // were listed together were loaded together, so each ends where the next starts.
   if (time == 0) {
+    if (!unrecorded_.empty()) unrecorded_.back().add_recorded(mapping);
     for (const Mapping& other : space_.mapped().overlapping(mapping.start, mapping.end)) {
       const bool starts_here = other.image->kind() == Image::Kind::module && other.offset.value == 0;
       if (starts_here && other.start > mapping.start) mapping.end = std::min(mapping.end, other.start);
@@ -137,12 +145,20 @@ void KernelSpace::on_symbol(const KernelSymbolRecord& symbol, std::uint64_t time
   apply(symbol.is_removal ? Change::Kind::code_removed : Change::Kind::code_placed, mapping, time);
 }
 
+void KernelSpace::warn_of_unchecked(std::string_view what, std::string_view source) const {
+  context_.catalog.finder().diagnostics().warn(
+      fmt::format("{}: the guest's names cannot be checked, as the recording does not say where {} lay; they are wrong "
+                  "if it has rebooted or reloaded a module since",
+                  source, what));
+}
+
 void KernelSpace::complete_from_guest_files() {
   if (std::exchange(is_complete_, true)) return;
   if (kernel_ == nullptr) {
     // Without a reference address the symbols are taken as they are, which only a kallsyms of that boot can justify.
     const Kallsyms* kallsyms = sources().kallsyms();
     if (kallsyms != nullptr && !kallsyms->kernel().all().empty()) {
+      warn_of_unchecked("its kernel", sources().kallsyms_search().found.path);
       const std::span<const Symbol> symbols = kallsyms->kernel().all();
       const std::string name = identity().name + std::string(symbols.front().name);
       const std::uint64_t start = symbols.front().start.value;
@@ -165,6 +181,7 @@ void KernelSpace::complete_from_guest_files() {
       context_.catalog.finder().diagnostics().warn(kernel.chosen.modules + ": " + search.main_refusal()->detail);
     return;
   }
+  warn_of_unchecked("its modules", search.found.path);
   for (std::string_view text = without_byte_order_mark(as_text(search.found.content->bytes())); !text.empty();) {
     std::string_view line = take_line(text);  // NAME SIZE USERS DEPENDENTS STATE ADDRESS
     const std::string name = fmt::format("[{}]", take_word(line));

@@ -1,6 +1,9 @@
 #pragma once
 
+#include <list>
+
 #include "machine/replay_context.h"
+#include "machine/unrecorded_kernel_code.h"
 
 namespace perfsym::core {
 
@@ -24,6 +27,7 @@ class KernelSpace {
   void map_kernel(const MmapRecord& mmap, std::uint64_t time);
   void map_module(const MmapRecord& mmap, std::uint64_t time);
   const Image& add_single_symbol(std::string_view image_name, std::string_view name, std::uint64_t size);
+  void warn_of_unchecked(std::string_view what, std::string_view source) const;
   void apply(Change::Kind kind, const Mapping& mapping, std::uint64_t time);
 
   ReplayContext& context_;
@@ -31,6 +35,7 @@ class KernelSpace {
   AddressSpace space_;
   const KernelSources* sources_ = nullptr;
   const Image* kernel_ = nullptr;
+  std::list<UnrecordedKernelCode> unrecorded_;  ///< The last is that of `kernel_`.
   bool has_modules_ = false;
   bool is_complete_ = false;
 };

@@ -20,12 +20,13 @@ Machine::Thread& Machine::thread(std::int32_t pid, std::int32_t tid) {
   return start_thread(tid, process(pid));
 }
 
-[[gnu::noinline]] Machine::Thread& Machine::start_thread(std::int32_t tid, std::shared_ptr<Process> process) {
+[[gnu::noinline]] Machine::Thread& Machine::start_thread(std::int32_t tid, std::shared_ptr<Process> process,
+                                                         std::optional<std::string_view> comm) {
   ++process->threads;
   Thread& thread = threads_[tid];
   if (thread.process) leave_process(thread);
-  thread = {tid == 0 ? "swapper" : context_.catalog.keep(fmt::format(":{}", tid)), std::move(process), nullptr,
-            ++threads_started_};
+  if (!comm) comm = tid == 0 ? "swapper" : context_.catalog.keep(fmt::format(":{}", tid));
+  thread = {*comm, std::move(process), nullptr, ++threads_started_};
   return thread;
 }
 
@@ -60,6 +61,7 @@ void Machine::map(Process& process, const Mapping& mapping, std::uint64_t time) 
   }
   if (mapping.image == process.program && (mapping.protection & PROT_EXEC) != 0) process.text.insert(mapping);
   if (mapping.image->kind() != Image::Kind::generated) return apply(mapping);
+  process.has_anonymous_code = true;
   RuntimeAddress done = mapping.start;
   for (const Mapping& text : process.text.overlapping(mapping.start, mapping.end)) {
     if (done < text.start) apply(mapping.part(done, text.start));
@@ -85,7 +87,7 @@ void Machine::on_mmap(const MmapRecord& mmap, std::uint64_t time) {
   const Jitdump* dump = context_.catalog.jitdump(mmap.path, mmap.pid, std::string(folder_of(context_.recording_path)));
   const auto plays_it = [&](const JitFeed& feed) { return &feed.dump() == dump; };
   if (dump != nullptr && std::ranges::none_of(owner.jit_feeds, plays_it))
-    owner.jit_feeds.emplace_back(context_, *dump, mapping.path);
+    owner.jit_feeds.emplace_back(context_, *dump, mapping.path, time);
 }
 
 void Machine::on_comm(const CommRecord& comm, std::uint64_t time) {
@@ -101,6 +103,16 @@ void Machine::on_comm(const CommRecord& comm, std::uint64_t time) {
   owner.awaits_program = true;
   owner.text = {};
   context_.changes.apply(change_of(owner, Change::Kind::exec, time), owner.space);
+}
+
+/// A child may add code to that memory, and then names it in a map of its own.
+void Machine::inherit_anonymous_code(Process& child) {
+  for (Mapping mapping : child.space.mapped().overlapping({0}, {UINT64_MAX})) {
+    if (mapping.image->kind() != Image::Kind::generated) continue;
+    mapping.image = &context_.catalog.anonymous_code({files_, child.pid, mapping.start, mapping.image});
+    child.space.map(mapping);
+    child.has_anonymous_code = true;
+  }
 }
 
 void Machine::on_fork(const TaskRecord& fork, std::uint64_t time) {
@@ -120,10 +132,11 @@ void Machine::on_fork(const TaskRecord& fork, std::uint64_t time) {
     Change change = change_of(*child, Change::Kind::fork, time);
     change.parent_pid = fork.parent_pid;
     context_.changes.apply(change, child->space, parent.process->space);
+    if (parent.process->has_anonymous_code) inherit_anonymous_code(*child);
     processes_[fork.pid] = std::move(child);
   }
-  Thread& started = start_thread(fork.tid, process(fork.pid));
-  if (parent.comm != fmt::format(":{}", fork.parent_tid)) started.comm = parent.comm;
+  const bool is_named = parent.comm != fmt::format(":{}", fork.parent_tid);
+  start_thread(fork.tid, process(fork.pid), is_named ? std::optional(parent.comm) : std::nullopt);
 }
 
 void Machine::on_exit(const TaskRecord& exit) {

@@ -56,6 +56,7 @@ class Machine {
     std::string_view comm;
     AddressSpace space;
     bool awaits_program = false;
+    bool has_anonymous_code = false;
     const Image* program = nullptr;  ///< The first file that it mapped after its exec.
     MappingTree text;                ///< The executable mappings of that.
     std::vector<JitFeed> jit_feeds;
@@ -69,12 +70,14 @@ class Machine {
   };
 
   Thread& thread(std::int32_t pid, std::int32_t tid);
-  Thread& start_thread(std::int32_t tid, std::shared_ptr<Process> process);
+  /// Without a `comm`, it goes by its id.
+  Thread& start_thread(std::int32_t tid, std::shared_ptr<Process> process, std::optional<std::string_view> comm = {});
   void renew_view(Thread& thread, const KernelSpace* guest);
   void leave_process(Thread& thread);
   const std::shared_ptr<Process>& process(std::int32_t pid);
   [[nodiscard]] Change change_of(const Process& process, Change::Kind kind, std::uint64_t time) const;
   void map(Process& process, const Mapping& mapping, std::uint64_t time);
+  void inherit_anonymous_code(Process& child);
   void play_jitdumps(Process& process, std::uint64_t time);
 
   ReplayContext& context_;

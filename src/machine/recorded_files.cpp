@@ -1,5 +1,6 @@
 #include "machine/recorded_files.h"
 
+#include <fmt/format.h>
 #include <sys/mman.h>
 #include <sys/sysmacros.h>
 
@@ -103,7 +104,7 @@ bool RecordedFiles::set_fileless_image(const MmapRecord& mmap, const FileSystem&
   if (mmap.path == kVdsoPath) mapping.offset = {0};
   if (!is_anonymous(mmap) && (!mmap.path.starts_with('[') || mmap.path == kVdsoPath)) return false;
   const bool is_code = (mmap.protection & PROT_EXEC) != 0 && is_anonymous(mmap);
-  mapping.image = is_code ? &catalog_.anonymous_code(system, mmap.pid) : &catalog_.data(mmap.path);
+  mapping.image = is_code ? &catalog_.anonymous_code({system, mmap.pid, {mmap.start}}) : &catalog_.data(mmap.path);
   mapping.offset = {mmap.start};
   return true;
 }
@@ -126,6 +127,14 @@ Mapping RecordedFiles::user_mapping(const MmapRecord& mmap, const FileSystem& sy
 Mapping RecordedFiles::present_mapping(const MmapRecord& mmap) {
   Mapping mapping = plain_mapping(mmap, catalog_);
   if (set_fileless_image(mmap, {}, mapping)) return mapping;
+  if (base_name(mmap.path).starts_with("perf-") && mmap.path.ends_with(".map")) {
+    const std::string path(mmap.path);
+    const FileStamp stamp = FileStamp::of(path).value_or(FileStamp());
+    mapping.image =
+        &catalog_.anonymous_code({.chosen_path = path, .state = fmt::format("{} {}", stamp.size, stamp.modified)});
+    mapping.offset = {mmap.start};
+    return mapping;
+  }
   FileIdentity identity = identify(mmap, {});
   identity.is_recorded = false;
   identity.stamp = FileStamp::of(catalog_.finder().options().symfs + identity.path);

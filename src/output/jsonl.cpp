@@ -40,7 +40,7 @@ void JsonlSink::add(Seat seat, const StackedSample& sample) {
       text.add_hex(frame.ip.value);
       text.add("\",");
       text.add(members);
-      if (frame.found_by == FoundBy::frame_pointer) text.add(R"(,"found_by":"frame-pointer")");
+      if (is_inferred(frame.found_by)) text.print(R"(,"found_by":"{}")", name_of(frame.found_by));
       text.add('}');
     }
   }

@@ -22,7 +22,7 @@ std::vector<Table::Column> key_columns(Grouping grouping) {
 }
 
 Row key_cells(const Share& share, Grouping grouping) {
-  const std::string name = printable(share.name) + (share.is_only_inlined ? " (inlined)" : "");
+  const std::string name = printable(share.shown_name()) + (share.is_only_inlined ? " (inlined)" : "");
   const std::string binary = printable(base_name(share.binary));
   const std::string no_source = binary.empty() ? "[unknown]" : fmt::format("[unknown] ({})", binary);
   switch (grouping) {
@@ -38,7 +38,7 @@ Row key_cells(const Share& share, Grouping grouping) {
 JsonObject key_json(const Share& share, Grouping grouping) {
   JsonObject json;
   if (grouping == Grouping::function || grouping == Grouping::line)
-    json.text("sym", share.name).flag("inlined", share.is_only_inlined);
+    json.text("sym", share.name).text("function", share.shown_name()).flag("inlined", share.is_only_inlined);
   if (!is_by_task(grouping)) json.text_or_null("dso", share.binary);
   if (grouping == Grouping::line || grouping == Grouping::file) json.text_or_null("file", share.file);
   if (grouping == Grouping::line) json.number_or_null("line", share.line);
@@ -73,7 +73,7 @@ struct Pair {
 };
 
 struct Difference {
-  std::string_view name;
+  const Share* share = nullptr;
   Pair self;
   Pair total;
 };
@@ -81,9 +81,9 @@ struct Difference {
 std::vector<Difference> differences(const Ranking& before, const Ranking& after, const ReportOptions& options) {
   std::map<std::string_view, Difference> by_name;
   for (const Share& share : before.shares)
-    by_name[share.name] = {share.name, {share.self.by(options.weight)}, {share.total.by(options.weight)}};
+    by_name[share.shown_name()] = {&share, {share.self.by(options.weight)}, {share.total.by(options.weight)}};
   for (const Share& share : after.shares) {
-    Difference& difference = by_name.try_emplace(share.name, Difference{share.name}).first->second;
+    Difference& difference = by_name.try_emplace(share.shown_name(), Difference{&share}).first->second;
     difference.self.after = share.self.by(options.weight);
     difference.total.after = share.total.by(options.weight);
   }
@@ -108,7 +108,7 @@ std::string report_text(Ranking ranking, const Event& event, const ReportOptions
   const auto order = [&](const Share& share) {
     const std::uint64_t self = share.self.by(options.weight);
     const std::uint64_t total = share.total.by(options.weight);
-    return std::tuple(~(options.orders_by_total ? total : self), ~total, ~self, std::string_view(share.name),
+    return std::tuple(~(options.orders_by_total ? total : self), ~total, ~self, std::string_view(share.shown_name()),
                       share.binary, share.file, share.line, share.pid, share.tid);
   };
   std::ranges::sort(ranking.shares, {}, order);
@@ -150,14 +150,14 @@ std::string diff_text(const Ranking& before, const Ranking& after, const Event& 
   for (const Difference& row : std::span(rows).first(std::min(options.most_rows, rows.size()))) {
     if (options.is_json) {
       JsonObject object;
-      object.text("sym", row.name).text("event", event.name);
+      object.text("sym", row.share->name).text("function", row.share->shown_name()).text("event", event.name);
       row.self.add_to(object, "self");
       row.total.add_to(object, "total");
       json += object.line();
       continue;
     }
     table.rows.push_back({amount(row.self.before, unit), amount(row.self.after, unit), row.self.change(unit),
-                          row.self.relative_change(), row.total.change(unit), printable(row.name)});
+                          row.self.relative_change(), row.total.change(unit), printable(row.share->shown_name())});
   }
   if (options.is_json) return json;
   const Pair whole{before.whole.by(options.weight), after.whole.by(options.weight)};

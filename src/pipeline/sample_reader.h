@@ -11,11 +11,17 @@ class SampleReader {
 
   /// Null at the end. The sample is valid until the next call.
   const StackedSample* next();
+  /// From now on, `next` passes the other records before each sample to `observer`, which may throw CorruptInput.
+  void observe_records(std::function<void(const Record&)> observer) {
+    source_.keep_trace_errors();
+    observer_ = std::move(observer);
+  }
   StackBuilder& builder() { return *builder_; }
 
  private:
   SampleSource& source_;
   std::unique_ptr<StackBuilder> builder_;
+  std::function<void(const Record&)> observer_;
   Batch batch_;
   std::size_t next_job_ = 0;
 };

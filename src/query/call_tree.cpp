@@ -2,7 +2,9 @@
 
 #include <fmt/format.h>
 
+#include <map>
 #include <numeric>
+#include <set>
 
 #include "base/text.h"
 
@@ -16,6 +18,25 @@ void prefetch_places(std::span<const Profile::Place> ahead) {
   prefetch_at(ahead[16].location);
   prefetch_at(ahead[16].resolution);
   if (ahead[8].resolution != nullptr) prefetch_at(ahead[8].resolution->frames.data());
+}
+
+/// Among very many thread names, those whose boxes would be too narrow to show anything. `totals` is by node.
+std::set<std::string_view> minor_threads(const Profile& profile, const Event* event,
+                                         std::span<const std::uint64_t> totals) {
+  constexpr std::size_t kMostThreads = 200;
+  std::map<std::string_view, std::uint64_t> weights;
+  std::uint64_t whole = 0;
+  for (std::size_t index = 0; index < totals.size(); ++index) {
+    const Profile::Node& node = profile.nodes[index];
+    if (!node.is_root() || profile.roots[node.item].event != event) continue;
+    weights[profile.roots[node.item].comm] += totals[index];
+    whole += totals[index];
+  }
+  std::set<std::string_view> minor;
+  for (const auto& [name, weight] : weights) {
+    if (weights.size() > kMostThreads && weight <= whole / kMostThreads) minor.insert(name);
+  }
+  return minor;
 }
 
 }  // namespace
@@ -55,13 +76,14 @@ std::uint32_t CallTree::child(std::uint32_t parent, std::uint32_t label) {
   return node;
 }
 
-[[gnu::noinline]] std::uint32_t CallTree::node_for(const Profile::Root& root) {
+[[gnu::noinline]] std::uint32_t CallTree::node_for(const Profile::Root& root, bool is_minor_thread) {
   if (style_ == Style::compared) return child(0, label_for("all threads", Kind::thread, ""));
   std::uint32_t node = 0;
   if (style_ == Style::annotated && is_cut(root.end)) {
     node = child(node, label_for("[cut stacks]", Kind::cut, "the outer frames of these stacks are unknown"));
     node = child(node, label_for(fmt::format("[{}]", name_of(root.end)), Kind::cut, describe(root.end)));
   }
+  if (is_minor_thread) return child(node, label_for("[other threads]", Kind::thread, "each too narrow to draw"));
   return child(node, label_for(root.comm.empty() ? "[no name]" : root.comm, Kind::thread, "thread"));
 }
 
@@ -87,13 +109,16 @@ std::uint32_t CallTree::child(std::uint32_t parent, std::uint32_t label) {
     totals[index] += profile.nodes[index].self.by(weight);
     if (!profile.nodes[index].is_root()) totals[profile.nodes[index].parent] += totals[index];
   }
+  const std::set<std::string_view> minor = minor_threads(profile, event, totals);
   std::vector<std::uint32_t> ours(profile.nodes.size(), kLeftOut);
   nodes_.reserve(nodes_.size() + profile.nodes.size());
   child_index_.reserve(nodes_.capacity());
   for (std::size_t index = 0; index < profile.nodes.size(); ++index) {
     const Profile::Node& theirs = profile.nodes[index];
     if (theirs.is_root() ? profile.roots[theirs.item].event != event : ours[theirs.parent] == kLeftOut) continue;
-    std::uint32_t node = theirs.is_root() ? node_for(profile.roots[theirs.item]) : ours[theirs.parent];
+    std::uint32_t node = theirs.is_root()
+                             ? node_for(profile.roots[theirs.item], minor.contains(profile.roots[theirs.item].comm))
+                             : ours[theirs.parent];
     for (std::uint32_t at = theirs.is_root() ? 0 : first_label[theirs.item],
                        end = theirs.is_root() ? 0 : first_label[theirs.item + 1];
          at < end; ++at) {

@@ -70,7 +70,7 @@ class CallTree {
   std::uint32_t label_for(std::string_view text, Kind kind, std::string_view detail);
   std::uint32_t label_for(const Profile::Place& place, const SourceFrame& frame);
   std::uint32_t child(std::uint32_t parent, std::uint32_t label);
-  std::uint32_t node_for(const Profile::Root& root);
+  std::uint32_t node_for(const Profile::Root& root, bool is_minor_thread);
 
   Style style_;
   StringPool texts_;

@@ -10,12 +10,16 @@ namespace {
 /// Gives each frame and each thread its share, and credits each share at most once for a stack.
 class Ledger {
  public:
-  Ledger(const Profile& profile, Grouping grouping, bool ignores_binaries)
-      : profile_(profile), grouping_(grouping), ignores_binaries_(ignores_binaries), by_place_(profile.places.size()) {}
+  Ledger(const Profile& profile, const FunctionTitles& titles, Grouping grouping, bool ignores_binaries)
+      : profile_(profile),
+        grouping_(grouping),
+        ignores_binaries_(ignores_binaries),
+        titles_(titles),
+        by_place_(profile.places.size()) {}
 
   std::uint32_t share_for(Share share) {
     const auto [entry, is_new] = by_key_.try_emplace(
-        {share.name, share.binary, share.file, share.line, share.pid, share.tid}, ranking.shares.size());
+        {share.shown_name(), share.binary, share.file, share.line, share.pid, share.tid}, ranking.shares.size());
     if (is_new) {
       ranking.shares.push_back(std::move(share));
       credited_in_.push_back(0);
@@ -58,6 +62,7 @@ class Ledger {
       return {
           .binary = frame.position.file.empty() ? binary : "", .file = frame.position.file, .is_only_inlined = false};
     Share share{.name = frame_label(*place.location, frame), .binary = binary, .is_only_inlined = frame.is_inlined};
+    share.title = titles_.of(place, index);
     if (grouping_ == Grouping::line) {
       share.file = frame.position.file;
       share.line = frame.position.line;
@@ -68,6 +73,7 @@ class Ledger {
   const Profile& profile_;
   Grouping grouping_;
   bool ignores_binaries_;
+  const FunctionTitles& titles_;
   std::map<Key, std::uint32_t> by_key_;
   std::vector<std::vector<std::uint32_t>> by_place_;
   std::vector<std::uint64_t> credited_in_;
@@ -95,9 +101,10 @@ Ranking rank_tasks(const Profile& profile, const Event* event, bool is_by_thread
 
 }  // namespace
 
-Ranking rank(const Profile& profile, const Event* event, Grouping grouping, bool ignores_binaries) {
+Ranking rank(const Profile& profile, const FunctionTitles& titles, const Event* event, Grouping grouping,
+             bool ignores_binaries) {
   if (is_by_task(grouping)) return rank_tasks(profile, event, grouping == Grouping::thread);
-  Ledger ledger(profile, grouping, ignores_binaries);
+  Ledger ledger(profile, titles, grouping, ignores_binaries);
   std::vector<std::uint32_t> shares;
   profile.for_each_stack([&](const Profile::Root& root, std::span<const std::uint32_t> places, const Cost& cost) {
     if (root.event != event) return;
@@ -108,8 +115,9 @@ Ranking rank(const Profile& profile, const Event* event, Grouping grouping, bool
   return std::move(ledger.ranking);
 }
 
-Ranking rank_neighbours(const Profile& profile, const Event* event, std::string_view function, Relation relation) {
-  Ledger ledger(profile, Grouping::function, false);
+Ranking rank_neighbours(const Profile& profile, const FunctionTitles& titles, const Event* event,
+                        std::string_view function, Relation relation) {
+  Ledger ledger(profile, titles, Grouping::function, false);
   const bool wants_callers = relation == Relation::callers;
   const std::uint32_t nobody =
       ledger.share_for({.name = wants_callers ? "[no caller]" : "[self]", .is_only_inlined = false});
@@ -118,7 +126,8 @@ Ranking rank_neighbours(const Profile& profile, const Event* event, std::string_
     if (root.event != event) return;
     ledger.begin_stack(places, cost, shares);
     for (std::size_t depth = 0; depth < shares.size(); ++depth) {
-      if (ledger.ranking.shares[shares[depth]].name != function) continue;
+      const Share& share = ledger.ranking.shares[shares[depth]];
+      if (share.name != function && share.title != function) continue;
       if (wants_callers) {
         ledger.credit(depth + 1 < shares.size() ? shares[depth + 1] : nobody, cost, depth == 0);
       } else {

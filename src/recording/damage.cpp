@@ -15,6 +15,9 @@ std::vector<std::string> Damage::warnings() const {
     lines.push_back("the kernel throttled sampling " + counted(throttlings, "time") +
                     "; try a lower rate (perf record -F)");
   }
+  if (trace_gaps > 0) lines.emplace_back("some of the trace was lost or is damaged");
+  if (unfinished_records > 0)
+    lines.emplace_back("perf record -z did not write the very last records; all others are read");
   if (unknown_records > 0) lines.push_back("skipped " + counted(unknown_records, "record") + " of unknown type");
   if (late_records > 0) lines.push_back(counted(late_records, "record") + " came too late to be put in time order");
   return lines;

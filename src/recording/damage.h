@@ -16,6 +16,8 @@ struct Damage {
   std::string corruption;  ///< Where it first breaks its format, and how.
   std::uint64_t corrupt_records = 0;
   std::uint64_t unknown_records = 0;
+  std::uint64_t unfinished_records = 0;  ///< At the end of compressed data, which perf does not always flush.
+  std::uint64_t trace_gaps = 0;
   std::uint64_t late_records = 0;
   std::uint64_t lost_records = 0;
   std::uint64_t lost_samples = 0;

@@ -5,6 +5,7 @@
 #include <array>
 
 #include "base/byte_cursor.h"
+#include "base/text.h"
 
 namespace perfsym::core {
 namespace {
@@ -60,7 +61,7 @@ Event Event::from_attributes(Bytes attributes, std::endian order) {
 }
 
 bool Event::counts_time() const {
-  return origin == Origin::off_cpu ||
+  return origin == Origin::off_cpu || is_bpf_off_cpu() ||
          (type == PERF_TYPE_SOFTWARE && (config == PERF_COUNT_SW_CPU_CLOCK || config == PERF_COUNT_SW_TASK_CLOCK));
 }
 
@@ -73,6 +74,20 @@ std::string Event::default_name() const {
   if (type == PERF_TYPE_RAW) return fmt::format("raw 0x{:x}{}", config, modifiers_of(*this));
   if (is_tracepoint()) return fmt::format("tracepoint-{}", config);
   return fmt::format("type-{}/config=0x{:x}/", type, config);
+}
+
+std::string Event::name_on_any_core() const {
+  const std::vector<std::string_view> parts = split(name, '/');
+  const bool names_core_kind =
+      (type == PERF_TYPE_HARDWARE || type == PERF_TYPE_HW_CACHE) && config >> PERF_PMU_TYPE_SHIFT != 0;
+  if (parts.size() != 3) return names_core_kind ? name : "";
+  const bool is_core_unit =
+      parts[0].starts_with("cpu_") || parts[0].starts_with("armv") || parts[0].starts_with("apple_");
+  // One number means different things on different cores.
+  const bool is_number = parts[1].starts_with("event=") || parts[1].starts_with("config=") ||
+                         (parts[1].starts_with('r') && parse_hex(parts[1].substr(1)));
+  if ((!is_core_unit && !names_core_kind) || is_number) return "";
+  return fmt::format("{}{}{}", parts[1], parts[2].empty() || parts[2].starts_with(':') ? "" : ":", parts[2]);
 }
 
 }  // namespace perfsym::core

@@ -23,6 +23,14 @@ struct Event {
   [[nodiscard]] bool is_tracepoint() const { return type == PERF_TYPE_TRACEPOINT; }
   /// perf adds such an event to carry mmap records. It has no samples.
   [[nodiscard]] bool is_dummy() const { return type == PERF_TYPE_SOFTWARE && config == PERF_COUNT_SW_DUMMY; }
+  /// `perf record --off-cpu` makes its samples with BPF.
+  [[nodiscard]] bool is_bpf_off_cpu() const {
+    return type == PERF_TYPE_SOFTWARE && config == PERF_COUNT_SW_BPF_OUTPUT && name.starts_with("offcpu-time");
+  }
+  /// Whether the processor notes a sample's address before the interrupt, in which its chain is taken.
+  [[nodiscard]] bool is_precise() const {
+    return has(abi::AttrFlag::precise_low) || has(abi::AttrFlag::precise_high) || type >= PERF_TYPE_MAX;
+  }
   /// Whether its periods are nanoseconds.
   [[nodiscard]] bool counts_time() const;
   [[nodiscard]] bool has_stack_dumps() const { return has(PERF_SAMPLE_REGS_USER) && has(PERF_SAMPLE_STACK_USER); }
@@ -31,6 +39,8 @@ struct Event {
   }
   /// What perf calls an event whose name was not stored.
   [[nodiscard]] std::string default_name() const;
+  /// "cycles:P" for "cpu_core/cycles/P"; empty unless it is opened on one kind of core.
+  [[nodiscard]] std::string name_on_any_core() const;
 
   std::uint32_t index = 0;
   std::string name;
@@ -38,6 +48,7 @@ struct Event {
   std::vector<std::byte> attributes;  ///< As stored.
   std::endian order = std::endian::native;
   Origin origin = Origin::recorded;
+  const Event* on_all_cores = nullptr;  ///< Stands for it and its like on the other kinds of core, if there are any.
 
   std::uint32_t type = 0;
   std::uint64_t config = 0;

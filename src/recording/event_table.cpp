@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <map>
+
 #include "base/byte_cursor.h"
 #include "base/error.h"
 #include "base/limits.h"
@@ -18,6 +20,25 @@ Event& EventTable::add(Event event) {
 
 void EventTable::add_id(Event& event, std::uint64_t id) {
   if (by_id_.try_emplace(id, &event).second) event.ids.push_back(id);
+}
+
+void EventTable::join_core_kinds() {
+  std::map<std::string, std::vector<Event*>> alike;
+  for (Event& event : events_) {
+    const std::string name = event.name_on_any_core();
+    if (name.empty()) continue;
+    std::vector<Event*>& members = alike[name];
+    const auto is_repeat = [&](const Event* other) {
+      return other->name == event.name && other->config == event.config;
+    };
+    if (std::ranges::none_of(members, is_repeat)) members.push_back(&event);
+  }
+  for (const auto& [name, members] : alike) {
+    if (members.size() < 2) continue;
+    Event& joined = joined_.emplace_back(*members.front());
+    joined.name = name;
+    for (Event* member : members) member->on_all_cores = &joined;
+  }
 }
 
 Event* EventTable::with_id(std::uint64_t id) const {

@@ -12,6 +12,8 @@ class EventTable {
  public:
   Event& add(Event event);
   void add_id(Event& event, std::uint64_t id);
+  /// Sets `on_all_cores`, once the events have their names.
+  void join_core_kinds();
   /// Records with this id come from inside the guest that the process `machine` runs.
   void assign_to_guest(std::uint64_t id, std::int32_t machine) { guests_[id] = machine; }
 
@@ -34,6 +36,7 @@ class EventTable {
   [[nodiscard]] std::uint64_t id_of_record(std::uint32_t type, Bytes body) const;
 
   std::deque<Event> events_;
+  std::deque<Event> joined_;
   const Event* only_ = nullptr;  ///< Null unless there is just one.
   HashMap<std::uint64_t, Event*> by_id_;
   HashMap<std::uint64_t, std::int32_t> guests_;

@@ -1,5 +1,7 @@
 #include "recording/metadata_records.h"
 
+#include <fmt/format.h>
+
 #include "base/error.h"
 #include "base/limits.h"
 #include "recording/features.h"
@@ -22,6 +24,10 @@ TimeConversion read_time_conversion(ByteCursor body) {
 }  // namespace
 
 bool MetadataRecords::consume(const Record& record) {
+  const bool stands_for_header =
+      record.type == abi::kHeaderAttr || record.type == abi::kHeaderEventType || record.type == abi::kHeaderFeature;
+  if (stands_for_header && !metadata_.is_pipe)
+    throw CorruptInput(fmt::format("a record has the type {}, which only pipes use", record.type));
   switch (record.type) {
     case abi::kHeaderAttr: add_event(record.cursor()); return true;
     case abi::kIdIndex: add_ids(record.cursor()); return true;
@@ -47,6 +53,8 @@ bool MetadataRecords::consume(const Record& record) {
 
 void MetadataRecords::add_event(ByteCursor body) {
   const std::uint32_t size = ByteCursor(body.rest(), body.order(), 4).u32();
+  if (size < PERF_ATTR_SIZE_VER0 && (size != 0 || !metadata_.events.all().empty()))
+    throw CorruptInput(fmt::format("an event's attributes have {} bytes", size));
   Event& event =
       metadata_.events.add(Event::from_attributes(body.take(size == 0 ? PERF_ATTR_SIZE_VER0 : size), body.order()));
   if (is_frozen_) event.name = event.default_name();
@@ -136,6 +144,7 @@ void MetadataRecords::freeze() {
     }
     if (event.name.empty()) event.name = event.default_name();
   }
+  metadata_.events.join_core_kinds();
 }
 
 }  // namespace perfsym::core

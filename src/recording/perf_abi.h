@@ -20,6 +20,7 @@ enum RecordType : std::uint16_t {
   kIdIndex = 69,
   kAuxtraceInfo = 70,
   kAuxtrace = 71,
+  kAuxtraceError = 72,
   kEventUpdate = 78,
   kTimeConv = 79,
   kHeaderFeature = 80,
@@ -70,6 +71,7 @@ enum class AttrFlag : std::uint8_t {
   exclude_user_callchain = 22,
   use_clock_id = 25,
   context_switch = 26,
+  build_id = 34,
   defer_callchain = 38,
 };
 

@@ -26,6 +26,8 @@ class RecordStream {
   [[nodiscard]] std::string describe_position() const;
   /// The bytes at which reading stopped: part of a record, or what is none.
   [[nodiscard]] Bytes unread() const { return stored_.unread().empty() ? inflated_.unread() : stored_.unread(); }
+  /// Whether those are all inside compressed records, which themselves are whole.
+  [[nodiscard]] bool ends_inside_compression() const { return stored_.unread().empty() && !inflated_.unread().empty(); }
 
  private:
   std::size_t inflate(std::span<std::byte> buffer);

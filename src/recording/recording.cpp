@@ -71,7 +71,22 @@ void Recording::open_parts(FileAccess access) {
         name() +
         ": the samples of this recording are in files data.0, data.1 and so on; give the folder that holds them");
   }
-  for (const File& part : files_.parts) add_file_part(part, 0, part.size(), DataEnd::undeclared, access);
+  for (const RecordingPart& part : files_.parts) add_further_part(part, access);
+}
+
+/// There may be more of these than a process may have open, so each is open only while it is mapped or read.
+void Recording::add_further_part(const RecordingPart& part, FileAccess access) {
+  if (!part.unpacked && access == FileAccess::map) {
+    const File file = File::open_regular(part.path);
+    return add_file_part(file, 0, file.size(), DataEnd::undeclared, access);
+  }
+  const std::string& where = position_texts_.emplace_back(fmt::format(" of data.{}", parts_.size() - 1));
+  auto read = [&part, at = std::uint64_t{0}](std::span<std::byte> buffer) mutable {
+    const std::size_t got = part.read_at(at, buffer);
+    at += got;
+    return got;
+  };
+  add_part(std::make_unique<StreamSource>(read, buffers_, 0, where), part.size, DataEnd::undeclared, where);
 }
 
 void Recording::add_file_part(const File& file, std::uint64_t offset, std::uint64_t size, DataEnd end,
@@ -189,6 +204,8 @@ void Recording::end_part(const std::string& failure) {
   const bool may_end_anywhere = part.end != DataEnd::as_declared;
   if (!failure.empty() && !(is_blank && may_end_anywhere)) {
     damage_.note_corruption(part.records->describe_position(), failure + "; nothing after it could be read");
+  } else if (part.records->ends_inside_compression() && !(files_.stream && files_.stream->was_cut())) {
+    ++damage_.unfinished_records;
   } else if (!unread.empty() && !may_end_anywhere) {
     damage_.note_corruption(part.records->describe_position(), "a record runs past the end of the data");
   } else if (damage_.truncation.empty() && (!unread.empty() || (files_.stream && files_.stream->was_cut()))) {

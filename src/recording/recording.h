@@ -55,6 +55,7 @@ class Recording {
   enum class Ahead : std::uint8_t { nothing, record, end_of_part };
 
   void open_parts(FileAccess access);
+  void add_further_part(const RecordingPart& part, FileAccess access);
   void add_file_part(const File& file, std::uint64_t offset, std::uint64_t size, DataEnd end, FileAccess access);
   void add_part(std::unique_ptr<ChunkSource> source, std::uint64_t size, DataEnd end, const std::string& where);
   /// Reads one record ahead, and returns its type; 0 at the end.

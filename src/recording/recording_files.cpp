@@ -14,7 +14,7 @@
 namespace perfsym::core {
 namespace {
 
-std::vector<File> open_parts(const std::string& folder) {
+std::vector<RecordingPart> open_parts(const std::string& folder) {
   constexpr std::string_view kPrefix = "data.";
   std::map<std::uint64_t, std::string> paths;
   std::error_code failure;
@@ -24,15 +24,22 @@ std::vector<File> open_parts(const std::string& folder) {
     if (const auto number = parse_decimal(std::string_view(name).substr(kPrefix.size()))) paths[*number] = entry.path();
   }
   if (failure) throw FileError(folder, failure.value());
-  std::vector<File> parts;
+  std::vector<RecordingPart> parts;
   for (const auto& [number, path] : paths) {
     if (number != parts.size()) throw Error(fmt::format("{}: data.{} is missing", folder, parts.size()));
-    parts.push_back(File::open_regular(path));
+    parts.push_back({path, File::open_regular(path).size()});
   }
   return parts;
 }
 
 }  // namespace
+
+std::size_t RecordingPart::read_at(std::uint64_t offset, std::span<std::byte> buffer) const {
+  if (!unpacked) return File::open_regular(path).read_at(offset, buffer);
+  const Bytes piece = clamped(unpacked->bytes(), offset, buffer.size());
+  std::ranges::copy(piece, buffer.begin());
+  return piece.size();
+}
 
 bool has_recording_magic(Bytes start) {
   return as_text(start).starts_with("PERFILE2") || as_text(start).starts_with("2ELIFREP");

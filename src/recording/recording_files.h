@@ -8,6 +8,16 @@
 
 namespace perfsym::core {
 
+/// One of data.0, data.1 and so on: a file that is not kept open, or the member of an archive.
+struct RecordingPart {
+  /// Fills less than the buffer only at the end.
+  [[nodiscard]] std::size_t read_at(std::uint64_t offset, std::span<std::byte> buffer) const;
+
+  std::string path;
+  std::uint64_t size = 0;
+  std::shared_ptr<const Blob> unpacked;
+};
+
 /// The opened files of a recording, before anything is known of their content.
 struct RecordingFiles {
   /// `path` is a file, a pipe, a folder that perf wrote, or "-" for standard input.
@@ -16,8 +26,8 @@ struct RecordingFiles {
   std::string name;                     ///< For messages.
   File file;                            ///< If it is an uncompressed perf.data that allows seeking.
   std::unique_ptr<InputStream> stream;  ///< Otherwise.
-  std::vector<File> parts;              ///< data.0, data.1 and so on.
-  std::string folder;                   ///< Empty for a single file.
+  std::vector<RecordingPart> parts;
+  std::string folder;  ///< Empty for a single file.
 };
 
 /// Whether these first bytes of a file are perf's, in either byte order.

@@ -174,7 +174,7 @@ std::vector<CounterValue> read_counters(const Event& event, Bytes counters) {
   for (; count > 0; --count) {
     if (has(PERF_FORMAT_GROUP)) counter.value = cursor.u64();
     if (has(PERF_FORMAT_ID)) counter.id = cursor.u64();
-    if (has(PERF_FORMAT_LOST)) cursor.skip(8);
+    if (has(PERF_FORMAT_LOST)) counter.lost = cursor.u64();
     values.push_back(counter);
   }
   return values;

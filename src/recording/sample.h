@@ -92,6 +92,7 @@ struct CounterValue {
   std::uint64_t id = 0;
   std::uint64_t time_enabled = 0;
   std::uint64_t time_running = 0;
+  std::uint64_t lost = 0;
 };
 
 /// Where a sample's ip, its thread or its time lies: each follows those of the fields before it that the event has.

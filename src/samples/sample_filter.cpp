@@ -56,10 +56,15 @@ SampleFilter SampleFilter::for_recording(const Metadata& metadata) const {
 bool SampleFilter::allows_cpu(std::int32_t cpu) const { return is_within(cpus, static_cast<std::uint32_t>(cpu)); }
 
 bool SampleFilter::allows(const Event& candidate) const {
-  const std::string& name = candidate.name;
-  return event.empty() || name == event ||
-         (name.starts_with(event) &&
-          (name[event.size()] == '/' || (name[event.size()] == ':' && !candidate.is_tracepoint())));
+  const auto names = [&](std::string_view name, std::string_view wanted) {
+    if (!name.starts_with(wanted)) return false;
+    const std::string_view rest = name.substr(wanted.size());
+    return rest.empty() || rest.starts_with('/') ||
+           ((rest.starts_with(':') || rest.starts_with(',')) && !candidate.is_tracepoint());
+  };
+  const std::string_view wanted = std::string_view(event).substr(0, event.size() - (event.ends_with('/') ? 1 : 0));
+  return event.empty() || names(candidate.name, wanted) ||
+         (candidate.on_all_cores != nullptr && names(candidate.on_all_cores->name, wanted));
 }
 
 bool SampleFilter::allows(const SampleId& id, std::string_view comm) const {

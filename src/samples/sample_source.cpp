@@ -29,6 +29,10 @@ SampleSource::SampleSource(Recording& recording, Machines& machines, Diagnostics
       transforms_all_(filter_.looks_at_origin() || options.off_cpu) {
   const EventTable& recorded = recording.metadata().events;
   transforms_.push_back(split_group_reads(recorded));
+  if (std::ranges::any_of(recorded.all(), &Event::is_bpf_off_cpu)) {
+    transforms_.push_back(unpack_bpf_off_cpu(machines));
+    transforms_all_ = true;
+  }
   if (options.off_cpu) transforms_.push_back(measure_off_cpu(recorded, made_events_));
   if (filter_.looks_at_origin()) transforms_.push_back(filter_by_origin(filter_));
   transforms_.push_back(join_deferred_chains());
@@ -54,7 +58,8 @@ void SampleSource::start_trace(TraceSampling sampling, Diagnostics& diagnostics)
     diagnostics.warn(fmt::format("{}: its {} trace is not decoded; only plain samples are used", recording_.name(),
                                  setup.undecodable));
   if (setup.units.empty()) return;
-  player_ = std::make_unique<TracePlayer>(std::move(setup.units), recording_.metadata(), machines_, diagnostics);
+  player_ = std::make_unique<TracePlayer>(std::move(setup.units), recording_.metadata(), recording_.damage(), machines_,
+                                          diagnostics);
   sampler_.emplace(sampling, recording_.metadata(), made_events_);
 } catch (const CorruptInput& error) {
   recording_.damage().note_corruption("the description of its trace", error.what());
@@ -115,6 +120,8 @@ void SampleSource::add_traced_samples() {
     machines_.apply(record);
     if (player_) player_->add(record, recording_.chunk());
     if (batch_ != nullptr && record.event != nullptr) on_other_record(record);
+    if (batch_ != nullptr && record.type == abi::kAuxtraceError && keeps_trace_errors_)
+      batch_->add(record, recording_.chunk(), machines_.view(kHostMachine, CpuMode::user, {}));
   } catch (const CorruptInput& error) {
     recording_.note_corruption(record, error);
   }

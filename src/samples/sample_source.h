@@ -31,6 +31,9 @@ class SampleSource : private Transform {
   /// The recorded ones that are known so far, then the made ones. Not during a `fill`.
   [[nodiscard]] std::vector<const Event*> events() const;
 
+  /// From now on, batches also get the errors that a decoder of the trace has stored. They have no event.
+  void keep_trace_errors() { keeps_trace_errors_ = true; }
+
  private:
   /// The end of the chain of transforms.
   void add(const Parcel& sample) override { batch_->add(sample); }
@@ -54,6 +57,7 @@ class SampleSource : private Transform {
   std::deque<MadeSample> traced_;
   Batch* batch_ = nullptr;  ///< Null while no samples are wanted.
   bool batch_wants_records_ = false;
+  bool keeps_trace_errors_ = false;
   bool is_finished_ = false;
   std::uint64_t batches_ = 0;
 };

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "machine/machines.h"
 #include "samples/job.h"
 
 namespace perfsym::core {
@@ -22,6 +23,9 @@ class Transform {
 
 /// A sample that reads a group stands for one sample of each member whose count has risen.
 std::unique_ptr<Transform> split_group_reads(const EventTable& events);
+/// The samples of `perf record --off-cpu` come from whichever thread runs next, and hold the one that waited, its time
+/// and its chain in their raw data.
+std::unique_ptr<Transform> unpack_bpf_off_cpu(Machines& machines);
 /// Gives a sample the user part of its chain, which comes in a later record.
 std::unique_ptr<Transform> join_deferred_chains();
 /// In place of all samples, one for each stretch in which a thread was switched out, with the stack on which it left

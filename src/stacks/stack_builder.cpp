@@ -1,5 +1,8 @@
 #include "stacks/stack_builder.h"
 
+#include "stacks/passes.h"
+#include "unwind/return_addresses.h"
+
 namespace perfsym::core {
 namespace {
 
@@ -56,6 +59,10 @@ const StackedSample* StackBuilder::build(const Job& job, std::span<const Job> la
   const bool has_address =
       sample_.event->has(PERF_SAMPLE_IP) && (job.made == nullptr || sample_.mode != CpuMode::unknown);
   if (stack_.frames.empty() && has_address) stack_.frames.push_back({{sample_.ip}, &sampled_location()});
+  if (has_address && stack_.frames.front().ip.value != sample_.ip) [[unlikely]] {
+    if (options_.undoes_skid && sample_.event->is_precise() && sample_.ip != 0 && !is_guest(sample_.mode))
+      undo_skid(sample_, sampled_location(), stack_);
+  }
   if (job.counted != nullptr) {
     sample_.event = job.counted;
     sample_.period = job.period;
@@ -73,7 +80,8 @@ void StackBuilder::build_whole_stack(const Job& job) {
   const bool chain_has_user_part = !event.has(abi::AttrFlag::exclude_user_callchain);
   const bool unwinds = has_dump && (!sample_.stack_dump.empty() || !chain_has_user_part);
   const bool follows_branches = event.has_branch_call_stacks() && sample_.branches.size() > 0;
-  if (event.has(PERF_SAMPLE_CALLCHAIN) || follows_branches) stack_.end = StackEnd::recorded;
+  if (event.has(PERF_SAMPLE_CALLCHAIN) || !sample_.call_chain.empty() || follows_branches)
+    stack_.end = StackEnd::recorded;
   if (add_chain(sample_.call_chain, sample_.mode, unwinds) && !unwinds) {
     add_chain(job.deferred_chain, CpuMode::user, false);
     if (job.deferred_chain.empty()) stack_.end = StackEnd::no_user_chain;
@@ -116,8 +124,8 @@ bool StackBuilder::add(const AddressSpace& space, CpuMode mode, std::uint64_t ip
     if (skips_user_part && mode == CpuMode::user) break;
     if (!add(*space, mode, entry, is_return_address, stack_.frames.empty() ? FoundBy::sample : FoundBy::recorded_chain))
       break;
-    if (!is_return_address && last_rule_->return_address_is_in_link_register) [[unlikely]] {
-      add_link_register(*space);
+    if (!is_return_address && sample_.user_registers.is_present() && mode == CpuMode::user) [[unlikely]] {
+      add_link_register(*space, index + 1 < chain.size() ? chain[index + 1] : 0);
     }
     is_return_address = !last_rule_->is_interrupt_entry;
   }
@@ -125,11 +133,17 @@ bool StackBuilder::add(const AddressSpace& space, CpuMode mode, std::uint64_t ip
 }
 
 /// The kernel follows frame records, and so misses the caller of a function that has not made one.
-void StackBuilder::add_link_register(const AddressSpace& space) {
+[[gnu::noinline]] void StackBuilder::add_link_register(const AddressSpace& space, std::uint64_t next_entry) {
   const Architecture* architecture = user_architecture();
   const auto link = architecture == nullptr ? std::nullopt : sample_.user_registers.get(architecture->return_address);
-  if (link && architecture->has_link_register)
-    add(space, CpuMode::user, *link & architecture->address_mask, true, FoundBy::link_register);
+  if (!link || !architecture->has_link_register) return;
+  const std::uint64_t caller = without_signature(*architecture, space, *link);
+  if (last_rule_->return_address_is_in_link_register) {
+    add(space, CpuMode::user, caller, true, FoundBy::link_register);
+  } else if (last_rule_->kind == UnwindRule::Kind::frame_pointer && caller != next_entry &&
+             leads_to_caller(*architecture, space, stack_.frames.back().ip, caller)) {
+    add(space, CpuMode::user, caller, true, FoundBy::unruled_link);
+  }
 }
 
 /// The processor's record of the open calls takes the place of a user chain that needs frame pointers.
@@ -186,6 +200,7 @@ void StackBuilder::add_unwound_frames() {
     return;
   }
   request.registers.instruction_pointer = *ip & word_mask;
+  request.registers.vector_granules = static_cast<std::uint32_t>(sampled.get(kVectorGranules).value_or(0));
   request.memory.start = request.registers.values[architecture->stack_pointer];
   if (trail_ != nullptr) trail_->clear();
   unwind(request, sites_, stack_);

@@ -9,6 +9,7 @@ namespace perfsym::core {
 
 struct StackOptions {
   bool has_callers = true;  ///< If not, a stack is only the sampled address.
+  bool undoes_skid = true;  ///< If not, a chain starts where it was recorded to, as perf prints it.
   std::size_t max_frames = limits::kStackDepth;
   std::string architecture;  ///< For a recording that names none.
 };
@@ -41,7 +42,7 @@ class StackBuilder {
   [[nodiscard]] const Location& sampled_location() const;
   /// Returns whether the chain's user part was deferred.
   bool add_chain(Words chain, CpuMode mode, bool skips_user_part);
-  void add_link_register(const AddressSpace& space);
+  void add_link_register(const AddressSpace& space, std::uint64_t next_entry);
   void add_branch_records();
   void add_unwound_frames();
   bool add(const AddressSpace& space, CpuMode mode, std::uint64_t ip, bool is_return_address, FoundBy found_by);

@@ -1,8 +1,25 @@
 #include "store/aggregator.h"
 
+#include <map>
+#include <set>
+
 #include "base/parallel.h"
 
 namespace perfsym::core {
+namespace {
+
+/// One event that was opened on several kinds of core is one event. Alone, each keeps its own name.
+void join_core_kinds(std::span<Profile::Root> roots) {
+  std::map<const Event*, std::set<const Event*>> members;
+  for (const Profile::Root& root : roots) {
+    if (root.event->on_all_cores != nullptr) members[root.event->on_all_cores].insert(root.event);
+  }
+  for (Profile::Root& root : roots) {
+    if (members[root.event->on_all_cores].size() > 1) root.event = root.event->on_all_cores;
+  }
+}
+
+}  // namespace
 
 void Aggregator::prepare(unsigned workers, unsigned /*slots*/) { workers_.resize(workers); }
 
@@ -30,6 +47,12 @@ std::uint32_t Aggregator::child_of(Worker& worker, std::uint32_t parent, const S
 
 [[gnu::noinline]] Aggregator::LastStack& Aggregator::find_last_stack(Worker& worker, const RootKey& key,
                                                                      std::string_view comm) const {
+  // Threads come and go, and these only save time.
+  constexpr std::size_t kMostRemembered = 8192;
+  if (worker.last_stacks.size() >= kMostRemembered) {
+    worker.last_stacks.clear();
+    worker.recent = {};
+  }
   std::unique_ptr<LastStack>& last = worker.last_stacks[key];
   if (last) return *last;
   auto [event, pid, tid, name, end] = key;
@@ -134,6 +157,7 @@ Profile Aggregator::finish() {
     }
     worker = {};
   }
+  join_core_kinds(profile.roots);
   return profile;
 }
 

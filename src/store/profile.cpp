@@ -26,14 +26,19 @@ std::vector<std::uint32_t> renumber(std::vector<Item>& items, Less less, IsUsed 
 
 }  // namespace
 
+const Profile::Root& Profile::stack_of(const Node& leaf, std::vector<std::uint32_t>& stack) const {
+  stack.clear();
+  const Node* node = &leaf;
+  for (; !node->is_root(); node = &nodes[node->parent]) stack.push_back(node->item);
+  return roots[node->item];
+}
+
 void Profile::for_each_stack(const StackVisitor& visit) const {
   std::vector<std::uint32_t> stack;
   for (const Node& leaf : nodes) {
     if (leaf.self.samples == 0) continue;
-    stack.clear();
-    const Node* node = &leaf;
-    for (; !node->is_root(); node = &nodes[node->parent]) stack.push_back(node->item);
-    visit(roots[node->item], stack, leaf.self);
+    const Root& root = stack_of(leaf, stack);
+    visit(root, stack, leaf.self);
   }
 }
 

@@ -57,6 +57,8 @@ struct Profile {
 
   /// Visits each node that has samples, with its places from the innermost.
   void for_each_stack(const StackVisitor& visit) const;
+  /// Sets `stack` to the places of a node, from the innermost.
+  const Root& stack_of(const Node& leaf, std::vector<std::uint32_t>& stack) const;
   /// Those with samples, in the order of the recording's header.
   [[nodiscard]] std::vector<const Event*> events() const;
   [[nodiscard]] Cost cost_of(const Event* event) const;

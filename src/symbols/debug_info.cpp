@@ -72,6 +72,8 @@ void DebugInfo::index_units() {
     } catch (const CorruptInput& error) {
       warn(error.what());
     }
+    // perf inject makes files of one unit that has lines, but does not say for which addresses.
+    if (own.empty() && states_.size() == 1) own.push_back({lowest_code_, UINT64_MAX});
     for (const dwarf::AddressRange& range : own) {
       if (range.start >= lowest_code_) ranges.push_back({range.start, range.end, index});
     }
@@ -143,6 +145,23 @@ std::vector<DebugInfo::Frame> DebugInfo::frames_at(ElfAddress address, bool with
     warn(error.what());
   }
   return frames;
+}
+
+std::string_view DebugInfo::enclosing_function(ElfAddress address, std::size_t depth) const try {
+  const std::uint32_t* index = unit_ranges_.find(address.value);
+  const Functions* functions = index == nullptr ? nullptr : states_[*index].functions.peek();
+  if (functions == nullptr || !functions->index) return {};
+  const std::vector<dwarf::Scope> scopes = functions->index->scopes_at(address.value);
+  if (depth >= scopes.size()) return {};
+  const auto [unit, offset] = scopes[scopes.size() - 1 - depth].declaration;
+  const std::lock_guard lock(enclosing_mutex_);
+  const auto [known, is_new] = enclosing_.try_emplace(unit);
+  if (is_new) known->second = dwarf::read_enclosing_functions(*unit);
+  const auto outer = known->second.find(offset);
+  return outer == known->second.end() ? std::string_view() : dwarf::read_scope(*unit, outer->second).name;
+} catch (const CorruptInput& error) {
+  warn(error.what());
+  return {};
 }
 
 }  // namespace perfsym::core

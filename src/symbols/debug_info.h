@@ -24,6 +24,9 @@ class DebugInfo {
   /// The innermost inlined function first and the real one last. Damage gives a warning and what could be read.
   [[nodiscard]] std::vector<Frame> frames_at(ElfAddress address, bool with_lines) const;
 
+  /// The stored name of the function in whose source the one at `depth` of those frames is defined, or "".
+  [[nodiscard]] std::string_view enclosing_function(ElfAddress address, std::size_t depth) const;
+
  private:
   struct Functions {
     std::unique_ptr<dwarf::UnitList> split_units;
@@ -49,6 +52,8 @@ class DebugInfo {
   RangeIndex<std::uint32_t> unit_ranges_;
   std::vector<UnitState> states_;
   Lazy<Bytes> line_section_;
+  mutable std::mutex enclosing_mutex_;
+  mutable HashMap<const dwarf::Unit*, HashMap<std::uint64_t, std::uint64_t>> enclosing_;
 };
 
 }  // namespace perfsym::core

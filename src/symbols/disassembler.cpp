@@ -130,7 +130,9 @@ Instruction Disassembler::decode(const Image&, ElfAddress, bool) { throw Missing
 const Instruction& Disassembler::at(const Location& location, bool is_thumb) {
   return instructions_.get(location.id, [&] {
     const auto address = location.address();
-    return address ? decode(*location.image, *address, is_thumb) : Instruction();
+    if (!address) return Instruction();
+    const Symbol* symbol = location.image->machine() == EM_ARM ? location.image->symbol_at(*address) : nullptr;
+    return decode(*location.image, *address, is_thumb || (symbol != nullptr && symbol->is_thumb));
   });
 }
 

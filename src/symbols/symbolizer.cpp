@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "base/parallel.h"
+#include "base/text.h"
 
 namespace perfsym::core {
 
@@ -27,6 +28,18 @@ void read_side_by_side(const Image& image, const ElfFile& file, const SymbolOpti
       return;  // whoever needs the section reports it
     }
   });
+}
+
+/// Whether the debug information is of another function than the symbol, with which it was folded. Then its name goes
+/// with its lines and inlined calls. A mere alias, such as the C library's inner name of a function, is no such case.
+bool describes_twin(const SourceFrame& described, const Symbol& symbol) {
+  const std::string_view name = described.stored_name;
+  if (!symbol.has_twin || described.declaration_line == 0 || name.empty()) return false;
+  // gcc leaves the mangled names of static functions out.
+  if (symbol.name.starts_with("_Z") && !name.starts_with("_Z"))
+    return name.find_first_of("<(~ ") == std::string_view::npos && !name.starts_with("operator") &&
+           symbol.name.find(name) == std::string_view::npos;
+  return leading_underscores(name) == leading_underscores(symbol.name) && split(symbol.name, '.').front() != name;
 }
 
 }  // namespace
@@ -93,7 +106,8 @@ Resolution Symbolizer::resolve(const Image& image, ElfAddress address) {
     if (!position.file.empty()) position.file = texts_.intern(position.file);
     resolution.frames.push_back({.position = position});
   }
-  if (resolution.symbol != nullptr) resolution.frames.back().stored_name = resolution.symbol->name;
+  if (resolution.symbol != nullptr && !describes_twin(resolution.function(), *resolution.symbol))
+    resolution.frames.back().stored_name = resolution.symbol->name;
   for (SourceFrame& frame : resolution.frames) frame.name = readable(frame.stored_name);
   if (resolution.function().name.empty()) {
     const Reason failure = image.failure();

@@ -4,7 +4,7 @@
 #include "base/once_table.h"
 #include "base/string_pool.h"
 #include "symbols/debug_info.h"
-#include "symbols/demangle.h"
+#include "symbols/names/demangle.h"
 
 namespace perfsym::core {
 

@@ -4,13 +4,6 @@
 
 namespace perfsym::core {
 
-Bytes code_at(const AddressSpace& space, RuntimeAddress address) {
-  const Mapping* mapping = space.find(address);
-  const auto place =
-      mapping == nullptr ? std::nullopt : Location{mapping->image, mapping->offset_of(address)}.address();
-  return place ? clamped(mapping->image->code_at(*place), 0, mapping->end - address) : Bytes();
-}
-
 unsigned instruction_size(const TracedRun& run, RuntimeAddress address) {
   if (!run.is_thumb) return 4;
   constexpr unsigned kFirstWideThumbByte = 0xe8;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "address_space/location.h"
 #include "machine/machine.h"
 
 namespace perfsym::core {
@@ -41,9 +42,6 @@ struct TracedRun {
   std::uint64_t time = 0;
   ViewRef view;
 };
-
-/// The bytes from a run-time address to the end of its mapping or segment. Empty if its file is not there.
-Bytes code_at(const AddressSpace& space, RuntimeAddress address);
 
 /// The length of the instruction at `address` in `run`.
 unsigned instruction_size(const TracedRun& run, RuntimeAddress address);

@@ -23,6 +23,13 @@ unsigned aarch64_plt_stack_use(Bytes section, std::size_t offset) {
              : 0;
 }
 
+std::optional<Call> aarch64_call_at_end(Bytes code) {
+  if (code.size() < 4) return std::nullopt;
+  const auto word = load<std::uint32_t>(&code[code.size() - 4], std::endian::little);
+  if (word >> 26U == 0x25) return Call{(static_cast<std::int32_t>(word << 6U) >> 4) - 4};  // bl
+  return (word & 0xfefff000) == 0xd63f0000 ? std::optional(Call{}) : std::nullopt;         // blr, also signed
+}
+
 }  // namespace
 
 const Architecture kAarch64{
@@ -33,7 +40,6 @@ const Architecture kAarch64{
     .frame_pointer = 29,
     .return_address = 30,
     .has_link_register = true,
-    .callee_saved = 0x7ffU << 19U,
     // The recording has no mask for signatures. Programs get addresses above 48 bits only if they ask for them.
     .address_mask = (std::uint64_t{1} << 48U) - 1,
     .sampled_registers = kAarch64Registers,
@@ -42,6 +48,7 @@ const Architecture kAarch64{
     .signal_trampolines = kAarch64Trampolines,
     .signal_context_offset = 312,
     .plt_stack_use = aarch64_plt_stack_use,
+    .call_at_end = aarch64_call_at_end,
     .is_interrupt_entry =
         [](std::string_view function) {
           return function == "el1h_64_irq" || function == "el1h_64_sync" || function == "el1_irq";

@@ -14,6 +14,15 @@ namespace perfsym::core {
 /// Registers go by their DWARF numbers. Those from here up play no part in unwinding.
 inline constexpr unsigned kRegisterCount = 32;
 
+/// SVE's vector length in 64-bit granules. It has this number in DWARF and in the kernel, and is the same in all
+/// frames.
+inline constexpr unsigned kVectorGranules = 46;
+
+/// An instruction that calls.
+struct Call {
+  std::optional<std::int64_t> distance;  ///< From its end to its target, if it is direct.
+};
+
 /// All that the unwinder knows about a processor.
 struct Architecture {
   struct SampledRegister {
@@ -28,7 +37,6 @@ struct Architecture {
   unsigned frame_pointer;
   unsigned return_address;
   bool has_link_register;
-  std::uint32_t callee_saved;  ///< A bit for each register.
   std::uint64_t address_mask;  ///< Clears what is not part of a user address, such as a signature.
 
   std::span<const SampledRegister> sampled_registers;  ///< By the kernel's numbers.
@@ -41,6 +49,8 @@ struct Architecture {
   std::optional<unsigned> signal_context_offset;
   /// The bytes that the code at `offset` of a PLT section has pushed since it was called.
   unsigned (*plt_stack_use)(Bytes section, std::size_t offset);
+  /// The call that `code` ends in, if it does.
+  std::optional<Call> (*call_at_end)(Bytes code);
   /// Whether this kernel function's caller in a chain was interrupted, and did not call it.
   bool (*is_interrupt_entry)(std::string_view function);
 };
@@ -66,6 +76,7 @@ struct Registers {
 
   std::uint64_t instruction_pointer = 0;
   std::uint32_t known = 0;
+  std::uint32_t vector_granules = 0;  ///< 0 if unknown.
   std::array<std::uint64_t, kRegisterCount> values{};
 };
 

@@ -129,9 +129,10 @@ Evaluation evaluate(Bytes expression, std::optional<std::uint64_t> first, const 
     const unsigned opcode = code.u8();
     if ((opcode >= DW_OP_breg0 && opcode <= DW_OP_breg31) || opcode == DW_OP_bregx) {
       const std::uint64_t number = opcode == DW_OP_bregx ? code.uleb() : opcode - DW_OP_breg0;
-      if (number >= kRegisterCount || !registers.has(static_cast<unsigned>(number)))
+      const bool is_granules = number == kVectorGranules && registers.vector_granules != 0;
+      if (!is_granules && (number >= kRegisterCount || !registers.has(static_cast<unsigned>(number))))
         return {Evaluation::Status::unknown_register};
-      stack.push(registers.values[number] + code.sleb());
+      stack.push((is_granules ? registers.vector_granules : registers.values[number]) + code.sleb());
     } else if (opcode == DW_OP_deref || opcode == DW_OP_deref_size) {
       const unsigned size = opcode == DW_OP_deref ? word_size : code.u8();
       const std::uint64_t address = stack.pop();

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "base/error.h"
+#include "base/text.h"
 #include "elf/plt.h"
 
 namespace perfsym::core {
@@ -28,6 +29,17 @@ FrameRow row_at_entry(const Architecture& architecture, unsigned pushed) {
                .return_address = architecture.return_address};
   if (call_size > 0) row.registers[row.return_address] = {.number = -call_size, .kind = RegisterRule::Kind::at_offset};
   return row;
+}
+
+/// Go's rules do not say where a stack ends, nor that these functions go on to another one.
+std::optional<StackEnd> end_in_go_runtime(const Image& image, ElfAddress address) {
+  const Symbol* symbol = image.symbol_at(address);
+  if (symbol == nullptr || !symbol->name.starts_with("runtime.")) return std::nullopt;
+  const std::string_view name = split(symbol->name, '.')[1];
+  if (name == "goexit" || name == "mstart" || name == "rt0_go" || name == "clone") return StackEnd::complete;
+  const bool switches = name == "asmcgocall" || name == "systemstack" || name == "morestack" || name == "mcall" ||
+                        name == "nanotime1" || name == "walltime";
+  return switches ? std::optional(StackEnd::outside_dump) : std::nullopt;
 }
 
 FrameTable debug_frame_table(const Image& image) {
@@ -125,6 +137,8 @@ UnwindRule RuleBook::derive(const Location& location, std::string* explanation) 
                          "a signal frame: all registers are on the stack");
       }
       auto found = find_in_tables(image, *address);
+      if (const auto end = found && found->source == ".debug_frame" ? end_in_go_runtime(image, *address) : std::nullopt)
+        return explained(UnwindRule::stopping(*end), "none that holds: Go's runtime starts or switches stacks here");
       if (!found && image.kind() == Image::Kind::file && image.failure() != Reason::none)
         return explained(UnwindRule::stopping(stack_end_for(image.failure())), "none: only the debug file was found");
       if (!found && is_entry_code(image, *address))

@@ -35,8 +35,8 @@ std::pair<std::string_view, std::string_view> texts_of(StackEnd end) {
 }  // namespace
 
 std::string_view name_of(FoundBy found_by) {
-  constexpr std::array kNames{"sample",        "recorded-chain", "unwind-rule",
-                              "frame-pointer", "link-register",  "branch-record"};
+  constexpr std::array kNames{"sample",        "recorded-chain", "unwind-rule", "frame-pointer", "link-register",
+                              "branch-record", "call-site",      "skid",        "link-register"};
   return kNames.at(static_cast<std::size_t>(found_by));
 }
 

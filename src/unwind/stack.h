@@ -7,7 +7,23 @@
 namespace perfsym::core {
 
 /// How a frame was found.
-enum class FoundBy : std::uint8_t { sample, recorded_chain, unwind_rule, frame_pointer, link_register, branch_record };
+enum class FoundBy : std::uint8_t {
+  sample,
+  recorded_chain,
+  unwind_rule,
+  frame_pointer,
+  link_register,
+  branch_record,
+  call_site,
+  skid,
+  unruled_link
+};
+
+/// Whether no rule and no record vouches for such a frame.
+constexpr bool is_inferred(FoundBy found_by) {
+  return found_by == FoundBy::frame_pointer || found_by == FoundBy::call_site || found_by == FoundBy::skid ||
+         found_by == FoundBy::unruled_link;
+}
 
 /// Why a stack has no more frames.
 enum class StackEnd : std::uint8_t {

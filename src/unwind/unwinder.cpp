@@ -3,6 +3,7 @@
 #include <sys/mman.h>
 
 #include "unwind/expression.h"
+#include "unwind/return_addresses.h"
 
 namespace perfsym::core {
 namespace {
@@ -16,12 +17,21 @@ class Walk {
         memory_(request.memory),
         registers_(request.registers),
         tracks_all_(tracks_all),
-        kept_((tracks_all ? architecture_.callee_saved : 1U << architecture_.frame_pointer) |
+        kept_((tracks_all ? ~(1U << architecture_.return_address) : 1U << architecture_.frame_pointer) |
               (architecture_.has_link_register ? 1U << architecture_.return_address : 0)) {}
 
   [[nodiscard]] const Registers& registers() const { return registers_; }
   [[nodiscard]] StackEnd end() const { return end_; }
   [[nodiscard]] std::uint64_t stack_pointer() const { return registers_.values[architecture_.stack_pointer]; }
+
+  /// How the last step without a rule was made.
+  [[nodiscard]] FoundBy guessed_by() const { return guessed_by_; }
+
+  /// Returns whether the address had a signature in bits that most systems use for addresses.
+  [[gnu::noinline]] bool clear_low_signature() {
+    const std::uint64_t cleared = without_signature(architecture_, space_, registers_.instruction_pointer);
+    return std::exchange(registers_.instruction_pointer, cleared) != cleared;
+  }
 
   /// Whether the rule may read a register that this walk has not kept up to date.
   [[nodiscard]] bool lacks_registers_for(const UnwindRule& rule) const {
@@ -34,7 +44,7 @@ class Walk {
   bool step(const UnwindRule& rule, bool was_called) {
     const std::uint64_t old_stack_pointer = stack_pointer();
     const std::uint64_t old_ip = registers_.instruction_pointer;
-    if (!apply(rule)) return false;
+    if (!apply(rule, was_called)) return false;
     registers_.instruction_pointer &= architecture_.address_mask;
     if (registers_.instruction_pointer == 0 && !rule.is_signal_frame) return stop(StackEnd::complete);
     const bool is_leaf =
@@ -56,13 +66,15 @@ class Walk {
                                                                                              : StackEnd::outside_dump;
   }
 
-  bool apply(const UnwindRule& rule) {
+  bool apply(const UnwindRule& rule, bool was_called) {
     if (rule.kind == UnwindRule::Kind::offsets) [[likely]] {
       return apply_offsets(rule);
     }
     if (rule.kind == UnwindRule::Kind::general) return apply_row(*rule.row);
     if (rule.kind == UnwindRule::Kind::signal_context) return apply_signal_context();
-    return rule.kind == UnwindRule::Kind::frame_pointer ? follow_frame_pointer() : stop(rule.end);
+    if (rule.kind != UnwindRule::Kind::frame_pointer) return stop(rule.end);
+    if (!was_called && (architecture_.has_link_register ? leave_by_link_register() : leave_by_call_site())) return true;
+    return follow_frame_pointer();
   }
 
   bool apply_offsets(const UnwindRule& rule) {
@@ -138,10 +150,10 @@ class Walk {
         row.cfa_expression.empty() ? present(row.cfa_register) : value_of(row.cfa_expression, std::nullopt);
     if (!cfa) return stop(missing_register_);
     if (row.cfa_expression.empty()) *cfa += row.cfa_offset;
-    Registers caller;
+    Registers caller{.vector_granules = registers_.vector_granules};
     for (unsigned number = 0; number < kRegisterCount; ++number) {
-      const bool is_kept = (architecture_.callee_saved >> number & 1U) != 0 ||
-                           (architecture_.has_link_register && number == row.return_address);
+      const bool is_kept =
+          number != architecture_.stack_pointer && (architecture_.has_link_register || number != row.return_address);
       if (const auto value = recover(number, row.registers[number], *cfa, is_kept)) caller.set(number, *value);
     }
     if (!caller.has(row.return_address)) return stop(missing_register_);
@@ -163,6 +175,55 @@ class Walk {
     return true;
   }
 
+  /// A leaf that has made no frame record would lose its caller to a step by frame pointer.
+  [[gnu::noinline]] bool leave_by_link_register() {
+    const std::uint64_t link =
+        without_signature(architecture_, space_, present(architecture_.return_address).value_or(0));
+    const auto saved = memory_.read(present(architecture_.frame_pointer).value_or(0) + 8, 8);
+    if ((saved && without_signature(architecture_, space_, *saved) == link) ||
+        !leads_to_caller(architecture_, space_, {registers_.instruction_pointer}, link))
+      return false;
+    registers_.known &= 1U << architecture_.frame_pointer;
+    registers_.instruction_pointer = link;
+    missing_register_ = StackEnd::no_unwind_rule;
+    guessed_by_ = FoundBy::unruled_link;
+    return true;
+  }
+
+  /// The same without a link register: its return address lies below its caller's frame, and follows a call of it.
+  [[gnu::noinline]] bool leave_by_call_site() {
+    constexpr unsigned kMostWords = 32;
+    const unsigned word = architecture_.word_size;
+    const auto start = function_start(space_, {registers_.instruction_pointer});
+    const std::uint64_t frame = present(architecture_.frame_pointer).value_or(0);
+    if (!start || code_at(space_, *start).empty() || has_own_frame(*start, frame)) return false;
+    for (unsigned index = 0; index < kMostWords; ++index) {
+      const std::uint64_t slot = stack_pointer() + std::uint64_t{index} * word;
+      const auto value = memory_.read(slot, word);
+      if (!value || slot == frame) return false;
+      const auto call = call_returning_to(architecture_, space_, *value);
+      // Before it has pushed anything, any call will do: it may have come through a pointer, a PLT entry or a jump.
+      const bool calls_it = call && call->distance && *value + *call->distance == start->value;
+      if (!calls_it && (!call || index > 0)) continue;
+      registers_.known &= index == 0 ? kept_ : 1U << architecture_.frame_pointer;
+      registers_.instruction_pointer = *value;
+      registers_.set(architecture_.stack_pointer, slot + word);
+      missing_register_ = StackEnd::no_unwind_rule;
+      guessed_by_ = FoundBy::call_site;
+      return true;
+    }
+    return false;
+  }
+
+  /// Whether the function starts by setting up a frame, and is past that.
+  [[nodiscard]] bool has_own_frame(RuntimeAddress start, std::uint64_t frame) const {
+    const std::string_view entry = as_text(clamped(code_at(space_, start), 0, 8));
+    const std::size_t push = entry.starts_with("\xf3\x0f\x1e") ? 4 : 0;  // endbr
+    return frame > stack_pointer() && entry.size() > push && entry[push] == 'U' &&
+           registers_.instruction_pointer > start.value + push &&
+           !as_text(code_at(space_, {registers_.instruction_pointer})).starts_with('\xc3');
+  }
+
   bool follow_frame_pointer() {
     constexpr std::uint64_t kLargestPlausibleFrame = std::uint64_t{1} << 16U;
     const unsigned word = architecture_.word_size;
@@ -172,7 +233,7 @@ class Walk {
     const auto return_address = memory_.read(*frame + word, word);
     if (!outer_frame || !return_address)
       return stop(*frame - stack_pointer() < kLargestPlausibleFrame ? end_at(*frame) : StackEnd::no_unwind_rule);
-    const Mapping* target = space_.find({(*return_address & architecture_.address_mask) - 1});
+    const Mapping* target = space_.find({without_signature(architecture_, space_, *return_address) - 1});
     if (target == nullptr || (target->protection & PROT_EXEC) == 0) return stop(StackEnd::no_unwind_rule);
     registers_.known = 0;
     registers_.instruction_pointer = *return_address;
@@ -181,6 +242,7 @@ class Walk {
     // With a link register the saved pair may lie anywhere in its frame, so that is only a lower bound.
     if (architecture_.has_link_register) registers_.known &= ~(1U << architecture_.stack_pointer);
     missing_register_ = StackEnd::no_unwind_rule;
+    guessed_by_ = FoundBy::frame_pointer;
     return true;
   }
 
@@ -189,7 +251,10 @@ class Walk {
   StackMemory memory_;
   Registers registers_;
   bool tracks_all_;
-  std::uint32_t kept_;  ///< The registers that a call leaves as they are.
+  /// The registers that are taken to outlast a call. A rule that reads one after a call vouches for its callee, also
+  /// where the calling convention does not.
+  std::uint32_t kept_;
+  FoundBy guessed_by_ = FoundBy::frame_pointer;
   StackEnd end_ = StackEnd::complete;
   StackEnd missing_register_ = StackEnd::no_user_registers;  ///< Why a register was last lost.
 };
@@ -210,6 +275,10 @@ class Walk {
     }
     const UnwindRule& rule =
         sites.add_frame(stack, request.space, false, {walk.registers().instruction_pointer}, was_called, found_by);
+    if (rule.kind == UnwindRule::Kind::stop && was_called && walk.clear_low_signature()) [[unlikely]] {
+      stack.frames.pop_back();
+      continue;
+    }
     if (found_by != FoundBy::sample && walk.lacks_registers_for(rule)) return false;
     if (request.trail != nullptr) request.trail->push_back(walk.registers());
     prefetch(clamped(upcoming, 0, kFetchedEachFrame));
@@ -217,7 +286,7 @@ class Walk {
     if (!walk.step(rule, was_called)) break;
     if (request.footprint != nullptr) request.footprint->add(walk.stack_pointer());
     was_called = !rule.is_signal_frame;
-    found_by = rule.kind == UnwindRule::Kind::frame_pointer ? FoundBy::frame_pointer : FoundBy::unwind_rule;
+    found_by = rule.kind == UnwindRule::Kind::frame_pointer ? walk.guessed_by() : FoundBy::unwind_rule;
   }
   stack.end = walk.end();
   return true;

@@ -43,6 +43,22 @@ unsigned x86_plt_pushes(Bytes section, std::size_t offset) {
   }
 }
 
+std::optional<Call> x86_call_at_end(Bytes code) {
+  const auto from_end = [&](std::size_t count) { return std::to_integer<unsigned>(code[code.size() - count]); };
+  if (code.size() >= 5 && from_end(5) == 0xe8)
+    return Call{static_cast<std::int32_t>(load<std::uint32_t>(&code[code.size() - 4], std::endian::little))};
+  // ff /2, whose second byte says how long it is.
+  for (std::size_t size = 2; size <= std::min<std::size_t>(code.size(), 7); ++size) {
+    const unsigned mode = from_end(size - 1) >> 6U;
+    const unsigned base = from_end(size - 1) & 7U;
+    if (from_end(size) != 0xff || (from_end(size - 1) >> 3U & 7U) != 2) continue;
+    const bool has_index = mode != 3 && base == 4;
+    const bool is_absolute = mode == 0 && (has_index && size > 2 ? from_end(size - 2) & 7U : base) == 5;
+    if (size == 2U + (has_index ? 1 : 0) + (mode == 1 ? 1 : 0) + (mode == 2 || is_absolute ? 4 : 0)) return Call{};
+  }
+  return std::nullopt;
+}
+
 bool is_x86_interrupt_entry(std::string_view function) {
   return function.starts_with("asm_sysvec_") || function.starts_with("asm_exc_") || function == "asm_common_interrupt";
 }
@@ -57,7 +73,6 @@ const Architecture kX86With64Bits{
     .frame_pointer = 6,
     .return_address = 16,
     .has_link_register = false,
-    .callee_saved = 1U << 3U | 1U << 6U | 0xfU << 12U,
     .address_mask = UINT64_MAX,
     .sampled_registers = kX86Registers64,
     .sampled_instruction_pointer = 8,
@@ -65,6 +80,7 @@ const Architecture kX86With64Bits{
     .signal_trampolines = kX86Trampolines64,
     .signal_context_offset = std::nullopt,
     .plt_stack_use = [](Bytes section, std::size_t offset) { return 8 * x86_plt_pushes(section, offset); },
+    .call_at_end = x86_call_at_end,
     .is_interrupt_entry = is_x86_interrupt_entry,
 };
 
@@ -76,7 +92,6 @@ const Architecture kX86With32Bits{
     .frame_pointer = 5,
     .return_address = 8,
     .has_link_register = false,
-    .callee_saved = 1U << 3U | 7U << 5U,
     .address_mask = UINT32_MAX,
     .sampled_registers = kX86Registers32,
     .sampled_instruction_pointer = 8,
@@ -84,6 +99,7 @@ const Architecture kX86With32Bits{
     .signal_trampolines = kX86Trampolines32,
     .signal_context_offset = std::nullopt,
     .plt_stack_use = [](Bytes section, std::size_t offset) { return 4 * x86_plt_pushes(section, offset); },
+    .call_at_end = x86_call_at_end,
     .is_interrupt_entry = is_x86_interrupt_entry,
 };
 

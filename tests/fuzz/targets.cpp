@@ -14,7 +14,7 @@
 #include "pipeline/sample_reader.h"
 #include "recording/tracing_data.h"
 #include "session/session.h"
-#include "symbols/demangle.h"
+#include "symbols/names/demangle.h"
 #include "unwind/expression.h"
 
 namespace perfsym::core {

@@ -4,7 +4,7 @@
 
 #include "base/text.h"
 #include "base/text_buffer.h"
-#include "symbols/demangle.h"
+#include "symbols/names/demangle.h"
 
 namespace perfsym::core {
 namespace {

@@ -6,6 +6,7 @@
 #include "base/parallel.h"
 #include "base/text.h"
 #include "cli/command.h"
+#include "elf/elf_symbols.h"
 
 namespace perfsym::core {
 namespace {
@@ -20,7 +21,15 @@ class Addr2lineCommand : public Command {
     line.flag("-a,--addresses", "Print each address first", shows_addresses_);
     line.flag("-f,--functions", "Print function names", shows_functions_);
     line.flag("-i,--inlines", "Print the callers of inlined functions too", shows_inlines_);
-    line.flag("-C,--demangle", "Demangle names", demangles_);
+    line.option("-C,--demangle", "", "Demangle names; =STYLE is accepted as in binutils",
+                [this](const std::string& style) {
+                  constexpr std::array kStyles{"", "none", "auto", "gnu-v3", "java", "gnat", "dlang", "rust"};
+                  if (std::ranges::find(kStyles, style) == kStyles.end())
+                    throw UsageError("--demangle: there is no style " + style);
+                  demangles_ = style != "none";
+                })
+        .may_have_value = true;
+    line.option("-j,--section", "NAME", "Addresses count from the start of this section", section_name_);
     line.flag("-s,--basenames", "Print files without their folders", shows_base_names_);
     line.flag("-p,--pretty-print", "Print each position on one line", is_pretty_);
     input_.declare_search(line);
@@ -34,6 +43,12 @@ class Addr2lineCommand : public Command {
     image_ = &code.catalog.file({.path = std::filesystem::absolute(path_)});
     if (image_->binary() == nullptr)
       throw Error(fmt::format("{}: {}", path_, code.finder.searches().front()->main_refusal()->detail));
+    if (!section_name_.empty()) {
+      const std::vector<Section>& sections = image_->binary()->sections();
+      const auto found = std::ranges::find(sections, section_name_, &Section::name);
+      if (found == sections.end()) throw Error(fmt::format("{}: it has no section {}", path_, section_name_));
+      section_ = &*found;
+    }
     OutputFile& output = open_output(path_);
     if (addresses_.empty()) {
       answer_standard_input(code.symbolizer, output);
@@ -66,7 +81,7 @@ class Addr2lineCommand : public Command {
   void answer(Symbolizer& symbolizer, const std::vector<std::string_view>& questions, OutputFile& output) const {
     std::vector<std::string> answers(questions.size());
     parallel_for(questions.size(), questions.size() < 64 ? 1 : available_cpus(), [&](std::size_t index) {
-      answers[index] = answer_for(symbolizer, parse_hex(trimmed(questions[index])));
+      answers[index] = answer_for(symbolizer, address_in(trimmed(questions[index])));
     });
     std::string text;
     for (const std::string& one : answers) text += one;
@@ -74,10 +89,32 @@ class Addr2lineCommand : public Command {
     output.write(text);
   }
 
+  /// As in binutils: hexadecimal digits whatever follows them, or SYMBOL[+OFFSET].
+  [[nodiscard]] std::optional<std::uint64_t> address_in(std::string_view question) const {
+    constexpr std::string_view kHexDigits = "0123456789abcdefABCDEF";
+    const std::size_t plus = question.find('+');
+    const std::size_t digit = question.empty() ? 0 : kHexDigits.find(question.front());
+    if (digit < 10 || (digit != std::string_view::npos && plus == std::string_view::npos)) {
+      const std::size_t prefix = question.starts_with("0x") || question.starts_with("0X") ? 2 : 0;
+      return parse_hex(question.substr(0, question.find_first_not_of(kHexDigits, prefix)).substr(prefix));
+    }
+    if (question.starts_with(',')) return std::nullopt;  // perf sends this after every address
+    const std::string_view name = question.substr(0, question.find_first_of(" +"));
+    const std::string_view offset = plus == std::string_view::npos ? "0" : trimmed(question.substr(plus + 1));
+    const auto distance = offset.starts_with("0x") ? parse_hex(offset) : parse_decimal(offset);
+    for (const ElfFile* file : {image_->binary(), image_->debug_file()}) {
+      if (const auto start = file == nullptr ? std::nullopt : find_elf_symbol(*file, name))
+        return start->value + distance.value_or(0) - (section_ == nullptr ? 0 : section_->address.value);
+    }
+    return std::nullopt;
+  }
+
   /// As in binutils, what is no address gets the answer of an unknown one. Programs use that to find an answer's end.
   [[nodiscard]] std::string answer_for(Symbolizer& symbolizer, std::optional<std::uint64_t> address) const {
-    const Resolution resolution =
-        address ? symbolizer.resolve(*image_, {*address}) : Resolution{.frames = {SourceFrame()}};
+    const ElfAddress origin = section_ == nullptr ? ElfAddress() : section_->address;
+    const Resolution resolution = address && (section_ == nullptr || *address < section_->size)
+                                      ? symbolizer.resolve(*image_, origin + *address)
+                                      : Resolution{.frames = {SourceFrame()}};
     std::string text = shows_addresses_ ? fmt::format("0x{:0{}x}{}", address.value_or(0),
                                                       2 * image_->binary()->word_size(), is_pretty_ ? ": " : "\n")
                                         : "";
@@ -99,6 +136,7 @@ class Addr2lineCommand : public Command {
 
   InputOptions input_;
   std::string path_ = "a.out";
+  std::string section_name_;
   std::vector<std::string> addresses_;
   bool shows_addresses_ = false;
   bool shows_functions_ = false;
@@ -108,6 +146,7 @@ class Addr2lineCommand : public Command {
   bool is_pretty_ = false;
   std::optional<CodeKnowledge> code_;
   const Image* image_ = nullptr;
+  const Section* section_ = nullptr;
 };
 
 }  // namespace

@@ -7,8 +7,13 @@ namespace {
 
 /// "cpu-clock" for "cpu-clock:u", which a user without privileges gets for the same request.
 std::string_view without_modifiers(const Event& event) {
-  const std::string_view name = event.name;
+  const std::string_view name = (event.on_all_cores != nullptr ? *event.on_all_cores : event).name;
   return event.is_tracepoint() ? name : name.substr(0, name.find(':'));
+}
+
+bool count_same_code(const Event& one, const Event& other) {
+  using enum abi::AttrFlag;
+  return one.has(exclude_user) == other.has(exclude_user) && one.has(exclude_kernel) == other.has(exclude_kernel);
 }
 
 class DiffCommand : public Command {
@@ -35,13 +40,19 @@ class DiffCommand : public Command {
     input_.session.input = paths_[1];
     Analysis& later = later_.emplace(input_);
     const Profile after = later.aggregate();
-    const std::vector<const Event*> events = after.events();
+    std::vector<const Event*> events = after.events();
+    std::ranges::stable_partition(events, [&](const Event* other) { return count_same_code(event, *other); });
     const auto same = std::ranges::find(events, without_modifiers(event),
                                         [](const Event* other) { return without_modifiers(*other); });
     if (same == events.end())
       throw Error(
           fmt::format("{}: it has no samples of {}, and different events cannot be compared", paths_[1], event.name));
 
+    if (!count_same_code(event, **same)) {
+      later.session().code().diagnostics.warn(
+          fmt::format("{} has {} and {} has {}, which do not count the same code, so the totals cannot be compared",
+                      paths_[0], event.name, paths_[1], (*same)->name));
+    }
     if (output_path_.ends_with(".html") || output_path_.ends_with(".svg")) {
       const Weight weight = table_.report.weight;
       CallTree tree(CallTree::Style::compared);
@@ -56,8 +67,10 @@ class DiffCommand : public Command {
           unit, true};
       output.write(output_path_.ends_with(".svg") ? flame_graph_svg(graph) : flame_graph_html(graph));
     } else {
-      output.write(diff_text(rank(before, &event, Grouping::function, true),
-                             rank(after, *same, Grouping::function, true), event, table_.report));
+      const FunctionTitles titles(
+          {{&before, &earlier.session().symbolizer()}, {&after, &later.session().symbolizer()}});
+      output.write(diff_text(rank(before, titles, &event, Grouping::function, true),
+                             rank(after, titles, *same, Grouping::function, true), event, table_.report));
     }
     later.session().code().finder.check_unchanged();
     earlier.finish(output);

@@ -28,7 +28,9 @@ class DoctorCommand : public Command {
     CheckupSink sink(analysis.session().code(), analysis.session().recording());
     analysis.run(sink);
     const Checkup checkup = sink.conclude();
-    output.write(advice_text(checkup, analysis.session().code().finder, is_json_));
+    Session& session = analysis.session();
+    const bool has_warnings = !session.warnings().empty() || !session.recording().damage().corruption.empty();
+    output.write(advice_text(checkup, {checkup, session.metadata(), session.code().finder}, has_warnings, is_json_));
     analysis.finish(output, false);
     if (checkup.percent_named() >= least_named_) return 0;
     tell(fmt::format("{:.2f}% of frames have names, which is less than {}%", checkup.percent_named(), least_named_));

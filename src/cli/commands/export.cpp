@@ -42,8 +42,13 @@ class ExportCommand : public Command {
     } else if (format_ == Format::pprof) {
       analysis.session().machines().changes().observe(
           [this](const Change& change) { note_first_mapping(change, mappings_); });
-      output.write(
-          pprof_profile(analysis.aggregate(Aggregator::Detail::threads), mappings_, analysis.session().metadata()));
+      Profile profile = analysis.aggregate(Aggregator::Detail::threads);
+      if (profile.events().size() > kMostPprofEvents) {
+        analysis.session().code().diagnostics.warn(
+            fmt::format("{}: only the first {} events are exported; --event NAME chooses another",
+                        analysis.session().recording().name(), kMostPprofEvents));
+      }
+      output.write(pprof_profile(std::move(profile), mappings_, analysis.session().metadata()));
     } else {
       const std::string json =
           firefox_profile(analysis.aggregate(Aggregator::Detail::samples), analysis.session().metadata());

@@ -18,7 +18,7 @@ class FlameGraphCommand : public Command {
     output_path_ = "flamegraph.html";
     declare_output(line, "A page, or a picture if it ends in .svg (default: flamegraph.html)");
     line.option("--title", "TEXT", "The heading", title_);
-    weight_.declare(line);
+    declare_weight(line, weight_, "period");
     input_.declare(line);
   }
 
@@ -27,7 +27,7 @@ class FlameGraphCommand : public Command {
     Analysis& analysis = analysis_.emplace(input_);
     const Profile profile = analysis.aggregate();
     const Event& event = analysis.choose_event(profile);
-    const Weight weight = weight_.value(input_.session);
+    const Weight weight = weight_.value_or(Weight::period);
     tree_.add(profile, &event, weight);
     tree_.sort();
     if (title_.empty())
@@ -43,7 +43,7 @@ class FlameGraphCommand : public Command {
  private:
   InputOptions input_;
   std::string title_;
-  StackWeightOption weight_;
+  std::optional<Weight> weight_;
   CallTree tree_{CallTree::Style::annotated};
 };
 

@@ -33,8 +33,9 @@ class ReportCommand : public Command {
     const Profile profile = analysis.aggregate(is_by_task(report.grouping) ? Aggregator::Detail::threads
                                                                            : Aggregator::Detail::thread_names);
     const Event& event = analysis.choose_event(profile);
-    Ranking ranking = function.empty() ? rank(profile, &event, report.grouping)
-                                       : rank_neighbours(profile, &event, function,
+    const FunctionTitles titles({{&profile, &analysis.session().symbolizer()}});
+    Ranking ranking = function.empty() ? rank(profile, titles, &event, report.grouping)
+                                       : rank_neighbours(profile, titles, &event, function,
                                                          callers_of_.empty() ? Relation::callees : Relation::callers);
     if (!function.empty() && ranking.shares.empty())
       throw Error(fmt::format("{}: no stack has a function named {}", analysis.session().recording().name(), function));

@@ -14,7 +14,7 @@ inline void declare_weight(CommandLine& line, std::optional<Weight>& weight, std
               [&weight](std::size_t index) { weight = static_cast<Weight>(index); });
 }
 
-/// The weight of a stack in a flame graph, or in the input for one.
+/// The weight of a stack in folded output.
 class StackWeightOption {
  public:
   void declare(CommandLine& line) { declare_weight(line, chosen_, "samples; period with --off-cpu"); }

@@ -31,6 +31,7 @@ class CommandLine {
     Setter set;
     bool is_required = false;
     bool is_repeated = false;
+    bool may_have_value = false;  ///< A flag that takes one after '='.
   };
 
   CommandLine(std::string_view command, std::string_view what_it_does) : name(command), summary(what_it_does) {}

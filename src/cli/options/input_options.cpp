@@ -53,6 +53,19 @@ double share_from(std::string_view text) {
   return percent / 100;
 }
 
+/// Spaces separate ranges, but may also stand around the comma of one.
+std::string take_time_range(std::string_view& text) {
+  std::string range(take_word(text));
+  for (std::string_view rest = text;; text = rest) {
+    const std::string_view next = take_word(rest);
+    const bool goes_on = range.find(',') == std::string::npos
+                             ? next.starts_with(',')
+                             : range.ends_with(',') && !next.empty() && next.find(',') == std::string_view::npos;
+    if (!goes_on) return range;
+    range += next;
+  }
+}
+
 }  // namespace
 
 InputOptions::InputOptions() { session.search.access = FileAccess::map; }
@@ -152,8 +165,10 @@ void InputOptions::add_times(const std::string& text) {
     return;
   }
   for (std::string_view rest = text; !trimmed(rest).empty();) {
-    const std::vector<std::string_view> ends = split(take_word(rest), ',');
-    if (ends.size() > 2) throw Error("give START,END; several such ranges are separated by spaces");
+    const std::string range = take_time_range(rest);
+    const std::vector<std::string_view> ends = split(range, ',');
+    if (ends.size() > 2 || (ends.size() == 1 && range != trimmed(text)))
+      throw Error("give START,END; several such ranges are separated by spaces");
     const SampleFilter::Interval interval{
         ends.front().empty() ? 0 : time_from(ends.front()),
         ends.size() == 1 || ends.back().empty() ? UINT64_MAX : time_from(ends.back())};

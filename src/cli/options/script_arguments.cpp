@@ -15,6 +15,7 @@ void ScriptArguments::declare(CommandLine& line) {
   line.flag("--show-task-events", "Print fork, comm and exit records too", text.records.tasks);
   line.flag("--show-switch-events", "Print context switches too", text.records.switches);
   line.flag("--show-lost-events", "Print records of losses too", text.records.losses);
+  input.session.stacks.undoes_skid = false;
   line.option("-s,--script", "FILE", "Run a Python script that was written for perf", python_script);
   line.option("ARGUMENT", "ARGUMENT", "For the Python script, after --", python_arguments);
   input.declare(line);

@@ -17,8 +17,21 @@ enum JitRecordKind : std::uint8_t { kJitLoad = 0, kJitMove = 1, kJitLines = 2, k
 
 class JitdumpReader {
  public:
-  /// V8 adds to each line's address the offset at which old versions of `perf inject` put the code.
-  JitdumpReader(Jitdump& dump, bool is_v8) : dump_(dump), line_bias_(is_v8 ? 0x40 : 0) {}
+  JitdumpReader(Jitdump& dump, bool is_v8) : dump_(dump), is_v8_(is_v8) {}
+
+  /// V8 and LLVM add to each line's address the offset at which old versions of `perf inject` put the code. LLVM does
+  /// not sign its dumps, but has a line for each function's first byte.
+  void finish() {
+    constexpr std::uint64_t kInjectedCodeOffset = 0x40;
+    const auto starts_with_bias = [](const LineRecord& record) {
+      return ByteCursor(record.body.rest(), record.body.order(), 16).u64() == record.start.value + kInjectedCodeOffset;
+    };
+    line_bias_ = is_v8_ || std::ranges::all_of(line_records_, starts_with_bias) ? kInjectedCodeOffset : 0;
+    for (const LineRecord& record : line_records_) {
+      JitCode& code = dump_.code[record.code];
+      code.lines = read_lines(record.body, record.start, code.symbol);
+    }
+  }
 
   void read(std::uint32_t kind, std::uint64_t time, ByteCursor body) {
     if (kind == kJitLoad) read_load(time, body);
@@ -33,6 +46,12 @@ class JitdumpReader {
   }
 
  private:
+  struct LineRecord {
+    ByteCursor body;
+    RuntimeAddress start;
+    std::size_t code;
+  };
+
   void read_load(std::uint64_t time, ByteCursor body) {
     body.skip(16);  // pid, tid, and the address once more
     const RuntimeAddress address{body.u64()};
@@ -42,7 +61,8 @@ class JitdumpReader {
     code.symbol = {body.c_string().substr(0, limits::kNameLength), {0}, size};
     if (body.left() >= size) code.instructions = body.take(size);
     code.unwind_frames = std::exchange(unwind_frames_, {});
-    code.lines = read_lines(std::exchange(lines_, {}), address, code.symbol);
+    if (const ByteCursor lines = std::exchange(lines_, {}); lines.left() > 32)
+      line_records_.push_back({lines, address, dump_.code.size()});
     dump_.arrivals.push_back({time, address, dump_.code.size(), std::nullopt});
     dump_.code.push_back(std::move(code));
   }
@@ -60,7 +80,7 @@ class JitdumpReader {
   /// "JS:*f /a.js:1:17", and is this one if all entries have its length.
   [[nodiscard]] std::string_view script_of_all(std::string_view function, std::uint64_t entries,
                                                std::size_t bytes) const {
-    if (line_bias_ == 0 || entries == 0 || bytes / entries <= 17) return {};
+    if (!is_v8_ || entries == 0 || bytes / entries <= 17) return {};
     const std::string_view path = function.substr(0, function.rfind(':', function.rfind(':') - 1));
     for (std::size_t space = path.find(' '); space != std::string_view::npos; space = path.find(' ', space + 1)) {
       const std::string_view script = path.substr(space + 1);
@@ -96,7 +116,9 @@ class JitdumpReader {
   }
 
   Jitdump& dump_;
-  std::uint64_t line_bias_;
+  bool is_v8_;
+  std::uint64_t line_bias_ = 0;
+  std::vector<LineRecord> line_records_;
   ByteCursor lines_;
   Bytes unwind_frames_;
   HashMap<std::uint64_t, std::size_t> by_index_;
@@ -104,7 +126,7 @@ class JitdumpReader {
 
 }  // namespace
 
-Jitdump Jitdump::parse(Bytes bytes) {
+Jitdump Jitdump::parse(Bytes bytes, std::uint16_t usual_machine) {
   constexpr std::uint32_t kV8Padding = 0xdeadbeef;
   constexpr std::uint32_t kHeaderSize = 40;
   Jitdump dump;
@@ -114,8 +136,10 @@ Jitdump Jitdump::parse(Bytes bytes) {
   cursor.skip(4);  // version
   const std::uint32_t header_size = std::max(cursor.u32(), kHeaderSize);
   dump.machine = static_cast<std::uint16_t>(cursor.u32());
+  if (dump.machine == EM_NONE) dump.machine = usual_machine;
   JitdumpReader reader(dump, cursor.u32() == kV8Padding);
-  cursor.skip(12);  // pid, time
+  cursor.skip(4);  // pid
+  dump.opened = cursor.u64();
   dump.times_are_ticks = (cursor.u64() & 1U) != 0;
   cursor.skip(header_size - kHeaderSize);
   while (cursor.left() >= kJitRecordHeaderSize && dump.damage.empty()) {
@@ -125,12 +149,15 @@ Jitdump Jitdump::parse(Bytes bytes) {
     const std::uint64_t time = cursor.u64();
     try {
       if (size < kJitRecordHeaderSize) throw CorruptInput("a record is shorter than its header");
-      if (size - kJitRecordHeaderSize > cursor.left()) break;  // the runtime is still writing, or was killed
+      if (size - kJitRecordHeaderSize > cursor.left())
+        throw CorruptInput("a record runs past the end, as when its runtime is killed or has not written it all");
       reader.read(kind, time, cursor.split(size - kJitRecordHeaderSize));
     } catch (const CorruptInput& error) {
-      dump.damage = fmt::format("corrupt at byte {}: {}", position, error.what());
+      dump.damage = fmt::format("unreadable from byte {} on: {}", position, error.what());
     }
   }
+  if (dump.damage.empty() && !cursor.empty()) dump.damage = "it ends within the header of a record";
+  reader.finish();
   std::ranges::stable_sort(dump.arrivals, {}, &Arrival::time);
   return dump;
 }

@@ -30,10 +30,12 @@ struct Jitdump {
   };
 
   /// Throws CorruptInput if this is no jitdump. Damage after the header ends the records and sets `damage`.
-  static Jitdump parse(Bytes bytes);
+  /// `usual_machine` is for a header that names none, as that of CPython 3.13.0.
+  static Jitdump parse(Bytes bytes, std::uint16_t usual_machine = EM_NONE);
 
   std::uint16_t machine = 0;
   std::endian order = std::endian::little;
+  std::uint64_t opened = 0;  ///< Some runtimes take this time from another clock than the others.
   bool times_are_ticks = false;
   std::vector<JitCode> code;
   std::vector<Arrival> arrivals;  ///< In time order.

@@ -2,10 +2,30 @@
 
 #include <fmt/format.h>
 
+#include <filesystem>
+#include <map>
+
 #include "base/limits.h"
 #include "base/text.h"
 
 namespace perfsym::core {
+namespace {
+
+constexpr std::int32_t kHighestPid = 1000;
+
+/// The maps in a folder that may be of a container, where pids start anew.
+std::map<std::uint64_t, std::string> maps_with_low_pids(const std::string& folder) {
+  std::map<std::uint64_t, std::string> paths;
+  std::error_code ignored;
+  for (std::filesystem::directory_iterator entry(folder, ignored), end; entry != end; entry.increment(ignored)) {
+    const std::string name = entry->path().stem();
+    const auto pid = name.starts_with("perf-") ? parse_decimal(name.substr(5)) : std::nullopt;
+    if (pid && *pid < kHighestPid && entry->path().extension() == ".map") paths[*pid] = entry->path();
+  }
+  return paths;
+}
+
+}  // namespace
 
 PerfMap PerfMap::parse(std::string_view text) {
   PerfMap map;
@@ -31,29 +51,62 @@ PerfMap PerfMap::parse(std::string_view text) {
   return map;
 }
 
+const Symbol* PerfMapImage::symbol_at(ElfAddress address) const {
+  const Symbol* own = map().symbols.find(address);
+  return own == nullptr && owner_.parent != nullptr ? owner_.parent->symbol_at(address) : own;
+}
+
+Reason PerfMapImage::failure() const {
+  if (!symbols().empty()) return Reason::none;
+  return owner_.parent != nullptr ? owner_.parent->failure() : Reason::no_jit_symbols;
+}
+
+/// Each process has its code at random addresses of its own.
+bool PerfMapImage::fits_process(const FoundFile& file) const {
+  constexpr std::uint64_t kReach = std::uint64_t{1} << 30U;
+  const PerfMap map = PerfMap::parse(as_text(file.content->bytes()));
+  return std::ranges::any_of(map.symbols.all(), [&](const Symbol& symbol) {
+    return symbol.start.value - owner_.first_code.value + kReach < 2 * kReach;
+  });
+}
+
 const Search& PerfMapImage::find_map() const {
   const SearchOptions& options = finder_.options();
   const std::string path(name());
   FileFinder::Wish wish{.request = {FileRole::perf_map, path, ""}, .wanted_for = name()};
+  if (!owner_.chosen_path.empty()) {
+    wish.request.identity = owner_.state;
+    wish.candidates.emplace_back(path);
+    return finder_.find(wish);
+  }
   if (!options.perf_map_folder.empty())
     wish.candidates.emplace_back(fmt::format("{}/{}", options.perf_map_folder, base_name(path)));
-  if (files_.is_guest()) {
-    wish.request.identity = FileIdentity{.system = files_}.distinction();
-    if (!files_.guest_root.empty()) wish.candidates.emplace_back(files_.guest_root + path);
+  if (owner_.files.is_guest()) {
+    wish.request.identity = FileIdentity{.system = owner_.files}.distinction();
+    if (!owner_.files.guest_root.empty()) wish.candidates.emplace_back(owner_.files.guest_root + path);
     return finder_.find(wish);
   }
   if (!options.symfs.empty()) wish.candidates.emplace_back(options.symfs + path);
-  if (system_.still_runs(pid_))
-    wish.candidates.emplace_back(fmt::format("/proc/{}/root/tmp/perf-{}.map", pid_, pid_in_own_namespace(pid_)));
+  if (system_.still_runs(owner_.pid))
+    wish.candidates.emplace_back(
+        fmt::format("/proc/{}/root/tmp/perf-{}.map", owner_.pid, pid_in_own_namespace(owner_.pid)));
   const std::size_t chosen = wish.candidates.size();
   wish.candidates.emplace_back(path);
+  if (!options.perf_map_folder.empty() && owner_.parent == nullptr && owner_.pid >= kHighestPid) {
+    for (const auto& [pid, other] : maps_with_low_pids(options.perf_map_folder)) wish.candidates.emplace_back(other);
+  }
   wish.judge = [&](const FoundFile& file, const ElfFile* /*elf*/, Attempt& attempt) {
-    if (std::ranges::find(wish.candidates, file.path, &Candidate::path) !=
-        wish.candidates.begin() + static_cast<std::ptrdiff_t>(chosen))
-      return;
+    const auto index = static_cast<std::size_t>(std::ranges::find(wish.candidates, file.path, &Candidate::path) -
+                                                wish.candidates.begin());
+    if (index > chosen && !fits_process(file))
+      attempt = {attempt.path, Reason::file_missing, "it is of another process"};
+    if (index > chosen && attempt.refusal == Reason::none)
+      finder_.diagnostics().warn(fmt::format(
+          "{}: taken for the map of process {} in its container, as its addresses fit", file.path, owner_.pid));
+    if (index != chosen) return;
     if (system_.is_other_machine()) {
       attempt = {attempt.path, Reason::no_jit_symbols, "the recording is from another machine"};
-    } else if (system_.is_pid_reused(pid_) && file.stamp && file.stamp->modified > system_.finished) {
+    } else if (system_.is_pid_reused(owner_.pid) && file.stamp && file.stamp->modified > system_.finished) {
       attempt = {attempt.path, Reason::no_jit_symbols, "a later process has this pid"};
     }
   };

@@ -1,14 +1,17 @@
 #include "image/kernel/kallsyms.h"
 
 #include <algorithm>
+#include <set>
 #include <tuple>
 
 #include "base/text.h"
+#include "elf/relocatable.h"
 
 namespace perfsym::core {
 namespace {
 
 constexpr std::uint64_t kModuleAlignment = 4096;
+constexpr std::uint64_t kLargestModuleFunction = std::uint64_t{1} << 18U;
 
 struct KallsymsLine {
   [[nodiscard]] bool is_text() const { return type == 't' || type == 'T' || type == 'w' || type == 'W'; }
@@ -56,16 +59,57 @@ void disown_cut_line(std::string_view text, KallsymsLine& last) {
     last.name = {};
 }
 
+/// What is known of one module while the list is read.
+struct ListedModule {
+  std::vector<Symbol> symbols;  ///< Of its code, in order.
+  std::uint64_t init_function = 0;
+};
+
+/// The start-up code is the run of symbols around `init_function`. Like the text, it starts on a page of its own.
+std::span<Symbol> init_symbols(std::span<Symbol> symbols, std::uint64_t init_function) {
+  const auto starts_page = [](const Symbol& symbol) { return symbol.start.value % kModuleAlignment == 0; };
+  const auto after = std::ranges::upper_bound(symbols, ElfAddress{init_function}, {}, &Symbol::start);
+  const auto first = std::find_if(std::reverse_iterator(after), symbols.rend(), starts_page);
+  if (first == symbols.rend()) return {};
+  if (first.base() - 1 != symbols.begin()) return {first.base() - 1, symbols.end()};
+  const auto text = std::find_if(after, symbols.end(), starts_page);
+  return text == symbols.end() ? std::span<Symbol>() : std::span(symbols.begin(), text);
+}
+
+/// Makes the symbols count from `origin`, and returns where they were.
+Kallsyms::Module::Range rebase(std::span<Symbol> symbols, ElfAddress origin) {
+  if (symbols.empty()) return {};
+  const Kallsyms::Module::Range range{symbols.front().start.value / kModuleAlignment * kModuleAlignment,
+                                      symbols.back().start.value + symbols.back().size};
+  for (Symbol& symbol : symbols) symbol.start = origin + (symbol.start.value - range.start);
+  return range;
+}
+
+Kallsyms::Module laid_out(ListedModule listed, bool is_starting) {
+  const std::span<Symbol> all = listed.symbols;
+  const std::span<Symbol> init = is_starting ? init_symbols(all, listed.init_function) : std::span<Symbol>();
+  const std::span<Symbol> text =
+      init.data() == all.data() ? all.subspan(init.size()) : all.first(all.size() - init.size());
+  return {rebase(text, {0}), rebase(init, kModuleInitText), SymbolTable(std::move(listed.symbols))};
+}
+
 }  // namespace
 
 Kallsyms::Kallsyms(std::string_view text) {
   std::vector<KallsymsLine> lines;
   lines.reserve(text.size() / 36);
+  std::map<std::string_view, ListedModule> modules;
+  std::set<std::string_view> starting;
   for (std::string_view rest = without_byte_order_mark(text); !rest.empty();) {
     const std::string_view line = take_line(rest);
     if (const auto parsed = parse_kallsyms_line(line)) {
       const bool is_label = parsed->name.starts_with('$') || parsed->name.starts_with(".L");
-      if (parsed->address != 0 && !is_label) lines.push_back(*parsed);
+      // Until a module has started, the kernel lists its files and what it imports too.
+      const bool is_elsewhere =
+          !parsed->module.empty() && std::string_view("auU").find(parsed->type) != std::string_view::npos;
+      if (is_elsewhere) starting.insert(parsed->module);
+      if (parsed->name == "init_module") modules[parsed->module].init_function = parsed->address;
+      if (parsed->address != 0 && !is_label && !is_elsewhere) lines.push_back(*parsed);
     } else if (!rest.empty() && !trimmed(line).empty()) {
       ++unreadable_lines_;
     }
@@ -79,18 +123,20 @@ Kallsyms::Kallsyms(std::string_view text) {
 
   std::vector<Symbol> kernel;
   kernel.reserve(lines.size());
-  std::map<std::string_view, std::vector<Symbol>> modules;
   for (auto first = lines.begin(); first != lines.end();) {
     const auto next =
         std::find_if(first, lines.end(), [&](const KallsymsLine& line) { return line.address != first->address; });
     const KallsymsLine& line = *std::max_element(
         first, next, [](const auto& a, const auto& b) { return kallsyms_rank(a) < kallsyms_rank(b); });
     first = next;
-    const std::uint64_t size = (next == lines.end() ? UINT64_MAX : next->address) - line.address;
+    std::uint64_t size = (next == lines.end() ? UINT64_MAX : next->address) - line.address;
+    // Other code may start on the next page, and be gone from the list.
+    if (!line.module.empty() && (next == lines.end() || next->module != line.module || size > kLargestModuleFunction))
+      size = std::min(size, kModuleAlignment - line.address % kModuleAlignment);
     const Symbol symbol{line.name, {line.address}, size, binding_of(line.type), !line.is_text()};
     if (line.name.empty() || line.name == "_etext" || line.name == "_einittext") continue;
     if (line.module.empty() && (line.is_text() || !kernel.empty())) kernel.push_back(symbol);
-    if (!line.module.empty() && line.is_text()) modules[line.module].push_back(symbol);
+    if (!line.module.empty() && line.is_text()) modules[line.module].symbols.push_back(symbol);
   }
   // Nothing marks where the last function of a list without _etext ends. perf allows it the rest of its page and one
   // more.
@@ -99,10 +145,8 @@ Kallsyms::Kallsyms(std::string_view text) {
     last.size = std::min(last.size, 2 * kModuleAlignment - last.start.value % kModuleAlignment);
   }
   kernel_ = SymbolTable(std::move(kernel));
-  for (auto& [name, symbols] : modules) {
-    const std::uint64_t base = symbols.front().start.value / kModuleAlignment * kModuleAlignment;
-    for (Symbol& symbol : symbols) symbol.start = symbol.start - base;
-    modules_[module_name_of(name)] = {base, SymbolTable(std::move(symbols))};
+  for (auto& [name, listed] : modules) {
+    if (!listed.symbols.empty()) modules_[module_name_of(name)] = laid_out(std::move(listed), starting.contains(name));
   }
 }
 
@@ -127,14 +171,9 @@ std::optional<std::uint64_t> Kallsyms::address_of(std::string_view text, std::st
   return std::nullopt;
 }
 
-const SymbolTable* Kallsyms::module(std::string_view name) const {
+const Kallsyms::Module* Kallsyms::module(std::string_view name) const {
   const auto found = modules_.find(name);
-  return found == modules_.end() ? nullptr : &found->second.symbols;
-}
-
-std::uint64_t Kallsyms::module_base(std::string_view name) const {
-  const auto found = modules_.find(name);
-  return found == modules_.end() ? 0 : found->second.base;
+  return found == modules_.end() ? nullptr : &found->second;
 }
 
 std::string module_name_of(std::string_view path) {

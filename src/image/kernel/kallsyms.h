@@ -12,6 +12,18 @@ namespace perfsym::core {
 /// A snapshot of /proc/kallsyms, split by owner so that no symbol reaches past its own kernel or module.
 class Kallsyms {
  public:
+  /// Its ranges are at the addresses of the snapshot.
+  struct Module {
+    struct Range {
+      std::uint64_t start = 0;
+      std::uint64_t end = 0;
+    };
+
+    Range text;
+    Range init_text;      ///< Empty unless the snapshot was taken while the module started up.
+    SymbolTable symbols;  ///< At offsets from the start of the text, or from kModuleInitText.
+  };
+
   /// `text` must outlive this. Its order and its line ends do not matter.
   explicit Kallsyms(std::string_view text);
 
@@ -22,18 +34,12 @@ class Kallsyms {
 
   /// At the addresses of the snapshot.
   [[nodiscard]] const SymbolTable& kernel() const { return kernel_; }
-  /// At offsets from the start of the module's text. Null if it is not listed.
-  [[nodiscard]] const SymbolTable* module(std::string_view name) const;
-  /// Where that text starts in the snapshot.
-  [[nodiscard]] std::uint64_t module_base(std::string_view name) const;
+  /// Null if it is not listed.
+  [[nodiscard]] const Module* module(std::string_view name) const;
+  [[nodiscard]] const std::map<std::string, Module, std::less<>>& modules() const { return modules_; }
   [[nodiscard]] std::uint64_t unreadable_lines() const { return unreadable_lines_; }
 
  private:
-  struct Module {
-    std::uint64_t base = 0;
-    SymbolTable symbols;
-  };
-
   SymbolTable kernel_;
   std::map<std::string, Module, std::less<>> modules_;
   std::uint64_t unreadable_lines_ = 0;

@@ -183,7 +183,8 @@ const ElfFile* KernelSources::module_file(std::string_view path, const BuildId& 
 
 const SymbolTable* KernelSources::module_symbols(std::string_view path, const BuildId& id) const {
   const std::string name = module_name_of(path);
-  const SymbolTable* symbols = kallsyms() == nullptr ? nullptr : kallsyms()->module(name);
+  const Kallsyms::Module* listed = kallsyms() == nullptr ? nullptr : kallsyms()->module(name);
+  const SymbolTable* symbols = listed == nullptr ? nullptr : &listed->symbols;
   const std::string& origin = kallsyms_search().found.path;
   constexpr std::string_view kSuffix = kRunningKallsyms;
   if (symbols == nullptr || id.empty() || !origin.ends_with(kSuffix)) return symbols;

@@ -69,9 +69,8 @@ void list_function(const SampledFunction& function, Symbolizer& symbolizer, bool
   Disassembler disassembler;
   std::string last_heading;
   auto sampled = function.costs.begin();
-  const bool is_thumb = image.machine() == EM_ARM && (function.symbol->start.value & 1U) != 0;
   for (ElfAddress at = function.symbol->start; at - function.symbol->start < function.symbol->size;) {
-    const Instruction instruction = disassembler.decode(image, at, is_thumb);
+    const Instruction instruction = disassembler.decode(image, at, function.symbol->is_thumb);
     if (instruction.bytes.empty()) break;
     Cost cost;
     for (; sampled != function.costs.end() && sampled->first < at + instruction.bytes.size(); ++sampled)

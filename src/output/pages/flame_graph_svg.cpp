@@ -1,5 +1,7 @@
 #include <fmt/format.h>
 
+#include <numeric>
+
 #include "base/text.h"
 #include "output/pages/flame_graph.h"
 #include "output/pages/palette.h"
@@ -13,6 +15,8 @@ constexpr double kLetterWidth = 7.25;
 constexpr double kNarrowestBox = 0.25;
 constexpr std::size_t kRowHeight = 18;
 constexpr std::size_t kHeadingHeight = 52;
+constexpr std::size_t kBytesOfBox = 200;  // without its name
+constexpr std::size_t kMostBytes = std::size_t{16} << 20U;
 
 using Totals = std::array<std::uint64_t, 2>;
 
@@ -46,16 +50,30 @@ std::string flame_graph_svg(const FlameGraph& graph) {
       totals[nodes[index].parent][side] += totals[index][side] += nodes[index].self[side];
   }
   const double scale = (kPictureWidth - 2 * kMargin) / std::max(1.0, static_cast<double>(totals[0][0] + totals[0][1]));
-  std::string boxes;
-  std::vector<double> next_x{kMargin};
-  std::size_t rows = 0;
+  const auto width_of = [&](std::uint32_t node) {
+    return static_cast<double>(totals[node][0] + totals[node][1]) * scale;
+  };
+  std::vector<std::size_t> row_bytes;
   graph.tree.walk([&](std::uint32_t node, std::size_t depth) {
-    const double width = static_cast<double>(totals[node][0] + totals[node][1]) * scale;
+    if (width_of(node) < kNarrowestBox) return;
+    row_bytes.resize(std::max(row_bytes.size(), depth + 1));
+    row_bytes[depth] += kBytesOfBox + graph.tree.labels()[nodes[node].label].text.size();
+  });
+  std::partial_sum(row_bytes.begin(), row_bytes.end(), row_bytes.begin());
+  const auto rows = static_cast<std::size_t>(std::ranges::upper_bound(row_bytes, kMostBytes) - row_bytes.begin());
+  std::string boxes;
+  if (rows < row_bytes.size()) {
+    boxes = fmt::format(
+        R"(<text x="{}" y="41" text-anchor="end">{} deeper rows are left out; the .html page has all</text>)",
+        kPictureWidth - kMargin, row_bytes.size() - rows);
+  }
+  std::vector<double> next_x{kMargin};
+  graph.tree.walk([&](std::uint32_t node, std::size_t depth) {
+    const double width = width_of(node);
     const double x = std::exchange(next_x[depth], next_x[depth] + width);
     next_x.resize(depth + 1);
     next_x.push_back(x);
-    if (width < kNarrowestBox) return;
-    rows = std::max(rows, depth + 1);
+    if (width < kNarrowestBox || depth >= rows) return;
     const CallTree::Label& label = graph.tree.labels()[nodes[node].label];
     const std::size_t y = kHeadingHeight + depth * kRowHeight;
     boxes += fmt::format(R"(<rect x="{:.2f}" y="{}" width="{:.2f}" height="{}" fill="{}"><title>{}</title></rect>)", x,

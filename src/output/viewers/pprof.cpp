@@ -41,14 +41,16 @@ class PprofWriter {
   PprofWriter(const Profile& profile, const FirstMappings& mappings)
       : profile_(profile), mappings_(mappings), events_(profile.events()) {
     string("");
+    events_.resize(std::min(events_.size(), kMostPprofEvents));
   }
 
   std::string write(const Metadata& metadata) {
     add_sample_types();
+    if (const Mapping* program = main_program()) mapping_id(*program);
     for (std::size_t index = 0; index < profile_.places.size(); ++index)
       add_location(index + 1, profile_.places[index]);
     profile_.for_each_stack([&](const Profile::Root& root, std::span<const std::uint32_t> places, const Cost& cost) {
-      add_sample(root, places, cost);
+      if (root.event->index <= events_.back()->index) add_sample(root, places, cost);
     });
     if (const auto& times = metadata.sample_times) {
       if (metadata.clock)
@@ -84,6 +86,27 @@ class PprofWriter {
       if (location.offset - mapping.offset < mapping.end - mapping.start) return &mapping;
     }
     return nullptr;
+  }
+
+  /// pprof takes the first mapping for it. Of several programs, this is the one in most stacks.
+  [[nodiscard]] const Mapping* main_program() const {
+    HashMap<const Image*, std::uint64_t> weights;
+    std::vector<std::uint64_t> totals(profile_.nodes.size());
+    for (std::size_t index = totals.size(); index-- > 0;) {
+      const Profile::Node& node = profile_.nodes[index];
+      if (node.is_root()) continue;
+      totals[node.parent] += totals[index] += node.self.samples;
+      weights[profile_.places[node.item].location->image] += totals[index];
+    }
+    const Mapping* best = nullptr;
+    for (const auto& [key, mapping] : mappings_) {
+      const Image& image = *mapping.image;
+      const bool is_program = image.kind() == Image::Kind::file && !image.is_vdso() &&
+                              base_name(image.name()).find(".so") == std::string_view::npos;
+      const std::uint64_t weight = weights[&image];
+      if (is_program && (best == nullptr || weights[best->image] < weight)) best = &mapping;
+    }
+    return best;
   }
 
   std::uint64_t mapping_id(const Mapping& mapping) {

@@ -62,11 +62,34 @@ FunctionIndex::Calls FunctionIndex::read_calls(std::uint64_t function) const {
   return found;
 }
 
-Scope FunctionIndex::read_scope(std::uint64_t offset) const {
+HashMap<std::uint64_t, std::uint64_t> read_enclosing_functions(const Unit& unit) {
+  const AbbreviationTable& table = unit.abbreviations();
+  HashMap<std::uint64_t, std::uint64_t> enclosing;
+  std::vector<std::uint64_t> open{0};  // for each level, the innermost function around it
+  for (ByteCursor cursor = unit.cursor_at(unit.first_entry()); !cursor.empty() && !open.empty();) {
+    const std::uint64_t offset = unit.offset_of(cursor);
+    const std::uint64_t code = cursor.uleb();
+    if (code == 0) {
+      open.pop_back();
+      continue;
+    }
+    const Abbreviation& abbreviation = table.find(code);
+    const bool is_function = abbreviation.tag == DW_TAG_subprogram;
+    if (is_function && open.back() != 0) enclosing[offset] = open.back();
+    if (abbreviation.has_children) open.push_back(is_function ? offset : open.back());
+    table.skip(abbreviation, cursor);
+  }
+  return enclosing;
+}
+
+Scope read_scope(const Unit& home, std::uint64_t offset) {
   constexpr unsigned kLongestChain = 16;
-  const Unit* unit = &unit_;
+  const Unit* unit = &home;
   Entry entry = unit->entry_at(offset);
-  Scope scope{.call_file = entry.call_file, .call_line = entry.call_line, .call_column = entry.call_column};
+  Scope scope{.call_file = entry.call_file,
+              .call_line = entry.call_line,
+              .call_column = entry.call_column,
+              .declaration{unit, offset}};
   for (unsigned hops = 0; hops < kLongestChain; ++hops) {
     if (scope.declaration_line == 0) scope.declaration_line = entry.declaration_line;
     if (const std::string_view linkage_name = unit->text(entry.linkage_name); !linkage_name.empty()) {
@@ -76,6 +99,7 @@ Scope FunctionIndex::read_scope(std::uint64_t offset) const {
     if (scope.name.empty()) scope.name = unit->text(entry.name);
     const auto origin = unit->follow(entry.origin);
     if (!origin) break;
+    scope.declaration = *origin;
     unit = origin->unit;
     entry = unit->entry_at(origin->offset);
   }
@@ -92,13 +116,13 @@ std::vector<Scope> FunctionIndex::scopes_at(std::uint64_t address) const {
   lock.unlock();
   const Calls& inlined = lazy.get([&] { return read_calls(*function); });
 
-  std::vector<Scope> scopes{read_scope(*function)};
+  std::vector<Scope> scopes{read_scope(unit_, *function)};
   const auto holds_address = [&](const AddressRange& range) { return address >= range.start && address < range.end; };
   for (std::size_t index = 0, end = inlined.calls.size(); index < end && scopes.size() <= limits::kInlineDepth;) {
     const Call& call = inlined.calls[index];
     if (std::any_of(inlined.ranges.begin() + call.first_range, inlined.ranges.begin() + call.end_range,
                     holds_address)) {
-      scopes.push_back(read_scope(call.entry));
+      scopes.push_back(read_scope(unit_, call.entry));
       end = std::min<std::size_t>(end, call.next_outside);
       ++index;
     } else {

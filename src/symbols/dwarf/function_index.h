@@ -12,7 +12,14 @@ struct Scope {
   std::uint32_t call_file = 0;
   std::uint32_t call_line = 0;
   std::uint32_t call_column = 0;
+  Unit::Target declaration{};  ///< The entry at the end of its chain of origins.
 };
+
+/// `offset` is that of a function or of an inlined call.
+Scope read_scope(const Unit& unit, std::uint64_t offset);
+
+/// For each function that is declared inside another, as a lambda is, the offset of that one.
+HashMap<std::uint64_t, std::uint64_t> read_enclosing_functions(const Unit& unit);
 
 /// The functions of one unit. A function's inlined calls are read when an address first falls into it.
 class FunctionIndex {
@@ -36,7 +43,6 @@ class FunctionIndex {
   };
 
   [[nodiscard]] Calls read_calls(std::uint64_t function) const;
-  [[nodiscard]] Scope read_scope(std::uint64_t offset) const;
 
   const Unit& unit_;
   RangeIndex<std::uint64_t> functions_;  ///< To the offsets of their entries.

@@ -11,10 +11,11 @@ bool is_framed(const TracePiece& piece) { return (piece.extent.flags & PERF_AUX_
 
 }  // namespace
 
-TracePlayer::TracePlayer(std::vector<TraceUnit> units, const Metadata& metadata, Machines& machines,
+TracePlayer::TracePlayer(std::vector<TraceUnit> units, const Metadata& metadata, Damage& damage, Machines& machines,
                          Diagnostics& diagnostics)
     : units_(std::move(units)),
       metadata_(metadata),
+      damage_(damage),
       machines_(machines),
       diagnostics_(diagnostics),
       merger_(std::ranges::any_of(units_, &TraceUnit::has_timestamps)) {
@@ -124,7 +125,6 @@ void TracePlayer::end_piece() {
 }
 
 void TracePlayer::emit_loss() {
-  diagnostics_.warn("some of the trace was lost or is damaged");
   Context& context = contexts_[piece_.origin.cpu];
   if (context.tid != piece_.origin.tid || !context.view) set_thread(context, piece_.origin.tid);
   emit(piece_.origin.cpu, {.kind = TracedRun::Kind::trace_lost});
@@ -168,6 +168,7 @@ void TracePlayer::emit(std::int32_t cpu, TracedRun run) {
   Context& context = contexts_[cpu];
   if (run.kind == context.last_kind && run.kind != TracedRun::Kind::instructions) return;
   context.last_kind = run.kind;
+  if (run.kind == TracedRun::Kind::trace_lost) ++damage_.trace_gaps;
   run.mode = context.mode;
   run.pid = context.pid;
   run.tid = context.tid;

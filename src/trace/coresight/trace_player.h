@@ -13,7 +13,8 @@ namespace perfsym::core {
 class TracePlayer : private EtmDecoder::Listener {
  public:
   /// It watches the changes of `machines` from now on, so it must live as long as they are replayed.
-  TracePlayer(std::vector<TraceUnit> units, const Metadata& metadata, Machines& machines, Diagnostics& diagnostics);
+  TracePlayer(std::vector<TraceUnit> units, const Metadata& metadata, Damage& damage, Machines& machines,
+              Diagnostics& diagnostics);
 
   /// Takes note of records about the trace, and ignores others. Throws CorruptInput.
   void add(const Record& record, const ChunkRef& chunk);
@@ -50,6 +51,7 @@ class TracePlayer : private EtmDecoder::Listener {
 
   std::vector<TraceUnit> units_;
   const Metadata& metadata_;
+  Damage& damage_;
   Machines& machines_;
   Diagnostics& diagnostics_;
   SpaceHistory history_;

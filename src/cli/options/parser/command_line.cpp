@@ -97,6 +97,12 @@ std::string CommandLine::parse(const std::vector<std::string>& arguments) const 
     const bool is_unknown =
         !options_have_ended && flag.starts_with("--") && parser.get_option_no_throw(flag) == nullptr;
     if (is_unknown) throw UsageError(fmt::format("the option {} is not supported", flag));
+    const auto valued = std::ranges::find_if(
+        options, [&](const Option& option) { return option.may_have_value && option.names.ends_with(flag); });
+    if (!options_have_ended && flag != argument && flag.starts_with("--") && valued != options.end()) {
+      valued->set(argument.substr(flag.size() + 1));
+      continue;
+    }
     // As in perf, this one takes a value only after '='.
     reversed.insert(reversed.begin(), argument == "--itrace" ? "--itrace=b" : argument);
   }

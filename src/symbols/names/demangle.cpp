@@ -1,4 +1,4 @@
-#include "symbols/demangle.h"
+#include "symbols/names/demangle.h"
 
 #include <cstdlib>
 #include <cstring>
@@ -6,6 +6,8 @@
 #include <optional>
 
 #include "base/limits.h"
+#include "symbols/names/llvm_demangler.h"
+#include "symbols/names/other_languages.h"
 
 // Without this, libiberty declares a basename that clashes with the C library's.
 #define HAVE_DECL_BASENAME 1
@@ -52,7 +54,10 @@ std::string readable_name(std::string_view name, NameStyle style) {
     text = run_demangler(rust_demangle_callback, plain, 0);
     const int options = DMGL_NO_RECURSE_LIMIT | (style == NameStyle::with_parameters ? DMGL_PARAMS | DMGL_ANSI : 0);
     if (!text) text = run_demangler(cplus_demangle_v3_callback, plain, options);
+    if (!text && plain.starts_with("_Z")) text = demangle_with_llvm(plain, style == NameStyle::with_parameters);
     if (!text && plain.starts_with("_D")) text = demangle_d(plain);
+  } else if (style != NameStyle::as_stored) {
+    text = plain.starts_with('L') ? demangle_java(plain) : demangle_ocaml(plain);
   }
   return text.value_or(plain).append(suffix);
 }

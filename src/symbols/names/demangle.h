@@ -7,8 +7,8 @@ namespace perfsym::core {
 
 enum class NameStyle : std::uint8_t { as_stored, short_form, with_parameters };
 
-/// A C++, Rust or D name as people read it. Other names, and those over the limits, stay as they are. In all styles a
-/// symbol version such as @@GLIBC_2.34 is dropped.
+/// A C++, Rust, D, Java or OCaml name as people read it. Other names, and those over the limits, stay as they are. In
+/// all styles a symbol version such as @@GLIBC_2.34 is dropped.
 std::string readable_name(std::string_view name, NameStyle style);
 
 }  // namespace perfsym::core

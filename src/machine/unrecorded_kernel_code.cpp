@@ -1,0 +1,104 @@
+#include "machine/unrecorded_kernel_code.h"
+
+#include <sys/mman.h>
+
+#include "base/text.h"
+#include "elf/relocatable.h"
+#include "image/kernel/kernel_images.h"
+
+namespace perfsym::core {
+namespace {
+
+constexpr std::uint64_t kLargestKernel = std::uint64_t{256} << 20U;
+constexpr std::uint64_t kFarthestModule = std::uint64_t{4} << 30U;
+constexpr std::uint32_t kMostLateModules = 1024;
+
+/// A module that only kallsyms shows. Another may have lain in its place before.
+class LateModuleImage : public ListedImage {
+ public:
+  LateModuleImage(std::unique_ptr<const std::string> name, const SymbolTable& symbols)
+      : ListedImage(Kind::module, *name, {std::shared_ptr<void>(), &symbols}), own_name_(std::move(name)) {}
+
+  [[nodiscard]] std::string_view inference() const override { return "late-module"; }
+
+ private:
+  std::unique_ptr<const std::string> own_name_;
+};
+
+}  // namespace
+
+UnrecordedKernelCode::UnrecordedKernelCode(const Mapping& kernel, const KernelSources& sources, ImageCatalog& catalog)
+    : kernel_(kernel), sources_(sources), first_image_id_(catalog.reserve_ids(kMostLateModules)) {
+  kernel_.end = {saturating_add(kernel.end.value, kLargestKernel)};
+}
+
+void UnrecordedKernelCode::add_recorded(const Mapping& module) {
+  const std::lock_guard lock(mutex_);
+  recorded_.push_back(module);
+}
+
+const Mapping* UnrecordedKernelCode::find(RuntimeAddress address, const Mapping* recorded) const {
+  if (recorded == nullptr) {
+    if (is_kernel_code(address)) return &kernel_;
+    if (std::max(address, kernel_.start) - std::min(address, kernel_.start) > kFarthestModule) return nullptr;
+  } else if (recorded->image->kind() != Image::Kind::module ||
+             recorded->image->symbol_at({recorded->offset_of(address).value}) != nullptr) {
+    return recorded;
+  }
+  // A module's recorded size includes its data, which lies elsewhere, so its mapping can cover other code.
+  const Mapping* listed = listed_.get([this] { return list_modules(); }).mappings.find(address);
+  return listed != nullptr ? listed : recorded;
+}
+
+/// perf maps the kernel up to _etext. Its start-up code lies behind that, and is on the first CPU's idle stack for
+/// good.
+bool UnrecordedKernelCode::is_kernel_code(RuntimeAddress address) const {
+  const auto listed = address >= kernel_.start && address < kernel_.end
+                          ? kernel_.image->address_of(kernel_.offset_of(address))
+                          : std::nullopt;
+  const Symbol* symbol = listed ? kernel_.image->symbol_at(*listed) : nullptr;
+  // Markers such as _etext have no code, but reach up to the next symbol.
+  const bool is_marker = symbol != nullptr && symbol->name.starts_with('_') &&
+                         (symbol->name.ends_with("text") || symbol->name.ends_with("_end"));
+  return symbol != nullptr && !symbol->is_data && !is_marker;
+}
+
+UnrecordedKernelCode::Listed UnrecordedKernelCode::list_modules() const {
+  // These addresses cannot be moved to where the code was, so they count only if all else is where it was recorded.
+  const KernelIdentity& kernel = sources_.identity();
+  const FoundFile& file = sources_.kallsyms_search().found;
+  if (!file.content || kernel.reference_address == 0 ||
+      Kallsyms::address_of(as_text(file.content->bytes()), kernel.reference_symbol) != kernel.reference_address)
+    return {};
+  const Kallsyms& kallsyms = *sources_.kallsyms();
+  std::map<std::string, const Image*> images;
+  const std::lock_guard lock(mutex_);
+  for (const Mapping& mapping : recorded_) {
+    const std::string name = module_name_of(mapping.path);
+    const Kallsyms::Module* module = kallsyms.module(name);
+    if (module != nullptr && module->text.start != mapping.start.value) return {};
+    images[name] = mapping.image;
+  }
+
+  Listed listed;
+  const auto place = [&](const Image& image, Kallsyms::Module::Range range, ElfAddress offset) {
+    if (range.start < range.end)
+      listed.mappings.insert({{range.start}, {range.end}, {offset.value}, &image, image.name(), PROT_READ | PROT_EXEC});
+  };
+  for (const auto& [name, module] : kallsyms.modules()) {
+    const Image* image = images[name];
+    // Generated code is listed as if it were a module, but comes and goes with events of its own.
+    const bool is_generated = name == "bpf" || name.starts_with("__builtin__");
+    if (image == nullptr && !is_generated && listed.images.size() < kMostLateModules) {
+      auto late =
+          std::make_unique<LateModuleImage>(std::make_unique<const std::string>('[' + name + ']'), module.symbols);
+      ImageCatalog::set_id(*late, first_image_id_ + static_cast<std::uint32_t>(listed.images.size()));
+      image = listed.images.emplace_back(std::move(late)).get();
+      place(*image, module.text, {0});
+    }
+    if (image != nullptr) place(*image, module.init_text, kModuleInitText);
+  }
+  return listed;
+}
+
+}  // namespace perfsym::core
