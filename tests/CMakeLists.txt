@@ -8,7 +8,7 @@ endif()
 # Files whose layout the unit tests know.
 function(perfsym_add_fixture name script)
   add_custom_command(OUTPUT ${name} DEPENDS unit/fixtures/${name}.s unit/fixtures/${script}
-                     COMMAND ${CMAKE_C_COMPILER} -nostdlib -shared -Wl,--build-id=0x00c0ffee00c0ffee,-z,max-page-size=4096
+                     COMMAND ${CMAKE_C_COMPILER} -nostdlib -shared -Wl,--build-id=0x00c0ffee00c0ffee,-z,max-page-size=4096,--hash-style=gnu
                              -T ${CMAKE_CURRENT_SOURCE_DIR}/unit/fixtures/${script}
                              ${CMAKE_CURRENT_SOURCE_DIR}/unit/fixtures/${name}.s -o ${name})
 endfunction()
@@ -49,6 +49,10 @@ foreach(module IN LISTS modules)
   cmake_path(GET module STEM name)
   add_test(NAME ${name} COMMAND ${PERFSYM_TEST_PYTHON} -B -m pytest -q ${module} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
   set_tests_properties(${name} PROPERTIES ENVIRONMENT PERFSYM_BUILD=${PROJECT_BINARY_DIR} TIMEOUT 1200)
+  # pytest ends so when a whole file skips itself.
+  if(NOT PERFSYM_WITH_PYTHON)
+    set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 5)
+  endif()
   if(module MATCHES /clients/)
     set_tests_properties(${name} PROPERTIES LABELS clients)
   endif()

@@ -95,3 +95,15 @@ def test_a_later_version_is_refused(tmp_path):
         members["manifest.json"] = json.dumps(json.loads(members["manifest.json"]) | {"version": 2}).encode()
 
     assert "version" in perfsym("script", "-i", rewritten(tmp_path / "a.tar", advance), status=1).stderr
+
+
+def test_no_flipped_bit_changes_the_answer_silently(tmp_path):
+    recording = forge.Recording()
+    for number in range(300):
+        recording.sample(number * 0x9E3779B97F4A7C1 % 2**47)
+    perfsym("archive", "-i", recording.write(tmp_path), "-o", tmp_path / "a.tar.zst")
+    whole, expected = (tmp_path / "a.tar.zst").read_bytes(), perfsym("script", "-i", tmp_path / "perf.data").stdout
+    for at in range(0, len(whole), len(whole) // 40):
+        result = perfsym("script", "-i", "-", input=whole[:at] + bytes([whole[at] ^ 4]) + whole[at + 1:], status=None)
+        assert result.returncode == 1 or result.stdout == expected
+    assert "cut short" in perfsym("script", "-i", "-", input=whole[:-2], status=1).stderr

@@ -2,14 +2,10 @@
 
 import json
 import re
-import socket
 import subprocess
-import time
-import urllib.request
 
 import pytest
-from forge import Recording
-from tools import ENVIRONMENT, PERFSYM, build_id_of, build_work, newest, perfsym, run, samples_of, symbols_of
+from tools import ENVIRONMENT, PERFSYM, build_id_of, build_work, newest, perfsym, run, symbols_of
 
 
 def addresses_in(binary):
@@ -142,57 +138,3 @@ def test_addr2line_answers_before_its_input_ends(tmp_path):
     ) as child:
         child.stdin.write(b"%x\n" % symbols_of(binary)["main"][0])
         assert child.stdout.readline() == b"main\n"
-
-
-@pytest.fixture
-def absent_program(tmp_path):
-    """A recording of two files that are not at their paths, and the folder that has the sampled one."""
-    (tmp_path / "served").mkdir()
-    binary = build_work(tmp_path / "served", "g++")
-    recording = Recording().mmap(0x10000, 0x4000, 0, "/absent/work", build_id=build_id_of(binary))
-    recording.mmap(0x20000, 0x4000, 0, "/absent/unsampled", build_id="ab" * 20)
-    recording.mmap(0x30000, 0x4000, 0, "/absent/other", build_id="cd" * 20)
-    return recording.sample(0x10000 + symbols_of(binary)["main"][0]), binary.parent
-
-
-def test_debuginfod_gives_only_the_files_that_are_hit(tmp_path, absent_program):
-    recording, served = absent_program
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
-    env = {"DEBUGINFOD_URLS": f"http://127.0.0.1:{port}", "DEBUGINFOD_CACHE_PATH": str(tmp_path / "cache")}
-    server = subprocess.Popen(
-        ["debuginfod", "-F", "-d", ":memory:", "-p", str(port), served], env=ENVIRONMENT, stderr=subprocess.DEVNULL
-    )
-    try:
-        for _ in range(300):
-            try:
-                urllib.request.build_opener(urllib.request.ProxyHandler({})).open(
-                    f"{env['DEBUGINFOD_URLS']}/buildid/{build_id_of(served / 'work')}/debuginfo"
-                ).close()
-                break
-            except OSError:
-                time.sleep(0.1)
-        path = recording.write(tmp_path)
-        assert samples_of(path, "--no-debuginfod", env=env)[0]["frames"][0]["reason"] == "file-missing"
-        frame = samples_of(path, env=env)[0]["frames"][-1]
-    finally:
-        server.kill()
-        server.wait()
-    assert frame["sym"] == "main" and frame["file"].endswith("work.cpp")
-    assert [entry.name for entry in (tmp_path / "cache").iterdir() if entry.is_dir()] == [build_id_of(served / "work")]
-
-
-def test_a_silent_debuginfod_server_is_asked_once(tmp_path, absent_program):
-    path = absent_program[0].sample(0x30010).write(tmp_path)
-    with socket.create_server(("127.0.0.1", 0)) as server:
-        env = {
-            "DEBUGINFOD_URLS": f"http://127.0.0.1:{server.getsockname()[1]}",
-            "DEBUGINFOD_TIMEOUT": "3",
-            "DEBUGINFOD_CACHE_PATH": str(tmp_path / "cache"),
-        }
-        result = perfsym("script", "-i", path, env=env)
-        server.setblocking(False)
-        server.accept()[0].close()
-        with pytest.raises(BlockingIOError):
-            server.accept()
-    assert result.stderr.count(env["DEBUGINFOD_URLS"]) == 1

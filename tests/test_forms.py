@@ -1,5 +1,8 @@
 """Every form of recording opens."""
 
+import re
+import resource
+
 import forge
 import pytest
 from forge import Event, Recording
@@ -129,3 +132,50 @@ def test_events_are_never_added_up(tmp_path):
     assert result.stdout == "a;[unknown] 1\n" and "--event" in result.stderr and "cycles:u" in result.stderr
     assert folded("-i", path, "--event", "cycles", "--weight", "period") == {"a;[unknown]": 18}
     assert "cpu-clock, cycles:u" in perfsym("export", "-i", path, "--event", "other", status=1).stderr
+
+
+def test_compressed_data_that_ends_within_a_record(tmp_path):
+    recording = Recording().sample(1).sample(2)
+    packed = run("zstd", input=b"".join(recording.records)[:-8], text=False).stdout
+    recording.records = [recording.framed(81, packed)]
+    result = perfsym("script", "--strict", "-F", "tid", "-i", recording.write(tmp_path))
+    assert result.stdout.split() == ["7"] and "very last records" in result.stderr
+
+
+def test_more_parts_than_files_can_be_open(tmp_path):
+    (tmp_path / "run").mkdir()
+    Recording().comm("many").write(tmp_path / "run", "data")
+    for number in range(100):
+        (tmp_path / f"run/data.{number}").write_bytes(Recording().sample(1, time=10**10 + number).records[0])
+    limited = {"cwd": tmp_path, "preexec_fn": lambda: resource.setrlimit(resource.RLIMIT_NOFILE, (64, 64))}
+    perfsym("archive", "-i", "run", "-o", "run.tar.zst", **limited)
+    assert len(samples_of("run", **limited)) == len(samples_of("run.tar.zst", **limited)) == 100
+
+
+@pytest.mark.parametrize("form", ["as_file", "as_pipe"])
+@pytest.mark.parametrize("damaged", [0, 1])
+def test_a_sample_that_is_taken_for_an_event_is_damage(form, damaged):
+    recording = Recording().sample(1, [2]).sample(1, [2]).sample(1, [2])
+    recording.records[damaged] = b"\x40" + recording.records[damaged][1:]
+    result = perfsym("script", "-i", "-", input=getattr(recording, form)(), status=1)
+    assert result.stdout.count("[unknown] (") == 4 and "corrupt at byte" in result.stderr
+
+
+@pytest.mark.parametrize(
+    "printed, times, text",
+    [
+        ("__print_hex(__get_dynamic_array(door), REC->times)", 2, "66 72"),
+        ("__print_array(__get_dynamic_array(door), REC->times, 1)", 2, "102 114"),
+        ("__print_dynamic_array(door, 1)", 2, "102 114 0"),
+        ("__print_hex(__get_dynamic_array(door), REC->times)", 1 << 30, f"times={1 << 30} door=fr"),
+        ("__print_what_is_yet_to_come(door)", 2, "times=2 door=fr"),
+    ],
+)
+def test_tracepoint_formats_with_arrays_and_unknown_macros(tmp_path, printed, times, text):
+    recording = Recording(Event("house:knock", 2, 300, forge.USUAL | forge.RAW))
+    fields = forge.TRACEPOINT_FORMAT.split("print fmt")[0]
+    recording.features[1] = forge.tracing_data(f'{fields}print fmt: "%s", {printed}\n')
+    result = perfsym("script", "-F", "trace", "-i", recording.sample(1, raw=forge.knock(times, b"fr")).write(tmp_path))
+    # Newer versions of libtraceevent print an array as {0x66,0x72}.
+    shown = " ".join(str(int(word, 16)) for word in re.findall(r"0x\w+", result.stdout)) or result.stdout.strip()
+    assert (shown, result.stderr.count("format")) == (text, 0)

@@ -96,7 +96,9 @@ def test_a_chroot_whose_path_names_another_file_outside(tmp_path):
 def test_a_file_that_was_installed_again_needs_a_build_id(tmp_path, command, has_id, expected):
     build_toy(tmp_path / "app", "first")
     recording = here().build_id(tmp_path / "app", build_id_of(tmp_path / "app")) if has_id else here()
-    path = written_now(recording.mmap(BASE, 0x2000, 0, tmp_path / "app", inode_of=tmp_path / "app").sample(AT), tmp_path)
+    path = written_now(
+        recording.mmap(BASE, 0x2000, 0, tmp_path / "app", inode_of=tmp_path / "app").sample(AT), tmp_path
+    )
     assert innermost(path) == ["first"]
     run("sh", "-c", command, cwd=tmp_path)
     assert innermost(path) == [expected] and innermost(path, "--symfs", "/") == ["first"]
@@ -206,4 +208,6 @@ def test_libraries_in_a_zip_file(tmp_path):
             recording.mmap(number << 20, 0x1000, offset + 0x1000, tmp_path / "base.apk").sample((number << 20) + 16)
     recording.mmap(BASE, 0x1000, 0x1000, f"{tmp_path}/base.apk!/lib/two.so").sample(BASE + 16)
     perfsym("archive", "-i", recording.write(tmp_path), "-o", tmp_path / "run.tar.zst")
-    assert folded("-i", tmp_path / "perf.data") == folded("-i", tmp_path / "run.tar.zst") == {"app;one": 1, "app;two": 2}
+    assert folded("-i", tmp_path / "perf.data") == folded(
+        "-i", tmp_path / "run.tar.zst"
+    ) == {"app;one": 1, "app;two": 2}

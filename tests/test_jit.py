@@ -1,9 +1,10 @@
 """Generated code is named without perf inject."""
 
 import forge
+import pytest
 from forge import Event, Recording
 from jit_files import jitdump, lines_record, load_record, move_record, unwinding_record
-from tools import CHAIN, build_chain, json_lines, names, samples_of, symbols_of
+from tools import CHAIN, build_chain, json_lines, names, perfsym, samples_of, symbols_of
 
 CODE = 0x7F0000000000
 USES_CLOCK_ID = 25
@@ -54,12 +55,60 @@ def test_code_without_rules_is_left_by_its_frame_pointer(tmp_path):
     assert (len(implausible["frames"]), implausible["end"]) == (1, "no-unwind-rule")
 
 
-def test_a_jitdumps_own_tables_unwind_its_code(tmp_path):
+@pytest.mark.parametrize("machine", [62, 0])
+def test_a_jitdumps_own_tables_unwind_its_code(tmp_path, machine):
     program = build_chain(tmp_path, "-no-pie")
-    (tmp_path / "jit-7.dump").write_bytes(jitdump(unwinding_record(5, 29, 16), load_record(5, CODE, 29, "generated")))
+    records = unwinding_record(5, 29, 16), load_record(5, CODE, 29, "generated")
+    (tmp_path / "jit-7.dump").write_bytes(jitdump(*records, machine=machine))
     event = Event(fields=forge.USUAL | forge.REGS_USER | forge.STACK_USER, flags=(USES_CLOCK_ID,), user_registers=0x1C0)
     recording = Recording(event).mmap(0x400000, 0x3000, 0, program).mmap(0x1000, 0x1000, 0, tmp_path / "jit-7.dump")
     stack = recording.words([0, 0, symbols_of(program)["outer"][0] + 5])
     recording.mmap(CODE, 0x1000, 0, "//anon").sample(CODE + 28, chain=[], registers=[1, 0x7000, CODE + 28], stack=stack)
     (sample,) = samples_of(recording.write(tmp_path))
     assert names(sample)[:2] == ["generated", "outer"] and "found_by" not in sample["frames"][1]
+
+
+def with_dump(folder, content, announced=1):
+    (folder / "jit-7.dump").write_bytes(content)
+    recording = Recording(Event(flags=(USES_CLOCK_ID,))).mmap(0x1000, 0x1000, 0, folder / "jit-7.dump", time=announced)
+    return recording.mmap(CODE, 0x1000, 0, "//anon")
+
+
+@pytest.mark.parametrize("bias", [0, 0x40])
+def test_lines_with_and_without_llvms_bias(tmp_path, bias):
+    lines = lines_record(5, CODE, [(bias, 3, "a.c"), (bias + 0x50, 4, "a.c")])
+    recording = with_dump(tmp_path, jitdump(lines, load_record(5, CODE, 0x100, "f")))
+    samples = samples_of(recording.sample(CODE + 1).sample(CODE + 0x51).write(tmp_path))
+    assert [sample["frames"][0]["line"] for sample in samples] == [3, 4]
+
+
+@pytest.mark.parametrize("shift", [1000 * 10**9, -50 * 10**9])
+def test_a_shifted_clock_keeps_the_order_of_code(tmp_path, shift):
+    start = 100 * 10**9
+    loads = [load_record(start + shift + 10**6 * index, CODE, 32, f"f{index}", index) for index in (0, 5)]
+    recording = with_dump(tmp_path, jitdump(*loads), announced=start)
+    path = recording.sample(CODE, time=start + 2 * 10**6).sample(CODE, time=start + 6 * 10**6).write(tmp_path)
+    assert [names(sample) for sample in samples_of(path)] == [["f0"], ["f5"]]
+
+
+@pytest.mark.parametrize("kept", [8, 30])
+def test_a_cut_jitdump_is_named(tmp_path, kept):
+    content = jitdump(load_record(5, CODE, 32, "whole"), load_record(6, CODE + 64, 32, "cut", 2)[:kept])
+    result = perfsym("script", "-i", with_dump(tmp_path, content).sample(CODE).write(tmp_path))
+    assert "whole" in result.stdout and "jit-7.dump" in result.stderr
+
+
+def test_a_forked_child_has_its_parents_names_and_its_own(tmp_path):
+    (tmp_path / "perf-7.map").write_text(f"{CODE:x} 10 inherited\n{CODE + 16:x} 10 parents\n")
+    (tmp_path / "perf-8.map").write_text(f"{CODE + 16:x} 10 childs\n")
+    recording = Recording().mmap(CODE, 0x1000, 0, "//anon").fork(8).sample(CODE, pid=8).sample(CODE + 16, pid=8)
+    samples = samples_of(recording.sample(CODE + 16).write(tmp_path), "--perf-map-dir", tmp_path)
+    assert [names(sample)[0] for sample in samples] == ["inherited", "childs", "parents"]
+
+
+def test_a_containers_map_is_known_by_its_addresses(tmp_path):
+    (tmp_path / "perf-1.map").write_text(f"{CODE - (1 << 36):x} 10 elsewhere\n")
+    (tmp_path / "perf-7.map").write_text(f"{CODE:x} 10 contained\n")
+    path = Recording().mmap(CODE, 0x1000, 0, "//anon", pid=4321).sample(CODE, pid=4321).write(tmp_path)
+    result = perfsym("script", "-i", path, "--perf-map-dir", tmp_path)
+    assert "contained" in result.stdout and "perf-7.map: taken for the map of process 4321" in result.stderr

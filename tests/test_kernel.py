@@ -172,3 +172,44 @@ def test_a_running_module_of_another_build_gives_no_names(tmp_path, running, nam
     (tmp_path / "sys/module/disk/notes/.note.gnu.build-id").write_bytes(note)
     path = kernel_recording(MODULE + 0x1234).build_id("[disk]", "ab" * 20, mode=forge.KERNEL).write(tmp_path)
     assert innermost(path, "--kallsyms", tmp_path / "proc/kallsyms") == [name]
+
+
+def module_lines(name, *rows):
+    return "".join(f"{address:016x} {rest}\t[{name}]\n" for address, rest in rows)
+
+
+def test_a_modules_last_symbol_ends_with_its_page(tmp_path):
+    (tmp_path / "kallsyms").write_text(kallsyms())
+    path = kernel_recording(MODULE + 0x1FFF, MODULE + 0x2010).write(tmp_path)
+    assert innermost(path, "--kallsyms", tmp_path / "kallsyms") == ["disk_close", "no-symbol"]
+
+
+@pytest.mark.parametrize("place", [MODULE + 0x2000, MODULE + 0x9000, MODULE - 0x3000])
+@pytest.mark.parametrize("moved", [0, 0x20000])
+def test_start_up_code_of_a_module_is_named_only_from_its_own_load(tmp_path, place, moved):
+    starting = [(0, "a disk.c"), (MODULE + moved, "t __pfx_disk_open")]
+    starting += [(place + moved, "t disk_probe"), (place + moved + 0x40, "t init_module")]
+    (tmp_path / "kallsyms").write_text(kallsyms(module=MODULE + moved) + module_lines("disk", *starting))
+    path = kernel_recording(MODULE + 0x1234, place + 0x10).write(tmp_path)
+    text, start_up = (sample["frames"][0] for sample in samples_of(path, "--kallsyms", tmp_path / "kallsyms"))
+    assert (text["sym"], start_up["sym"]) == ("disk_read", None if moved else "disk_probe")
+
+
+@pytest.mark.parametrize("place", [MODULE + 0x3000, MODULE + 0x9000])
+@pytest.mark.parametrize("text, name", [(TEXT, "net_poll"), (TEXT + 0x200000, None)])
+def test_a_module_loaded_during_the_recording_is_named_only_from_that_boot(tmp_path, place, text, name):
+    (tmp_path / "kallsyms").write_text(kallsyms(text) + module_lines("net", (place + 0x10, "t net_poll")))
+    arguments = [kernel_recording(place + 0x20).write(tmp_path), "--kallsyms", tmp_path / "kallsyms"]
+    (frame,) = samples_of(*arguments)[0]["frames"]
+    assert frame["sym"] == name
+    if name:
+        assert (frame["dso"], frame["inferred"]) == ("[net]", "late-module")
+        assert json_lines("explain", hex(place + 0x20), "-i", *arguments)[-1]["sym"] == name
+
+
+def test_a_guest_without_recorded_maps_gets_a_warning(tmp_path):
+    (tmp_path / "kallsyms").write_text(kallsyms())
+    for recording, warns in (Recording(), True), (kernel_recording(guest=True), False):
+        path = recording.sample(TEXT + 0x110, mode=forge.GUEST_KERNEL).write(tmp_path)
+        result = perfsym("script", "-i", path, "--guestkallsyms", tmp_path / "kallsyms")
+        assert "schedule" in result.stdout and ("cannot be checked" in result.stderr) == warns

@@ -100,6 +100,14 @@ def test_python_address_spaces(tmp_path):
     assert ([frame.sym for frame in stack.frames], stack.end) == (["spin", "outer"], "dump-too-small")
 
 
+def test_a_space_names_generated_code_by_a_perf_map(tmp_path):
+    space = perfsym.AddressSpace()
+    for name in "first", "later one":
+        (tmp_path / "perf-7.map").write_text(f"7010 10 {name}\n")
+        space.map(0x7000, 0x1000, 0, tmp_path / "perf-7.map")
+        assert space.resolve(0x7014)[0].sym == name
+
+
 def test_a_space_maps_the_file_that_is_there_now(tmp_path):
     space = perfsym.AddressSpace()
     for name in "first", "second":
@@ -142,6 +150,29 @@ def trace_end(): print("end")
 """
     lines = run_script(tmp_path, source, "-i", tmp_path / "perf.data", "--", "-x", "y").stdout.splitlines()
     assert lines == ["-x y", *["house__knock first 3 front"] * 8, "end"]
+
+
+def test_record_handlers_and_sample_keys_agree_with_perf(tmp_path):
+    program = build_chain(tmp_path, "-no-pie")
+    start = symbols_of(program)["outer"][0]
+    recording = Recording(forge.Event(read_format=4 | 16)).comm("chain").mmap(0x400000, 0x3000, 0, program)
+    recording.switch(True).side(5, recording.words([11, 1, 1]), 7).side(6, recording.words([12, 1, 1]), 7).switch(False)
+    recording.sample(start + 1, [start + 5])
+    recording.add(72, recording.pack("IIiiiIQQ64s", 1, 8, 0, 7, 7, 1, 0x10, 99, b"Lost trace"))
+    source = """def context_switch(*x): print("switch", x[:9])
+def throttle(*x): print("throttle", x)
+def unthrottle(*x): print("unthrottle", x)
+def auxtrace_error(*x): print("error", x[:9])
+def process_event(e): print(e["sample"]["values"], [entry["sym_off"] for entry in e["callchain"]])
+"""
+    arguments = ["-i", recording.write(tmp_path), "--no-inline"]
+    ours = run_script(tmp_path, source, *arguments).stdout.splitlines()
+    theirs = run("perf", "script", "-s", tmp_path / "script.py", *arguments).stdout.splitlines()
+    assert len(ours) == 6 and {line for line in ours if "[" not in line} == {line for line in theirs if "[" not in line}
+    assert "[(0, 0, 0)] [1, 5]" in ours
+    source = "def process_event(e): print(e['callchain'][1]['sym_srcline'])"
+    expected = run("addr2line", "-se", program, hex(start + 4)).stdout.split()[0]
+    assert run_script(tmp_path, source, *arguments).stdout.strip() == expected
 
 
 def test_the_trace_context(tmp_path):

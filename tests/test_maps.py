@@ -163,3 +163,22 @@ def test_the_guides_examples_are_true():
     for case, command, shown in examples:
         pattern = ".*".join(re.escape(part) for part in re.split(r" *\.\.\.\n", shown))
         assert re.fullmatch(pattern, perfsym(*shlex.split(command), cwd=CORPUS / case).stdout, re.S), command
+
+
+LINE = "7f10a0000000-7f10a0155000 r-xp 00026000 fe:00 99".ljust(73) + "/usr/lib/libc.so.6"
+
+
+def test_lines_that_were_joined_or_broken_are_not_misread_silently():
+    for text in TEXT, f"{LINE}\n{LINE}\n":
+        assert "cannot be read" in perfsym(
+            "maps", "--text", "-", input=text.replace("\n", " ").encode(), status=1
+        ).stderr
+    result = perfsym("maps", "--text", "-", input=f"{LINE[:80]}\n{LINE[80:]}\n".encode())
+    assert "/usr/lib/libc.so.6" in result.stdout and "seems to go on" in result.stderr
+    assert json_lines("maps", "--text", "-", input=f"maps.txt:12:{LINE}\n".encode())[0]["path"] == "/usr/lib/libc.so.6"
+
+
+def test_a_text_over_the_limit_is_refused_before_it_is_read(tmp_path):
+    with open(tmp_path / "large", "w") as file:
+        file.truncate(3 << 30)
+    assert "limit" in perfsym("maps", "--text", tmp_path / "large", status=1).stderr

@@ -21,7 +21,7 @@ def without_libraries(tmp_path):
 def test_the_version_lists_the_parts():
     first, second = perfsym("--version").stdout.splitlines()[:2]
     assert re.fullmatch(r"perfsym \d+\.\d+\.\d+", first)
-    assert second.startswith("with: core coresight tracepoints disassembly debuginfod archives dwfl")
+    assert second.startswith("with: core coresight tracepoints disassembly concepts debuginfod archives dwfl")
 
 
 @pytest.mark.parametrize(

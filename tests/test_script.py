@@ -8,7 +8,7 @@ import subprocess
 import forge
 import pytest
 from forge import Event, Recording
-from tools import DEMO, ENVIRONMENT, PERFSYM, build_chain, perfsym, record, run
+from tools import IS_EMULATED, DEMO, ENVIRONMENT, PERFSYM, build_chain, perfsym, record, run
 from toy import record_stacks
 
 
@@ -22,6 +22,7 @@ def flat(tmp_path_factory):
     folder = tmp_path_factory.mktemp("flat")
     return record(
         folder / "perf.data",
+        "--no-buildid-mmap",
         "-k",
         "mono",
         "-d",
@@ -174,6 +175,8 @@ def test_a_closed_pipe_ends_quietly():
 
 @pytest.mark.parametrize("stand_in", ["link", "wrapper"])
 def test_other_commands_go_to_the_real_perf(tmp_path, stand_in):
+    if IS_EMULATED:
+        pytest.skip("the command is behind a wrapper")
     for folder in "ours", "real":
         (tmp_path / folder).mkdir()
     (tmp_path / "real/perf").write_text('#!/bin/sh\necho "real $*"\nexit 3\n')

@@ -1,8 +1,9 @@
 """Signal frames, and the dumps of other processors."""
 
+import forge
 import pytest
 from arm import LR, PC, SP, STACK, add_dump, arm_recording, build_arm, calling, function, starting
-from tools import PROGRAMS, build_id_of, names, record, run, samples_of
+from tools import PROGRAMS, build_id_of, names, record, run, samples_of, symbols_of
 
 
 @pytest.mark.parametrize("flags", ["-pie", "-static"])
@@ -44,3 +45,80 @@ def test_an_aarch64_signal_frame(tmp_path):
     add_dump(recording, {PC: at["in_handler"], LR: 0xFFFF80000000 + offset}, frame)
     (sample,) = samples_of(recording.write(tmp_path), "--buildid-dir", tmp_path / "cache")
     assert (names(sample), sample["end"]) == (["handler", "__kernel_rt_sigreturn", "leaf", "_start"], "complete")
+
+
+@pytest.mark.parametrize("bits", [39, 42, 47])
+def test_a_signature_in_a_smaller_address_space(tmp_path, bits):
+    at = build_arm(tmp_path / "app", starting("outer") + calling("outer", "_start"))
+    recording = arm_recording(tmp_path / "app").mmap(2**bits - 0x2000, 0x1000, 0, "[stack]", prot=3)
+    add_dump(recording, {PC: at["in_outer"]}, [0, at["in_start"] | 0x2B << bits])
+    assert names(samples_of(recording.write(tmp_path))[0]) == ["outer", "_start"]
+
+
+def test_a_frame_whose_size_depends_on_the_vector_length(tmp_path):
+    # CFA = sp + 8 * VG
+    rule = ".cfi_escape 0x0f, 8, 0x8f, 0, 0x92, 46, 0, 0x38, 0x1e, 0x22\nin_vectors: nop"
+    at = build_arm(tmp_path / "app", starting("outer") + calling("outer", "vectors") + function("vectors", rule))
+    recording = arm_recording(tmp_path / "app")
+    recording.events[0].user_registers |= 1 << 46
+    registers = [{SP: STACK, PC: at["in_vectors"], LR: at["in_outer"]}.get(number, 0) for number in range(33)] + [4]
+    recording.sample(at["in_vectors"], chain=[], registers=registers, stack=recording.words([0] * 5 + [at["in_start"]]))
+    assert names(samples_of(recording.write(tmp_path))[0]) == ["vectors", "outer", "_start"]
+
+
+def test_an_aarch64_leaf_without_rules(tmp_path):
+    leaf = function("leaf", "bl _start\nin_leaf: ret", has_rules=False)
+    at = build_arm(tmp_path / "app", starting("outer") + calling("outer", "leaf") + leaf)
+    recording = arm_recording(tmp_path / "app")
+    add_dump(recording, {PC: at["leaf"] + 4, LR: at["in_outer"], 29: STACK}, [0, at["in_start"]])
+    # With a frame record, and a link register that its own call has overwritten.
+    add_dump(
+        recording, {PC: at["in_leaf"], LR: at["in_leaf"], 29: STACK}, [STACK + 16, at["in_outer"], 0, at["in_start"]]
+    )
+    samples = samples_of(recording.write(tmp_path))
+    assert [names(sample) for sample in samples] == [["leaf", "outer", "_start"]] * 2
+    assert [sample["frames"][1]["found_by"] for sample in samples] == ["link-register", "frame-pointer"]
+
+
+def x86_stack(tmp_path, leaf, caller, registers, words):
+    """Unwinds from the last byte of `leaf`. In `words`, a function's name stands for the end of its call."""
+    start = function("_start", ".cfi_undefined rip\ncall caller")
+    source = (start + function("caller", caller + "\ncall leaf") + leaf).replace("%function", "@function")
+    run(
+        "gcc",
+        "-nostdlib",
+        "-static",
+        "-Wl,-e0,--eh-frame-hdr",
+        "-xassembler",
+        "-",
+        "-o",
+        tmp_path / "a",
+        input=source.encode(),
+    )
+    ends = {name: start + size for name, (start, size) in symbols_of(tmp_path / "a").items()}
+    event = forge.Event(fields=forge.USUAL | forge.REGS_USER | forge.STACK_USER, user_registers=0x1C1)
+    recording = forge.Recording(event).mmap(0x400000, 0x10000, 0, tmp_path / "a")
+    stack = recording.words([ends.get(word, word) for word in words])
+    values = [registers.get("ax", 0), registers.get("bp", 0), 0x7000, ends["leaf"] - 1]
+    return samples_of(recording.sample(values[-1], chain=[], registers=values, stack=stack).write(tmp_path))[0]
+
+
+def test_a_frame_address_in_a_register_that_the_callee_leaves_alone(tmp_path):
+    leaf = function("leaf", "nop\nnop")
+    sample = x86_stack(tmp_path, leaf, ".cfi_def_cfa_register rax", {"ax": 0x7018}, ["caller", 0, 0, "_start"])
+    assert (names(sample), sample["end"]) == (["leaf", "caller", "_start"], "complete")
+
+
+@pytest.mark.parametrize(
+    "code, pushed, found_by",
+    [
+        ("nop", [], "call-site"),
+        ("push %rbx", [5], "call-site"),
+        ("push %rbp; mov %rsp, %rbp", [0x7010], "frame-pointer"),
+    ],
+)
+def test_an_x86_leaf_without_rules_keeps_its_caller(tmp_path, code, pushed, found_by):
+    leaf = function("leaf", code + "\nnop", has_rules=False)
+    frame = 0x7000 if found_by == "frame-pointer" else 0x7008 + 8 * len(pushed)
+    sample = x86_stack(tmp_path, leaf, ".cfi_def_cfa rbp, 16", {"bp": frame}, [*pushed, "caller", 0, "_start"])
+    assert (names(sample), sample["frames"][1]["found_by"]) == (["leaf", "caller", "_start"], found_by)

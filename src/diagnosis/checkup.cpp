@@ -168,7 +168,8 @@ Checkup CheckupSink::conclude() {
   if (const std::uint64_t gaps = recording_.damage().trace_gaps; gaps > 0)
     checkup_.findings.push_back({.cause = Finding::kLostTrace, .harmed = gaps});
   std::ranges::stable_sort(checkup_.findings, std::greater(), [](const Finding& finding) {
-    return std::tuple(finding.harmed, finding.uncertain, finding.unnamed_callers, finding.without_lines);
+    return std::tuple(finding.harmed, finding.unnamed_innermost, finding.uncertain, finding.unnamed_callers,
+                      finding.without_lines);
   });
   return std::move(checkup_);
 }

@@ -85,7 +85,13 @@ JsonObject explain_tenure(const Tenure& tenure, Steps& steps) {
 std::string explain_address(MapSource& source, RuntimeAddress address, const MapQuery& query) {
   constexpr std::size_t kMostShown = 8;
   TenureFinder finder(address, query);
-  source.replay([&](const Change& change) { finder.add(change); });
+  std::optional<Change> last_of_kernel;
+  source.replay([&](const Change& change) {
+    finder.add(change);
+    if (change.pid == kKernelPid) last_of_kernel = change;
+  });
+  // Code without an event of its own shows only once all modules are known.
+  if (last_of_kernel) finder.add(*last_of_kernel);
   std::vector<std::vector<const Tenure*>> meanings;
   std::map<std::pair<const Image*, FileOffset>, std::size_t> meaning_numbers;
   for (const Tenure& tenure : finder.tenures) {

@@ -9,6 +9,7 @@
 #include "base/decompressor.h"
 #include "base/error.h"
 #include "base/limits.h"
+#include "elf/bare_file.h"
 #include "elf/relocatable.h"
 
 namespace perfsym::core {
@@ -120,6 +121,14 @@ void ElfFile::read_headers() {
   if (header.e_shoff != 0 && header.e_shnum != 0 && header.e_shoff >= own_bytes_.size()) {
     throw CorruptInput(fmt::format("the file is cut short: its sections are listed at byte {}", header.e_shoff));
   }
+  has_section_headers_ = sections_.size() > 1;
+  if (!has_section_headers_) sections_ = sections_from_segments(*this);
+}
+
+std::uint32_t ElfFile::index_of_section_holding(ElfAddress address) const {
+  const auto found = std::ranges::find_if(
+      sections_, [&](const Section& section) { return section.is_code() && section.holds(address); });
+  return found == sections_.end() ? SHN_UNDEF : static_cast<std::uint32_t>(found - sections_.begin());
 }
 
 const Segment* ElfFile::segment_of_type(std::uint32_t type) const {
@@ -210,6 +219,12 @@ std::vector<ElfSymbol> ElfFile::symbols(const Section& table) const {
     symbols.push_back({as_text(clamped(names, stored.st_name, limits::kNameLength)), stored.st_value, stored.st_size,
                        static_cast<std::uint8_t>(GELF_ST_TYPE(stored.st_info)),
                        static_cast<std::uint8_t>(GELF_ST_BIND(stored.st_info)), stored.st_shndx});
+    // The index says nothing in a file with very many sections, or with none, nor for a function that a linker script
+    // has placed.
+    if (ElfSymbol& symbol = symbols.back();
+        symbol.section != SHN_UNDEF && (!has_section_headers_ || symbol.section >= SHN_LORESERVE))
+      symbol.section =
+          symbol.type == STT_FUNC && !is_relocatable() ? index_of_section_holding({symbol.value}) : SHN_UNDEF;
     return true;
   });
   // The names lie in no order, so each would wait for memory.

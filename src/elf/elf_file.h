@@ -49,7 +49,7 @@ struct ElfSymbol {
   std::uint64_t size = 0;
   std::uint8_t type = 0;
   std::uint8_t binding = 0;
-  std::uint16_t section = 0;
+  std::uint32_t section = 0;
 };
 
 struct Relocation {
@@ -107,6 +107,7 @@ class ElfFile {
 
  private:
   void read_headers();
+  [[nodiscard]] std::uint32_t index_of_section_holding(ElfAddress address) const;
   [[nodiscard]] Blob transformed(const Section& section) const;
 
   std::shared_ptr<const Blob> content_;
@@ -116,6 +117,7 @@ class ElfFile {
   unsigned word_size_ = 8;
   std::uint16_t machine_ = 0;
   std::uint16_t type_ = 0;
+  bool has_section_headers_ = true;
   ElfAddress entry_;
   BuildId build_id_;
   std::vector<Segment> segments_;

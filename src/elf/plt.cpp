@@ -71,9 +71,12 @@ std::uint64_t x86_slot(const ElfFile& file, Bytes entry, ElfAddress start, const
   if (!skip("\x41\xbb", 6)) skip("\xb9", 5);                                                        // mold's index
   skip("\xf2", 1);                                                                                  // bnd
   if (skip("\xff\x25", 6)) return is_64_bit ? start.value + at + operand() : static_cast<std::uint32_t>(operand());
-  if (skip("\xff\xa3", 6)) {  // jmp *offset(%ebx)
-    const Section* table = file.section(".got.plt") != nullptr ? file.section(".got.plt") : file.section(".got");
-    return table == nullptr ? 0 : table->address.value + operand();
+  if (skip("\x4c\x8b\x1d", 7)) return start.value + at + operand();  // a retpoline's mov to %r11
+  if (skip("\xff\xa3", 6) || skip("P\x8b\x83", 7)) {  // through %ebx, which linkers point at either table
+    for (const Section* table : {file.section(".got.plt"), file.section(".got")}) {
+      if (table != nullptr && slots.name_at(table->address.value + operand()) != nullptr)
+        return table->address.value + operand();
+    }
   }
   return 0;
 }

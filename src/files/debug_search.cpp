@@ -79,7 +79,10 @@ const ElfFile* find_debug_file(FileFinder& finder, const DebugOwner& owner) {
     const auto adds = [&](std::string_view section) {
       return file->section(section) != nullptr && binary.section(section) == nullptr;
     };
-    if (!adds(".debug_info") && !adds(".symtab") && !adds(".debug_frame")) {
+    const auto symbol_bytes = [](const ElfFile& one) {
+      return one.section(".symtab") == nullptr ? 0 : one.section(".symtab")->size;
+    };
+    if (!adds(".debug_info") && symbol_bytes(*file) <= symbol_bytes(binary) && !adds(".debug_frame")) {
       attempt = {attempt.path, Reason::file_missing, "it has no debug information"};
     } else if (id.empty() && libdeflate_crc32(0, file->bytes().data(), file->bytes().size()) != link.checksum) {
       attempt = {attempt.path, Reason::build_id_mismatch, "its checksum is not that of the debug link"};

@@ -61,6 +61,7 @@ class ElfImage : public Image {
   Lazy<Files> files_;
   Lazy<const ElfFile*> debug_file_;
   Lazy<Symbols> symbols_;
+  Lazy<SymbolTable> debug_symbols_;
   Lazy<std::pair<std::unique_ptr<StringPool>, SymbolTable>> plt_;
 };
 

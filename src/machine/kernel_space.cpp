@@ -87,12 +87,7 @@ void KernelSpace::map_kernel(const MmapRecord& mmap, std::uint64_t time) {
   if (mmap.start == 0 && mmap.length == 0) whole.end = {UINT64_MAX};
   whole.offset = {mmap.start};
   whole.image = kernel_;
-  if (is_new) {
-    space_.complete_with(unrecorded_.emplace_back(whole, *sources_, context_.catalog));
-    for (const Mapping& other : space_.mapped().overlapping({0}, {UINT64_MAX})) {
-      if (other.image->kind() == Image::Kind::module && other.offset.value == 0) unrecorded_.back().add_recorded(other);
-    }
-  }
+  if (is_new) space_.complete_with(unrecorded_.emplace_back(whole, *sources_, context_.catalog));
   // Old recorders let the kernel run to the top of memory. It must not swallow the modules that are already known.
   RuntimeAddress free = whole.start;
   for (const Mapping& other : space_.mapped().overlapping(whole.start, whole.end)) {
@@ -116,7 +111,6 @@ void KernelSpace::map_module(const MmapRecord& mmap, std::uint64_t time) {
   // From Linux 6.4 a module's text lies apart from its data, but its size in /proc/modules counts both. Modules that
   // were listed together were loaded together, so each ends where the next starts.
   if (time == 0) {
-    if (!unrecorded_.empty()) unrecorded_.back().add_recorded(mapping);
     for (const Mapping& other : space_.mapped().overlapping(mapping.start, mapping.end)) {
       const bool starts_here = other.image->kind() == Image::Kind::module && other.offset.value == 0;
       if (starts_here && other.start > mapping.start) mapping.end = std::min(mapping.end, other.start);

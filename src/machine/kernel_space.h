@@ -18,6 +18,11 @@ class KernelSpace {
   void complete_from_guest_files();
 
   [[nodiscard]] const AddressSpace& space() const { return space_; }
+  /// The same for a sample, by when all modules have been listed.
+  const AddressSpace& sampled_space() {
+    if (!unrecorded_.empty()) unrecorded_.back().set_recorded(space_.mapped());
+    return space_;
+  }
   /// The folder that stands for the / of this machine.
   [[nodiscard]] std::string root() const;
 

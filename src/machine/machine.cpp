@@ -159,12 +159,13 @@ std::int32_t Machine::pid_of(std::int32_t tid) const {
 }
 
 void Machine::finish() {
+  kernel_.sampled_space();
   const std::map<std::int32_t, std::shared_ptr<Process>> in_order(processes_.begin(), processes_.end());
   for (const auto& [pid, process] : in_order) play_jitdumps(*process, UINT64_MAX);
 }
 
 [[gnu::flatten]] const ViewRef& Machine::view(std::int32_t pid, std::int32_t tid, std::uint64_t time,
-                                              const KernelSpace* guest) {
+                                              KernelSpace* guest) {
   Thread& sampled = thread(pid, tid);
   Process& owner = *sampled.process;
   if (!owner.jit_feeds.empty()) play_jitdumps(owner, time);
@@ -177,9 +178,9 @@ void Machine::finish() {
   return sampled.view;
 }
 
-[[gnu::noinline]] void Machine::renew_view(Thread& thread, const KernelSpace* guest) {
-  ThreadView fresh{.comm = thread.comm, .user = thread.process->space, .kernel = kernel_.space()};
-  if (guest != nullptr) fresh.guest_kernel = guest->space();
+[[gnu::noinline]] void Machine::renew_view(Thread& thread, KernelSpace* guest) {
+  ThreadView fresh{.comm = thread.comm, .user = thread.process->space, .kernel = kernel_.sampled_space()};
+  if (guest != nullptr) fresh.guest_kernel = guest->sampled_space();
   if (id_ != kHostMachine) {
     fresh.guest_user = fresh.user;
     fresh.guest_kernel = fresh.kernel;

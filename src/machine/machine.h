@@ -48,7 +48,7 @@ class Machine {
   /// -1 if the thread is not known.
   [[nodiscard]] std::int32_t pid_of(std::int32_t tid) const;
   /// `guest` is the guest that the thread is running, if any. The reference is valid until the next call of a method.
-  const ViewRef& view(std::int32_t pid, std::int32_t tid, std::uint64_t time, const KernelSpace* guest = nullptr);
+  const ViewRef& view(std::int32_t pid, std::int32_t tid, std::uint64_t time, KernelSpace* guest = nullptr);
 
  private:
   struct Process {
@@ -72,7 +72,7 @@ class Machine {
   Thread& thread(std::int32_t pid, std::int32_t tid);
   /// Without a `comm`, it goes by its id.
   Thread& start_thread(std::int32_t tid, std::shared_ptr<Process> process, std::optional<std::string_view> comm = {});
-  void renew_view(Thread& thread, const KernelSpace* guest);
+  void renew_view(Thread& thread, KernelSpace* guest);
   void leave_process(Thread& thread);
   const std::shared_ptr<Process>& process(std::int32_t pid);
   [[nodiscard]] Change change_of(const Process& process, Change::Kind kind, std::uint64_t time) const;

@@ -26,7 +26,9 @@ bool names_zip(std::string_view path) {
 }
 
 Inode inode_of(const MmapRecord& mmap) {
-  return {makedev(mmap.device_major, mmap.device_minor), mmap.inode, static_cast<std::uint32_t>(mmap.inode_generation)};
+  // perf inject makes up the generation of its files.
+  const std::uint64_t generation = base_name(mmap.path).starts_with("jitted-") ? 0 : mmap.inode_generation;
+  return {makedev(mmap.device_major, mmap.device_minor), mmap.inode, static_cast<std::uint32_t>(generation)};
 }
 
 }  // namespace

@@ -32,11 +32,6 @@ UnrecordedKernelCode::UnrecordedKernelCode(const Mapping& kernel, const KernelSo
   kernel_.end = {saturating_add(kernel.end.value, kLargestKernel)};
 }
 
-void UnrecordedKernelCode::add_recorded(const Mapping& module) {
-  const std::lock_guard lock(mutex_);
-  recorded_.push_back(module);
-}
-
 const Mapping* UnrecordedKernelCode::find(RuntimeAddress address, const Mapping* recorded) const {
   if (recorded == nullptr) {
     if (is_kernel_code(address)) return &kernel_;
@@ -45,8 +40,10 @@ const Mapping* UnrecordedKernelCode::find(RuntimeAddress address, const Mapping*
              recorded->image->symbol_at({recorded->offset_of(address).value}) != nullptr) {
     return recorded;
   }
+  if (!recorded_) return recorded;
   // A module's recorded size includes its data, which lies elsewhere, so its mapping can cover other code.
-  const Mapping* listed = listed_.get([this] { return list_modules(); }).mappings.find(address);
+  const Mapping* listed =
+      listed_.get([&, &mappings = *recorded_] { return list_modules(mappings); }).mappings.find(address);
   return listed != nullptr ? listed : recorded;
 }
 
@@ -63,7 +60,7 @@ bool UnrecordedKernelCode::is_kernel_code(RuntimeAddress address) const {
   return symbol != nullptr && !symbol->is_data && !is_marker;
 }
 
-UnrecordedKernelCode::Listed UnrecordedKernelCode::list_modules() const {
+UnrecordedKernelCode::Listed UnrecordedKernelCode::list_modules(const MappingTree& recorded) const {
   // These addresses cannot be moved to where the code was, so they count only if all else is where it was recorded.
   const KernelIdentity& kernel = sources_.identity();
   const FoundFile& file = sources_.kallsyms_search().found;
@@ -72,8 +69,8 @@ UnrecordedKernelCode::Listed UnrecordedKernelCode::list_modules() const {
     return {};
   const Kallsyms& kallsyms = *sources_.kallsyms();
   std::map<std::string, const Image*> images;
-  const std::lock_guard lock(mutex_);
-  for (const Mapping& mapping : recorded_) {
+  for (const Mapping& mapping : recorded.overlapping({0}, {UINT64_MAX})) {
+    if (mapping.image->kind() != Image::Kind::module || mapping.offset.value != 0) continue;
     const std::string name = module_name_of(mapping.path);
     const Kallsyms::Module* module = kallsyms.module(name);
     if (module != nullptr && module->text.start != mapping.start.value) return {};

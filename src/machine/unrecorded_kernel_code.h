@@ -1,7 +1,5 @@
 #pragma once
 
-#include <mutex>
-
 #include "address_space/address_space.h"
 #include "image/image_catalog.h"
 
@@ -13,8 +11,11 @@ class UnrecordedKernelCode : public UnrecordedCode {
  public:
   UnrecordedKernelCode(const Mapping& kernel, const KernelSources& sources, ImageCatalog& catalog);
 
-  /// For each module that was there when the recording began.
-  void add_recorded(const Mapping& module);
+  /// Gives it the modules that were there when the recording began. Only the first call counts, and it must come
+  /// before other threads use this.
+  void set_recorded(const MappingTree& mappings) {
+    if (!recorded_) recorded_ = mappings;
+  }
   [[nodiscard]] const Mapping* find(RuntimeAddress address, const Mapping* recorded) const override;
 
  private:
@@ -24,13 +25,12 @@ class UnrecordedKernelCode : public UnrecordedCode {
   };
 
   [[nodiscard]] bool is_kernel_code(RuntimeAddress address) const;
-  [[nodiscard]] Listed list_modules() const;
+  [[nodiscard]] Listed list_modules(const MappingTree& recorded) const;
 
   Mapping kernel_;  ///< It reaches past the kernel's text.
   const KernelSources& sources_;
   std::uint32_t first_image_id_;
-  mutable std::mutex mutex_;
-  std::vector<Mapping> recorded_;
+  std::optional<MappingTree> recorded_;
   Lazy<Listed> listed_;
 };
 

@@ -7,7 +7,7 @@ import forge
 from tools import BUILD, DATA, DEMO, PROJECT, perfsym, run
 
 TRACE = ["-i", DATA / "trace.data", "--symfs", DATA / "root"]
-PARTS = ["coresight", "tracepoints", "disassembly", "debuginfod", "archives", "dwfl", "python"]
+PARTS = ["coresight", "tracepoints", "disassembly", "concepts", "debuginfod", "archives", "dwfl", "python"]
 
 
 def test_a_build_with_every_part_off(tmp_path):

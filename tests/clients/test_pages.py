@@ -37,7 +37,7 @@ def tip_at(page, share, row, clicks=False):
 
 def test_hover_zoom_search_and_bottom_up(show, tmp_path):
     path = record_stacks(Recording(), tmp_path, {"main;draw;read": 2, "main;parse;read": 6, "main": 2}).write(tmp_path)
-    page = show("flamegraph", "-i", path)
+    page = show("flamegraph", "--weight", "samples", "-i", path)
     assert tip_at(page, 0.5, 3).startswith("parse\n6 samples, 60.00%") and tip_at(page, 0.9, 3) == ""
     tip_at(page, 0.1, 3, clicks=True)
     assert tip_at(page, 0.9, 3).startswith("draw\n")

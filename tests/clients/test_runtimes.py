@@ -1,15 +1,20 @@
 """Live recordings of other languages name their known hot function."""
 
 import os
+import re
 import shutil
 import subprocess
 import time
 from pathlib import Path
 
 import pytest
-from tools import CHAIN, build_chain, names, record, record_command, run, samples_of
+from tools import CHAIN, build_chain, json_lines, names, newest, record, record_command, run, samples_of
 
 JAVASCRIPT = "function hotSpot(n) { return n < 2 ? n : hotSpot(n - 1) + hotSpot(n - 2); }\nhotSpot(37);\n"
+JAVA = """class A {
+  static int hotSpot(int n) { return n < 2 ? n : hotSpot(n - 1) + hotSpot(n - 2); }
+  public static void main(String[] arguments) { hotSpot(42); }
+}"""
 
 
 def assert_hot(samples, part):
@@ -48,15 +53,50 @@ def test_node_with_a_jitdump_and_after_perf_inject(tmp_path):
 
 
 def test_java(tmp_path):
-    (tmp_path / "A.java").write_text(
-        """class A {
-  static int hotSpot(int n) { return n < 2 ? n : hotSpot(n - 1) + hotSpot(n - 2); }
-  public static void main(String[] arguments) { hotSpot(42); }
-}"""
-    )
+    (tmp_path / "A.java").write_text(JAVA)
     run("javac", "A.java", cwd=tmp_path)
     flags = ["-XX:+UnlockDiagnosticVMOptions", "-XX:+DumpPerfMapAtExit", "-XX:+PreserveFramePointer"]
     assert_hot(samples_with_map(record(tmp_path / "perf.data", "-g", shutil.which("java"), *flags, "A")), "A.hotSpot")
+
+
+def test_java_is_cured_by_what_doctor_says(tmp_path):
+    (tmp_path / "A.java").write_text(JAVA)
+    run("javac", "A.java", cwd=tmp_path)
+    findings = json_lines("doctor", "-i", record(tmp_path / "sick.data", "-g", shutil.which("java"), "A"))[1:]
+    flags = sorted({flag for finding in findings for flag in re.findall(r"-XX:\S*\w", finding["cure"])}, reverse=True)
+    hot = assert_hot(
+        samples_with_map(record(tmp_path / "perf.data", "-g", shutil.which("java"), *flags, "A")), "A.hotSpot"
+    )
+    assert sum("JavaMain" in names(sample) for sample in hot) > 0.8 * len(hot)
+
+
+def test_llvms_jitdump_and_after_perf_inject(tmp_path):
+    (tmp_path / "a.c").write_text("int main(void) {\n\n  for (volatile int i = 0; i < 200000000; i++);\n  return 0;\n}")
+    run(newest("clang"), "-g", "-S", "-emit-llvm", "a.c", cwd=tmp_path)
+    command = ["env", f"JITDUMPDIR={tmp_path}", newest("lli"), "-jit-kind=mcjit", "a.ll"]
+    recording = record(tmp_path / "perf.data", "-k", "mono", *command)
+    assert json_lines("report", "--sort", "line", "-i", recording)[0]["line"] == 3
+    run("perf", "--buildid-dir", tmp_path, "inject", "-j", "-i", recording, "-o", tmp_path / "injected", cwd=tmp_path)
+    assert json_lines("report", "--sort", "line", "-i", tmp_path / "injected")[0]["file"].endswith("a.c")
+
+
+def test_go_chains_are_whole_and_a_call_into_c_makes_up_no_frame(tmp_path):
+    (tmp_path / "a.go").write_text(
+        """package main
+// void hot_spot(void) { for (volatile int i = 0; i < 200000000; i++); }
+import "C"
+func hotSpot(n int) int { if n < 2 { return n }; return hotSpot(n-1) + hotSpot(n-2) }
+func main() { println(hotSpot(39)); C.hot_spot() }"""
+    )
+    run("go", "build", "a.go", cwd=tmp_path, env={"HOME": str(tmp_path)})
+    chains = record(tmp_path / "chains.data", "-g", tmp_path / "a")
+    summary = json_lines("doctor", "-i", chains, "--symbols", "main.hotSpot")[0]
+    assert summary["complete_stacks"] == summary["stacks"] > 10
+    dumps = record(tmp_path / "perf.data", "--call-graph", "dwarf,2048", tmp_path / "a")
+    ends = {
+        (names(sample)[-1].split(".abi")[0], sample["end"]) for sample in samples_of(dumps, "--symbols", "hot_spot")
+    }
+    assert ends == {("runtime.asmcgocall", "outside-dump")}
 
 
 def test_rust(tmp_path):

@@ -38,6 +38,8 @@ ENVIRONMENT = {
 
 def run(*command, status=0, env=None, timeout=120, text=True, **options):
     """`status` is the expected exit status, or None for any."""
+    if IS_EMULATED and "-m32" in command:
+        pytest.skip("Debian's compilers for i386 and AArch64 cannot be installed together")
     if "input" not in options:
         options.setdefault("stdin", subprocess.DEVNULL)
     result = subprocess.run(
@@ -101,7 +103,8 @@ def build_chain(folder, *flags, name="chain"):
 
 
 def build_work(folder, compiler, *flags):
-    run(newest(compiler) if "clang" in compiler else compiler, "-O2", "-g", "-Wl,--build-id", *flags, PROGRAMS / "work.cpp", "-o", "work", cwd=folder)
+    command = newest(compiler) if "clang" in compiler else compiler
+    run(command, "-O2", "-g", "-Wl,--build-id", *flags, PROGRAMS / "work.cpp", "-o", "work", cwd=folder)
     return folder / "work"
 
 

@@ -58,15 +58,18 @@ std::vector<LineTable::FileName> LineTable::read_names(ByteCursor& header) const
   return names;
 }
 
-bool LineTable::ends_sequence(ByteCursor instruction, Row& row) {
+bool LineTable::ends_sequence(ByteCursor instruction, Row& row, std::vector<FileName>* files) const {
   const std::uint8_t opcode = instruction.empty() ? 0 : instruction.u8();
   if (opcode == DW_LNE_set_address)
     row.address = instruction.sized(static_cast<unsigned>(std::min<std::size_t>(instruction.left(), 8)));
   if (opcode == DW_LNE_set_discriminator) row.discriminator = static_cast<std::uint32_t>(instruction.uleb());
+  if (opcode == DW_LNE_define_file && files != nullptr)
+    files->push_back({read_value(instruction, DW_FORM_string, layout_), instruction.uleb()});
   return opcode == DW_LNE_end_sequence;
 }
 
-[[gnu::always_inline]] inline LineTable::Step LineTable::run_to_next_row(ByteCursor& code, Row& row) const {
+[[gnu::always_inline]] inline LineTable::Step LineTable::run_to_next_row(ByteCursor& code, Row& row,
+                                                                         std::vector<FileName>* files) const {
   row.discriminator = 0;
   while (!code.empty()) {
     const std::uint8_t opcode = code.u8();
@@ -78,7 +81,7 @@ bool LineTable::ends_sequence(ByteCursor instruction, Row& row) {
     }
     switch (opcode) {
       case 0:
-        if (ends_sequence(code.split(code.uleb()), row)) return Step::end_of_sequence;
+        if (ends_sequence(code.split(code.uleb()), row, files)) return Step::end_of_sequence;
         break;
       case DW_LNS_copy: return Step::row;
       case DW_LNS_advance_pc: row.address += instruction_size_ * code.uleb(); break;
@@ -103,7 +106,7 @@ void LineTable::index_program(std::uint64_t lowest_code) {
   for (Step step = Step::end_of_sequence; step != Step::end_of_program;) {
     const auto first = static_cast<std::uint32_t>(checkpoints_.size());
     Row row;
-    for (unsigned rows = 0; (step = run_to_next_row(code, row)) == Step::row; ++rows) {
+    for (unsigned rows = 0; (step = run_to_next_row(code, row, &files_)) == Step::row; ++rows) {
       if (rows % kRowsForEachCheckpoint == 0) checkpoints_.push_back({row, code.position()});
     }
     if (step == Step::end_of_sequence && first < checkpoints_.size() &&

@@ -43,8 +43,9 @@ class LineTable {
   void read_old_names(ByteCursor header);
   [[nodiscard]] std::vector<FileName> read_names(ByteCursor& header) const;
   void index_program(std::uint64_t lowest_code);
-  Step run_to_next_row(ByteCursor& code, Row& row) const;
-  static bool ends_sequence(ByteCursor instruction, Row& row);
+  /// `files`, if given, gets those that the program itself defines.
+  Step run_to_next_row(ByteCursor& code, Row& row, std::vector<FileName>* files = nullptr) const;
+  bool ends_sequence(ByteCursor instruction, Row& row, std::vector<FileName>* files) const;
 
   const Unit& unit_;
   Layout layout_;
