@@ -43,10 +43,11 @@ Profile Analysis::aggregate(Aggregator::Detail detail) {
   Aggregator aggregator(session_.code(), detail);
   run(aggregator);
   Profile profile = aggregator.finish();
-  const std::vector<ChainVerdict> verdicts = judge_chains(profile, session_.code());
-  for (std::size_t node = 0; node < verdicts.size(); ++node) {
-    if (verdicts[node].is_cut || verdicts[node].skips_after != nullptr)
-      (verdicts[node].is_cut ? cut_chains_ : skipping_chains_) += profile.nodes[node].self.samples;
+  const ChainVerdicts chains(profile, session_.code());
+  for (std::size_t node = 0; !chains.empty() && node < profile.nodes.size(); ++node) {
+    const std::uint64_t samples = profile.nodes[node].self.samples;
+    const ChainVerdict verdict = samples == 0 ? ChainVerdict() : chains.of(node);
+    if (verdict.is_cut || verdict.skips_after != nullptr) (verdict.is_cut ? cut_chains_ : skipping_chains_) += samples;
   }
   clear_progress();
   return profile;

@@ -154,13 +154,13 @@ Checkup CheckupSink::conclude() {
   Profile profile = finish();
   profile.canonicalize();
   Examiner examiner(code_, profile, checkup_);
-  const std::vector<ChainVerdict> chains = judge_chains(profile, code_);
+  const ChainVerdicts chains(profile, code_);
   std::vector<std::uint32_t> places;
   for (std::size_t index = 0; index < profile.nodes.size(); ++index) {
     const Profile::Node& node = profile.nodes[index];
     if (node.self.samples == 0) continue;
     const Profile::Root& root = profile.stack_of(node, places);
-    examiner.examine(root, places, node.self.samples, chains.empty() ? ChainVerdict() : chains[index]);
+    examiner.examine(root, places, node.self.samples, chains.of(index));
   }
   examiner.finish();
   if (const std::uint64_t lost = recording_.damage().lost(); lost > 0)

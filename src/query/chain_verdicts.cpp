@@ -7,14 +7,15 @@
 namespace perfsym::core {
 namespace {
 
-enum class Frame : std::uint8_t { unknown, other, kept, missing, in_link_register };
+using Frame = ChainVerdicts::Frame;
 
 Frame frame_at(const Location& location, RuleBook& rules) {
   if (location.is_in_kernel() || location.image == nullptr || location.image->kind() == Image::Kind::data)
-    return Frame::other;
+    return Frame::no_user_code;
   const UnwindRule& rule = rules.rule(location);
   const Architecture* architecture =
       rule.kind == UnwindRule::Kind::offsets ? architecture_of_elf(location.image->machine()) : nullptr;
+  if (architecture == nullptr && location.image->kind() == Image::Kind::generated) return Frame::generated;
   if (architecture == nullptr || rule.cfa_register == architecture->frame_pointer) return Frame::kept;
   if (rule.return_address_is_in_link_register) return Frame::in_link_register;
   const auto saved = std::span(rule.saved).first(rule.saved_count);
@@ -28,59 +29,50 @@ Frame frame_at(const Location& location, RuleBook& rules) {
   return is_go_frame ? Frame::kept : Frame::missing;
 }
 
-bool starts_thread(const Profile::Place& place, const Image* callee) {
-  const std::string_view name = place.resolution->function().name;
+}  // namespace
+
+ChainVerdicts::ChainVerdicts(const Profile& profile, CodeKnowledge& code) : profile_(profile) {
+  if (std::ranges::find(profile.roots, StackEnd::recorded, &Profile::Root::end) == profile.roots.end()) return;
+  std::vector<Frame> frames(profile.places.size());
+  for (std::size_t place = 0; place < frames.size(); ++place) {
+    if (const Location* location = profile.places[place].location) frames[place] = frame_at(*location, code.rules);
+  }
+  paths_.reserve(profile.nodes.size());
+  for (const Profile::Node& node : profile.nodes) {
+    Path path = node.is_root() ? Path() : paths_[node.parent];
+    if (node.is_root()) {
+      const Profile::Root& root = profile.roots[node.item];
+      path.is_chain = root.end == StackEnd::recorded && root.event->origin <= Event::Origin::off_cpu &&
+                      !root.event->has_branch_call_stacks();
+      path.has_registers = root.event->has(PERF_SAMPLE_REGS_USER);
+    } else if (path.is_chain && frames[node.item] != Frame::no_user_code) {
+      if (loses_chain(path)) {
+        path.is_cut = !starts_thread(path.last_code, node.item);
+        path.lost_in = path.last_code;
+      }
+      path.is_outermost = std::exchange(path.last_code, node.item) == kNone;
+      path.frame = frames[node.item];
+    }
+    paths_.push_back(path);
+  }
+}
+
+ChainVerdict ChainVerdicts::of(std::size_t node) const {
+  const Path path = empty() ? Path() : paths_[node];
+  if (path.is_outermost && loses_chain(path))
+    return {image_at(path.last_code), !starts_thread(path.last_code, path.last_code)};
+  const bool skips = path.frame == Frame::missing || (path.frame == Frame::in_link_register && !path.has_registers);
+  return {image_at(path.lost_in), path.is_cut, skips ? image_at(path.last_code) : nullptr};
+}
+
+bool ChainVerdicts::starts_thread(std::uint32_t place, std::uint32_t callee) const {
+  const std::string_view name = profile_.places[place].resolution->function().name;
   if (name.starts_with("__libc_start") || name.starts_with("_dl_start") || name == "_start" || name == "start_thread" ||
       name.ends_with("clone3"))
     return true;
   // A stripped C library has no names for these.
-  const Image* image = place.location->image;
-  return name.empty() && callee != image && base_name(image->name()).starts_with("libc.so");
-}
-
-}  // namespace
-
-std::vector<ChainVerdict> judge_chains(const Profile& profile, CodeKnowledge& code) {
-  if (std::ranges::find(profile.roots, StackEnd::recorded, &Profile::Root::end) == profile.roots.end()) return {};
-  struct Path {
-    const Profile::Root* root = nullptr;
-    const Profile::Place* last_code = nullptr;  ///< The innermost user code so far.
-    Frame frame = Frame::other;                 ///< Of that.
-    bool is_outermost = true;
-  };
-  std::vector<Frame> frames(profile.places.size());
-  std::vector<Path> paths(profile.nodes.size());
-  std::vector<ChainVerdict> callers(profile.nodes.size());  // of the frames outside `last_code`
-  std::vector<ChainVerdict> verdicts(profile.nodes.size());
-  for (std::size_t index = 0; index < profile.nodes.size(); ++index) {
-    const Profile::Node& node = profile.nodes[index];
-    Path& path = paths[index] = node.is_root() ? Path{&profile.roots[node.item]} : paths[node.parent];
-    if (node.is_root() || path.root->end != StackEnd::recorded || path.root->event->origin > Event::Origin::off_cpu ||
-        path.root->event->has_branch_call_stacks())
-      continue;
-    const Profile::Place& place = profile.places[node.item];
-    if (frames[node.item] == Frame::unknown) frames[node.item] = frame_at(*place.location, code.rules);
-    callers[index] = callers[node.parent];
-    verdicts[index] = verdicts[node.parent];
-    if (frames[node.item] == Frame::other) continue;
-    const Image* image = place.location->image;
-    // Generated code has no rules to show it, but no thread starts there.
-    const auto loses_chain = [&] {
-      return path.frame != Frame::kept ||
-             (path.is_outermost && path.last_code->location->image->kind() == Image::Kind::generated);
-    };
-    if (path.last_code != nullptr && loses_chain())
-      callers[index] = {path.last_code->location->image, !starts_thread(*path.last_code, image)};
-    path = {path.root, &place, frames[node.item], path.last_code == nullptr};
-    verdicts[index] = callers[index];
-    if (path.is_outermost && loses_chain()) {
-      verdicts[index] = {image, !starts_thread(place, image)};
-    } else if (path.frame == Frame::missing ||
-               (path.frame == Frame::in_link_register && !path.root->event->has(PERF_SAMPLE_REGS_USER))) {
-      verdicts[index].skips_after = image;
-    }
-  }
-  return verdicts;
+  return name.empty() && image_at(callee) != image_at(place) &&
+         base_name(image_at(place)->name()).starts_with("libc.so");
 }
 
 }  // namespace perfsym::core

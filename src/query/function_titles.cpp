@@ -7,10 +7,11 @@
 namespace perfsym::core {
 
 FunctionTitles::FunctionTitles(std::initializer_list<Source> sources) : spans_builds_(sources.size() > 1) {
+  HashMap<Key, bool> seen;
   for (const auto& [profile, symbolizer] : sources) {
     for (const Profile::Place& place : profile->places) {
       for (std::size_t depth = 0; place.location != nullptr && depth < place.resolution->frames.size(); ++depth) {
-        if (place.resolution->frames[depth].name.empty()) continue;
+        if (place.resolution->frames[depth].name.empty() || !seen.try_emplace(key_of(place, depth)).second) continue;
         note_enclosing_function(place, depth, *symbolizer);
         titles_[name_of(place, depth)].try_emplace(clues_of(place, depth));
       }
@@ -31,9 +32,8 @@ FunctionTitles::Name FunctionTitles::name_of(const Profile::Place& place, std::s
 }
 
 void FunctionTitles::note_enclosing_function(const Profile::Place& place, std::size_t depth, Symbolizer& symbolizer) {
-  // gcc calls an inlined lambda no more than this.
   const Resolution& resolution = *place.resolution;
-  if (!resolution.frames[depth].stored_name.starts_with("operator()") || !resolution.address) return;
+  if (!may_be_lambda(resolution.frames[depth]) || !resolution.address) return;
   if (const DebugInfo* debug = symbolizer.debug_info(*place.location->image))
     enclosing_functions_[{place.location, depth}] =
         symbolizer.readable(debug->enclosing_function(*resolution.address, depth));

@@ -12,6 +12,15 @@ class FunctionTitles {
  public:
   using Source = std::pair<const Profile*, Symbolizer*>;
 
+  /// Frames with one key have one name and title. It is quick to compare, but one function may have several.
+  using Key = std::tuple<const char*, const Image*, const Symbol*, std::uint32_t, const SourceFrame*>;
+
+  static Key key_of(const Profile::Place& place, std::size_t depth) {
+    const SourceFrame& frame = place.resolution->frames[depth];
+    return {frame.stored_name.data(), place.location->image, frame.is_inlined ? nullptr : place.resolution->symbol,
+            frame.declaration_line, may_be_lambda(frame) ? &frame : nullptr};
+  }
+
   /// Between several profiles, binaries, lines and addresses play no part, since they change with each build.
   explicit FunctionTitles(std::initializer_list<Source> sources);
 
@@ -30,6 +39,11 @@ class FunctionTitles {
   };
   using Name = std::pair<std::string_view, std::string_view>;  ///< With its binary.
   using Titles = std::map<Clues, std::string>;
+
+  /// gcc calls an inlined lambda no more than this.
+  static bool may_be_lambda(const SourceFrame& frame) {
+    return frame.name.size() == frame.stored_name.size() && frame.name.starts_with("operator()");
+  }
 
   [[nodiscard]] Name name_of(const Profile::Place& place, std::size_t depth) const;
   [[nodiscard]] Clues clues_of(const Profile::Place& place, std::size_t depth) const;

@@ -37,7 +37,7 @@ class Ledger {
     for (const std::uint32_t place : places) {
       std::vector<std::uint32_t>& known = by_place_[place];
       for (std::size_t frame = known.size(); frame < profile_.places[place].resolution->frames.size(); ++frame)
-        known.push_back(share_for(share_of(profile_.places[place], frame)));
+        known.push_back(share_for(profile_.places[place], frame));
       shares.insert(shares.end(), known.begin(), known.end());
     }
   }
@@ -52,6 +52,15 @@ class Ledger {
  private:
   using Key = std::tuple<std::string, std::string_view, std::string_view, std::uint32_t, std::optional<std::int32_t>,
                          std::optional<std::int32_t>>;
+
+  /// Most places are in a function that has been seen, which spares comparing its texts.
+  std::uint32_t share_for(const Profile::Place& place, std::size_t depth) {
+    if (grouping_ != Grouping::function) return share_for(share_of(place, depth));
+    const auto [entry, is_new] =
+        by_function_.try_emplace({FunctionTitles::key_of(place, depth), place.resolution->frames[depth].is_inlined});
+    if (is_new) entry->second = share_for(share_of(place, depth));
+    return entry->second;
+  }
 
   [[nodiscard]] Share share_of(const Profile::Place& place, std::size_t index) const {
     const SourceFrame& frame = place.resolution->frames[index];
@@ -74,6 +83,7 @@ class Ledger {
   Grouping grouping_;
   bool ignores_binaries_;
   const FunctionTitles& titles_;
+  HashMap<std::pair<FunctionTitles::Key, bool>, std::uint32_t> by_function_;
   std::map<Key, std::uint32_t> by_key_;
   std::vector<std::vector<std::uint32_t>> by_place_;
   std::vector<std::uint64_t> credited_in_;
