@@ -12,7 +12,8 @@ struct CodeKnowledge {
       : finder(std::move(search), diagnostics),
         catalog(finder, system),
         rules(architecture_named(system.architecture, false)),
-        symbolizer(finder, symbols) {}
+        symbolizer(finder, symbols,
+                   [this](const Image& image, ElfAddress address) { return rules.extent_at(image, address); }) {}
 
   Diagnostics diagnostics;
   FileFinder finder;

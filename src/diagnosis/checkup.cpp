@@ -113,7 +113,7 @@ class Examiner {
     if (doubted->second) charge(Finding::kUnprovenFile, image, &Finding::uncertain);
     const bool could_have_lines = image->kind() == Image::Kind::file && !image->is_vdso();
     if (could_have_lines && place.resolution->function().position.file.empty() &&
-        code_.symbolizer.debug_info(*image) == nullptr)
+        code_.symbolizer.debug_info(*image) == nullptr && image->go_table() == nullptr)
       charge(Finding::kNoDebugInfo, image, &Finding::without_lines);
   }
 

@@ -17,6 +17,7 @@ std::string_view how_found(FoundBy found_by) {
     case FoundBy::link_register: return "from the link register";
     case FoundBy::unruled_link: return "from the link register, for lack of a rule";
     case FoundBy::call_site: return "as the first word on the stack that follows a call, for lack of a rule";
+    case FoundBy::stitched: return "from a sample of this thread with the same last three frames at the same addresses";
     case FoundBy::skid: return "from a chain that was taken a little after the sample";
     default: return "from the processor's record of calls";
   }
@@ -49,11 +50,8 @@ void explain_registers(const Registers& registers, const Architecture& architect
 
 std::string explain_sample(const Workload& workload, std::uint64_t number, bool is_json) {
   SampleReader reader(workload);
-  std::vector<Registers> trail;
-  reader.builder().keep_trail(&trail);
   const StackedSample* sample = nullptr;
   for (std::uint64_t seen = 0; seen < number; ++seen) {
-    trail.clear();
     sample = reader.next();
     if (sample == nullptr)
       throw Error(fmt::format("{}: there is no sample {}; it has {}", workload.source.recording().name(), number,
@@ -61,6 +59,8 @@ std::string explain_sample(const Workload& workload, std::uint64_t number, bool 
   }
   if (sample == nullptr) throw Error("--sample: samples count from 1");
 
+  std::vector<Registers> trail;
+  const Architecture* architecture = reader.retrace(trail);
   const Stack& stack = *sample->stack;
   std::string text = fmt::format("Sample {}: {} of {} {}/{} at {}\n", number, printable(sample->event->name),
                                  printable(sample->view->comm), sample->pid, sample->tid, seconds(sample->time));
@@ -69,15 +69,16 @@ std::string explain_sample(const Workload& workload, std::uint64_t number, bool 
                         sample->event->stack_dump_size);
   std::vector<JsonObject> frames;
   std::set<const Image*> listed;
-  const std::size_t first_unwound = stack.frames.size() - trail.size();
+  const auto own_frames = static_cast<std::size_t>(
+      std::ranges::find(stack.frames, FoundBy::stitched, &StackFrame::found_by) - stack.frames.begin());
+  const std::size_t first_unwound = own_frames - std::min(own_frames, trail.size());
   for (std::size_t index = 0; index < stack.frames.size(); ++index) {
     const StackFrame& frame = stack.frames[index];
     Steps steps;
     steps.json.address("ip", frame.ip.value).text("found_by", name_of(frame.found_by));
     if (frame.is_return_address)
       steps.add("looked up", fmt::format("{:#x}, one less, to lie in the call", frame.lookup_address().value));
-    if (const Architecture* architecture = reader.builder().user_architecture();
-        architecture != nullptr && index >= first_unwound) {
+    if (architecture != nullptr && index >= first_unwound && index < own_frames) {
       explain_registers(trail[index - first_unwound], *architecture, trail.front().values[architecture->stack_pointer],
                         steps);
     }

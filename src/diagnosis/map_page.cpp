@@ -1,7 +1,7 @@
+#include "base/error.h"
 #include "diagnosis/maps.h"
 #include "output/pages/page.h"
 #include "output/wording.h"
-#include "base/error.h"
 
 namespace perfsym::core {
 namespace {

@@ -4,9 +4,9 @@
 #include <fmt/ranges.h>
 
 #include "address_space/placement.h"
+#include "base/error.h"
 #include "output/text_sink.h"
 #include "output/wording.h"
-#include "base/error.h"
 
 namespace perfsym::core {
 namespace {

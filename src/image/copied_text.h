@@ -21,6 +21,7 @@ class CopiedText : public Image {
   [[nodiscard]] BuildId build_id() const override { return original_.build_id(); }
   [[nodiscard]] const ElfFile* binary() const override { return original_.binary(); }
   [[nodiscard]] const ElfFile* debug_file() const override { return original_.debug_file(); }
+  [[nodiscard]] const GoTable* go_table() const override { return original_.go_table(); }
   [[nodiscard]] std::string root() const override { return original_.root(); }
   [[nodiscard]] std::uint16_t machine() const override { return original_.machine(); }
 

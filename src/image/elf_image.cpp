@@ -117,6 +117,7 @@ const Symbol* ElfImage::symbol_at(ElfAddress address) const {
     return plt_.get(read).second.find(address);
   }
   const Symbol* symbol = symbol_table().find(address);
+  if (symbol == nullptr && go_table() != nullptr) symbol = go_table()->symbols().find(address);
   // `strip -x` leaves a table, but only of the global functions.
   if (symbol == nullptr && file->section(".symtab") != nullptr && debug_file() != nullptr && debug_file() != file)
     symbol = debug_symbols_.get([this] { return read_elf_symbols(std::array{debug_file()}); }).find(address);

@@ -29,6 +29,9 @@ class ElfImage : public Image {
   [[nodiscard]] const ElfFile* debug_file() const override;
   [[nodiscard]] std::string root() const override { return files().binary.root; }
   [[nodiscard]] std::uint16_t machine() const override;
+  [[nodiscard]] const GoTable* go_table() const override {
+    return go_table_.get([this] { return binary() == nullptr ? nullptr : GoTable::read(*binary()); }).get();
+  }
 
  private:
   struct Files {
@@ -61,6 +64,7 @@ class ElfImage : public Image {
   Lazy<Files> files_;
   Lazy<const ElfFile*> debug_file_;
   Lazy<Symbols> symbols_;
+  Lazy<std::unique_ptr<GoTable>> go_table_;
   Lazy<SymbolTable> debug_symbols_;
   Lazy<std::pair<std::unique_ptr<StringPool>, SymbolTable>> plt_;
 };

@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include "elf/elf_file.h"
+#include "elf/go_table.h"
 #include "elf/symbol_table.h"
 #include "files/file_identity.h"
 #include "files/reason.h"
@@ -78,6 +79,7 @@ class Image {
     return binary() == nullptr ? Bytes() : binary()->bytes_at(address);
   }
   [[nodiscard]] virtual ExceptionFrames exception_frames() const;
+  [[nodiscard]] virtual const GoTable* go_table() const { return nullptr; }
   /// For code whose lines are not in DWARF.
   [[nodiscard]] virtual SourcePosition position_at(ElfAddress /*address*/) const { return {}; }
 

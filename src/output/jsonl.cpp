@@ -11,6 +11,8 @@ JsonObject frame_json(const Location& location, const Resolution& resolution, co
       .number_or_null("line", frame.position.line);
   json.flag("inlined", frame.is_inlined);
   if (frame.name.empty()) json.text("reason", name_of(resolution.reason_for(frame)));
+  if (resolution.unnamed != nullptr && !frame.is_inlined)
+    json.address("function_start", resolution.unnamed->start.value);
   if (location.image != nullptr && !location.image->inference().empty())
     json.text("inferred", location.image->inference());
   return json;

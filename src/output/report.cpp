@@ -104,6 +104,15 @@ std::string profile_summary(const Event& event, const Cost& whole) {
                      event.counts_time() ? "" : " events");
 }
 
+std::string stitching_note(const Profile& profile, const Event& event) {
+  const auto is_stitched = [&](const Profile::Root& root) {
+    return root.event == &event && root.end == StackEnd::stitched;
+  };
+  if (std::ranges::none_of(profile.roots, is_stitched)) return "";
+  return fmt::format("; {} of stacks are stitched",
+                     percentage(profile.cost_where(is_stitched).samples, profile.cost_of(&event).samples));
+}
+
 std::string report_text(Ranking ranking, const Event& event, const ReportOptions& options) {
   const auto order = [&](const Share& share) {
     const std::uint64_t self = share.self.by(options.weight);
@@ -138,7 +147,7 @@ std::string report_text(Ranking ranking, const Event& event, const ReportOptions
     std::ranges::copy(key_cells(share, options.grouping), std::back_inserter(row));
   }
   if (options.is_json) return json;
-  return fmt::format("{}\n\n{}{}", profile_summary(event, ranking.whole), table.text(options.width),
+  return fmt::format("{}\n\n{}{}", profile_summary(event, ranking.whole) + options.note, table.text(options.width),
                      left_out(ranking.shares.size(), options));
 }
 
@@ -161,9 +170,10 @@ std::string diff_text(const Ranking& before, const Ranking& after, const Event& 
   }
   if (options.is_json) return json;
   const Pair whole{before.whole.by(options.weight), after.whole.by(options.weight)};
-  return fmt::format("Before: {}\nAfter:  {}\nChange: {} ({})\n\n{}{}", profile_summary(event, before.whole),
-                     profile_summary(event, after.whole), whole.change(unit), whole.relative_change(),
-                     table.text(options.width), left_out(rows.size(), options));
+  return fmt::format("Before: {}\nAfter:  {}\nChange: {} ({})\n\n{}{}",
+                     profile_summary(event, before.whole) + options.note,
+                     profile_summary(event, after.whole) + options.later_note, whole.change(unit),
+                     whole.relative_change(), table.text(options.width), left_out(rows.size(), options));
 }
 
 }  // namespace perfsym::core

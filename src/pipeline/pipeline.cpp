@@ -68,6 +68,7 @@ class Pipeline {
   Pipeline(Workload workload, SampleSink& sink)
       : workload_(std::move(workload)), sink_(sink), slots_(2 * workload_.jobs + 2), commits_(sink, slots_) {
     workload_.stacks.has_callers &= needs_.callers;
+    stitcher_ = workload_.make_stitcher();
   }
 
   Tally run() {
@@ -78,6 +79,7 @@ class Pipeline {
         work(worker);
       } catch (...) {
         commits_.abandon();
+        if (stitcher_) stitcher_->abandon();
         throw;
       }
     });
@@ -118,17 +120,18 @@ class Pipeline {
   }
 
   void work(unsigned worker) {
-    std::unique_ptr<StackBuilder> builder;
+    std::unique_ptr<BatchBuilder> builder;
     Tally tally;
     for (Batch batch; take_batch(batch);) {
-      if (!builder) builder = workload_.make_builder();
+      if (!builder) builder = workload_.make_builder(stitcher_.get());
+      builder->start(batch);
       const Seat seat{worker, static_cast<unsigned>((batch.number() - 1) % slots_), batch.number()};
       for (const Job& job : batch.jobs()) {
         try {
           if (!job.is_sample()) {
             sink_.add_record(seat, job.record, *job.view);
           } else if (const StackedSample* sample =
-                         builder->build(job, {&job + 1, std::to_address(batch.jobs().end())})) {
+                         builder->sample(static_cast<std::size_t>(&job - batch.jobs().data()))) {
             tally.count(*sample->stack);
             sink_.add(seat, *sample);
           }
@@ -159,6 +162,7 @@ class Pipeline {
   SampleSink::Needs needs_ = sink_.needs();
   unsigned slots_;
   CommitQueue commits_;
+  std::unique_ptr<Stitcher> stitcher_;
   std::optional<HeadStart> head_start_;
   std::mutex replay_mutex_;
   std::uint64_t taken_ = 0;

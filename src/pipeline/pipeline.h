@@ -1,15 +1,21 @@
 #pragma once
 
 #include "samples/sample_source.h"
-#include "stacks/stack_builder.h"
+#include "stacks/batch_builder.h"
 #include "stacks/tally.h"
 
 namespace perfsym::core {
 
 /// What a run works on.
 struct Workload {
-  [[nodiscard]] std::unique_ptr<StackBuilder> make_builder() const {
-    return std::make_unique<StackBuilder>(code, source.recording().metadata(), stacks, source.filter());
+  /// Null if there is nothing to stitch.
+  [[nodiscard]] std::unique_ptr<Stitcher> make_stitcher() const {
+    const bool has_dumps = std::ranges::any_of(source.recording().metadata().events.all(), &Event::has_stack_dumps);
+    return stacks.stitches && stacks.has_callers && has_dumps ? std::make_unique<Stitcher>(stacks.max_frames) : nullptr;
+  }
+  [[nodiscard]] std::unique_ptr<BatchBuilder> make_builder(Stitcher* stitcher) const {
+    return std::make_unique<BatchBuilder>(
+        std::make_unique<StackBuilder>(code, source.recording().metadata(), stacks, source.filter()), stitcher);
   }
 
   SampleSource& source;

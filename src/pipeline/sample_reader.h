@@ -7,7 +7,10 @@ namespace perfsym::core {
 /// The samples of a recording one by one, on the calling thread.
 class SampleReader {
  public:
-  explicit SampleReader(const Workload& workload) : source_(workload.source), builder_(workload.make_builder()) {}
+  explicit SampleReader(const Workload& workload)
+      : source_(workload.source),
+        stitcher_(workload.make_stitcher()),
+        builder_(workload.make_builder(stitcher_.get())) {}
 
   /// Null at the end. The sample is valid until the next call.
   const StackedSample* next();
@@ -16,11 +19,13 @@ class SampleReader {
     source_.keep_trace_errors();
     observer_ = std::move(observer);
   }
-  StackBuilder& builder() { return *builder_; }
+  /// Unwinds the last sample once more, for the registers of each frame. Returns the architecture of its code, or null.
+  const Architecture* retrace(std::vector<Registers>& trail);
 
  private:
   SampleSource& source_;
-  std::unique_ptr<StackBuilder> builder_;
+  std::unique_ptr<Stitcher> stitcher_;
+  std::unique_ptr<BatchBuilder> builder_;
   std::function<void(const Record&)> observer_;
   Batch batch_;
   std::size_t next_job_ = 0;

@@ -42,13 +42,13 @@ std::set<std::string_view> minor_threads(const Profile& profile, const Event* ev
 }  // namespace
 
 std::string frame_label(const Location& location, const SourceFrame& frame) {
-  if (!frame.name.empty()) return std::string(frame.name);
+  if (!frame.stored_name.empty()) return std::string(frame.name.empty() ? frame.stored_name : frame.name);
   return location.image == nullptr ? "[unknown]" : fmt::format("[unknown] ({})", base_name(location.image->name()));
 }
 
 std::uint32_t CallTree::label_for(std::string_view text, Kind kind, std::string_view detail) {
   std::string safe = printable(text);
-  if (style_ == Style::names_only) std::ranges::replace(safe, ';', ':');
+  if (style_ <= Style::names_and_cuts) std::ranges::replace(safe, ';', ':');
   if (style_ != Style::annotated) {
     kind = Kind::user;
     detail = "";
@@ -79,7 +79,7 @@ std::uint32_t CallTree::child(std::uint32_t parent, std::uint32_t label) {
 [[gnu::noinline]] std::uint32_t CallTree::node_for(const Profile::Root& root, bool is_minor_thread) {
   if (style_ == Style::compared) return child(0, label_for("all threads", Kind::thread, ""));
   std::uint32_t node = 0;
-  if (style_ == Style::annotated && is_cut(root.end)) {
+  if (style_ != Style::names_only && is_cut(root.end)) {
     node = child(node, label_for("[cut stacks]", Kind::cut, "the outer frames of these stacks are unknown"));
     node = child(node, label_for(fmt::format("[{}]", name_of(root.end)), Kind::cut, describe(root.end)));
   }
@@ -98,7 +98,8 @@ std::uint32_t CallTree::child(std::uint32_t parent, std::uint32_t label) {
     for (std::size_t left = place.location == nullptr ? 0 : place.resolution->frames.size(); left > 0; --left) {
       const SourceFrame& frame = place.resolution->frames[left - 1];
       const auto [entry, is_new] =
-          known.try_emplace({frame.name.data(), place.location->image, frame.is_inlined, place.resolution->reason});
+          known.try_emplace({(frame.name.empty() ? frame.stored_name : frame.name).data(), place.location->image,
+                             frame.is_inlined, place.resolution->reason});
       if (is_new) entry->second = label_for(place, frame);
       place_labels.push_back(entry->second);
     }

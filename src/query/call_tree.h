@@ -27,8 +27,9 @@ class CallTree {
   };
   enum class Style : std::uint8_t {
     names_only,
-    compared,  ///< Without threads, whose names would keep the stacks of two programs apart.
-    annotated  ///< Labels have kinds and details, nodes have lines, and cut stacks gather under one root.
+    names_and_cuts,  ///< Cut stacks gather under one root.
+    compared,        ///< Without threads, whose names would keep the stacks of two programs apart.
+    annotated        ///< Labels have kinds and details, nodes have lines, and cut stacks gather under one root.
   };
 
   explicit CallTree(Style style) : style_(style) { child_index_.add_root(); }

@@ -72,6 +72,8 @@ class Ledger {
           .binary = frame.position.file.empty() ? binary : "", .file = frame.position.file, .is_only_inlined = false};
     Share share{.name = frame_label(*place.location, frame), .binary = binary, .is_only_inlined = frame.is_inlined};
     share.title = titles_.of(place, index);
+    if (frame.name.empty() && !frame.stored_name.empty())
+      share.title = std::exchange(share.name, frame_label(*place.location, {}));
     if (grouping_ == Grouping::line) {
       share.file = frame.position.file;
       share.line = frame.position.line;

@@ -1,6 +1,7 @@
 #include "recording/time_order.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace perfsym::core {
 

@@ -4,6 +4,7 @@
 #include <memory>
 #include <variant>
 
+#include "base/bytes.h"
 #include "recording/tracing_data.h"
 
 namespace perfsym::core {

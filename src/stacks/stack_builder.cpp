@@ -54,6 +54,7 @@ const StackedSample* StackBuilder::build(const Job& job, std::span<const Job> la
   sample_.view = job.view;
   if (filter_.looks_at_code() && !filter_.allows(sampled_location(), symbolizer_)) return nullptr;
   stack_.frames.clear();
+  stack_.stack_pointers.clear();
   stack_.end = StackEnd::no_stack_recorded;
   if (options_.has_callers) build_whole_stack(job);
   const bool has_address =
@@ -184,6 +185,7 @@ void StackBuilder::add_unwound_frames() {
                         .max_frames = options_.max_frames,
                         .footprint = &lookahead_.footprint_for(sample_, *architecture),
                         .trail = trail_,
+                        .keeps_stack_pointers = options_.stitches,
                         .upcoming = lookahead_.upcoming_dump()};
   const std::uint64_t word_mask = architecture->word_size == 8 ? UINT64_MAX : UINT32_MAX;
   std::size_t position = 0;

@@ -10,6 +10,7 @@ namespace perfsym::core {
 struct StackOptions {
   bool has_callers = true;  ///< If not, a stack is only the sampled address.
   bool undoes_skid = true;  ///< If not, a chain starts where it was recorded to, as perf prints it.
+  bool stitches = false;
   std::size_t max_frames = limits::kStackDepth;
   std::string architecture;  ///< For a recording that names none.
 };
@@ -32,6 +33,8 @@ class StackBuilder {
   /// Null if the filter rejects the sample. Throws CorruptInput. `later` are the jobs that follow.
   const StackedSample* build(const Job& job, std::span<const Job> later);
 
+  /// Gives away the last sample's stack, and takes the memory of another.
+  void swap_stack(Stack& other) { std::swap(stack_, other); }
   /// From now on, notes the registers of each unwound frame of the last sample.
   void keep_trail(std::vector<Registers>* trail) { trail_ = trail; }
   /// That of the last sample's user code, or null.

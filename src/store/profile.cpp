@@ -51,13 +51,13 @@ std::vector<const Event*> Profile::events() const {
   return events;
 }
 
-Cost Profile::cost_of(const Event* event) const {
+Cost Profile::cost_where(const std::function<bool(const Root&)>& counts) const {
   Cost cost;
-  std::vector<bool> is_of_event(nodes.size());
+  std::vector<bool> is_counted(nodes.size());
   for (std::size_t index = 0; index < nodes.size(); ++index) {
     const Node& node = nodes[index];
-    is_of_event[index] = node.is_root() ? roots[node.item].event == event : is_of_event[node.parent];
-    if (is_of_event[index]) cost += node.self;
+    is_counted[index] = node.is_root() ? counts(roots[node.item]) : is_counted[node.parent];
+    if (is_counted[index]) cost += node.self;
   }
   return cost;
 }

@@ -61,7 +61,10 @@ struct Profile {
   const Root& stack_of(const Node& leaf, std::vector<std::uint32_t>& stack) const;
   /// Those with samples, in the order of the recording's header.
   [[nodiscard]] std::vector<const Event*> events() const;
-  [[nodiscard]] Cost cost_of(const Event* event) const;
+  [[nodiscard]] Cost cost_where(const std::function<bool(const Root&)>& counts) const;
+  [[nodiscard]] Cost cost_of(const Event* event) const {
+    return cost_where([event](const Root& root) { return root.event == event; });
+  }
   /// Merges equal stacks, and sorts them and the places.
   void canonicalize();
 

@@ -76,8 +76,13 @@ const DebugInfo* Symbolizer::debug_info(const Image& image) {
 
 void Symbolizer::add_debug_frames(const Image& image, ElfAddress address, Resolution& resolution) {
   const DebugInfo* debug = debug_info(image);
-  if (debug == nullptr) return;
-  const std::vector<DebugInfo::Frame> found = debug->frames_at(address, options_.lines);
+  std::vector<DebugInfo::Frame> found;
+  if (debug != nullptr) found = debug->frames_at(address, options_.lines);
+  if (const GoTable* go = found.empty() ? image.go_table() : nullptr) {
+    for (const GoTable::Frame& frame : go->frames_at(address))
+      found.push_back(options_.lines ? DebugInfo::Frame{frame.name, std::string(frame.file), frame.line}
+                                     : DebugInfo::Frame{frame.name});
+  }
   resolution.frames.reserve(found.size());
   for (const DebugInfo::Frame& frame : found) {
     const std::string_view file = frame.file.empty() ? std::string_view() : texts_.intern(frame.file);
@@ -94,6 +99,14 @@ void Symbolizer::add_debug_frames(const Image& image, ElfAddress address, Resolu
     resolution.frames.back().discriminator = resolution.frames.front().discriminator;
     resolution.frames.erase(resolution.frames.begin(), resolution.frames.end() - 1);
   }
+}
+
+const Symbol* Symbolizer::unnamed_function(const Image& image, ElfAddress address) {
+  std::optional<Symbol> extent = find_extent_(image, address);
+  if (!extent) return nullptr;
+  extent->name = texts_.intern(fmt::format("{}+{:#x}", base_name(image.name()), extent->start.value));
+  const std::lock_guard lock(names_mutex_);
+  return &unnamed_functions_.try_emplace({&image, extent->start}, *extent).first->second;
 }
 
 Resolution Symbolizer::resolve(const Image& image, ElfAddress address) {
@@ -113,6 +126,8 @@ Resolution Symbolizer::resolve(const Image& image, ElfAddress address) {
     const Reason failure = image.failure();
     const Reason usual = image.kind() == Image::Kind::generated ? Reason::no_jit_symbols : Reason::no_symbol;
     resolution.reason = failure == Reason::none ? usual : failure;
+    if (options_.splits_unknown) resolution.unnamed = unnamed_function(image, address);
+    if (resolution.unnamed != nullptr) resolution.frames.back().stored_name = resolution.unnamed->name;
   }
   return resolution;
 }

@@ -10,8 +10,8 @@ namespace perfsym::core {
 
 /// A function at one place in its source. Equal names have equal `data()`, and so have equal files; both end in a NUL.
 struct SourceFrame {
-  std::string_view name;  ///< Empty if unknown.
-  std::string_view stored_name;
+  std::string_view name;         ///< Empty if unknown.
+  std::string_view stored_name;  ///< Without a name, that of `Resolution::unnamed`.
   SourcePosition position;
   std::uint32_t declaration_line = 0;
   std::uint32_t discriminator = 0;
@@ -29,6 +29,7 @@ struct Resolution {
 
   std::optional<ElfAddress> address;
   const Symbol* symbol = nullptr;
+  const Symbol* unnamed = nullptr;  ///< With `splits_unknown`: the function by its extent, as "postgres+0x3a1c40".
   Reason reason = Reason::none;     ///< Why the real function has no name.
   std::vector<SourceFrame> frames;  ///< Inlined functions from the innermost, then the real one, which is always there.
 };
@@ -36,6 +37,7 @@ struct Resolution {
 struct SymbolOptions {
   bool inlines = true;
   bool lines = true;
+  bool splits_unknown = false;
   NameStyle names = NameStyle::short_form;
   unsigned inflating_jobs = 1;  ///< Threads for the compressed sections of one file.
 };
@@ -43,7 +45,10 @@ struct SymbolOptions {
 /// Gives each location its functions and lines, once. Safe on any thread.
 class Symbolizer {
  public:
-  Symbolizer(FileFinder& finder, SymbolOptions options) : finder_(finder), options_(options) {}
+  using FindExtent = std::function<std::optional<Symbol>(const Image&, ElfAddress)>;
+
+  Symbolizer(FileFinder& finder, SymbolOptions options, FindExtent find_extent)
+      : finder_(finder), options_(options), find_extent_(std::move(find_extent)) {}
 
   const Resolution& resolve(const Location& location) { return resolve(location, location.id); }
   /// With the location's id at hand, a known one is not even read.
@@ -60,14 +65,17 @@ class Symbolizer {
 
  private:
   Resolution look_up(const Location& location);
+  const Symbol* unnamed_function(const Image& image, ElfAddress address);
   void add_debug_frames(const Image& image, ElfAddress address, Resolution& resolution);
 
   FileFinder& finder_;
   SymbolOptions options_;
+  FindExtent find_extent_;
   OnceTable<Resolution> resolutions_;
   OnceTable<std::unique_ptr<Lazy<std::unique_ptr<DebugInfo>>>> debug_infos_;
   StringPool texts_;
   std::mutex names_mutex_;
+  std::map<std::pair<const Image*, ElfAddress>, Symbol> unnamed_functions_;
   HashMap<std::pair<const char*, std::size_t>, std::string_view> readable_names_;
 };
 

@@ -71,10 +71,20 @@ std::optional<RuleBook::Found> RuleBook::find_in_tables(const Image& image, ElfA
   const Tables& tables = *tables_.get(image.id(), [] { return std::make_unique<Tables>(); });
   const auto read_eh_frame = [&] { return FrameTable(image, image.exception_frames(), FrameTable::Format::eh_frame); };
   if (const auto entry = tables.eh_frame.get(read_eh_frame).find(address))
-    return Found{row_at(*entry, address), ".eh_frame"};
+    return Found{row_at(*entry, address), ".eh_frame", {{}, entry->start, entry->size}};
   if (image.binary() != nullptr && plt_section_at(*image.binary(), address) != nullptr) return std::nullopt;
   if (const auto entry = tables.debug_frame.get([&] { return debug_frame_table(image); }).find(address)) {
-    return Found{row_at(*entry, address), ".debug_frame"};
+    return Found{row_at(*entry, address), ".debug_frame", {{}, entry->start, entry->size}};
+  }
+  const Architecture* architecture = architecture_of_elf(image.machine());
+  if (const auto size = architecture == nullptr || image.go_table() == nullptr
+                            ? std::nullopt
+                            : image.go_table()->frame_size_at(address)) {
+    FrameRow row = row_at_entry(*architecture, static_cast<unsigned>(*size));
+    // With a link register, Go saves it at the bottom of the frame.
+    if (architecture->has_link_register && *size > 0)
+      row.registers[row.return_address] = {.number = -*size, .kind = RegisterRule::Kind::at_offset};
+    return Found{row, ".gopclntab"};
   }
   return std::nullopt;
 }
@@ -137,7 +147,7 @@ UnwindRule RuleBook::derive(const Location& location, std::string* explanation) 
                          "a signal frame: all registers are on the stack");
       }
       auto found = find_in_tables(image, *address);
-      if (const auto end = found && found->source == ".debug_frame" ? end_in_go_runtime(image, *address) : std::nullopt)
+      if (const auto end = found && found->source != ".eh_frame" ? end_in_go_runtime(image, *address) : std::nullopt)
         return explained(UnwindRule::stopping(*end), "none that holds: Go's runtime starts or switches stacks here");
       if (!found && image.kind() == Image::Kind::file && image.failure() != Reason::none)
         return explained(UnwindRule::stopping(stack_end_for(image.failure())), "none: only the debug file was found");
@@ -172,6 +182,13 @@ const UnwindRule& RuleBook::keep(UnwindRule rule) {
   const UnwindRule*& known = rules_by_content_[content];
   if (known == nullptr) known = &distinct_rules_.emplace_back(std::move(rule));
   return *known;
+}
+
+std::optional<Symbol> RuleBook::extent_at(const Image& image, ElfAddress address) try {
+  const auto found = image.kind() == Image::Kind::file ? find_in_tables(image, address) : std::nullopt;
+  return found && found->extent.size > 0 ? std::optional(found->extent) : std::nullopt;
+} catch (const CorruptInput&) {
+  return std::nullopt;
 }
 
 std::string RuleBook::explain(const Location& location) {

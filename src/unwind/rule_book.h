@@ -15,6 +15,8 @@ class RuleBook {
   const UnwindRule& rule(const Location& location) {
     return *rules_.get(location.id, [&] { return &keep(derive(location, nullptr)); });
   }
+  /// The start and size of the unwind entry that covers an address, which is one function or a cold part of one.
+  std::optional<Symbol> extent_at(const Image& image, ElfAddress address);
   /// The rule in words, with where it comes from.
   std::string explain(const Location& location);
 
@@ -29,6 +31,7 @@ class RuleBook {
   struct Found {
     FrameRow row;
     std::string_view source;
+    Symbol extent;
   };
 
   /// A program has few distinct rules, and one copy of each stays in the cache.

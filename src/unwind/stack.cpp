@@ -27,6 +27,8 @@ std::pair<std::string_view, std::string_view> texts_of(StackEnd end) {
     case StackEnd::bad_unwind_rule: return {"bad-unwind-rule", "the unwind rule is damaged, or leads nowhere"};
     case StackEnd::unsupported_architecture:
       return {"unsupported-architecture", "stack dumps of this architecture cannot be unwound"};
+    case StackEnd::stitched:
+      return {"stitched", "the dump was too small, and other samples of the thread show the rest"};
     case StackEnd::depth_limit: return {"depth-limit", "the stack is deeper than the limit"};
   }
   return {"", ""};
@@ -36,7 +38,7 @@ std::pair<std::string_view, std::string_view> texts_of(StackEnd end) {
 
 std::string_view name_of(FoundBy found_by) {
   constexpr std::array kNames{"sample",        "recorded-chain", "unwind-rule", "frame-pointer", "link-register",
-                              "branch-record", "call-site",      "skid",        "link-register"};
+                              "branch-record", "call-site",      "skid",        "link-register", "stitched"};
   return kNames.at(static_cast<std::size_t>(found_by));
 }
 

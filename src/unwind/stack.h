@@ -16,13 +16,13 @@ enum class FoundBy : std::uint8_t {
   branch_record,
   call_site,
   skid,
-  unruled_link
+  unruled_link,
+  stitched
 };
 
 /// Whether no rule and no record vouches for such a frame.
 constexpr bool is_inferred(FoundBy found_by) {
-  return found_by == FoundBy::frame_pointer || found_by == FoundBy::call_site || found_by == FoundBy::skid ||
-         found_by == FoundBy::unruled_link;
+  return found_by == FoundBy::frame_pointer || found_by >= FoundBy::call_site;
 }
 
 /// Why a stack has no more frames.
@@ -43,6 +43,7 @@ enum class StackEnd : std::uint8_t {
   bad_unwind_rule,
   unsupported_architecture,
   depth_limit,
+  stitched,
 };
 
 /// The words that programs see, such as "dump-too-small". They end in a NUL.
@@ -53,7 +54,8 @@ std::string_view describe(StackEnd end);
 
 /// Whether outer frames are known to be missing.
 constexpr bool is_cut(StackEnd end) {
-  return end != StackEnd::complete && end != StackEnd::recorded && end != StackEnd::no_stack_recorded;
+  return end != StackEnd::complete && end != StackEnd::recorded && end != StackEnd::no_stack_recorded &&
+         end != StackEnd::stitched;
 }
 /// Whether the cause lies with the file of the outermost frame.
 constexpr bool blames_file(StackEnd end) {
@@ -76,6 +78,7 @@ struct StackFrame {
 /// The innermost frame first.
 struct Stack {
   std::vector<StackFrame> frames;
+  std::vector<std::uint64_t> stack_pointers;  ///< Of the outermost frames, those from a dump; only if asked for.
   StackEnd end = StackEnd::no_stack_recorded;
 };
 

@@ -280,6 +280,7 @@ class Walk {
       continue;
     }
     if (found_by != FoundBy::sample && walk.lacks_registers_for(rule)) return false;
+    if (request.keeps_stack_pointers) stack.stack_pointers.push_back(walk.stack_pointer());
     if (request.trail != nullptr) request.trail->push_back(walk.registers());
     prefetch(clamped(upcoming, 0, kFetchedEachFrame));
     upcoming = clamped(upcoming, kFetchedEachFrame);
@@ -299,6 +300,7 @@ void unwind(const UnwindRequest& request, SiteCache& sites, Stack& stack) {
   const std::size_t known = stack.frames.size();
   if (request.trail == nullptr && walk_stack(request, false, sites, stack)) return;
   stack.frames.resize(known);
+  stack.stack_pointers.clear();
   walk_stack(request, true, sites, stack);
 }
 

@@ -15,6 +15,7 @@ struct UnwindRequest {
   Footprint* footprint = nullptr;  ///< If not null, is set to that of this stack.
   /// If not null, gets the registers of each frame that is added.
   std::vector<Registers>* trail = nullptr;
+  bool keeps_stack_pointers = false;
   Bytes upcoming;  ///< What will probably be read next.
 };
 

@@ -141,3 +141,25 @@ def test_a_program_in_its_own_mount_namespace(tmp_path):
             child.kill()
     assert not list((tmp_path / "private").iterdir())
     assert names(assert_hot(samples, "spin")[-1], inlined=False)[:4] == CHAIN
+
+
+@pytest.mark.parametrize("mode", ["exe", "pie"])
+def test_stripped_go_has_the_frames_of_its_own_tracebacks(tmp_path, mode):
+    (tmp_path / "a.go").write_text(
+        """package main
+import ("fmt"; "runtime")
+func inlined(n int) int { return hotSpot(n) + 1 }
+//go:noinline
+func hotSpot(n int) (sum int) {
+  for skip := 1; ; skip++ {
+    pc, _, line, ok := runtime.Caller(skip); if !ok { break }; fmt.Println(runtime.FuncForPC(pc).Name(), line) }
+  for i := 0; i < n; i++ { sum += i ^ sum }; return }
+func main() {
+  inlined(300000000) }"""
+    )
+    run("go", "build", f"-buildmode={mode}", "-ldflags=-s -w", "a.go", cwd=tmp_path, env={"HOME": str(tmp_path)})
+    traceback = [line.split() for line in run(tmp_path / "a").stdout.splitlines()]
+    recording = record(tmp_path / "perf.data", "--call-graph", "dwarf,2048", tmp_path / "a")
+    sample = samples_of(recording, "--symbols", "main.hotSpot")[-1]
+    assert [[frame["sym"], str(frame["line"])] for frame in sample["frames"][1:]] == traceback
+    assert sample["end"] == "complete" and sample["frames"][1]["inlined"]

@@ -1,3 +1,9 @@
+#include <fmt/format.h>
+
+#include <map>
+#include <set>
+
+#include "base/text.h"
 #include "cli/command.h"
 #include "cli/commands/table_options.h"
 #include "output/pages/flame_graph.h"
@@ -16,6 +22,33 @@ bool count_same_code(const Event& one, const Event& other) {
   return one.has(exclude_user) == other.has(exclude_user) && one.has(exclude_kernel) == other.has(exclude_kernel);
 }
 
+/// An address stands for one function only in one build. The profiles then point into the result.
+std::deque<Resolution> join_unknown_of_other_builds(Profile& before, Profile& after) {
+  const auto is_split = [](const Profile::Place& place) {
+    return place.location != nullptr && place.resolution->unnamed != nullptr;
+  };
+  const auto build_of = [](const Profile::Place& place) {
+    return std::pair(base_name(place.location->image->name()), place.location->image->build_id().hex());
+  };
+  std::map<std::pair<std::string_view, std::string>, std::set<const Profile*>> users;
+  for (const Profile* profile : {&before, &after}) {
+    for (const Profile::Place& place : profile->places) {
+      if (is_split(place)) users[build_of(place)].insert(profile);
+    }
+  }
+  std::deque<Resolution> unsplit;
+  for (Profile* profile : {&before, &after}) {
+    for (Profile::Place& place : profile->places) {
+      if (!is_split(place) || (users[build_of(place)].size() == 2 && !build_of(place).second.empty())) continue;
+      Resolution& copy = unsplit.emplace_back(*place.resolution);
+      copy.unnamed = nullptr;
+      copy.frames.back().stored_name = {};
+      place.resolution = &copy;
+    }
+  }
+  return unsplit;
+}
+
 class DiffCommand : public Command {
  public:
   void declare(CommandLine& line) override {
@@ -31,15 +64,18 @@ class DiffCommand : public Command {
   int run(const std::vector<std::string>& /*arguments*/) override {
     table_.complete(output_path_ == "-");
     input_.session.symbols.lines = false;
+    if (!table_.report.is_json) input_.infer_by_default();
     check_output_path(output_path_, paths_[0]);
     OutputFile& output = open_output(paths_[1]);
     input_.session.input = paths_[0];
     Analysis& earlier = analysis_.emplace(input_);
-    const Profile before = earlier.aggregate();
+    Profile before = earlier.aggregate();
     const Event& event = earlier.choose_event(before);
     input_.session.input = paths_[1];
     Analysis& later = later_.emplace(input_);
-    const Profile after = later.aggregate();
+    Profile after = later.aggregate();
+    const std::deque<Resolution> unsplit = join_unknown_of_other_builds(before, after);
+    table_.report.note = stitching_note(before, event);
     std::vector<const Event*> events = after.events();
     std::ranges::stable_partition(events, [&](const Event* other) { return count_same_code(event, *other); });
     const auto same = std::ranges::find(events, without_modifiers(event),
@@ -48,6 +84,7 @@ class DiffCommand : public Command {
       throw Error(
           fmt::format("{}: it has no samples of {}, and different events cannot be compared", paths_[1], event.name));
 
+    table_.report.later_note = stitching_note(after, **same);
     if (!count_same_code(event, **same)) {
       later.session().code().diagnostics.warn(
           fmt::format("{} has {} and {} has {}, which do not count the same code, so the totals cannot be compared",

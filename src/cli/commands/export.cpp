@@ -1,3 +1,4 @@
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include "cli/command.h"
@@ -21,11 +22,13 @@ class ExportCommand : public Command {
                 [this](std::size_t index) { format_ = static_cast<Format>(index); });
     declare_output(line);
     weight_.declare(line);
+    line.flag("--mark-cut", "In folded output, put cut stacks under one root", marks_cut_);
     input_.declare(line);
   }
 
   int run(const std::vector<std::string>& /*arguments*/) override {
     if (weight_.is_given() && format_ != Format::folded) throw UsageError("--weight is only for --format folded");
+    if (marks_cut_ && format_ != Format::folded) throw UsageError("--mark-cut is only for --format folded");
     if (format_ == Format::pprof && output_path_ == "-" && isatty(STDOUT_FILENO) != 0)
       throw UsageError("pprof's format is binary; give -o FILE");
     input_.session.symbols.lines = format_ != Format::folded;
@@ -33,9 +36,10 @@ class ExportCommand : public Command {
     Analysis& analysis = analysis_.emplace(input_, format_ == Format::jsonl && output_path_ == "-");
     if (format_ == Format::folded) {
       const Profile profile = analysis.aggregate();
-      tree_.add(profile, &analysis.choose_event(profile), weight_.value(input_.session));
-      tree_.sort();
-      write_folded(tree_, output);
+      CallTree& tree = tree_.emplace(marks_cut_ ? CallTree::Style::names_and_cuts : CallTree::Style::names_only);
+      tree.add(profile, &analysis.choose_event(profile), weight_.value(input_.session));
+      tree.sort();
+      write_folded(tree, output);
     } else if (format_ == Format::jsonl) {
       JsonlSink sink(analysis.session().symbolizer(), output);
       analysis.run(sink);
@@ -65,7 +69,8 @@ class ExportCommand : public Command {
   Format format_ = Format::folded;
   StackWeightOption weight_;
   FirstMappings mappings_;
-  CallTree tree_{CallTree::Style::names_only};
+  bool marks_cut_ = false;
+  std::optional<CallTree> tree_;
 };
 
 }  // namespace

@@ -23,6 +23,7 @@ class FlameGraphCommand : public Command {
   }
 
   int run(const std::vector<std::string>& /*arguments*/) override {
+    input_.infer_by_default();
     OutputFile& output = open_output(input_.session.input);
     Analysis& analysis = analysis_.emplace(input_);
     const Profile profile = analysis.aggregate();
@@ -32,7 +33,7 @@ class FlameGraphCommand : public Command {
     tree_.sort();
     if (title_.empty())
       title_ = fmt::format("{}: {}", base_name(analysis.session().recording().name()),
-                           profile_summary(event, profile.cost_of(&event)));
+                           profile_summary(event, profile.cost_of(&event)) + stitching_note(profile, event));
     const FlameGraph graph{tree_, title_, unit_of(event, weight)};
     output.write(output_path_.ends_with(".svg") ? flame_graph_svg(graph) : flame_graph_html(graph));
     analysis.finish(output);

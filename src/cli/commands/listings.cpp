@@ -62,6 +62,7 @@ class AnnotateCommand : public ListingCommand {
 
   int run(const std::vector<std::string>& /*arguments*/) override {
     input_.session.stacks.has_callers = false;
+    if (!listing_.is_json) input_.infer_by_default();
     OutputFile& output = open_output(input_.session.input);
     Analysis& analysis = analysis_.emplace(input_);
     const Profile profile = analysis.aggregate();

@@ -1,3 +1,5 @@
+#include <fmt/format.h>
+
 #include "cli/command.h"
 #include "cli/commands/table_options.h"
 
@@ -28,6 +30,7 @@ class ReportCommand : public Command {
     table_.complete(output_path_ == "-");
     report.orders_by_total |= !function.empty();
     input_.session.symbols.lines = report.grouping == Grouping::line || report.grouping == Grouping::file;
+    if (!report.is_json) input_.infer_by_default();
     OutputFile& output = open_output(input_.session.input);
     Analysis& analysis = analysis_.emplace(input_);
     const Profile profile = analysis.aggregate(is_by_task(report.grouping) ? Aggregator::Detail::threads
@@ -42,6 +45,7 @@ class ReportCommand : public Command {
     if (!function.empty() && !report.is_json)
       output.write(
           fmt::format("{} of {}, as shares of all ", callers_of_.empty() ? "Callees" : "Callers", printable(function)));
+    report.note = stitching_note(profile, event);
     output.write(report_text(std::move(ranking), event, report));
     analysis.finish(output);
     return 0;

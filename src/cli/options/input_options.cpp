@@ -102,6 +102,22 @@ void InputOptions::declare_search(CommandLine& line) {
               sets_folder([&](const std::string& path) { search.guest_mount = path; }));
 }
 
+void InputOptions::declare_inference(CommandLine& line, const std::string& name, std::string_view help, bool& is_on) {
+  const auto sets = [this, &is_on](bool value) {
+    return [this, &is_on, value](const std::string& /*nothing*/) {
+      is_on = value;
+      std::erase(unchosen_inferences_, &is_on);
+    };
+  };
+  unchosen_inferences_.push_back(&is_on);
+  line.option("--" + name, "", fmt::format("{} (default for pictures and tables)", help), sets(true));
+  line.option("--no-" + name, "", "Do not", sets(false));
+}
+
+void InputOptions::infer_by_default() {
+  for (bool* is_on : unchosen_inferences_) *is_on = true;
+}
+
 void InputOptions::declare_stacks(CommandLine& line) {
   line.start_group("Stacks");
   line.flag("--inline", "Show inlined functions (default)", session.symbols.inlines);
@@ -113,6 +129,9 @@ void InputOptions::declare_stacks(CommandLine& line) {
   line.option("--max-stack", "N", "Stop each stack after N frames", [this](const std::string& text) {
     session.stacks.max_frames = std::min<std::size_t>(number_in(text, 1, INT32_MAX), limits::kStackDepth);
   });
+  declare_inference(line, "stitch", "Continue cut stacks from other samples of their thread", session.stacks.stitches);
+  declare_inference(line, "split-unknown", "Tell unnamed functions apart by their unwind tables",
+                    session.symbols.splits_unknown);
   line.option("--itrace", "SPEC", "Samples to make from a trace: b (branches), iNi (every N instructions), g (stacks)",
               [this](const std::string& text) { session.samples.trace = TraceSampling::parse(text); });
   line.option("--no-itrace", "", "Do not decode a trace",

@@ -27,13 +27,13 @@ std::vector<SampledFunction> functions_named(const Profile& profile, const Event
   profile.for_each_stack([&](const Profile::Root& root, std::span<const std::uint32_t> places, const Cost& cost) {
     if (root.event != event || places.empty()) return;
     const auto [location, resolution] = profile.places[places.front()];
-    if (resolution->symbol == nullptr || !resolution->address) return;
+    const Symbol* symbol = resolution->symbol != nullptr ? resolution->symbol : resolution->unnamed;
+    if (symbol == nullptr || !resolution->address) return;
     const SourceFrame& real = resolution->function();
     if (real.name == name || real.stored_name == name) {
-      SampledFunction& function = functions
-                                      .try_emplace({location->image->id(), resolution->symbol->start},
-                                                   SampledFunction{location->image, resolution->symbol})
-                                      .first->second;
+      SampledFunction& function =
+          functions.try_emplace({location->image->id(), symbol->start}, SampledFunction{location->image, symbol})
+              .first->second;
       function.total += cost;
       function.costs[*resolution->address] += cost;
     } else if (std::ranges::any_of(resolution->frames, [&](const SourceFrame& frame) { return frame.name == name; })) {

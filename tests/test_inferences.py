@@ -1,0 +1,109 @@
+"""Stitched stacks, functions without names, and Go's own table."""
+
+import re
+
+import forge
+import pytest
+from forge import Event, Recording
+from tools import build_chain, folded, json_lines, names, perfsym, run, samples_of, symbols_of
+from toy import BASE
+
+FUNCTIONS = "a b c d e f g h".split()
+
+
+class Dumps:
+    """A program whose functions each have a frame of 8 bytes, and dumps of its stack that may be cut."""
+
+    def __init__(self, folder):
+        bodies = {name: "nop; nop" for name in FUNCTIONS} | {"root": ".cfi_undefined rip; nop; nop"}
+        source = "".join(
+            f".type {name}, @function\n{name}: .cfi_startproc; {body}; .cfi_endproc; .size {name}, 2\n"
+            for name, body in bodies.items()
+        )
+        flags = ["-nostdlib", "-static", "-Wl,-e0,--eh-frame-hdr", "-xassembler"]
+        run("gcc", *flags, "-", "-o", folder / "a", input=source.encode())
+        self.folder, self.at = folder, {name: start + 1 for name, (start, _) in symbols_of(folder / "a").items()}
+        event = Event(fields=forge.USUAL | forge.REGS_USER | forge.STACK_USER, user_registers=0x180)
+        self.recording = Recording(event).comm("app").mmap(BASE, 0x10000, 0, folder / "a")
+
+    def add(self, stack, kept=None, top=0x8000, **options):
+        """`stack` is from the outermost function, and `kept` frames of it are in the dump."""
+        ip, *callers = (self.at[name] for name in reversed(stack.split()))
+        dump = self.recording.words(callers[: kept and kept - 1])
+        self.recording.sample(ip, chain=[], registers=[top - 8 * len(callers), ip], stack=dump, **options)
+        return self
+
+    def stacks(self, *options):
+        samples = samples_of(self.recording.write(self.folder), *options)
+        return [(" ".join(reversed(names(sample))), sample["end"]) for sample in samples]
+
+
+@pytest.fixture
+def dumps(tmp_path):
+    return Dumps(tmp_path)
+
+
+def test_a_cut_stack_is_continued_from_before_and_after(dumps, tmp_path):
+    dumps.add("root a b c d e", 4).add("root a b c d").add("root a b c d f", 4)
+    assert dumps.stacks("--stitch") == [
+        ("root a b c d e", "stitched"),
+        ("root a b c d", "complete"),
+        ("root a b c d f", "stitched"),
+    ]
+    assert dumps.stacks()[0] == ("b c d e", "dump-too-small")
+    source = ["-i", tmp_path / "perf.data"]
+    frames = samples_of(source[1], "--stitch")[0]["frames"]
+    assert [frame.get("found_by") for frame in frames] == [None] * 4 + ["stitched"] * 2
+    assert "66.67% of stacks are stitched" in perfsym("report", *source).stdout
+    assert "stitched" not in perfsym("report", *source, "--no-stitch").stdout
+    assert "same last three frames" in perfsym("explain", "--sample", 1, *source, "--stitch").stdout
+    assert folded(*source, "--mark-cut")["[cut stacks];[dump-too-small];app;b;c;d;e"] == 1
+
+
+def test_neighbours_that_disagree_leave_it_cut(dumps):
+    dumps.add("root a b c d").add("root a b c d e", 4).add("root g b c d")
+    assert dumps.stacks("--stitch")[1] == ("b c d e", "dump-too-small")
+
+
+@pytest.mark.parametrize("other", [{"tid": 8}, {"top": 0x9000}])
+def test_only_the_same_thread_and_addresses_count(dumps, other):
+    assert dumps.add("root a b c d", **other).add("root a b c d e", 4).stacks("--stitch")[1][1] == "dump-too-small"
+
+
+def test_a_stack_goes_as_far_as_is_known(dumps):
+    dumps.add("root a b c d e f g", 4).add("root a b c d e f", 4).add("root a b c d e", 4)
+    assert dumps.stacks("--stitch")[0] == ("b c d e f g", "dump-too-small")
+
+
+def test_stitching_is_bounded_and_the_same_for_any_jobs(dumps):
+    dumps.add("root a b c d")
+    for number in range(3000):
+        dumps.add("root a b c d e", 4, tid=8).add("root a b c d", tid=8) if number % 2 else dumps.add("root h")
+    dumps.add("root a b c d e", 4)
+    stacks = dumps.stacks("--stitch", "-j1")
+    assert stacks == dumps.stacks("--stitch", "-j7") and stacks[-1][1] == "dump-too-small"
+    assert stacks.count(("root a b c d e", "stitched")) == 1500
+
+
+def test_stripped_functions_are_told_apart(tmp_path):
+    program = build_chain(tmp_path, "-no-pie")
+    symbols = {name: symbols_of(program)[name] for name in ("spin", "middle", "outer")}
+    run("strip", program)
+    recording = Recording().mmap(BASE, 0x3000, 0, program)
+    for start, size in symbols.values():
+        for address in range(start, start + size):
+            recording.sample(address)
+    path = recording.write(tmp_path)
+    expected = {f"chain+{start:#x}": size for start, size in symbols.values()}
+    rows = json_lines("report", "-i", path, "--split-unknown")
+    assert {row["function"]: row["self_samples"] for row in rows} == expected
+    assert len(json_lines("report", "-i", path)) == 1 and min(expected) in perfsym("report", "-i", path).stdout
+    frame = samples_of(path, "--split-unknown")[1]["frames"][0]
+    assert (frame["sym"], frame["function_start"]) == (None, hex(symbols["spin"][0]))
+    assert f"{expected[min(expected)]} samples" in perfsym("annotate", min(expected), "-i", path).stdout
+
+    (tmp_path / "later").mkdir()
+    run("strip", build_chain(tmp_path / "later", "-no-pie", "-O1"))
+    later = Recording().mmap(BASE, 0x3000, 0, tmp_path / "later/chain").sample(symbols["spin"][0])
+    assert re.search(r"chain\+0x", perfsym("diff", path, path).stdout)
+    assert not re.search(r"chain\+0x", perfsym("diff", path, later.write(tmp_path / "later")).stdout)
