@@ -44,10 +44,10 @@ def dumps(tmp_path):
 
 
 def test_a_cut_stack_is_continued_from_before_and_after(dumps, tmp_path):
-    dumps.add("root a b c d e", 4).add("root a b c d").add("root a b c d f", 4)
+    dumps.add("root a b c d e", 4).add("root a b c d h").add("root a b c d f", 4)
     assert dumps.stacks("--stitch") == [
         ("root a b c d e", "stitched"),
-        ("root a b c d", "complete"),
+        ("root a b c d h", "complete"),
         ("root a b c d f", "stitched"),
     ]
     assert dumps.stacks()[0] == ("b c d e", "dump-too-small")
@@ -61,24 +61,24 @@ def test_a_cut_stack_is_continued_from_before_and_after(dumps, tmp_path):
 
 
 def test_neighbours_that_disagree_leave_it_cut(dumps):
-    dumps.add("root a b c d").add("root a b c d e", 4).add("root g b c d")
+    dumps.add("root a b c d h").add("root a b c d e", 4).add("root g b c d h")
     assert dumps.stacks("--stitch")[1] == ("b c d e", "dump-too-small")
 
 
 @pytest.mark.parametrize("other", [{"tid": 8}, {"top": 0x9000}])
 def test_only_the_same_thread_and_addresses_count(dumps, other):
-    assert dumps.add("root a b c d", **other).add("root a b c d e", 4).stacks("--stitch")[1][1] == "dump-too-small"
+    assert dumps.add("root a b c d h", **other).add("root a b c d e", 4).stacks("--stitch")[1][1] == "dump-too-small"
 
 
 def test_a_stack_goes_as_far_as_is_known(dumps):
-    dumps.add("root a b c d e f g", 4).add("root a b c d e f", 4).add("root a b c d e", 4)
+    dumps.add("root a b c d e f g", 4).add("root a b c d e f h", 5).add("root a b c d e h", 5)
     assert dumps.stacks("--stitch")[0] == ("b c d e f g", "dump-too-small")
 
 
 def test_stitching_is_bounded_and_the_same_for_any_jobs(dumps):
-    dumps.add("root a b c d")
+    dumps.add("root a b c d h")
     for number in range(3000):
-        dumps.add("root a b c d e", 4, tid=8).add("root a b c d", tid=8) if number % 2 else dumps.add("root h")
+        dumps.add("root a b c d e", 4, tid=8).add("root a b c d h", tid=8) if number % 2 else dumps.add("root h")
     dumps.add("root a b c d e", 4)
     stacks = dumps.stacks("--stitch", "-j1")
     assert stacks == dumps.stacks("--stitch", "-j7") and stacks[-1][1] == "dump-too-small"

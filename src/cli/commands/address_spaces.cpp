@@ -88,6 +88,7 @@ class ExplainCommand : public AddressSpaceCommand {
                 [this](const std::string& text) { sample_ = number_in(text, 1, INT64_MAX); });
     declare_output(line);
     declare_query(line, "all times");
+    input_.declare_stacks(line);
   }
 
   int run(const std::vector<std::string>& /*arguments*/) override {
