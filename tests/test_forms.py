@@ -111,7 +111,7 @@ def test_stacks_are_not_capped_at_127_frames(tmp_path):
 
 def test_dumps_of_another_architecture_get_a_reason(tmp_path):
     event = Event(fields=forge.USUAL | forge.REGS_USER | forge.STACK_USER, user_registers=3)
-    recording = Recording(event, arch="riscv64").sample(0x10, chain=[], registers=[0x10, 0x20], stack=bytes(64))
+    recording = Recording(event, arch="s390x").sample(0x10, chain=[], registers=[0x10, 0x20], stack=bytes(64))
     assert [(ips(sample), sample["end"]) for sample in samples_of(recording.write(tmp_path))] == [
         ([0x10], "unsupported-architecture")
     ]

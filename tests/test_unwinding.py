@@ -3,7 +3,7 @@
 import forge
 import pytest
 from arm import LR, PC, SP, STACK, add_dump, arm_recording, build_arm, calling, function, starting
-from tools import PROGRAMS, build_id_of, names, record, run, samples_of, symbols_of
+from tools import CHAIN, PROGRAMS, build_chain, build_id_of, names, record, run, samples_of, symbols_of
 
 
 @pytest.mark.parametrize("flags", ["-pie", "-static"])
@@ -122,3 +122,33 @@ def test_an_x86_leaf_without_rules_keeps_its_caller(tmp_path, code, pushed, foun
     frame = 0x7000 if found_by == "frame-pointer" else 0x7008 + 8 * len(pushed)
     sample = x86_stack(tmp_path, leaf, ".cfi_def_cfa rbp, 16", {"bp": frame}, [*pushed, "caller", 0, "_start"])
     assert (names(sample), sample["frames"][1]["found_by"]) == (["leaf", "caller", "_start"], found_by)
+
+
+@pytest.mark.parametrize("source", ["sframe", "mini debug file", "beside damage"])
+def test_other_tables_than_eh_frame(tmp_path, source):
+    flags = ["-Wa,--gsframe"] if source == "sframe" else ["-fno-asynchronous-unwind-tables"]
+    if source == "beside damage":
+        (tmp_path / "both.h").write_text('__asm__(".cfi_sections .eh_frame, .debug_frame");')
+        flags = ["-include", tmp_path / "both.h"]
+    program = build_chain(tmp_path, "-no-pie", *flags)
+    path = record(tmp_path / "perf.data", "-B", "--call-graph", "dwarf,2048", program)
+    (tmp_path / "root").mkdir()
+    steps = {
+        "sframe": "objcopy -R .eh_frame -R .eh_frame_hdr -g chain copy",
+        "mini debug file": "objcopy --only-keep-debug chain mini && xz mini && "
+        "objcopy -S --add-section .gnu_debugdata=mini.xz chain copy",
+        "beside damage": "cp chain copy",
+    }
+    run("sh", "-c", steps[source], cwd=tmp_path)
+    content = (tmp_path / "copy").read_bytes()
+    if source == "beside damage":
+        # In the first entries that all others share: the return address lies at CFA - 8, and then at CFA - 80.
+        start = content.index(b"\x01zR\0")
+        part = content[start:start + 100].replace(b"\x0c\x07\x08\x90\x01", b"\x0c\x07\x08\x90\x0a")
+        content = content[:start] + part + content[start + 100:]
+    copy = tmp_path / "root" / program.relative_to("/")
+    copy.parent.mkdir(parents=True)
+    copy.write_bytes(content)
+    samples = samples_of(path, "--symfs", tmp_path / "root", "--symbols", "spin", "--no-inline")
+    assert len(samples) > 10 and {tuple(names(sample)[:4]) for sample in samples} == {tuple(CHAIN)}
+    assert not any("found_by" in frame for sample in samples for frame in sample["frames"][:4])

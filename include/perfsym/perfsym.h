@@ -82,7 +82,8 @@ typedef struct perfsym_mapping {
   uint8_t has_code; /* It maps an executable segment. */
 } perfsym_mapping;
 
-/* Registers go by their DWARF numbers. The stack pointer is 7 on x86-64, 4 on i386 and 31 on AArch64. */
+/* Registers go by their DWARF numbers. The stack pointer is 7 on x86-64, 4 on i386, 31 on AArch64, 13 on Arm and 2 on
+ * RISC-V. */
 typedef struct perfsym_register {
   uint64_t number;
   uint64_t value;
@@ -105,7 +106,8 @@ perfsym_status perfsym_space_mapping(const perfsym_space* space, size_t index, c
 perfsym_status perfsym_space_file(const perfsym_space* space, uint64_t address, const void** bytes, size_t* size);
 /* The functions at an address: those inlined, then the real one, which is always there. */
 perfsym_status perfsym_space_resolve(const perfsym_space* space, uint64_t address, perfsym_stack** frames);
-/* `architecture` is "x86_64", "i386" or "aarch64". `memory` is a copy of the stack from its pointer up. */
+/* `architecture` is "x86_64", "i386", "aarch64", "arm" or "riscv64". `memory` is a copy of the stack from its pointer
+ * up. */
 perfsym_status perfsym_space_unwind(const perfsym_space* space, const char* architecture, uint64_t ip,
                                     const perfsym_register* registers, size_t register_count, const void* memory,
                                     size_t memory_size, perfsym_stack** stack);

@@ -121,6 +121,6 @@ class AddressSpace:
     def unwind(self, architecture: str, ip: int, registers: abc.Mapping[int, int], memory: bytes) -> Stack:
         """Walks a copy of a stack, from its pointer up.
 
-        `architecture` is "x86_64", "i386" or "aarch64". Registers go by their DWARF numbers.
+        `architecture` is "x86_64", "i386", "aarch64", "arm" or "riscv64". Registers go by their DWARF numbers.
         """
         return self._space.unwind(architecture, ip, dict(registers), bytes(memory))

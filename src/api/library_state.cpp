@@ -76,7 +76,8 @@ Stack LibraryState::unwind(const AddressSpace& space, std::string_view architect
                            std::span<const perfsym_register> registers, Bytes memory) {
   const Architecture* known = architecture_named(architecture, false);
   if (known == nullptr)
-    throw std::invalid_argument(fmt::format("the architecture '{}' is none of x86_64, i386 and aarch64", architecture));
+    throw std::invalid_argument(
+        fmt::format("the architecture '{}' is none of x86_64, i386, aarch64, arm and riscv64", architecture));
   UnwindRequest request{*known, space, {.instruction_pointer = ip}, {0, memory, true}, max_stack_};
   for (const perfsym_register& given : registers) {
     if (given.number < kRegisterCount) request.registers.set(static_cast<unsigned>(given.number), given.value);

@@ -6,6 +6,17 @@
 
 namespace perfsym::core {
 
+/// How many of the first `count` indexes pass a test that the lower ones pass and the higher ones fail.
+template <class Test>
+std::size_t count_leading(std::size_t count, Test passes) {
+  std::size_t low = 0;
+  while (low < count) {
+    const std::size_t middle = low + (count - low) / 2;
+    passes(middle) ? low = middle + 1 : count = middle;
+  }
+  return low;
+}
+
 /// Searches rising addresses that are stored elsewhere, as `key_of(index)` gives them. A table by their upper bits
 /// spares most steps of a binary search, each of which would miss the cache.
 class SortedSearch {

@@ -16,6 +16,15 @@ bool is_inode(const Inode& recorded, const Inode& found) {
          (recorded.generation == 0 || found.generation == 0 || recorded.generation == found.generation);
 }
 
+/// The bytes from the last ELF header that starts a page at or before `offset`.
+Bytes elf_file_holding(Bytes container, std::uint64_t offset) {
+  constexpr std::uint64_t kPage = 4096;
+  for (std::uint64_t page = std::min<std::uint64_t>(offset, container.size()) / kPage; page > 0; --page) {
+    if (const Bytes rest = clamped(container, page * kPage); as_text(rest).starts_with(ELFMAG)) return rest;
+  }
+  return {};
+}
+
 class BinarySearch {
  public:
   BinarySearch(FileFinder& finder, const RecordedSystem& system, const FileIdentity& identity,
@@ -46,7 +55,8 @@ class BinarySearch {
         .candidates = identity_.path == kVdsoPath ? vdso_candidates() : file_candidates(),
         .judge = [this](const FoundFile& file, const ElfFile* elf, Attempt& attempt) { judge(file, *elf, attempt); },
         .compare_inode = [this](FoundFile& file) { compare_inode(file); },
-        .choose_zip_member = [this](Bytes zip) { return zip_member(zip); }};
+        .choose_zip_member =
+            [this](Bytes zip) { return is_zip(zip) || identity_.offset_in_zip ? zip_member(zip) : Bytes(); }};
     found_.search = &finder_.find(wish);
     found_.is_build_id_wrong = id_doubt_ == Doubt::wrong;
     return found_;
@@ -119,6 +129,8 @@ class BinarySearch {
     const std::string_view named =
         std::string_view(identity_.path).substr(std::min(identity_.path.size(), path_.size() + 2));
     const std::uint64_t offset = identity_.offset_in_zip.value_or(code_ ? code_->offset : FileOffset()).value;
+    // Android's loader takes a library from any page of any file.
+    if (!is_zip(zip)) return elf_file_holding(zip, offset);
     return find_zip_member(zip, [&](std::string_view name, Bytes member) {
       return named.empty() ? offset - static_cast<std::uint64_t>(member.data() - zip.data()) < member.size()
                            : name == named;

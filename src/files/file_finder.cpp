@@ -126,7 +126,8 @@ bool FileFinder::try_candidate(const Wish& wish, const Candidate& candidate, Sea
       file = read_file(file->path, wish.request.role);
     }
     const Bytes bytes = file->content->bytes();
-    const Bytes member = wish.choose_zip_member && is_zip(bytes) ? wish.choose_zip_member(bytes) : Bytes();
+    const Bytes member =
+        wish.choose_zip_member && !as_text(bytes).starts_with(ELFMAG) ? wish.choose_zip_member(bytes) : Bytes();
     const auto elf =
         is_elf(wish.request.role) ? std::make_shared<const ElfFile>(file->content, file->path, member) : nullptr;
     if (wish.compare_inode) wish.compare_inode(*file);
@@ -159,7 +160,7 @@ FoundFile FileFinder::read_file(const std::string& path, FileRole role) const {
   std::array<std::byte, kCompressionMagicSize> start{};
   const bool is_plain = file.is_regular() && file.size() > 0 && file.read_at(0, start) > 0 &&
                         !(may_be_compressed(role) && detect_compression(start));
-  if (is_elf(role) && is_plain && !as_text(start).starts_with(ELFMAG) && !is_zip(start))
+  if (is_elf(role) && is_plain && !as_text(start).starts_with(ELFMAG) && !is_zip(start) && !path.ends_with(".apk"))
     throw CorruptInput("not an ELF file");
   if (file.size() > limits::kBinary)
     throw CorruptInput(fmt::format("larger than the limit of {} GiB", limits::kBinary / limits::kGibibyte));

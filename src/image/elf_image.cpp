@@ -105,6 +105,12 @@ const SymbolTable& ElfImage::symbol_table() const {
   return symbols_.get(read).table;
 }
 
+const ElfFile* ElfImage::mini_debug_file() const {
+  if (any_file() == nullptr || any_file()->section(".gnu_debugdata") == nullptr) return nullptr;
+  static_cast<void>(symbol_table());
+  return symbols_.peek()->mini_debug_file.get();
+}
+
 const Symbol* ElfImage::symbol_at(ElfAddress address) const {
   const ElfFile* file = any_file();
   if (file == nullptr) return fallback_ ? fallback_->symbol_at(address) : nullptr;

@@ -29,6 +29,8 @@ class ElfImage : public Image {
   [[nodiscard]] const ElfFile* debug_file() const override;
   [[nodiscard]] std::string root() const override { return files().binary.root; }
   [[nodiscard]] std::uint16_t machine() const override;
+  [[nodiscard]] bool is_bytecode() const override { return fallback_ && fallback_->is_bytecode(); }
+  [[nodiscard]] const ElfFile* mini_debug_file() const override;
   [[nodiscard]] const GoTable* go_table() const override {
     return go_table_.get([this] { return binary() == nullptr ? nullptr : GoTable::read(*binary()); }).get();
   }

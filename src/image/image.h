@@ -79,7 +79,11 @@ class Image {
     return binary() == nullptr ? Bytes() : binary()->bytes_at(address);
   }
   [[nodiscard]] virtual ExceptionFrames exception_frames() const;
+  /// The one that is packed into the binary.
+  [[nodiscard]] virtual const ElfFile* mini_debug_file() const { return nullptr; }
   [[nodiscard]] virtual const GoTable* go_table() const { return nullptr; }
+  /// Whether this is an interpreter's code, whose frames have the address of an instruction and never one to return to.
+  [[nodiscard]] virtual bool is_bytecode() const { return false; }
   /// For code whose lines are not in DWARF.
   [[nodiscard]] virtual SourcePosition position_at(ElfAddress /*address*/) const { return {}; }
 
@@ -104,18 +108,21 @@ class DataImage : public Image {
 class ListedImage : public Image {
  public:
   /// An offset plus `shift` is an address.
-  ListedImage(Kind kind, std::string_view name, std::shared_ptr<const SymbolTable> symbols, std::uint64_t shift = 0)
-      : Image(kind, name), symbols_(std::move(symbols)), shift_(shift) {}
+  ListedImage(Kind kind, std::string_view name, std::shared_ptr<const SymbolTable> symbols, std::uint64_t shift = 0,
+              bool is_bytecode = false)
+      : Image(kind, name), symbols_(std::move(symbols)), shift_(shift), is_bytecode_(is_bytecode) {}
 
   [[nodiscard]] std::optional<ElfAddress> address_of(FileOffset offset) const override {
     return ElfAddress{offset.value + shift_};
   }
   [[nodiscard]] const Symbol* symbol_at(ElfAddress address) const override { return symbols_->find(address); }
   [[nodiscard]] std::span<const Symbol> symbols() const override { return symbols_->all(); }
+  [[nodiscard]] bool is_bytecode() const override { return is_bytecode_; }
 
  private:
   std::shared_ptr<const SymbolTable> symbols_;
   std::uint64_t shift_;
+  bool is_bytecode_;
 };
 
 }  // namespace perfsym::core

@@ -65,9 +65,10 @@ const Image& ImageCatalog::anonymous_code(const PerfMapOwner& owner) {
       [&] { return std::make_unique<PerfMapImage>(keep(name), owner, finder_, system_); });
 }
 
-const Image& ImageCatalog::module(std::string_view path, const BuildId& id, const KernelSources& kernel) {
+const Image& ImageCatalog::module(std::string_view path, const BuildId& id, const KernelSources& kernel,
+                                  std::uint64_t first_function) {
   return find_or_add(fmt::format("module {} {} {}", static_cast<const void*>(&kernel), id.hex(), path),
-                     [&] { return std::make_unique<ModuleImage>(keep(path), id, kernel); });
+                     [&] { return std::make_unique<ModuleImage>(keep(path), id, kernel, first_function); });
 }
 
 const Jitdump* ImageCatalog::jitdump(std::string_view path, std::int32_t pid, const std::string& recording_folder) {

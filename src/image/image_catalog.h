@@ -27,7 +27,8 @@ class ImageCatalog {
   const Image& data(std::string_view name);
   const Image& anonymous_code(const PerfMapOwner& owner);
   const Image& copy_of_text(const Image& original);
-  const Image& module(std::string_view path, const BuildId& id, const KernelSources& kernel);
+  const Image& module(std::string_view path, const BuildId& id, const KernelSources& kernel,
+                      std::uint64_t first_function);
   const KernelSources& add_kernel(KernelIdentity identity) {
     return kernels_.emplace_back(std::move(identity), finder_, system_);
   }

@@ -106,7 +106,7 @@ void KernelSpace::map_module(const MmapRecord& mmap, std::uint64_t time) {
     mapping.image = &context_.catalog.add(std::move(embedded));
   } else {
     const BuildId id = mmap.build_id.empty() ? context_.files.module_build_id(machine_, mmap.path) : mmap.build_id;
-    mapping.image = &context_.catalog.module(mmap.path, id, sources());
+    mapping.image = &context_.catalog.module(mmap.path, id, sources(), context_.files.first_function_of(mmap.path));
   }
   // From Linux 6.4 a module's text lies apart from its data, but its size in /proc/modules counts both. Modules that
   // were listed together were loaded together, so each ends where the next starts.

@@ -108,7 +108,7 @@ void Machine::on_comm(const CommRecord& comm, std::uint64_t time) {
 /// A child may add code to that memory, and then names it in a map of its own.
 void Machine::inherit_anonymous_code(Process& child) {
   for (Mapping mapping : child.space.mapped().overlapping({0}, {UINT64_MAX})) {
-    if (mapping.image->kind() != Image::Kind::generated) continue;
+    if (dynamic_cast<const PerfMapImage*>(mapping.image) == nullptr) continue;
     mapping.image = &context_.catalog.anonymous_code({files_, child.pid, mapping.start, mapping.image});
     child.space.map(mapping);
     child.has_anonymous_code = true;

@@ -25,6 +25,12 @@ bool names_zip(std::string_view path) {
                              [&](std::string_view ending) { return path.ends_with(ending); });
 }
 
+/// simpleperf makes up such files for what ART compiles. Their symbols are at run-time addresses.
+bool is_art_code(std::string_view path) {
+  return path.find("_jit_app_cache:") != std::string_view::npos ||
+         path.find("_jit_zygote_cache:") != std::string_view::npos;
+}
+
 Inode inode_of(const MmapRecord& mmap) {
   // perf inject makes up the generation of its files.
   const std::uint64_t generation = base_name(mmap.path).starts_with("jitted-") ? 0 : mmap.inode_generation;
@@ -52,6 +58,8 @@ Mapping plain_mapping(const MmapRecord& mmap, ImageCatalog& catalog) {
 RecordedFiles::RecordedFiles(const Metadata& metadata, ImageCatalog& catalog) : metadata_(metadata), catalog_(catalog) {
   for (const RecordedBuildId& entry : metadata.build_ids) add_build_id(entry);
   for (const EmbeddedFile& file : metadata.embedded_files) {
+    if (file.kind == EmbeddedFile::Kind::module && file.offset_of_lowest_address)
+      module_starts_[file.path] = *file.offset_of_lowest_address;
     if (!file.symbols.empty()) embedded_[file.path].first = &file;
   }
 }
@@ -114,6 +122,13 @@ bool RecordedFiles::set_fileless_image(const MmapRecord& mmap, const FileSystem&
 Mapping RecordedFiles::user_mapping(const MmapRecord& mmap, const FileSystem& system) {
   Mapping mapping = plain_mapping(mmap, catalog_);
   if (set_fileless_image(mmap, system, mapping)) return mapping;
+  if (is_art_code(mmap.path) && embedded_.contains(mapping.path)) {
+    const Image*& image = art_images_[mapping.path.data()];
+    if (image == nullptr) image = &catalog_.add(embedded_image(Image::Kind::generated, mapping.path, mmap));
+    mapping.image = image;
+    mapping.offset = {mmap.start};
+    return mapping;
+  }
   // A build maps the same few files tens of thousands of times.
   LastImage& last = last_images_[mapping.path.data()];
   const std::tuple key(inode_of(mmap), mmap.build_id, system.machine, mmap.start <= UINT32_MAX);
@@ -158,7 +173,7 @@ std::unique_ptr<Image> RecordedFiles::embedded_image(Image::Kind kind, std::stri
     table = std::make_shared<const SymbolTable>(std::move(symbols));
   }
   std::uint64_t shift = 0;
-  switch (file->kind) {
+  switch (kind == Image::Kind::generated ? EmbeddedFile::Kind::unknown : file->kind) {
     case EmbeddedFile::Kind::elf:
       // Older files do not say where the lowest address lies; their reader takes it for the start of the mapping.
       shift = file->lowest_address - file->offset_of_lowest_address.value_or(mmap.offset);
@@ -167,7 +182,7 @@ std::unique_ptr<Image> RecordedFiles::embedded_image(Image::Kind kind, std::stri
     case EmbeddedFile::Kind::symbol_map: shift = mmap.start - mmap.offset; break;
     default: break;
   }
-  return std::make_unique<ListedImage>(kind, catalog_.keep(name), table, shift);
+  return std::make_unique<ListedImage>(kind, catalog_.keep(name), table, shift, file->kind == EmbeddedFile::Kind::dex);
 }
 
 }  // namespace perfsym::core

@@ -25,6 +25,12 @@ class RecordedFiles {
   /// An image made of the symbols that the recording holds for this mapping, or null.
   std::unique_ptr<Image> embedded_image(Image::Kind kind, std::string_view name, const MmapRecord& mmap);
 
+  /// How far into a module its first function lay; 0 if that was not recorded.
+  [[nodiscard]] std::uint64_t first_function_of(std::string_view path) const {
+    const auto found = module_starts_.find(path);
+    return found == module_starts_.end() ? 0 : found->second;
+  }
+
  private:
   struct LastImage {
     std::tuple<Inode, BuildId, std::int32_t, bool> key;  ///< With the machine, and whether it is in the first 4 GiB.
@@ -43,6 +49,8 @@ class RecordedFiles {
   std::map<std::pair<bool, std::string>, std::vector<BuildId>> user_ids_;              ///< By guest or host, and path.
   std::map<std::pair<std::int32_t, std::string>, BuildId> kernel_ids_;  ///< By machine and module; "" is the kernel.
   std::map<std::string_view, std::pair<const EmbeddedFile*, std::shared_ptr<const SymbolTable>>> embedded_;
+  std::map<std::string_view, std::uint64_t> module_starts_;
+  HashMap<const char*, const Image*> art_images_;
 };
 
 /// The fields that every mapping takes from its record unchanged.

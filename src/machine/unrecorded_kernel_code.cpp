@@ -37,7 +37,8 @@ const Mapping* UnrecordedKernelCode::find(RuntimeAddress address, const Mapping*
     if (is_kernel_code(address)) return &kernel_;
     if (std::max(address, kernel_.start) - std::min(address, kernel_.start) > kFarthestModule) return nullptr;
   } else if (recorded->image->kind() != Image::Kind::module ||
-             recorded->image->symbol_at({recorded->offset_of(address).value}) != nullptr) {
+             recorded->image->symbol_at(
+                 recorded->image->address_of(recorded->offset_of(address)).value_or(ElfAddress())) != nullptr) {
     return recorded;
   }
   if (!recorded_) return recorded;

@@ -22,7 +22,7 @@ class FunctionTitles {
   }
 
   /// Between several profiles, binaries, lines and addresses play no part, since they change with each build.
-  explicit FunctionTitles(std::initializer_list<Source> sources);
+  FunctionTitles(std::initializer_list<Source> sources);
 
   /// What to call frame `depth` of a place; empty where its name will do.
   [[nodiscard]] std::string_view of(const Profile::Place& place, std::size_t depth) const;

@@ -51,7 +51,7 @@ struct EmbeddedFile {
   std::string path;
   Kind kind = Kind::unknown;
   std::uint64_t lowest_address = 0;
-  std::optional<std::uint64_t> offset_of_lowest_address;
+  std::optional<std::uint64_t> offset_of_lowest_address;  ///< In the file; for a module, in memory.
   std::vector<Symbol> symbols;
 };
 

@@ -47,7 +47,8 @@ EmbeddedFile read_file(protozero::pbf_reader message) {
       case number_field(2): file.kind = kind_of(message.get_uint32()); break;
       case number_field(3): file.lowest_address = message.get_uint64(); break;
       case bytes_field(4): file.symbols.push_back(read_symbol(message.get_message())); break;
-      case bytes_field(6): file.offset_of_lowest_address = read_offset(message.get_message()); break;
+      case bytes_field(6):
+      case bytes_field(7): file.offset_of_lowest_address = read_offset(message.get_message()); break;
       default: message.skip();
     }
   }
@@ -66,7 +67,7 @@ void read_files(ByteCursor cursor, Metadata& metadata) {
     for (std::uint32_t left = entry.u32(); left > 0; --left) {
       file.symbols.push_back({.address = entry.u64(), .size = entry.u32(), .name = std::string(entry.c_string())});
     }
-    if (file.kind == EmbeddedFile::Kind::elf && entry.left() >= 8) {
+    if ((file.kind == EmbeddedFile::Kind::elf || file.kind == EmbeddedFile::Kind::module) && entry.left() >= 8) {
       if (const std::uint64_t offset = entry.u64(); offset != UINT64_MAX) file.offset_of_lowest_address = offset;
     }
     metadata.embedded_files.push_back(std::move(file));

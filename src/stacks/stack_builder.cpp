@@ -95,7 +95,9 @@ void StackBuilder::build_whole_stack(const Job& job) {
     add_unwound_frames();
   } else if (follows_branches) {
     add_branch_records();
-  } else if (event.has_stack_dumps() && !chain_has_user_part && sample_.mode == CpuMode::user) {
+  } else if (event.has_stack_dumps() && !chain_has_user_part && sample_.mode == CpuMode::user &&
+             stack_.frames.empty()) {
+    // simpleperf unwinds as it records, and then has a chain in place of the registers.
     stack_.end = StackEnd::no_user_registers;
   }
 }
@@ -137,7 +139,7 @@ bool StackBuilder::add(const AddressSpace& space, CpuMode mode, std::uint64_t ip
 [[gnu::noinline]] void StackBuilder::add_link_register(const AddressSpace& space, std::uint64_t next_entry) {
   const Architecture* architecture = user_architecture();
   const auto link = architecture == nullptr ? std::nullopt : sample_.user_registers.get(architecture->return_address);
-  if (!link || !architecture->has_link_register) return;
+  if (!link || architecture != &kAarch64) return;
   const std::uint64_t caller = without_signature(*architecture, space, *link);
   if (last_rule_->return_address_is_in_link_register) {
     add(space, CpuMode::user, caller, true, FoundBy::link_register);
@@ -162,7 +164,7 @@ void StackBuilder::add_branch_records() {
 const Architecture* StackBuilder::user_architecture() const {
   if (is_architecture_named_) return architectures_[sample_.user_registers.is_32_bit() ? 1 : 0];
   // A killed recorder has not written the architecture, but the code shows it.
-  for (const Architecture* candidate : {&kX86With64Bits, &kX86With32Bits, &kAarch64}) {
+  for (const Architecture* candidate : kArchitectures) {
     const auto ip = sample_.user_registers.get(candidate->sampled_instruction_pointer);
     const Mapping* mapping = ip ? sample_.view->user.find({*ip}) : nullptr;
     if (mapping != nullptr && mapping->image->machine() == candidate->elf_machine) return candidate;
@@ -196,7 +198,9 @@ void StackBuilder::add_unwound_frames() {
     if (dwarf_number >= 0)
       request.registers.set(static_cast<unsigned>(dwarf_number), sampled.values[position] & word_mask);
   }
-  const auto ip = sampled.get(architecture->sampled_instruction_pointer);
+  // A 64-bit kernel has the pc of a 32-bit Arm process where it has its own.
+  auto ip = architecture == &kArm ? sampled.get(kAarch64.sampled_instruction_pointer) : std::nullopt;
+  if (!ip) ip = sampled.get(architecture->sampled_instruction_pointer);
   if (!ip || !request.registers.has(architecture->stack_pointer)) {
     stack_.end = StackEnd::no_user_registers;
     return;

@@ -5,7 +5,7 @@
 namespace perfsym::core {
 
 const Architecture* architecture_of_elf(std::uint16_t machine) {
-  for (const Architecture* architecture : {&kX86With64Bits, &kX86With32Bits, &kAarch64}) {
+  for (const Architecture* architecture : kArchitectures) {
     if (architecture->elf_machine == machine) return architecture;
   }
   return nullptr;
@@ -14,7 +14,9 @@ const Architecture* architecture_of_elf(std::uint16_t machine) {
 const Architecture* architecture_named(std::string_view name, bool is_32_bit_process) {
   if (name == "x86_64" || name == "x86") return is_32_bit_process ? &kX86With32Bits : &kX86With64Bits;
   if (name.size() == 4 && name.starts_with('i') && name.ends_with("86")) return &kX86With32Bits;
-  if (name == "aarch64" || name == "arm64") return is_32_bit_process ? nullptr : &kAarch64;
+  if (name == "aarch64" || name == "arm64") return is_32_bit_process ? &kArm : &kAarch64;
+  if (name.starts_with("arm")) return &kArm;
+  if (name == "riscv64") return is_32_bit_process ? nullptr : &kRiscV64;
   return nullptr;
 }
 

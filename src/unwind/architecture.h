@@ -37,6 +37,8 @@ struct Architecture {
   unsigned frame_pointer;
   unsigned return_address;
   bool has_link_register;
+  /// From the frame pointer to the pair of the outer one and the return address. None if compilers do not agree.
+  std::optional<int> frame_record_offset = 0;
   std::uint64_t address_mask;  ///< Clears what is not part of a user address, such as a signature.
 
   std::span<const SampledRegister> sampled_registers;  ///< By the kernel's numbers.
@@ -45,8 +47,9 @@ struct Architecture {
 
   /// The code that signal handlers return to.
   std::span<const std::string_view> signal_trampolines;
-  /// Where a trampoline without unwind rules finds all registers and then the pc, counted from the stack pointer.
+  /// Where a trampoline without unwind rules finds all registers and the pc, counted from the stack pointer.
   std::optional<unsigned> signal_context_offset;
+  unsigned signal_context_counter = kRegisterCount;  ///< The place of the pc among them.
   /// The bytes that the code at `offset` of a PLT section has pushed since it was called.
   unsigned (*plt_stack_use)(Bytes section, std::size_t offset);
   /// The call that `code` ends in, if it does.
@@ -58,6 +61,9 @@ struct Architecture {
 extern const Architecture kX86With64Bits;
 extern const Architecture kX86With32Bits;
 extern const Architecture kAarch64;
+extern const Architecture kArm;
+extern const Architecture kRiscV64;
+inline constexpr std::array kArchitectures{&kX86With64Bits, &kX86With32Bits, &kAarch64, &kArm, &kRiscV64};
 
 /// These give null for one whose stacks cannot be unwound.
 const Architecture* architecture_of_elf(std::uint16_t machine);

@@ -4,6 +4,7 @@
 
 #include "base/address.h"
 #include "base/byte_cursor.h"
+#include "elf/symbol_table.h"
 #include "unwind/architecture.h"
 
 namespace perfsym::core {
@@ -36,6 +37,13 @@ struct FrameRow {
   std::array<RegisterRule, kRegisterCount> registers{};
   unsigned return_address = 0;
   bool is_signal_frame = false;
+  bool holds_only_in_body = false;  ///< Its table is made for exceptions, and ignores prologues and epilogues.
+};
+
+struct FoundRow {
+  FrameRow row;
+  std::string_view source;
+  Symbol extent;  ///< Of its function, if the table says so.
 };
 
 /// A function's entry in .eh_frame or .debug_frame, with the common entry that it refers to.

@@ -6,7 +6,7 @@ namespace perfsym::core {
 
 std::uint64_t without_signature(const Architecture& architecture, const AddressSpace& space, std::uint64_t word) {
   word &= architecture.address_mask;
-  if (!architecture.has_link_register || space.find({word - 1}) != nullptr) return word;
+  if (&architecture != &kAarch64 || space.find({word - 1}) != nullptr) return word;
   // The kernel may have been built for fewer bits. The stack and the vdso lie at the top of those.
   for (const unsigned bits : {36U, 39U, 42U, 47U}) {
     const std::uint64_t limit = std::uint64_t{1} << bits;

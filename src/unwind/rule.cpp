@@ -17,8 +17,8 @@ UnwindRule UnwindRule::from_row(const FrameRow& row, const Architecture& archite
     return stopping(StackEnd::bad_unwind_rule);
   rule.cfa_register = static_cast<std::uint8_t>(row.cfa_register);
   rule.cfa_offset = row.cfa_offset;
-  bool is_simple =
-      row.cfa_expression.empty() && !row.is_signal_frame && row.return_address == architecture.return_address;
+  bool is_simple = row.cfa_expression.empty() && !row.is_signal_frame && !row.holds_only_in_body &&
+                   row.return_address == architecture.return_address;
   for (unsigned number = 0; number < kRegisterCount && is_simple; ++number) {
     const RegisterRule& saved = row.registers[number];
     if (saved.kind == unmentioned || saved.kind == same) continue;

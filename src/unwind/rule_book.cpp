@@ -5,6 +5,8 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "elf/plt.h"
+#include "unwind/arm_tables.h"
+#include "unwind/sframe.h"
 
 namespace perfsym::core {
 namespace {
@@ -42,9 +44,21 @@ std::optional<StackEnd> end_in_go_runtime(const Image& image, ElfAddress address
   return switches ? std::optional(StackEnd::outside_dump) : std::nullopt;
 }
 
+/// Throws CorruptInput for a row that cannot be right.
+void check_row(const FrameRow& row, const Image& image) {
+  const RegisterRule& saved = row.registers[row.return_address];
+  if (saved.kind == RegisterRule::Kind::undefined || !row.cfa_expression.empty()) return;
+  if (row.cfa_register >= kRegisterCount) throw CorruptInput("the rule has no frame address");
+  const Architecture* architecture = architecture_of_elf(image.machine());
+  if (architecture != nullptr && !architecture->has_link_register && row.cfa_register == architecture->stack_pointer &&
+      saved.kind == RegisterRule::Kind::at_offset && std::int64_t{row.cfa_offset} + saved.number < 0)
+    throw CorruptInput("the rule has the return address below the stack");
+}
+
 FrameTable debug_frame_table(const Image& image) {
   const ElfFile* file = image.binary();
   if (file == nullptr || file->section(".debug_frame") == nullptr) file = image.debug_file();
+  if (file == nullptr || file->section(".debug_frame") == nullptr) file = image.mini_debug_file();
   try {
     if (file != nullptr)
       return {image,
@@ -70,23 +84,36 @@ bool RuleBook::is_signal_trampoline(const Location& location) {
 std::optional<RuleBook::Found> RuleBook::find_in_tables(const Image& image, ElfAddress address) {
   const Tables& tables = *tables_.get(image.id(), [] { return std::make_unique<Tables>(); });
   const auto read_eh_frame = [&] { return FrameTable(image, image.exception_frames(), FrameTable::Format::eh_frame); };
-  if (const auto entry = tables.eh_frame.get(read_eh_frame).find(address))
-    return Found{row_at(*entry, address), ".eh_frame", {{}, entry->start, entry->size}};
-  if (image.binary() != nullptr && plt_section_at(*image.binary(), address) != nullptr) return std::nullopt;
-  if (const auto entry = tables.debug_frame.get([&] { return debug_frame_table(image); }).find(address)) {
+  try {
+    if (const auto entry = tables.eh_frame.get(read_eh_frame).find(address)) {
+      Found found{row_at(*entry, address), ".eh_frame", {{}, entry->start, entry->size}};
+      check_row(found.row, image);
+      return found;
+    }
+  } catch (const CorruptInput&) {
+    if (auto found = find_in_other_tables(tables, image, address)) return found;
+    throw;
+  }
+  return find_in_other_tables(tables, image, address);
+}
+
+std::optional<RuleBook::Found> RuleBook::find_in_other_tables(const Tables& tables, const Image& image,
+                                                              ElfAddress address) {
+  const ElfFile* file = image.binary();
+  if (file != nullptr && plt_section_at(*file, address) != nullptr) return std::nullopt;
+  if (const auto entry = tables.debug_frame.get([&] { return debug_frame_table(image); }).find(address))
     return Found{row_at(*entry, address), ".debug_frame", {{}, entry->start, entry->size}};
-  }
-  const Architecture* architecture = architecture_of_elf(image.machine());
-  if (const auto size = architecture == nullptr || image.go_table() == nullptr
-                            ? std::nullopt
-                            : image.go_table()->frame_size_at(address)) {
-    FrameRow row = row_at_entry(*architecture, static_cast<unsigned>(*size));
-    // With a link register, Go saves it at the bottom of the frame.
-    if (architecture->has_link_register && *size > 0)
-      row.registers[row.return_address] = {.number = -*size, .kind = RegisterRule::Kind::at_offset};
-    return Found{row, ".gopclntab"};
-  }
-  return std::nullopt;
+  const Architecture* architecture = file == nullptr ? nullptr : architecture_of_elf(file->machine());
+  if (architecture == nullptr) return std::nullopt;
+  if (auto found = find_sframe_row(*file, address, *architecture)) return found;
+  if (auto found = find_arm_row(*file, address)) return found;
+  const auto size = image.go_table() == nullptr ? std::nullopt : image.go_table()->frame_size_at(address);
+  if (!size) return std::nullopt;
+  FrameRow row = row_at_entry(*architecture, static_cast<unsigned>(*size));
+  // With a link register, Go saves it at the bottom of the frame.
+  if (architecture->has_link_register && *size > 0)
+    row.registers[row.return_address] = {.number = -*size, .kind = RegisterRule::Kind::at_offset};
+  return Found{row, ".gopclntab"};
 }
 
 std::optional<RuleBook::Found> RuleBook::infer(const Image& image, ElfAddress address,
@@ -147,18 +174,23 @@ UnwindRule RuleBook::derive(const Location& location, std::string* explanation) 
                          "a signal frame: all registers are on the stack");
       }
       auto found = find_in_tables(image, *address);
-      if (const auto end = found && found->source != ".eh_frame" ? end_in_go_runtime(image, *address) : std::nullopt)
+      if (const auto end = found && (found->source == ".debug_frame" || found->source == ".gopclntab")
+                               ? end_in_go_runtime(image, *address)
+                               : std::nullopt)
         return explained(UnwindRule::stopping(*end), "none that holds: Go's runtime starts or switches stacks here");
       if (!found && image.kind() == Image::Kind::file && image.failure() != Reason::none)
         return explained(UnwindRule::stopping(stack_end_for(image.failure())), "none: only the debug file was found");
       if (!found && is_entry_code(image, *address))
         return explained(UnwindRule::stopping(StackEnd::complete), "the program's entry point, which has no caller");
-      if (!found) found = infer(image, *address, *architecture);
+      if (!found || found->row.holds_only_in_body) {
+        if (auto inferred = infer(image, *address, *architecture)) found = inferred;
+      }
       if (found) {
         if (explanation != nullptr)
           *explanation = fmt::format("{}: {}", found->source, describe(found->row, *architecture));
         return UnwindRule::from_row(found->row, *architecture);
       }
+      if (!architecture->frame_record_offset) return explained(UnwindRule::stopping(StackEnd::no_unwind_rule), "none");
     }
   } catch (const CorruptInput& error) {
     return explained(UnwindRule::stopping(StackEnd::bad_unwind_rule), fmt::format("damaged: {}", error.what()));

@@ -28,16 +28,13 @@ class RuleBook {
     Lazy<FrameTable> eh_frame;
     Lazy<FrameTable> debug_frame;
   };
-  struct Found {
-    FrameRow row;
-    std::string_view source;
-    Symbol extent;
-  };
+  using Found = FoundRow;
 
   /// A program has few distinct rules, and one copy of each stays in the cache.
   const UnwindRule& keep(UnwindRule rule);
   UnwindRule derive(const Location& location, std::string* explanation);
   std::optional<Found> find_in_tables(const Image& image, ElfAddress address);
+  static std::optional<Found> find_in_other_tables(const Tables& tables, const Image& image, ElfAddress address);
   static std::optional<Found> infer(const Image& image, ElfAddress address, const Architecture& architecture);
   bool is_entry_code(const Image& image, ElfAddress address);
 

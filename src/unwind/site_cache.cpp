@@ -24,7 +24,7 @@ namespace perfsym::core {
   const bool is_ordinary = rule.kind == UnwindRule::Kind::offsets && !location.image->is_vdso();
   if (is_return_address && !is_kernel && !is_ordinary && location.image != nullptr) {
     const Location& exact = locations_.at(location.image, location.offset + 1);
-    if (RuleBook::is_signal_trampoline(exact))
+    if (location.image->is_bytecode() || RuleBook::is_signal_trampoline(exact))
       return {.location_id = exact.id, .location = &exact, .rule = &rules_.rule(exact)};
   }
   return {.key = is_return_address ? kStepsBack : 0, .location_id = location.id, .location = &location, .rule = &rule};

@@ -70,7 +70,8 @@ class Walk {
     if (rule.kind == UnwindRule::Kind::offsets) [[likely]] {
       return apply_offsets(rule);
     }
-    if (rule.kind == UnwindRule::Kind::general) return apply_row(*rule.row);
+    if (rule.kind == UnwindRule::Kind::general)
+      return rule.row->holds_only_in_body && !was_called ? apply_doubtful_row(*rule.row) : apply_row(*rule.row);
     if (rule.kind == UnwindRule::Kind::signal_context) return apply_signal_context();
     if (rule.kind != UnwindRule::Kind::frame_pointer) return stop(rule.end);
     if (!was_called && (architecture_.has_link_register ? leave_by_link_register() : leave_by_call_site())) return true;
@@ -107,7 +108,7 @@ class Walk {
     if (rule.cfa_register != architecture_.stack_pointer || !registers_.has(architecture_.frame_pointer)) return false;
     for (unsigned index = 0; index < rule.saved_count; ++index) {
       if (rule.saved[index].number != architecture_.frame_pointer) continue;
-      cfa = registers_.values[architecture_.frame_pointer] - rule.saved[index].offset;
+      cfa = frame_record().value_or(0) - rule.saved[index].offset;
       return true;
     }
     return false;
@@ -123,6 +124,12 @@ class Walk {
 
   [[nodiscard]] std::optional<std::uint64_t> present(unsigned number) const {
     return registers_.has(number) ? std::optional(registers_.values[number]) : std::nullopt;
+  }
+
+  [[nodiscard]] std::optional<std::uint64_t> frame_record() const {
+    const auto pointer = present(architecture_.frame_pointer);
+    return pointer && architecture_.frame_record_offset ? std::optional(*pointer + *architecture_.frame_record_offset)
+                                                        : std::nullopt;
   }
 
   std::optional<std::uint64_t> recover(unsigned number, const RegisterRule& rule, std::uint64_t cfa, bool is_kept) {
@@ -164,11 +171,22 @@ class Walk {
     return true;
   }
 
+  /// The sample may lie in a prologue or an epilogue, where the row is wrong, so the result must look like a caller.
+  [[gnu::noinline]] bool apply_doubtful_row(const FrameRow& row) {
+    const auto start = function_start(space_, {registers_.instruction_pointer});
+    const std::uint64_t link = present(architecture_.return_address).value_or(0) & architecture_.address_mask;
+    if (!apply_row(row)) return false;
+    const std::uint64_t caller = registers_.instruction_pointer & architecture_.address_mask;
+    const auto call = caller == link ? std::nullopt : call_returning_to(architecture_, space_, link);
+    const bool link_knows_better = call && call->distance && start && link + *call->distance == start->value;
+    return (!link_knows_better && call_returning_to(architecture_, space_, caller)) || stop(StackEnd::no_unwind_rule);
+  }
+
   bool apply_signal_context() {
     if (!registers_.has(architecture_.stack_pointer)) return stop(missing_register_);
     const std::uint64_t context = stack_pointer() + architecture_.signal_context_offset.value_or(0);
     const auto saved = [&](unsigned number) { return memory_.read(context + std::uint64_t{8} * number, 8); };
-    const auto interrupted = saved(kRegisterCount);
+    const auto interrupted = saved(architecture_.signal_context_counter);
     if (!interrupted || !saved(0)) return stop(end_at(context));
     for (unsigned number = 0; number < kRegisterCount; ++number) registers_.set(number, saved(number).value_or(0));
     registers_.instruction_pointer = *interrupted;
@@ -179,7 +197,7 @@ class Walk {
   [[gnu::noinline]] bool leave_by_link_register() {
     const std::uint64_t link =
         without_signature(architecture_, space_, present(architecture_.return_address).value_or(0));
-    const auto saved = memory_.read(present(architecture_.frame_pointer).value_or(0) + 8, 8);
+    const auto saved = memory_.read(frame_record().value_or(0) + 8, 8);
     if ((saved && without_signature(architecture_, space_, *saved) == link) ||
         !leads_to_caller(architecture_, space_, {registers_.instruction_pointer}, link))
       return false;
@@ -227,7 +245,7 @@ class Walk {
   bool follow_frame_pointer() {
     constexpr std::uint64_t kLargestPlausibleFrame = std::uint64_t{1} << 16U;
     const unsigned word = architecture_.word_size;
-    const auto frame = present(architecture_.frame_pointer);
+    const auto frame = frame_record();
     if (!frame || *frame < stack_pointer() || *frame % word != 0) return stop(StackEnd::no_unwind_rule);
     const auto outer_frame = memory_.read(*frame, word);
     const auto return_address = memory_.read(*frame + word, word);
@@ -239,8 +257,9 @@ class Walk {
     registers_.instruction_pointer = *return_address;
     registers_.set(architecture_.frame_pointer, *outer_frame);
     registers_.set(architecture_.stack_pointer, *frame + std::uint64_t{2} * word);
-    // With a link register the saved pair may lie anywhere in its frame, so that is only a lower bound.
-    if (architecture_.has_link_register) registers_.known &= ~(1U << architecture_.stack_pointer);
+    // On AArch64 the saved pair may lie anywhere in its frame, so that is only a lower bound.
+    if (architecture_.has_link_register && architecture_.frame_record_offset == 0)
+      registers_.known &= ~(1U << architecture_.stack_pointer);
     missing_register_ = StackEnd::no_unwind_rule;
     guessed_by_ = FoundBy::frame_pointer;
     return true;

@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include "base/text.h"
 #include "cli/command.h"
 #include "cli/commands/table_options.h"
 
@@ -36,7 +37,7 @@ class ReportCommand : public Command {
     const Profile profile = analysis.aggregate(is_by_task(report.grouping) ? Aggregator::Detail::threads
                                                                            : Aggregator::Detail::thread_names);
     const Event& event = analysis.choose_event(profile);
-    const FunctionTitles titles({{&profile, &analysis.session().symbolizer()}});
+    const FunctionTitles titles{{&profile, &analysis.session().symbolizer()}};
     Ranking ranking = function.empty() ? rank(profile, titles, &event, report.grouping)
                                        : rank_neighbours(profile, titles, &event, function,
                                                          callers_of_.empty() ? Relation::callees : Relation::callers);

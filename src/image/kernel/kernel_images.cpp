@@ -71,8 +71,18 @@ const SymbolTable& ModuleImage::file_symbols() const {
       [this] { return read_elf_symbols(std::array{binary(), debug_file() == binary() ? nullptr : debug_file()}); });
 }
 
+std::optional<ElfAddress> ModuleImage::address_of(FileOffset offset) const {
+  // The file does not show where text that follows veneers starts, but simpleperf notes it.
+  const Section* text = first_function_ == 0 || binary() == nullptr ? nullptr : binary()->section(".text");
+  if (text == nullptr || text->address < kOutsideModuleText) return ElfAddress{offset.value};
+  const auto first = std::ranges::lower_bound(file_symbols().all(), text->address, {}, &Symbol::start);
+  const ElfAddress address =
+      first == file_symbols().all().end() ? ElfAddress() : first->start + (offset.value - first_function_);
+  return text->holds(address) ? address : ElfAddress{offset.value};
+}
+
 const Symbol* ModuleImage::symbol_at(ElfAddress address) const {
-  if (address >= kOutsideModuleText) return nullptr;
+  if (address >= kOutsideModuleText && first_function_ == 0) return nullptr;
   // Where the file's layout is certain, it alone counts. Behind veneers of unknown size, only kallsyms can tell.
   if (const ElfFile* file = binary()) {
     const auto is_unplaced = [](const Section& section) { return section.is_code() && section.name == ".plt"; };

@@ -42,9 +42,11 @@ class KernelImage : public Image {
 /// One build of a module. Offsets and addresses count from the start of its text, wherever it is loaded.
 class ModuleImage : public Image {
  public:
-  ModuleImage(std::string_view name, BuildId id, const KernelSources& sources)
-      : Image(Kind::module, name), id_(std::move(id)), sources_(sources) {}
+  /// `first_function` is its offset in memory, or 0 if that is unknown.
+  ModuleImage(std::string_view name, BuildId id, const KernelSources& sources, std::uint64_t first_function)
+      : Image(Kind::module, name), id_(std::move(id)), sources_(sources), first_function_(first_function) {}
 
+  [[nodiscard]] std::optional<ElfAddress> address_of(FileOffset offset) const override;
   [[nodiscard]] const Symbol* symbol_at(ElfAddress address) const override;
   [[nodiscard]] std::span<const Symbol> symbols() const override;
   [[nodiscard]] Reason failure() const override;
@@ -65,6 +67,7 @@ class ModuleImage : public Image {
 
   BuildId id_;
   const KernelSources& sources_;
+  std::uint64_t first_function_;
   Lazy<const ElfFile*> file_;
   Lazy<const ElfFile*> debug_file_;
   Lazy<SymbolTable> file_symbols_;
