@@ -1,7 +1,7 @@
 add_library(perfsym_engine STATIC)
 perfsym_add_folders(perfsym_engine
                     base recording elf files image image/kernel image/jit address_space machine unwind symbols
-                    symbols/dwarf symbols/names trace trace/coresight samples stacks pipeline store query archive session api)
+                    symbols/dwarf symbols/names code trace trace/coresight samples stacks pipeline store query archive session api)
 target_include_directories(perfsym_engine PUBLIC ${CMAKE_CURRENT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include)
 target_link_libraries(perfsym_engine PUBLIC perfsym_dependencies)
 

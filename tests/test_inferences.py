@@ -5,7 +5,7 @@ import re
 import forge
 import pytest
 from forge import Event, Recording
-from tools import build_chain, folded, json_lines, names, perfsym, run, samples_of, symbols_of
+from tools import build_chain, folded, json_lines, names, newest, perfsym, record, run, samples_of, symbols_of
 from toy import BASE
 
 FUNCTIONS = "a b c d e f g h".split()
@@ -107,3 +107,31 @@ def test_stripped_functions_are_told_apart(tmp_path):
     later = Recording().mmap(BASE, 0x3000, 0, tmp_path / "later/chain").sample(symbols["spin"][0])
     assert re.search(r"chain\+0x", perfsym("diff", path, path).stdout)
     assert not re.search(r"chain\+0x", perfsym("diff", path, later.write(tmp_path / "later")).stdout)
+
+
+JUMPING = """#define APART __attribute__((noinline))
+volatile long sink;
+APART void spin(long n) { for (long i = 0; i < n; i++) sink += i; }
+APART void second(long n) { sink++; spin(n + 1); }
+APART void first(long n) { sink--; second(n + 2); }
+APART void other(long n) { sink *= 3; spin(n + 3); }
+APART void either(long n) { if (sink & 1) second(n); else other(n + 4); }
+int main(int count, char** words) { if (count > 1) either(count << 26); else first(count << 26); return 0; }
+"""
+
+
+@pytest.mark.parametrize("compiler", ["gcc", "gcc -gdwarf-4", "clang", "clang -gdwarf-4"])
+def test_tail_calls_are_put_back_only_on_a_single_path(tmp_path, compiler):
+    command, *flags = compiler.split()
+    command = newest(command) if command == "clang" else command
+    run(command, "-O2", "-g", *flags, "-xc", "-", "-o", tmp_path / "a", input=JUMPING.encode())
+
+    def frames_of(*arguments):
+        path = record(tmp_path / "perf.data", "--call-graph", "dwarf,2048", tmp_path / "a", *arguments)
+        frames = samples_of(path, "--tail-calls", "--symbols", "spin")[-1]["frames"]
+        return [(frame["sym"], frame["line"], frame.get("found_by")) for frame in frames[1:]]
+
+    assert frames_of()[:3] == [("second", 4, "tail-call"), ("first", 5, "tail-call"), ("main", 8, None)]
+    assert names(samples_of(tmp_path / "perf.data", "--symbols", "spin")[-1])[:2] == ["spin", "main"]
+    assert "first" in perfsym("report", "-i", tmp_path / "perf.data", "--callers", "second").stdout
+    assert frames_of("ambiguous")[0] == ("main", 8, None)

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "code/tail_call_paths.h"
 #include "image/image_catalog.h"
 #include "symbols/symbolizer.h"
 #include "unwind/rule_book.h"
@@ -21,6 +22,7 @@ struct CodeKnowledge {
   LocationTable locations;
   RuleBook rules;
   Symbolizer symbolizer;
+  TailCallPaths tail_calls{symbolizer};
 };
 
 }  // namespace perfsym::core

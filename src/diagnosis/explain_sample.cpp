@@ -18,6 +18,7 @@ std::string_view how_found(FoundBy found_by) {
     case FoundBy::unruled_link: return "from the link register, for lack of a rule";
     case FoundBy::call_site: return "as the first word on the stack that follows a call, for lack of a rule";
     case FoundBy::stitched: return "from a sample of this thread with the same last three frames at the same addresses";
+    case FoundBy::tail_call: return "as the only way by jumps from the function that was called to the one that ran";
     case FoundBy::skid: return "from a chain that was taken a little after the sample";
     default: return "from the processor's record of calls";
   }
@@ -69,18 +70,19 @@ std::string explain_sample(const Workload& workload, std::uint64_t number, bool 
                         sample->event->stack_dump_size);
   std::vector<JsonObject> frames;
   std::set<const Image*> listed;
-  const auto own_frames = static_cast<std::size_t>(
-      std::ranges::find(stack.frames, FoundBy::stitched, &StackFrame::found_by) - stack.frames.begin());
-  const std::size_t first_unwound = own_frames - std::min(own_frames, trail.size());
+  const auto is_own = [](const StackFrame& frame) {
+    return frame.found_by != FoundBy::stitched && frame.found_by != FoundBy::tail_call;
+  };
+  auto own_left = static_cast<std::size_t>(std::ranges::count_if(stack.frames, is_own));
   for (std::size_t index = 0; index < stack.frames.size(); ++index) {
     const StackFrame& frame = stack.frames[index];
     Steps steps;
     steps.json.address("ip", frame.ip.value).text("found_by", name_of(frame.found_by));
     if (frame.is_return_address)
       steps.add("looked up", fmt::format("{:#x}, one less, to lie in the call", frame.lookup_address().value));
-    if (architecture != nullptr && index >= first_unwound && index < own_frames) {
-      explain_registers(trail[index - first_unwound], *architecture, trail.front().values[architecture->stack_pointer],
-                        steps);
+    if (is_own(frame) && own_left-- <= trail.size() && architecture != nullptr) {
+      explain_registers(trail[trail.size() - 1 - own_left], *architecture,
+                        trail.front().values[architecture->stack_pointer], steps);
     }
     if (const Mapping* mapping = mapping_of(*sample->view, frame)) {
       steps.add("mapping", fmt::format("#{} {}", mapping->origin, mapping_text(*mapping)));

@@ -1,6 +1,6 @@
 #include "stacks/stack_builder.h"
 
-#include "stacks/passes.h"
+#include "stacks/skid.h"
 #include "unwind/return_addresses.h"
 
 namespace perfsym::core {
@@ -35,7 +35,8 @@ StackBuilder::StackBuilder(CodeKnowledge& code, const Metadata& metadata, StackO
       metadata_(metadata),
       options_(std::move(options)),
       filter_(filter),
-      sites_(code.locations, code.rules) {
+      sites_(code.locations, code.rules),
+      tail_calls_(code.tail_calls, sites_) {
   const std::string& name = metadata.architecture.empty() ? options_.architecture : metadata.architecture;
   architectures_ = {architecture_named(name, false), architecture_named(name, true)};
   is_architecture_named_ = !name.empty();
@@ -64,6 +65,8 @@ const StackedSample* StackBuilder::build(const Job& job, std::span<const Job> la
     if (options_.undoes_skid && sample_.event->is_precise() && sample_.ip != 0 && !is_guest(sample_.mode))
       undo_skid(sample_, sampled_location(), stack_);
   }
+  // A chain may skip a caller, and then a jump would be taken to explain that.
+  if (options_.adds_tail_calls && sample_.event->has_stack_dumps()) tail_calls_.complete(stack_, sample_.view->user);
   if (job.counted != nullptr) {
     sample_.event = job.counted;
     sample_.period = job.period;

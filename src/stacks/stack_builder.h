@@ -3,6 +3,7 @@
 #include "code/code_knowledge.h"
 #include "samples/sample_filter.h"
 #include "stacks/lookahead.h"
+#include "stacks/tail_call_pass.h"
 #include "unwind/unwinder.h"
 
 namespace perfsym::core {
@@ -11,6 +12,7 @@ struct StackOptions {
   bool has_callers = true;  ///< If not, a stack is only the sampled address.
   bool undoes_skid = true;  ///< If not, a chain starts where it was recorded to, as perf prints it.
   bool stitches = false;
+  bool adds_tail_calls = false;
   std::size_t max_frames = limits::kStackDepth;
   std::string architecture;  ///< For a recording that names none.
 };
@@ -56,6 +58,7 @@ class StackBuilder {
   const SampleFilter& filter_;
   SiteCache sites_;
   Lookahead lookahead_{sites_};
+  TailCallPass tail_calls_;
   std::array<const Architecture*, 2> architectures_;  ///< Of 64-bit and of 32-bit processes.
   bool is_architecture_named_;
   StackedSample sample_;

@@ -89,7 +89,8 @@ void Stitcher::continue_stack(Stack& stack, const History& history, std::size_t 
     const Tail& longer = before.count >= after.count ? before : after;
     if (longer.count == 0 || !before.agrees_with(after) || stack.frames.size() + longer.count > max_frames_) return;
     for (std::size_t index = 0; index < longer.count; ++index) {
-      stack.frames.emplace_back(longer.frame(index)).found_by = FoundBy::stitched;
+      StackFrame& added = stack.frames.emplace_back(longer.frame(index));
+      if (added.found_by != FoundBy::tail_call) added.found_by = FoundBy::stitched;
       stack.stack_pointers.push_back(longer.pointer(index));
     }
     if (!is_cut(longer.stack->end)) stack.end = StackEnd::stitched;

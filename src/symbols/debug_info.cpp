@@ -164,4 +164,14 @@ std::string_view DebugInfo::enclosing_function(ElfAddress address, std::size_t d
   return {};
 }
 
+std::optional<std::vector<dwarf::TailCall>> DebugInfo::tail_calls_at(ElfAddress address) const try {
+  const std::uint32_t* index = unit_ranges_.find(address.value);
+  if (index == nullptr) return std::nullopt;
+  const Functions& functions = states_[*index].functions.get([&] { return read_functions(*units_.units()[*index]); });
+  return functions.index ? functions.index->tail_calls_at(address.value) : std::nullopt;
+} catch (const CorruptInput& error) {
+  warn(error.what());
+  return std::nullopt;
+}
+
 }  // namespace perfsym::core

@@ -27,6 +27,9 @@ class DebugInfo {
   /// The stored name of the function in whose source the one at `depth` of those frames is defined, or "".
   [[nodiscard]] std::string_view enclosing_function(ElfAddress address, std::size_t depth) const;
 
+  /// Those of the function there; none if they are not all known.
+  [[nodiscard]] std::optional<std::vector<dwarf::TailCall>> tail_calls_at(ElfAddress address) const;
+
  private:
   struct Functions {
     std::unique_ptr<dwarf::UnitList> split_units;

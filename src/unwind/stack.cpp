@@ -37,8 +37,9 @@ std::pair<std::string_view, std::string_view> texts_of(StackEnd end) {
 }  // namespace
 
 std::string_view name_of(FoundBy found_by) {
-  constexpr std::array kNames{"sample",        "recorded-chain", "unwind-rule", "frame-pointer", "link-register",
-                              "branch-record", "call-site",      "skid",        "link-register", "stitched"};
+  constexpr std::array kNames{"sample",        "recorded-chain", "unwind-rule", "frame-pointer",
+                              "link-register", "branch-record",  "call-site",   "skid",
+                              "link-register", "stitched",       "tail-call"};
   return kNames.at(static_cast<std::size_t>(found_by));
 }
 

@@ -17,7 +17,8 @@ enum class FoundBy : std::uint8_t {
   call_site,
   skid,
   unruled_link,
-  stitched
+  stitched,
+  tail_call
 };
 
 /// Whether no rule and no record vouches for such a frame.

@@ -130,6 +130,7 @@ void InputOptions::declare_stacks(CommandLine& line) {
     session.stacks.max_frames = std::min<std::size_t>(number_in(text, 1, INT32_MAX), limits::kStackDepth);
   });
   declare_inference(line, "stitch", "Continue cut stacks from other samples of their thread", session.stacks.stitches);
+  declare_inference(line, "tail-calls", "Put back functions that have jumped away", session.stacks.adds_tail_calls);
   declare_inference(line, "split-unknown", "Tell unnamed functions apart by their unwind tables",
                     session.symbols.splits_unknown);
   line.option("--itrace", "SPEC", "Samples to make from a trace: b (branches), iNi (every N instructions), g (stacks)",

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "base/range_index.h"
-#include "symbols/dwarf/unit.h"
+#include "symbols/dwarf/tail_calls.h"
 
 namespace perfsym::core::dwarf {
 
@@ -29,6 +29,11 @@ class FunctionIndex {
 
   /// The real function first, then each inlined call within the one before. Empty if no function holds the address.
   [[nodiscard]] std::vector<Scope> scopes_at(std::uint64_t address) const;
+
+  [[nodiscard]] std::optional<std::vector<TailCall>> tail_calls_at(std::uint64_t address) const {
+    const std::uint64_t* function = functions_.find(address);
+    return function == nullptr ? std::nullopt : read_tail_calls(unit_, *function);
+  }
 
  private:
   struct Call {

@@ -84,13 +84,13 @@ class Unit {
   Entry read_entry(const Abbreviation& abbreviation, ByteCursor& cursor) const;
   [[nodiscard]] Entry entry_at(std::uint64_t offset) const;
 
+  [[nodiscard]] std::uint64_t address(const Value& value) const;
   [[nodiscard]] std::string_view text(const Value& value) const;
   [[nodiscard]] std::optional<Target> follow(const Value& reference) const;
   void add_ranges(const Entry& entry, std::vector<AddressRange>& ranges) const;
 
  private:
   [[nodiscard]] Root read_root() const;
-  [[nodiscard]] std::uint64_t address(const Value& value) const;
   [[nodiscard]] std::uint64_t indexed_address(std::uint64_t index) const;
   void add_old_ranges(std::uint64_t offset, std::uint64_t base, std::vector<AddressRange>& ranges) const;
   void add_range_list(const Value& list, std::uint64_t base, std::vector<AddressRange>& ranges) const;

@@ -1,4 +1,4 @@
-#include "stacks/passes.h"
+#include "stacks/skid.h"
 
 #include "unwind/return_addresses.h"
 
