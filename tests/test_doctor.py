@@ -67,6 +67,11 @@ def test_cures_for_generated_code_are_those_of_its_runtime(tmp_path, file, for_n
     assert for_names in found["no-jit-symbols"]["cure"] and for_stacks in found["no-frame-pointers"]["cure"]
 
 
+def test_a_stack_of_generated_code_alone_is_not_called_cut(tmp_path):
+    recording = Recording().mmap(1 << 40, 0x1000, 0, "//anon").sample(1 << 40, [(1 << 40) + 8, (1 << 40) + 16])
+    assert "no-frame-pointers" not in causes(recording.write(tmp_path))
+
+
 def test_lost_trace_and_a_cut_file_are_not_called_healthy(tmp_path):
     at = build_toy(tmp_path / "toy", "f")
     whole = Recording().mmap(BASE, 0x10000, 0, tmp_path / "toy").sample(at["f"]).sample(at["f"]).as_pipe()

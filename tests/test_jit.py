@@ -74,9 +74,9 @@ def with_dump(folder, content, announced=1):
     return recording.mmap(CODE, 0x1000, 0, "//anon")
 
 
-@pytest.mark.parametrize("bias", [0, 0x40])
-def test_lines_with_and_without_llvms_bias(tmp_path, bias):
-    lines = lines_record(5, CODE, [(bias, 3, "a.c"), (bias + 0x50, 4, "a.c")])
+@pytest.mark.parametrize("first, second", [(0, 0x50), (0x40, 0x90), (-0x32, 0x50)], ids=["plain", "llvm", "erlang"])
+def test_where_each_writer_puts_its_lines(tmp_path, first, second):
+    lines = lines_record(5, CODE, [(first, 3, "a.c"), (second, 4, "a.c")])
     recording = with_dump(tmp_path, jitdump(lines, load_record(5, CODE, 0x100, "f")))
     samples = samples_of(recording.sample(CODE + 1).sample(CODE + 0x51).write(tmp_path))
     assert [sample["frames"][0]["line"] for sample in samples] == [3, 4]

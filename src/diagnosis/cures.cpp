@@ -45,7 +45,8 @@ constexpr auto kRemedies = std::to_array<Remedy>({
      "samples lie in leaf functions, or parts of functions, that have no frame, so the chain skips their callers",
      "record with --call-graph dwarf"},
     {Finding::kInterpreter, "the interpreter's own functions stand in for those of the program",
-     "run Python 3.12 or later with -X perf"},
+     "run a Python from 3.12 that keeps frame pointers with -X perf and record with -g|run Python 3.13 or later with "
+     "-X perf_jit, and record with -k mono --call-graph dwarf,32768"},
     {Finding::kChainLimit, "the kernel stops a chain at 127 frames",
      "raise the sysctl kernel.perf_event_max_stack|record with --call-graph dwarf"},
     {"no-jit-symbols", "no perf map or jitdump names this generated code", ""},
@@ -95,6 +96,11 @@ Cures::Cures(const Checkup& checkup, const Metadata& metadata, const FileFinder&
            {"-XX:+DumpPerfMapAtExit", was_given("-XX:+DumpPerfMapAtExit")},
            {"-XX:+PreserveFramePointer", was_given("-XX:+PreserveFramePointer") && !any_event(&Event::has_stack_dumps)},
            {"--perf-prof", was_given("--perf-prof") || was_given("--perf-basic-prof")},
+           {"-X perf and", was_given("-Xperf") || !std::ranges::search(metadata.command_line, std::array{"-X", "perf"},
+                                                                       [](const std::string& word, const char* wanted) {
+                                                                         return word == wanted;
+                                                                       })
+                                                       .empty()},
            {"DEBUGINFOD_URLS", finder.asks_debuginfod()},
            {"--perf-map-dir", !finder.options().perf_map_folder.empty()}}) {
     if (is_tried) tried_.push_back(words);

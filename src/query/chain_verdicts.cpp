@@ -46,7 +46,8 @@ ChainVerdicts::ChainVerdicts(const Profile& profile, CodeKnowledge& code) : prof
                       !root.event->has_branch_call_stacks();
       path.has_registers = root.event->has(PERF_SAMPLE_REGS_USER);
     } else if (path.is_chain && frames[node.item] != Frame::no_user_code) {
-      if (loses_chain(path)) {
+      // A step from generated code to more of it shows that its runtime keeps frame pointers, on stacks of its own.
+      if (loses_chain(path) && (path.frame != Frame::generated || frames[node.item] != Frame::generated)) {
         path.is_cut = !starts_thread(path.last_code, node.item);
         path.lost_in = path.last_code;
       }

@@ -39,7 +39,7 @@ class ChainVerdicts {
     bool has_registers : 1 = false;
   };
 
-  /// Generated code has no rules to show a frame pointer, but no thread starts there.
+  /// Generated code has no rules to show a frame pointer, but few threads start there.
   static bool loses_chain(const Path& path) {
     return path.frame >= Frame::missing || (path.frame == Frame::generated && path.is_outermost);
   }

@@ -37,7 +37,7 @@ HEADER = "include/perfsym/perfsym.h"
     [
         ("  uint32_t line;", "  uint64_t line;", "perfsym_frame"),
         ("  uint64_t bias; ", "  uint64_t added;\n  uint64_t bias; ", "perfsym_mapping"),
-        ("  const perfsym_stack* stack;", "  const void* stack;\n  int added;", "perfsym_sample"),
+        ("  const perfsym_stack* stack;", "  alignas(64) const perfsym_stack* stack;\n  int added;", "perfsym_sample"),
         ("} perfsym_register;", "  uint64_t added;\n} perfsym_register;", "perfsym_register"),
     ],
 )

@@ -99,7 +99,9 @@ class JitdumpReader {
     const std::string_view script = script_of_all(function.name, entries, body.left());
     for (std::uint64_t left = entries; left > 0; --left) {
       const bool is_whole = body.left() > 16;
-      const std::uint64_t offset = is_whole ? body.u64() - line_bias_ - start.value : UINT64_MAX;
+      std::uint64_t offset = is_whole ? body.u64() - line_bias_ - start.value : function.size + 1;
+      // Erlang starts a function's first line in its prologue, which it announces apart.
+      if (constexpr std::uint64_t kLongestPrologue = 256; lines.empty() && -offset < kLongestPrologue) offset = 0;
       if (offset > function.size || (!lines.empty() && offset < lines.back().offset)) {
         if (!lines.empty()) lines.back().position = {};
         break;
