@@ -136,7 +136,11 @@ std::vector<DebugInfo::Frame> DebugInfo::frames_at(ElfAddress address, bool with
     const auto place = [&](Frame& frame, const dwarf::LineTable::Row& row) {
       frame = {frame.name, lines->path(row.file), row.line, row.column, frame.declaration_line, row.discriminator};
     };
-    if (const auto row = lines->find(address.value)) place(frames.front(), *row);
+    // LLVM's JIT expects perf inject to put the code 0x40 lower than it now does.
+    constexpr std::uint64_t kBias = 0x40;
+    const bool is_biased = states_.size() == 1 && !unit.root().entry.low_pc && !lines->find(lowest_code_ + kBias - 1) &&
+                           lines->find(lowest_code_ + kBias);
+    if (const auto row = lines->find(address.value + (is_biased ? kBias : 0))) place(frames.front(), *row);
     for (std::size_t inner = 0; inner + 1 < scopes.size(); ++inner) {
       place(frames[inner + 1],
             {.file = scopes[inner].call_file, .line = scopes[inner].call_line, .column = scopes[inner].call_column});

@@ -77,7 +77,7 @@ def test_llvms_jitdump_and_after_perf_inject(tmp_path):
     recording = record(tmp_path / "perf.data", "-k", "mono", *command)
     assert json_lines("report", "--sort", "line", "-i", recording)[0]["line"] == 3
     run("perf", "--buildid-dir", tmp_path, "inject", "-j", "-i", recording, "-o", tmp_path / "injected", cwd=tmp_path)
-    assert json_lines("report", "--sort", "line", "-i", tmp_path / "injected")[0]["file"].endswith("a.c")
+    assert json_lines("report", "--sort", "line", "-i", tmp_path / "injected")[0]["line"] == 3
 
 
 def test_go_chains_are_whole_and_a_call_into_c_makes_up_no_frame(tmp_path):
