@@ -163,7 +163,7 @@ def test_record_handlers_and_sample_keys_agree_with_perf(tmp_path):
 def throttle(*x): print("throttle", x)
 def unthrottle(*x): print("unthrottle", x)
 def auxtrace_error(*x): print("error", x[:9])
-def process_event(e): print(e["sample"]["values"], [entry["sym_off"] for entry in e["callchain"]])
+def process_event(e): print(e["sample"]["values"], [entry.get("sym_off") for entry in e["callchain"]])
 """
     arguments = ["-i", recording.write(tmp_path), "--no-inline"]
     ours = run_script(tmp_path, source, *arguments).stdout.splitlines()
