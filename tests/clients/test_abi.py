@@ -37,13 +37,18 @@ HEADER = "include/perfsym/perfsym.h"
     [
         ("  uint32_t line;", "  uint64_t line;", "perfsym_frame"),
         ("  uint64_t bias; ", "  uint64_t added;\n  uint64_t bias; ", "perfsym_mapping"),
-        ("  const perfsym_stack* stack;", "  alignas(64) const perfsym_stack* stack;\n  int added;", "perfsym_sample"),
         ("} perfsym_register;", "  uint64_t added;\n} perfsym_register;", "perfsym_register"),
     ],
 )
 def test_a_changed_struct_fails_the_check(tmp_path, old, new, name):
     result = check_changed(tmp_path, {HEADER: (old, new)})
     assert result.returncode != 0 and name in result.stdout
+
+
+def test_a_moved_pointer_to_a_private_type_fails_the_build(tmp_path):
+    member = "  const perfsym_stack* stack;"
+    with pytest.raises(AssertionError, match="stack has moved"):
+        check_changed(tmp_path, {HEADER: (member, "  alignas(64)" + member)})
 
 
 def test_a_struct_that_the_library_makes_may_grow(tmp_path):
