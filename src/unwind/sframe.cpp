@@ -22,7 +22,7 @@ std::optional<SframeHeader> read_sframe_header(ByteCursor cursor) {
   SframeHeader header{.version = cursor.u8()};
   const std::uint8_t flags = cursor.u8();
   const bool is_sorted = (flags & 1U) != 0;
-  if (header.version < 1 || header.version > 2 || !is_sorted) return std::nullopt;
+  if (header.version < 1 || header.version > 3 || !is_sorted) return std::nullopt;
   header.counts_from_field = (flags & 4U) != 0;
   cursor.skip(2);  // ABI, fixed offset of the frame pointer
   header.fixed_return_offset = static_cast<std::int8_t>(cursor.u8());
@@ -67,18 +67,23 @@ std::optional<FoundRow> find_sframe_row(const ElfFile& file, ElfAddress address,
   const auto at = [&](std::uint64_t offset) { return ByteCursor(file.stored_bytes(*section), file.order(), offset); };
   const auto header = section == nullptr || section->size == 0 ? std::nullopt : read_sframe_header(at(0));
   if (!header) return std::nullopt;
-  const auto entry = [&](std::uint64_t index) { return header->functions + index * (header->version == 1 ? 17 : 20); };
+  constexpr std::array<std::uint64_t, 4> kEntrySizes{0, 17, 20, 16};  // by version
+  const bool is_third = header->version == 3;
+  const auto entry = [&](std::uint64_t index) { return header->functions + index * kEntrySizes.at(header->version); };
   const auto start_of = [&](std::uint64_t index) {
-    return section->address + (header->counts_from_field ? entry(index) : 0) + at(entry(index)).s32();
+    const ElfAddress origin = section->address + (header->counts_from_field ? entry(index) : 0);
+    return is_third ? origin + at(entry(index)).u64() : origin + at(entry(index)).s32();
   };
   const std::size_t count =
       count_leading(header->function_count, [&](std::size_t index) { return start_of(index) <= address; });
   if (count == 0) return std::nullopt;
-  ByteCursor function = at(entry(count - 1) + 4);
+  ByteCursor function = at(entry(count - 1) + (is_third ? 8 : 4));
   const Symbol extent{{}, start_of(count - 1), function.u32()};
   ByteCursor rows = at(header->rows + function.u32());
-  const std::uint32_t row_count = function.u32();
-  const std::uint8_t kind = function.u8();
+  const std::uint32_t row_count = is_third ? rows.u16() : function.u32();
+  const std::uint8_t kind = (is_third ? rows : function).u8();
+  if (is_third && (rows.u8() & 0x1fU) != 0) return std::nullopt;  // rows of the flexible form
+  if (is_third) rows.skip(1);
   const bool repeats = (kind & 0x10U) != 0;  // as in a PLT, which has rules of its own here
   if (address - extent.start >= extent.size || repeats || (kind & 0xfU) > 2) return std::nullopt;
 
