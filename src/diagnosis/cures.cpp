@@ -88,6 +88,11 @@ Cures::Cures(const Checkup& checkup, const Metadata& metadata, const FileFinder&
     return std::ranges::any_of(metadata.command_line,
                                [&](const std::string& word) { return word.starts_with(option); });
   };
+  const auto is_python_option = [](const std::string& word, const std::string& next) {
+    return word == "-X" && next == "perf";
+  };
+  const bool has_python_option =
+      std::ranges::adjacent_find(metadata.command_line, is_python_option) != metadata.command_line.end();
   for (const auto& [words, is_tried] : std::initializer_list<std::pair<std::string_view, bool>>{
            {"record with --call-graph dwarf", any_event(&Event::has_stack_dumps)},
            {"smaller stack dumps", !any_event(&Event::has_stack_dumps)},
@@ -96,11 +101,7 @@ Cures::Cures(const Checkup& checkup, const Metadata& metadata, const FileFinder&
            {"-XX:+DumpPerfMapAtExit", was_given("-XX:+DumpPerfMapAtExit")},
            {"-XX:+PreserveFramePointer", was_given("-XX:+PreserveFramePointer") && !any_event(&Event::has_stack_dumps)},
            {"--perf-prof", was_given("--perf-prof") || was_given("--perf-basic-prof")},
-           {"-X perf and", was_given("-Xperf") || !std::ranges::search(metadata.command_line, std::array{"-X", "perf"},
-                                                                       [](const std::string& word, const char* wanted) {
-                                                                         return word == wanted;
-                                                                       })
-                                                       .empty()},
+           {"-X perf and", was_given("-Xperf") || has_python_option},
            {"DEBUGINFOD_URLS", finder.asks_debuginfod()},
            {"--perf-map-dir", !finder.options().perf_map_folder.empty()}}) {
     if (is_tried) tried_.push_back(words);

@@ -77,7 +77,8 @@ class DiffCommand : public Command {
     const std::deque<Resolution> unsplit = join_unknown_of_other_builds(before, after);
     table_.report.note = stitching_note(before, event);
     std::vector<const Event*> events = after.events();
-    std::ranges::stable_partition(events, [&](const Event* other) { return count_same_code(event, *other); });
+    std::stable_partition(events.begin(), events.end(),
+                          [&](const Event* other) { return count_same_code(event, *other); });
     const auto same = std::ranges::find(events, without_modifiers(event),
                                         [](const Event* other) { return without_modifiers(*other); });
     if (same == events.end())
