@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <fmt/format.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -179,23 +180,28 @@ std::string printed_payload(tep_event* format, std::span<std::byte> payload) {
   return text;
 }
 
+/// Without the hooks that sanitizers put on `_exit`, which would judge the parent's threads and change the status.
+[[noreturn]] void end_child(int status) {
+  while (true) syscall(SYS_exit_group, status);
+}
+
 /// libtraceevent trusts formats, and damaged ones can crash it. So each is tried in a process of its own first.
 bool is_safe_to_use(tep_handle* handle, const TracingData::Format& format, std::span<std::byte> room) {
   const pid_t child = fork();
   if (child == 0) {
     for (const int signal : {SIGSEGV, SIGBUS, SIGFPE, SIGABRT, SIGALRM})
-      static_cast<void>(std::signal(signal, [](int) { _exit(1); }));
+      static_cast<void>(std::signal(signal, [](int) { end_child(1); }));
     dup2(::open("/dev/null", O_WRONLY | O_CLOEXEC), STDERR_FILENO);
     alarm(5);
     tep_event* event = parse_format(handle, format);
-    if (event == nullptr || event->format.common_fields == nullptr) _exit(1);
+    if (event == nullptr || event->format.common_fields == nullptr) end_child(1);
     for (const std::byte fill : {std::byte{0}, std::byte{1}}) {
       std::ranges::fill(room.first(1024), fill);
       room[traceevent().tep_is_file_bigendian(handle) ? 1 : 0] = static_cast<std::byte>(event->id);
       room[traceevent().tep_is_file_bigendian(handle) ? 0 : 1] = static_cast<std::byte>(event->id >> 8);
       printed_payload(event, room.first(1024));
     }
-    _exit(0);
+    end_child(0);
   }
   int status = 1;
   while (child > 0 && waitpid(child, &status, 0) < 0 && errno == EINTR) {
