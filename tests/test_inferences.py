@@ -1,5 +1,6 @@
 """Stitched stacks, functions without names, and Go's own table."""
 
+import os
 import re
 
 import forge
@@ -135,3 +136,27 @@ def test_tail_calls_are_put_back_only_on_a_single_path(tmp_path, compiler):
     assert names(samples_of(tmp_path / "perf.data", "--symbols", "spin")[-1])[:2] == ["spin", "main"]
     assert "first" in perfsym("report", "-i", tmp_path / "perf.data", "--callers", "second").stdout
     assert frames_of("ambiguous")[0] == ("main", 8, None)
+
+
+FIBER = """#include <ucontext.h>
+ucontext_t outer, fiber; char room[1 << 16]; volatile long sink;
+__attribute__((noinline)) void spin(void) { for (long i = 0; i < 30000000; i++) sink += i; }
+void entry(void) { spin(); sink++; }
+int main(void) {
+  getcontext(&fiber); fiber.uc_stack = (stack_t){.ss_sp = room, .ss_size = sizeof room - 8192}; fiber.uc_link = &outer;
+  makecontext(&fiber, entry, 0);
+  return swapcontext(&outer, &fiber);
+}"""
+
+
+@pytest.mark.parametrize("flags", [[], ["-static"], ["-m32"]])
+def test_a_stack_is_whole_at_the_entry_of_its_fiber(tmp_path, flags):
+    run("gcc", "-O2", *flags, "-xc", "-", "-o", tmp_path / "a", input=FIBER.encode())
+    path = record(tmp_path / "perf.data", "--call-graph", "dwarf,2048", tmp_path / "a")
+    (tmp_path / "root").mkdir()
+    (tmp_path / "root" / tmp_path.parts[1]).symlink_to(f"/{tmp_path.parts[1]}")
+    for library in re.findall(r"=> (\S+)", run("ldd", tmp_path / "a", status=None).stdout):
+        run("cp", "--parents", os.path.realpath(library), tmp_path / "root")
+    for without_debug_files in [], ["--symfs", tmp_path / "root"]:
+        sample = samples_of(path, "--symbols", "spin", *without_debug_files)[-1]
+        assert (names(sample)[:-1], sample["end"]) == (["spin", "entry"], "complete")

@@ -15,6 +15,7 @@ from tools import (
     folded,
     json_lines,
     needs_corpus,
+    newest,
     perfsym,
     record,
     run,
@@ -65,10 +66,12 @@ def test_branch_samples_are_the_breaks_in_the_stream():
     assert len(breaks) > 100 and all(pair in branches or (0, pair[1]) in branches for pair in breaks)
 
 
-def raw_etm_recording(packets):
-    """One ETMv4 unit on CPU 0, whose packets are stored without frames."""
+def raw_etm_recording(packets, configuration=0, is_ete=False):
+    """One trace unit on CPU 0, whose packets are stored without frames."""
     recording = Recording(arch="aarch64")
-    unit = [0x4040404040404040, 0, 7, 0, 0x10, 0x28000EA1, 0x4100F422, 0x20001088, 0, 0xCC]
+    unit = [0x4040404040404040, 0, 7, configuration, 0x10, 0x28000EA1, 0x4100F422, 0x20001088, 0, 0xCC]
+    if is_ete:
+        unit = [0x5050505050505050, 0, 8, configuration, 0x10, 0x28C1CEA1, 0x4100FFF0, 0xD0001088, 0, 0xCC, 0x47735A13]
     recording.add(70, recording.words([3, 1, 8 << 32 | 1, 0, *unit]))
     payload = packets + bytes(-len(packets) % 8)
     recording.records.append(recording.framed(71, recording.pack("QQQIiiI", len(payload), 0, 0, 0, -1, 0, 0)) + payload)
@@ -90,6 +93,54 @@ def test_kernel_instructions_come_from_a_moved_vmlinux(tmp_path):
         (hex(loaded + offset), hex(linked + offset), name) for offset, name in ran
     ]
     assert [row["sym"] for row in rows] == ["_text"] + ["count_down"] * 5
+
+
+def traced_program(folder, target, source, packets, **unit):
+    """Runs `disasm` on a trace that starts at 0x10000, where `source` lies."""
+    flags = [f"--target={target}", "-nostdlib", "-static", "-fuse-ld=lld", "-Wl,-e0,-Ttext=0x10000,--image-base=0"]
+    run(newest("clang"), *flags, "-xassembler", "-", "-o", folder / "app", input=source.encode())
+    offset = int(re.search(r"\.text +\w+ +\w+ (\w+)", run("readelf", "-SW", folder / "app").stdout)[1], 16)
+    recording = raw_etm_recording(bytes(11) + b"\x80\x01\x00\x04" + packets, **unit)
+    path = recording.mmap(0x10000, 0x1000, offset, folder / "app", time=1).write(folder)
+    result = perfsym("disasm", "-i", path, "--format", "jsonl")
+    rows = [row for row in map(json.loads, result.stdout.splitlines()) if "ip" in row]
+    return [(int(row["ip"], 16) - 0x10000, row["text"].split()[0]) for row in rows], result.stderr
+
+
+def test_a_trace_goes_from_arm_to_thumb(tmp_path):
+    source = """.syntax unified; .arm; .inst 0xee300900; blx narrow; nop
+    .thumb; .type narrow, %function; narrow: movs r0, 1; mov.w r1, 0x10000; bx lr"""
+    at_start = b"\x82\x00\x00\x01\x00\x20"  # a 32-bit address, in AArch32 at level 0
+    ran, _ = traced_program(tmp_path, "armv8a-linux-gnueabi", source, at_start + b"\xf7\xf7")
+    assert ran == [(0, "vadd.f16"), (4, "blx"), (12, "movs"), (14, "mov.w"), (18, "bx")]
+
+
+AT_START = b"\x82\x00\x00\x01\x00\x30"  # a 32-bit address, in AArch64 at level 0
+
+
+def test_branches_that_are_newer_than_the_decoder(tmp_path):
+    source = ".inst 0x74c10040; nop; .inst 0x551fffbf; nop; b ."  # cbeq w0, w1 over the nop; retaasppc
+    ran, _ = traced_program(tmp_path, "aarch64-linux-gnu", source, AT_START + b"\xf7\xf7", is_ete=True)
+    assert [offset for offset, _ in ran] == [0, 8]
+
+
+def test_a_decoder_that_is_too_old_prints_nothing(tmp_path):
+    version = run("pkg-config", "--modversion", "libopencsd").stdout
+    ran, warnings = traced_program(tmp_path, "aarch64-linux-gnu", "ret", AT_START + b"\xf7", configuration=1 << 13)
+    is_old = [int(part) for part in version.split(".")] < [1, 5, 5]
+    assert (ran, "Q elements" in warnings) == (([], True) if is_old else ([(0, "ret")], False))
+
+
+@pytest.mark.parametrize("target, first", [("armv7-linux-gnueabi", "add"), ("riscv64-linux-gnu", "auipc")])
+def test_plt_entries_and_instructions_of_other_processors(tmp_path, target, first):
+    flags = [f"--target={target}", "-nostdlib", "-shared", "-fPIC", "-fuse-ld=lld", "-xc"]
+    run(newest("clang"), *flags, "-", "-o", tmp_path / "lib.so", input=b"void a(), b(); void f() { a(); b(); }")
+    section = re.search(r" \.plt +\w+ +(\w+) (\w+)", run("readelf", "-SW", tmp_path / "lib.so").stdout)
+    entry = 0x10000 + int(section[2], 16) + 32  # lld's header has 32 bytes, and each entry 16
+    recording = Recording().mmap(0x10000, 0x1000, 0, tmp_path / "lib.so").sample(entry).sample(entry + 20)
+    path = recording.write(tmp_path)
+    assert [sample["frames"][0]["sym"] for sample in samples_of(path)] == ["a@plt", "b@plt"]
+    assert json_lines("annotate", "b@plt", "-i", path)[0]["text"].split()[0] == first
 
 
 @pytest.mark.parametrize("kind, name", [(1, "Intel PT"), (4, "SPE")])

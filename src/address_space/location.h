@@ -16,6 +16,11 @@ struct Location {
   [[nodiscard]] std::optional<ElfAddress> address() const {
     return image == nullptr ? std::nullopt : image->address_of(offset);
   }
+  /// The one that covers it, or null.
+  [[nodiscard]] const Symbol* symbol() const {
+    const std::optional<ElfAddress> place = address();
+    return place ? image->symbol_at(*place) : nullptr;
+  }
   /// Why `address` gives none.
   [[nodiscard]] Reason why_no_address() const;
   [[nodiscard]] bool is_in_kernel() const { return image == nullptr ? is_kernel_address : image->is_in_kernel(); }

@@ -1,5 +1,8 @@
 #pragma once
 
+#include <boost/iterator/counting_iterator.hpp>
+
+#include <algorithm>
 #include <bit>
 #include <cstdint>
 #include <vector>
@@ -9,12 +12,8 @@ namespace perfsym::core {
 /// How many of the first `count` indexes pass a test that the lower ones pass and the higher ones fail.
 template <class Test>
 std::size_t count_leading(std::size_t count, Test passes) {
-  std::size_t low = 0;
-  while (low < count) {
-    const std::size_t middle = low + (count - low) / 2;
-    passes(middle) ? low = middle + 1 : count = middle;
-  }
-  return low;
+  using Index = boost::counting_iterator<std::size_t>;
+  return *std::partition_point(Index(0), Index(count), passes);
 }
 
 /// Searches rising addresses that are stored elsewhere, as `key_of(index)` gives them. A table by their upper bits
@@ -45,15 +44,7 @@ class SortedSearch {
       low = first_in_bucket_[bucket];
       if (bucket + 1 < first_in_bucket_.size()) high = first_in_bucket_[bucket + 1];
     }
-    while (low < high) {
-      const std::size_t middle = (low + high) / 2;
-      if (key_of(middle) <= address) {
-        low = middle + 1;
-      } else {
-        high = middle;
-      }
-    }
-    return low;
+    return low + count_leading(high - low, [&](std::size_t index) { return key_of(low + index) <= address; });
   }
 
  private:

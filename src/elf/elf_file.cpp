@@ -86,7 +86,7 @@ void ElfFile::read_headers() {
   word_size_ = header.e_ident[EI_CLASS] == ELFCLASS32 ? 4 : 8;
   machine_ = header.e_machine;
   type_ = header.e_type;
-  entry_ = {header.e_entry};
+  entry_ = {header.e_machine == EM_ARM ? header.e_entry & ~std::uint64_t{1} : header.e_entry};  // 1 is Thumb
 
   GElf_Phdr program;
   for (int index = 0; gelf_getphdr(elf.get(), index, &program) != nullptr; ++index) {

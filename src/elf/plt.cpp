@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <bit>
+
 #include "base/hash_map.h"
 
 namespace perfsym::core {
@@ -47,6 +49,7 @@ class Slots {
 
  private:
   static bool is_indirect(std::uint16_t machine, std::uint32_t type) {
+    if (machine == EM_RISCV) return type == R_RISCV_IRELATIVE;
     return type == (machine == EM_AARCH64 ? R_AARCH64_IRELATIVE : R_X86_64_IRELATIVE);
   }
 
@@ -95,20 +98,54 @@ std::vector<PltEntry> x86_entries(const ElfFile& file, const Section& section, c
   return entries;
 }
 
+std::uint32_t word_at(Bytes code, std::size_t at) { return load<std::uint32_t>(&code[at], std::endian::little); }
+
 std::vector<PltEntry> aarch64_entries(const ElfFile& file, const Section& section) {
   constexpr std::uint32_t kBranchTarget = 0xd503245f;
   const Bytes code = file.stored_bytes(section);
-  const auto word = [&](std::size_t at) { return load<std::uint32_t>(&code[at], std::endian::little); };
   std::vector<PltEntry> entries;
   for (std::size_t at = 0; at + 8 <= code.size(); at += 4) {
-    const std::uint32_t page = word(at);       // adrp x16, slot
-    const std::uint32_t fetch = word(at + 4);  // ldr x17, [x16, slot]
+    const std::uint32_t page = word_at(code, at);       // adrp x16, slot
+    const std::uint32_t fetch = word_at(code, at + 4);  // ldr x17, [x16, slot]
     if ((page & 0x9f00001f) != 0x90000010 || (fetch & 0xffc003ff) != 0xf9400211) continue;
     const std::uint32_t pages = (page >> 5U & 0x7ffffU) << 2U | (page >> 29U & 3U);
     const std::int64_t distance = std::int64_t{static_cast<std::int32_t>(pages << 11U)} * 2;
     const std::uint64_t slot =
         ((section.address.value + at) & ~std::uint64_t{0xfff}) + distance + std::uint64_t{fetch >> 10U & 0xfffU} * 8;
-    entries.push_back({section.address + (at >= 4 && word(at - 4) == kBranchTarget ? at - 4 : at), slot});
+    entries.push_back({section.address + (at >= 4 && word_at(code, at - 4) == kBranchTarget ? at - 4 : at), slot});
+  }
+  return entries;
+}
+
+std::vector<PltEntry> arm_entries(const ElfFile& file, const Section& section) {
+  const Bytes code = file.stored_bytes(section);
+  const auto word = [&](std::size_t at) { return at + 4 <= code.size() ? word_at(code, at) : 0; };
+  std::vector<PltEntry> entries;
+  for (std::size_t start = 0; start < code.size(); start += 4) {
+    const auto address = static_cast<std::uint32_t>(section.address.value + start);
+    if (word(start) == 0xe59fc004) entries.push_back({{address}, address + 12 + word(start + 12)});  // lld's long form
+    if (word(start) >> 12U != 0xe28fc) continue;                                                     // add ip, pc, #n
+    std::uint32_t slot = address + 8;
+    std::size_t at = start;
+    for (; at == start || (word(at) >> 12U == 0xe28cc && at < start + 12); at += 4)  // add ip, ip, #n
+      slot += std::rotr(word(at) & 0xffU, static_cast<int>(word(at) >> 7U & 0x1eU));
+    const bool starts_in_thumb = start >= 4 && (word(start - 4) & 0xffffU) == 0x4778;  // bx pc
+    if (word(at) >> 12U == 0xe5bcf)                                                    // ldr pc, [ip, #n]!
+      entries.push_back({{starts_in_thumb ? address - 4 : address}, slot + (word(at) & 0xfffU)});
+  }
+  return entries;
+}
+
+std::vector<PltEntry> riscv_entries(const ElfFile& file, const Section& section) {
+  const Bytes code = file.stored_bytes(section);
+  std::vector<PltEntry> entries;
+  for (std::size_t at = 0; at + 8 <= code.size(); at += 4) {
+    const std::uint32_t upper = word_at(code, at);      // auipc t3, slot
+    const std::uint32_t fetch = word_at(code, at + 4);  // ld t3, slot(t3)
+    if ((upper & 0xfffU) != 0xe17 || (fetch & 0xfffffU) != 0xe3e03) continue;
+    const std::int64_t distance =
+        std::int64_t{static_cast<std::int32_t>(upper & ~0xfffU)} + (static_cast<std::int32_t>(fetch) >> 20);
+    entries.push_back({section.address + at, section.address.value + at + distance});
   }
   return entries;
 }
@@ -130,6 +167,8 @@ SymbolTable read_plt_symbols(const ElfFile& file, const SymbolTable& functions, 
     std::vector<PltEntry> entries;
     if (file.machine() == EM_X86_64 || file.machine() == EM_386) entries = x86_entries(file, section, slots);
     if (file.machine() == EM_AARCH64) entries = aarch64_entries(file, section);
+    if (file.machine() == EM_ARM) entries = arm_entries(file, section);
+    if (file.machine() == EM_RISCV) entries = riscv_entries(file, section);
     for (std::size_t index = 0; index < entries.size(); ++index) {
       const ElfAddress end = index + 1 < entries.size() ? entries[index + 1].start : section.address + section.size;
       if (const std::string* name = slots.name_at(entries[index].slot)) {

@@ -47,6 +47,7 @@ class Image {
     return kind_ == Kind::kernel || kind_ == Kind::module || kind_ == Kind::kernel_generated;
   }
   [[nodiscard]] bool is_vdso() const { return name_ == kVdsoPath; }
+  [[nodiscard]] bool is_c_library() const { return name_.find("/libc.so") != std::string_view::npos; }
   /// As perf prints it.
   [[nodiscard]] std::string_view name() const { return name_; }
 

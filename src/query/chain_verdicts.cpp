@@ -72,8 +72,7 @@ bool ChainVerdicts::starts_thread(std::uint32_t place, std::uint32_t callee) con
       name.ends_with("clone3"))
     return true;
   // A stripped C library has no names for these.
-  return name.empty() && image_at(callee) != image_at(place) &&
-         base_name(image_at(place)->name()).starts_with("libc.so");
+  return name.empty() && image_at(callee) != image_at(place) && image_at(place)->is_c_library();
 }
 
 }  // namespace perfsym::core

@@ -5,11 +5,6 @@
 namespace perfsym::core {
 namespace {
 
-std::pair<const Image*, const Symbol*> function_of(const Location& location) {
-  const auto address = location.address();
-  return {location.image, address ? location.image->symbol_at(*address) : nullptr};
-}
-
 /// Whether `frame` lies just behind a call that may have led to the sampled function.
 bool has_returned_to(const StackFrame& frame, const StackedSample& sample, const Location& sampled) {
   constexpr std::uint64_t kLongestSkid = 128;
@@ -35,8 +30,8 @@ void undo_skid(const StackedSample& sample, const Location& sampled, Stack& stac
   if (!sampled.is_in_kernel())
     std::erase_if(frames, [](const StackFrame& frame) { return frame.location->is_in_kernel(); });
   const auto near_end = frames.begin() + std::min(std::ssize(frames), kMostCalls + 1);
-  auto outer = std::find_if(frames.begin(), near_end, [function = function_of(sampled)](const StackFrame& frame) {
-    return function_of(*frame.location) == function;
+  auto outer = std::find_if(frames.begin(), near_end, [&](const StackFrame& frame) {
+    return frame.location->image == sampled.image && frame.location->symbol() == sampled.symbol();
   });
   if (outer != near_end) {
     ++outer;

@@ -62,7 +62,8 @@ Target target_of(const Image& image, bool is_thumb) {
     case EM_X86_64: return {"X86", "x86_64", ""};
     case EM_386: return {"X86", "i386", ""};
     case EM_AARCH64: return {"AArch64", "aarch64", "+all"};
-    case EM_ARM: return {"ARM", is_thumb ? "thumbv8a" : "armv8a", ""};
+    case EM_ARM: return {"ARM", is_thumb ? "thumbv8a" : "armv8a", "+v8.6a,+fp16fml,+crypto"};
+    case EM_RISCV: return {"RISCV", "riscv64", "+m,+a,+d,+c,+v,+zba,+zbb,+zbs"};
     default:
       throw Error(fmt::format("{}: code for ELF machine {} cannot be disassembled", image.name(), image.machine()));
   }
@@ -116,8 +117,8 @@ Instruction Disassembler::decode(const Image& image, ElfAddress address, bool is
   const std::size_t size = Llvm::get().LLVMDisasmInstruction(context_for(image, is_thumb), copy.data(), code.size(),
                                                              address.value, text.data(), text.size());
   if (size > 0) return {code.first(size), with_aligned_operands(text.data()), target_};
-  const std::size_t arm_size = is_thumb ? 2 : 4;
-  return {clamped(code, 0, image.machine() == EM_X86_64 || image.machine() == EM_386 ? 1 : arm_size), "(bad)"};
+  const std::size_t step = is_thumb || image.machine() == EM_RISCV ? 2 : 4;
+  return {clamped(code, 0, image.machine() == EM_X86_64 || image.machine() == EM_386 ? 1 : step), "(bad)"};
 }
 
 #else
@@ -131,7 +132,7 @@ const Instruction& Disassembler::at(const Location& location, bool is_thumb) {
   return instructions_.get(location.id, [&] {
     const auto address = location.address();
     if (!address) return Instruction();
-    const Symbol* symbol = location.image->machine() == EM_ARM ? location.image->symbol_at(*address) : nullptr;
+    const Symbol* symbol = location.image->machine() == EM_ARM ? location.symbol() : nullptr;
     return decode(*location.image, *address, is_thumb || (symbol != nullptr && symbol->is_thumb));
   });
 }

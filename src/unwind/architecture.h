@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <optional>
@@ -29,6 +30,12 @@ struct Architecture {
     std::string_view name;  ///< As perf prints it.
     int dwarf_number;       ///< -1 if it has none.
   };
+
+  /// Whether signal handlers return to the start of `code`.
+  [[nodiscard]] bool is_signal_trampoline(Bytes code) const {
+    return std::ranges::any_of(signal_trampolines,
+                               [&](std::string_view known) { return as_text(code).starts_with(known); });
+  }
 
   std::string_view name;
   std::uint16_t elf_machine;

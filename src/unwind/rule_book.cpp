@@ -75,10 +75,23 @@ FrameTable debug_frame_table(const Image& image) {
 bool RuleBook::is_signal_trampoline(const Location& location) {
   const auto address = location.address();
   const Architecture* architecture = address ? architecture_of_elf(location.image->machine()) : nullptr;
+  return architecture != nullptr && architecture->is_signal_trampoline(location.image->code_at(*address));
+}
+
+bool RuleBook::is_fiber_exit(const Location& location) {
+  constexpr std::uint64_t kLongestCall = 8;
+  const auto address = location.address();
+  const Architecture* architecture = address ? architecture_of_elf(location.image->machine()) : nullptr;
   if (!address || architecture == nullptr) return false;
-  const std::string_view code = as_text(location.image->code_at(*address));
-  return std::ranges::any_of(architecture->signal_trampolines,
-                             [&](std::string_view trampoline) { return code.starts_with(trampoline); });
+  const Image& image = *location.image;
+  if (const Symbol* symbol = image.symbol_at(*address)) {
+    if (symbol->name == "__start_context" || symbol->name == "__startcontext") return symbol->start == *address;
+    if (symbol->name == "make_fcontext" || symbol->name == "makecontext") return !extent_at(image, *address - 1);
+  }
+  // A stripped C library has no name for that function.
+  const auto extent = image.is_c_library() ? extent_at(image, *address) : std::nullopt;
+  return extent && extent->start == *address &&
+         !architecture->call_at_end(clamped(image.code_at(*address - kLongestCall), 0, kLongestCall));
 }
 
 std::optional<RuleBook::Found> RuleBook::find_in_tables(const Image& image, ElfAddress address) {
@@ -150,7 +163,7 @@ UnwindRule RuleBook::derive(const Location& location, std::string* explanation) 
   };
   const auto address = location.address();
   if (location.is_in_kernel()) {
-    const Symbol* symbol = address ? location.image->symbol_at(*address) : nullptr;
+    const Symbol* symbol = location.symbol();
     return explained(
         {.is_interrupt_entry = symbol != nullptr && kernel_ != nullptr && kernel_->is_interrupt_entry(symbol->name)},
         "none is needed: the kernel walks its own stack");

@@ -22,6 +22,8 @@ class RuleBook {
 
   /// Whether signal handlers return to this very location.
   static bool is_signal_trampoline(const Location& location);
+  /// Whether a return address at this very location is no call's, but was planted at the bottom of a fiber's stack.
+  bool is_fiber_exit(const Location& location);
 
  private:
   struct Tables {

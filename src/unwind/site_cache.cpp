@@ -21,11 +21,14 @@ namespace perfsym::core {
   const Location& location = locations_.at(space, address, is_kernel);
   const UnwindRule& rule = rules_.rule(location);
   // Reading code brings its pages into memory, so that is done only where the byte before is no ordinary function.
-  const bool is_ordinary = rule.kind == UnwindRule::Kind::offsets && !location.image->is_vdso();
+  const bool is_ordinary =
+      rule.kind == UnwindRule::Kind::offsets && !location.image->is_vdso() && !location.image->is_c_library();
   if (is_return_address && !is_kernel && !is_ordinary && location.image != nullptr) {
     const Location& exact = locations_.at(location.image, location.offset + 1);
     if (location.image->is_bytecode() || RuleBook::is_signal_trampoline(exact))
       return {.location_id = exact.id, .location = &exact, .rule = &rules_.rule(exact)};
+    static const UnwindRule kOutermost = UnwindRule::stopping(StackEnd::complete);
+    if (rules_.is_fiber_exit(exact)) return {.location_id = exact.id, .location = &exact, .rule = &kOutermost};
   }
   return {.key = is_return_address ? kStepsBack : 0, .location_id = location.id, .location = &location, .rule = &rule};
 }

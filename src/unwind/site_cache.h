@@ -15,7 +15,7 @@ class SiteCache {
   SiteCache(LocationTable& locations, RuleBook& rules) : locations_(locations), rules_(rules) {}
 
   /// Adds the frame at `ip` to `stack`, and gives the rule for leaving it. A return address is looked up one byte
-  /// earlier, unless a signal handler returns to it.
+  /// earlier, unless a signal handler or a fiber returns to it.
   const UnwindRule& add_frame(Stack& stack, const AddressSpace& space, bool is_kernel, RuntimeAddress ip,
                               bool is_return_address, FoundBy found_by) {
     is_return_address = is_return_address && ip.value != 0;

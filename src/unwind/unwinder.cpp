@@ -179,7 +179,9 @@ class Walk {
     const std::uint64_t caller = registers_.instruction_pointer & architecture_.address_mask;
     const auto call = caller == link ? std::nullopt : call_returning_to(architecture_, space_, link);
     const bool link_knows_better = call && call->distance && start && link + *call->distance == start->value;
-    return (!link_knows_better && call_returning_to(architecture_, space_, caller)) || stop(StackEnd::no_unwind_rule);
+    const bool is_return_address = call_returning_to(architecture_, space_, caller) ||
+                                   architecture_.is_signal_trampoline(code_at(space_, {caller}));
+    return (!link_knows_better && is_return_address) || stop(StackEnd::no_unwind_rule);
   }
 
   bool apply_signal_context() {

@@ -1,5 +1,6 @@
 #include "trace/coresight/etm_decoder.h"
 
+#include <boost/endian/conversion.hpp>
 #include <fmt/format.h>
 
 #include <array>
@@ -26,6 +27,8 @@ struct OpenCsd {
   }
 
   CarriedLibrary library{parts::kCoreSight, PERFSYM_CORESIGHT_SONAME};
+  PERFSYM_IMPORT_CARRIED(library, ocsd_get_version);
+  PERFSYM_IMPORT_CARRIED(library, ocsd_get_version_str);
   PERFSYM_IMPORT_CARRIED(library, ocsd_create_dcd_tree);
   PERFSYM_IMPORT_CARRIED(library, ocsd_destroy_dcd_tree);
   PERFSYM_IMPORT_CARRIED(library, ocsd_dt_create_decoder);
@@ -68,6 +71,24 @@ Configuration configuration_of(const TraceUnit& unit) {
   return configuration;
 }
 
+/// OpenCSD runs past a branch that it does not know, into instructions that never ran. This gives an older AArch64
+/// instruction that branches in the same way.
+std::uint32_t older_equivalent(std::uint32_t word) {
+  if ((word & 0xffc0001fU) == 0x5500001f || (word & 0xfffffbe0U) == 0xd65f0be0) return 0xd65f03c0;  // retaasppc: ret
+  if ((word & 0xfffffbffU) == 0xd6ff03e0) return 0xd69f03e0;                                        // texit: eret
+  if ((word & 0x7e000000U) != 0x74000000) return word;
+  const auto distance = static_cast<std::uint32_t>(static_cast<std::int32_t>(word << 18U) >> 23);
+  return 0x54000000U | (distance & 0x7ffffU) << 5U;  // compare and branch: b.eq
+}
+
+void check_version_for(const TraceUnit& unit) {
+  constexpr std::uint32_t kKnownToBeRight = 0x010505;
+  if (unit.has_q_elements() && OpenCsd::get().ocsd_get_version() < kKnownToBeRight) {
+    throw Error(fmt::format("CPU {} traced with Q elements, which OpenCSD {} misreads; install 1.5.5 or later",
+                            unit.cpu, OpenCsd::get().ocsd_get_version_str()));
+  }
+}
+
 TracedRun::Branch branch_at_end(const ocsd_generic_trace_elem& range) {
   using enum TracedRun::Branch;
   if (range.last_instr_exec == 0 || (range.last_i_type != OCSD_INSTR_BR && range.last_i_type != OCSD_INSTR_BR_INDIRECT))
@@ -102,6 +123,7 @@ void tell(EtmDecoder::Listener& listener, const TraceUnit& unit, const ocsd_gene
                              .start{element.st_addr},
                              .end{element.en_addr}});
       break;
+    case OCSD_GEN_TRC_ELEM_I_RANGE_NOPATH: listener.on_run(unit, {.kind = trace_lost}); break;
     case OCSD_GEN_TRC_ELEM_ADDR_NACC: listener.on_run(unit, {.kind = code_missing, .start{element.st_addr}}); break;
     case OCSD_GEN_TRC_ELEM_EXCEPTION:
       listener.on_run(unit, {.kind = exception,
@@ -166,6 +188,7 @@ OpenCsdDecoder::OpenCsdDecoder(std::vector<TraceUnit> units, bool is_framed, Lis
 }
 
 void OpenCsdDecoder::add_decoder(const TraceUnit& unit) {
+  check_version_for(unit);
   const auto etm = configuration_of<ocsd_etmv4_cfg>(unit);
   auto ete = configuration_of<ocsd_ete_cfg>(unit);
   ete.reg_devarch = unit.device_architecture;
@@ -200,7 +223,14 @@ std::uint32_t OpenCsdDecoder::read_memory(const void* self, ocsd_vaddr_t address
     const TraceUnit* unit = decoder.unit_with_id(id);
     const Bytes code = unit == nullptr ? Bytes() : clamped(decoder.listener_.code_at(*unit, address), 0, size);
     std::ranges::copy(code, reinterpret_cast<std::byte*>(buffer));
-    return static_cast<std::uint32_t>(code.size());
+    if (!code.empty() && unit->is_ete && address % 4 == 0 && decoder.listener_.is_aarch64_code(*unit, address)) {
+      for (std::size_t at = 0; at + 4 <= code.size(); at += 4)
+        boost::endian::store_little_u32(buffer + at, older_equivalent(boost::endian::load_little_u32(buffer + at)));
+    }
+    // OpenCSD reads four bytes for each instruction, also for a Thumb one of two at the very end.
+    const std::size_t padding = !code.empty() && code.size() + 2 <= size ? 2 : 0;
+    std::fill_n(buffer + code.size(), padding, 0);
+    return static_cast<std::uint32_t>(code.size() + padding);
   } catch (...) {
     decoder.failure_ = std::current_exception();
     return 0;

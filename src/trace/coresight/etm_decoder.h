@@ -19,6 +19,7 @@ class EtmDecoder {
     virtual void on_timestamp(const TraceUnit& unit, std::uint64_t ticks) = 0;
     /// The instructions from `address` on, or nothing.
     virtual Bytes code_at(const TraceUnit& unit, std::uint64_t address) = 0;
+    virtual bool is_aarch64_code(const TraceUnit& unit, std::uint64_t address) = 0;
   };
 
   virtual ~EtmDecoder() = default;

@@ -20,6 +20,8 @@ TracePlayer::TracePlayer(std::vector<TraceUnit> units, const Metadata& metadata,
       diagnostics_(diagnostics),
       merger_(std::ranges::any_of(units_, &TraceUnit::has_timestamps)) {
   EtmDecoder::require();
+  if (std::ranges::any_of(units_, &TraceUnit::commits_with_cycle_counts))
+    diagnostics.warn("the trace has cycle counts and speculation, so OpenCSD may leave out its last instructions");
   machines.changes().observe([this](const Change& change) { history_.add(change); });
 }
 
@@ -162,6 +164,12 @@ Bytes TracePlayer::code_at(const TraceUnit& unit, std::uint64_t address) {
   // The last timestamp may be older than the mapping that is in use by now.
   if (context.time && context.view->space(context.mode).find({address}) == nullptr) update_view(context, UINT64_MAX);
   return core::code_at(context.view->space(context.mode), {address});
+}
+
+bool TracePlayer::is_aarch64_code(const TraceUnit& unit, std::uint64_t address) {
+  const Context& context = contexts_[unit.cpu];
+  const Mapping* mapping = context.view->space(context.mode).find({address});
+  return mapping != nullptr && mapping->image->machine() == EM_AARCH64;
 }
 
 void TracePlayer::emit(std::int32_t cpu, TracedRun run) {

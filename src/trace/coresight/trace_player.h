@@ -38,6 +38,7 @@ class TracePlayer : private EtmDecoder::Listener {
   void on_context(const TraceUnit& unit, std::optional<CpuMode> mode, std::optional<std::uint32_t> tid) override;
   void on_timestamp(const TraceUnit& unit, std::uint64_t ticks) override;
   Bytes code_at(const TraceUnit& unit, std::uint64_t address) override;
+  bool is_aarch64_code(const TraceUnit& unit, std::uint64_t address) override;
 
   void assign_trace_id(const Record& record);
   bool decode_more();
