@@ -81,9 +81,12 @@ if(PERFSYM_PORTABLE)
   endforeach()
 endif()
 pkg_check_modules(PERFSYM_CORE REQUIRED IMPORTED_TARGET libelf libzstd libdeflate zlib liblzma)
+pkg_check_modules(PERFSYM_RE2 REQUIRED IMPORTED_TARGET re2)
+# Some versions ask for C++11.
+set_property(TARGET PkgConfig::PERFSYM_RE2 PROPERTY INTERFACE_COMPILE_OPTIONS "")
 target_include_directories(perfsym_dependencies SYSTEM INTERFACE
                            ${PERFSYM_DWARF_INCLUDE} ${PERFSYM_PROTOZERO_INCLUDE} ${PERFSYM_IBERTY_INCLUDE})
-target_link_libraries(perfsym_dependencies INTERFACE PkgConfig::PERFSYM_CORE ${PERFSYM_IBERTY_LIBRARY} Boost::headers
+target_link_libraries(perfsym_dependencies INTERFACE PkgConfig::PERFSYM_CORE PkgConfig::PERFSYM_RE2 ${PERFSYM_IBERTY_LIBRARY} Boost::headers
                       $<IF:$<BOOL:${PERFSYM_PORTABLE}>,fmt::fmt-header-only,fmt::fmt> nlohmann_json::nlohmann_json
                       -pthread ${CMAKE_DL_LIBS})
 

@@ -56,6 +56,9 @@ def test_a_cut_stack_is_continued_from_before_and_after(dumps, tmp_path):
     frames = samples_of(source[1], "--stitch")[0]["frames"]
     assert [frame.get("found_by") for frame in frames] == [None] * 4 + ["stitched"] * 2
     assert "66.67% of stacks are stitched" in perfsym("report", *source).stdout
+    perfsym("flamegraph", *source, "-o", tmp_path / "a.svg")
+    picture = (tmp_path / "a.svg").read_text()
+    assert re.search(r"<title>root: [^<]*66.67% of it is in stitched stacks", picture)
     assert "stitched" not in perfsym("report", *source, "--no-stitch").stdout
     assert "same last three frames" in perfsym("explain", "--sample", 1, *source, "--stitch").stdout
     assert folded(*source, "--mark-cut")["[cut stacks];[dump-too-small];app;b;c;d;e"] == 1
@@ -134,7 +137,7 @@ def test_tail_calls_are_put_back_only_on_a_single_path(tmp_path, compiler):
 
     assert frames_of()[:3] == [("second", 4, "tail-call"), ("first", 5, "tail-call"), ("main", 8, None)]
     assert names(samples_of(tmp_path / "perf.data", "--symbols", "spin")[-1])[:2] == ["spin", "main"]
-    assert "first" in perfsym("report", "-i", tmp_path / "perf.data", "--callers", "second").stdout
+    assert "first (tail call)" in perfsym("report", "-i", tmp_path / "perf.data", "--callers", "second").stdout
     assert frames_of("ambiguous")[0] == ("main", 8, None)
 
 

@@ -14,6 +14,7 @@ from tools import (
     build_chain,
     folded,
     json_lines,
+    line_of,
     needs_corpus,
     newest,
     perfsym,
@@ -168,7 +169,22 @@ def test_annotate_agrees_with_objdump_and_adds_up(tmp_path, flag):
     assert [(row["vaddr"], row["bytes"]) for row in rows] == [row[:2] for row in by_objdump("objdump", program, "spin")]
     by_perf = run("perf", "script", "-i", recording, "-F", "ip,sym").stdout.split().count("spin")
     assert sum(row["samples"] for row in rows) == by_perf > 10
-    assert "it is inlined into spin" in perfsym("annotate", "mix", "-i", recording, status=1).stderr
+    inlined = [row for row in rows if row.get("inlined_sym") == "mix"]
+    copy = json_lines("annotate", "mix", "-i", recording)
+    assert [(row["vaddr"], row["samples"]) for row in copy] == [(row["vaddr"], row["samples"]) for row in inlined] != []
+    assert "mix, inlined into spin" in perfsym("annotate", "mix", "-i", recording).stdout
+
+
+def test_annotate_charges_a_call_with_all_below_it(tmp_path):
+    recording = record(tmp_path / "perf.data", "--call-graph", "dwarf,2048", build_chain(tmp_path))
+    by_perf = run("perf", "script", "-i", recording, "-F", "ip,sym", "--no-inline").stdout.split().count("spin")
+    (call,) = (row for row in json_lines("annotate", "middle", "-i", recording) if row.get("target_sym") == "spin")
+    assert (call["samples"], call["total_samples"], call["own_line"]) == (0, by_perf, line_of("middle"))
+    lines = {row["line"]: row for row in json_lines("annotate", "chain.c", "-i", recording)}
+    assert lines[line_of("middle")]["total_samples"] == call["own_line_total_samples"] >= by_perf
+    assert re.search(
+        rf"% +{line_of('middle')} .*line of middle", perfsym("annotate", "chain.c", "-i", recording).stdout
+    )
 
 
 def test_annotate_reads_aarch64_on_any_host():

@@ -3,8 +3,8 @@
 #include <fmt/format.h>
 
 #include "output/script/frame_printer.h"
-#include "output/script/hardware_text.h"
 #include "output/wording.h"
+#include "stacks/hardware_text.h"
 
 namespace perfsym::core {
 namespace {

@@ -176,6 +176,10 @@ std::optional<std::uint64_t> parse_seconds(std::string_view text) {
   return parse_decimal(std::string(text.substr(0, point)) + fraction);
 }
 
+std::string seconds(std::uint64_t nanoseconds) {
+  return fmt::format("{}.{:09}", nanoseconds / 1'000'000'000, nanoseconds % 1'000'000'000);
+}
+
 std::string_view base_name(std::string_view path) { return path.substr(path.rfind('/') + 1); }
 
 std::string_view folder_of(std::string_view path) {

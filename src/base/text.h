@@ -31,6 +31,8 @@ std::optional<std::uint64_t> parse_hex(std::string_view text);
 std::optional<std::uint64_t> parse_decimal(std::string_view text);
 /// `SECONDS[.FRACTION]` in nanoseconds.
 std::optional<std::uint64_t> parse_seconds(std::string_view text);
+/// "668.184339000".
+std::string seconds(std::uint64_t nanoseconds);
 
 std::string_view base_name(std::string_view path);
 /// Without the last slash: "" for a file in the root, "." for a bare name.

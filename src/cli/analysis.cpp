@@ -11,13 +11,17 @@
 #include "cli/terminal.h"
 #include "output/wording.h"
 #include "query/chain_verdicts.h"
+#include "query/edited_profile.h"
 
 namespace perfsym::core {
 namespace {
 
-SessionOptions for_a_command(SessionOptions options, bool prints_as_it_goes) {
+SessionOptions for_a_command(const InputOptions& input, bool prints_as_it_goes) {
+  SessionOptions options = input.session;
+  const std::size_t count = input.recordings().size();
   if (!options.on_progress && (!prints_as_it_goes || isatty(STDOUT_FILENO) == 0)) {
-    options.on_progress = [activity = "Reading " + options.input](double share) { show_progress(activity, share); };
+    options.on_progress = [activity = "Reading " + (count == 1 ? options.input : counted(count, "recording"))](
+                              double share) { show_progress(activity, share); };
   }
   options.symbols.inflating_jobs = options.jobs == 0 ? available_cpus() : options.jobs;
   options.search.on_download = [](const std::string& name, std::uint64_t done, std::uint64_t total) {
@@ -27,77 +31,86 @@ SessionOptions for_a_command(SessionOptions options, bool prints_as_it_goes) {
   return options;
 }
 
+void tell_of_others(const Profile& profile, std::span<const Event* const> shown) {
+  std::array<std::vector<std::string_view>, 2> names;
+  for (const Event* event : profile.events())
+    names[std::ranges::find(shown, event) == shown.end() ? 1 : 0].push_back(event->name);
+  if (!names[1].empty())
+    tell(fmt::format("{}: showing {}; --event NAME chooses another: {}", profile.name(), fmt::join(names[0], ", "),
+                     fmt::join(names[1], ", ")));
+}
+
 }  // namespace
 
 Analysis::Analysis(const InputOptions& options, bool prints_as_it_goes)
-    : is_strict_(options.is_strict), session_(for_a_command(options.session, prints_as_it_goes)) {}
+    : is_strict_(options.is_strict),
+      collection_(for_a_command(options, prints_as_it_goes), options.recordings(), options.edits) {}
 
 void Analysis::run(SampleSink& sink) {
-  tally_ = run_pipeline(session_.workload(), sink);
+  collection_.run(sink);
   clear_progress();
-  // An empty result must not take the place of an earlier output.
-  if (tally_->samples() == 0 && !sink.needs().records) session_.check_corruption();
 }
 
-Profile Analysis::aggregate(Aggregator::Detail detail) {
-  Aggregator aggregator(session_.code(), detail);
-  run(aggregator);
-  Profile profile = aggregator.finish();
-  const ChainVerdicts chains(profile, session_.code());
+Profile Analysis::aggregate(Aggregator::Detail detail, const SortKeys& keys) {
+  Profile profile = collection_.aggregate(detail, keys);
+  const ChainVerdicts chains(profile, session().code());
   for (std::size_t node = 0; !chains.empty() && node < profile.nodes.size(); ++node) {
     const std::uint64_t samples = profile.nodes[node].self.samples;
     const ChainVerdict verdict = samples == 0 ? ChainVerdict() : chains.of(node);
     if (verdict.is_cut || verdict.skips_after != nullptr) (verdict.is_cut ? cut_chains_ : skipping_chains_) += samples;
   }
+  edit_stacks(profile, collection_.edits());
+  if (!collection_.edits().empty() && !profile.roots.empty() &&
+      std::ranges::none_of(profile.nodes, [](const Profile::Node& node) { return node.self.samples > 0; }))
+    session().code().diagnostics.warn(profile.name() + ": no stack passes the transforms");
   clear_progress();
   return profile;
 }
 
-const Event& Analysis::choose_event(const Profile& profile) {
-  const std::vector<const Event*> events = profile.events();
-  if (events.empty()) {
-    const std::vector<const Event*> all = session_.samples().events();
-    return **std::ranges::find_if(all, [&](const Event* event) { return session_.samples().filter().allows(*event); });
+std::vector<const Event*> Analysis::named_events(const Profile& profile) {
+  const SampleFilter& filter = session().samples().filter();
+  std::vector<const Event*> known = profile.events();
+  std::ranges::copy(session().samples().events(), std::back_inserter(known));
+  std::vector<const Event*> named;
+  for (std::size_t rank = 0; rank < std::max<std::size_t>(filter.events.size(), 1); ++rank) {
+    const auto found = std::ranges::find(known, rank, [&](const Event* event) { return filter.rank_of(*event); });
+    if (found != known.end()) named.push_back(*found);
   }
-  std::vector<std::string_view> others;
-  for (const Event* event : std::span(events).subspan(1)) others.push_back(event->name);
-  if (!others.empty())
-    tell(fmt::format("{}: showing {}; --event NAME chooses another: {}", session_.recording().name(),
-                     events.front()->name, fmt::join(others, ", ")));
-  return *events.front();
+  return named;
+}
+
+std::vector<const Event*> Analysis::choose_events(const Profile& profile) {
+  std::vector<const Event*> named = named_events(profile);
+  tell_of_others(profile, named);
+  return named;
+}
+
+const Event& Analysis::choose_event(const Profile& profile) {
+  const Event* first = named_events(profile).front();
+  tell_of_others(profile, {&first, 1});
+  return *first;
 }
 
 std::string Analysis::doctor_hint() {
-  if (!tally_) return "";
-  const std::uint64_t samples = tally_->samples();
-  const std::uint64_t unnamed = tally_->unnamed(session_.symbolizer());
+  const Tally& tally = collection_.tally();
+  const std::uint64_t samples = tally.samples();
+  const std::uint64_t unnamed = tally.unnamed(session().symbolizer());
   std::vector<std::string> troubles;
   if (unnamed > samples / 10) troubles.push_back(percentage(unnamed, samples) + " of samples are in unknown functions");
-  const std::uint64_t cut = tally_->cut_stacks() + cut_chains_;
+  const std::uint64_t cut = tally.cut_stacks() + cut_chains_;
   if (cut > samples / 10) troubles.push_back(percentage(cut, samples) + " of stacks are cut");
   if (skipping_chains_ > samples / 10)
     troubles.push_back(percentage(skipping_chains_, samples) + " of stacks skip a caller");
   return troubles.empty() ? "" : fmt::format("{}; `perfsym doctor` says why", fmt::join(troubles, " and "));
 }
 
-std::vector<std::string> Analysis::warnings() {
-  std::vector<std::string> lines = session_.warnings();
-  if (tally_ && tally_->samples() == 0 && session_.recording().damage().truncation.empty()) {
-    const SampleFilter& filter = session_.samples().filter();
-    lines.insert(lines.begin(), session_.recording().name() + (filter.looks_at_origin() || filter.looks_at_code()
-                                                                   ? ": no sample passes the filters"
-                                                                   : ": it has no samples"));
-  }
-  return lines;
-}
-
 void Analysis::finish(OutputFile& output, bool points_to_doctor) {
-  session_.code().finder.check_unchanged();
+  session().code().finder.check_unchanged();
   output.commit();
   const std::string hint = points_to_doctor ? doctor_hint() : "";
-  print_warnings(warnings());
+  print_warnings(collection_.warnings());
   if (!hint.empty()) tell(hint);
-  session_.check_corruption(is_strict_);
+  collection_.check_corruption(is_strict_);
 }
 
 void print_warnings(const std::vector<std::string>& warnings) {

@@ -1,36 +1,36 @@
 #pragma once
 
-#include <optional>
-
 #include "base/output_file.h"
 #include "cli/options/input_options.h"
-#include "pipeline/pipeline.h"
-#include "store/aggregator.h"
+#include "session/collection.h"
 
 namespace perfsym::core {
 
-/// A command's pass over one recording, with the progress, warnings and hints that go with it.
+/// A command's pass over its recordings, with the progress, warnings and hints that go with it.
 class Analysis {
  public:
   /// `prints_as_it_goes` says that text goes to standard output meanwhile, which progress must not garble.
   explicit Analysis(const InputOptions& options, bool prints_as_it_goes = false);
 
-  Session& session() { return session_; }
+  /// That of the present recording.
+  Session& session() { return collection_.session(); }
+  Collection& collection() { return collection_; }
   void run(SampleSink& sink);
-  Profile aggregate(Aggregator::Detail detail = Aggregator::Detail::thread_names);
-  /// The first with samples. Says so if there are others.
+  /// Of all recordings, with their stacks edited.
+  Profile aggregate(Aggregator::Detail detail = Aggregator::Detail::thread_names, const SortKeys& keys = {});
+  /// Those that the user has named, in that order, or else the first with samples. Says so if there are others.
+  std::vector<const Event*> choose_events(const Profile& profile);
   const Event& choose_event(const Profile& profile);
-  /// Commits the complete output, unless a file has changed meanwhile. Throws Error for that, and if the recording is
+  /// Commits the complete output, unless a file has changed meanwhile. Throws Error for that, and if a recording is
   /// corrupt.
   void finish(OutputFile& output, bool points_to_doctor = true);
-  [[nodiscard]] std::vector<std::string> warnings();
 
  private:
   [[nodiscard]] std::string doctor_hint();
+  std::vector<const Event*> named_events(const Profile& profile);
 
   bool is_strict_;
-  Session session_;
-  std::optional<Tally> tally_;
+  Collection collection_;
   std::uint64_t cut_chains_ = 0;
   std::uint64_t skipping_chains_ = 0;
 };

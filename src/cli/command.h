@@ -25,8 +25,8 @@ class Command {
                 [&is_json](std::size_t index) { is_json = index == 1; });
   }
   /// Before the work, so that a bad path fails at once.
-  OutputFile& open_output(const std::string& input) {
-    check_output_path(output_path_, input);
+  OutputFile& open_output(const std::vector<std::string>& inputs) {
+    for (const std::string& input : inputs) check_output_path(output_path_, input);
     output_ = std::make_unique<OutputFile>(output_path_);
     return *output_;
   }

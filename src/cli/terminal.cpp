@@ -14,6 +14,7 @@
 #include "cli/options/command_line.h"
 #include "output/script/fields.h"
 #include "output/wording.h"
+#include "query/short_names.h"
 
 namespace perfsym::core {
 namespace {

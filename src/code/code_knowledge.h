@@ -9,10 +9,9 @@ namespace perfsym::core {
 
 /// What is learned about code, with or without a recording.
 struct CodeKnowledge {
-  explicit CodeKnowledge(SearchOptions search = {}, SymbolOptions symbols = {}, const RecordedSystem& system = {})
+  explicit CodeKnowledge(SearchOptions search = {}, SymbolOptions symbols = {})
       : finder(std::move(search), diagnostics),
-        catalog(finder, system),
-        rules(architecture_named(system.architecture, false)),
+        catalog(finder),
         symbolizer(finder, symbols,
                    [this](const Image& image, ElfAddress address) { return rules.extent_at(image, address); }) {}
 

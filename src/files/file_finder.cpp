@@ -63,7 +63,7 @@ FileFinder::FileFinder(SearchOptions options, Diagnostics& diagnostics)
 
 const Search& FileFinder::find(const Wish& wish) {
   std::unique_lock lock(mutex_);
-  const Lazy<Search>& search = searches_[wish.request];
+  const Lazy<Search>& search = searches_[{round_, wish.request}];
   lock.unlock();
   return search.get([&] { return run(wish); });
 }
@@ -77,7 +77,14 @@ std::vector<const Search*> FileFinder::searches() const {
   return finished;
 }
 
-void FileFinder::confine_to(std::map<FileRequest, FoundFile> files) {
+void FileFinder::start_over() {
+  ++round_;
+  stored_.reset();
+  options_.guest_mount = own_guest_mount_;
+}
+
+void FileFinder::confine_to(std::map<FileRequest, FoundFile> files, const std::string& guest_mount) {
+  options_.guest_mount = guest_mount;
   has_identities_ = std::ranges::any_of(files, [](const auto& file) { return !file.first.identity.empty(); });
   stored_ = std::move(files);
 }

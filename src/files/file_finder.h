@@ -88,8 +88,10 @@ class FileFinder {
 
   FileFinder(SearchOptions options, Diagnostics& diagnostics);
 
-  /// From now on these are the only files there are.
-  void confine_to(std::map<FileRequest, FoundFile> files);
+  /// Looks for each file anew, as for another recording. Earlier results stay valid. Not while it is in use.
+  void start_over();
+  /// Until then, these are the only files there are.
+  void confine_to(std::map<FileRequest, FoundFile> files, const std::string& guest_mount);
   [[nodiscard]] bool is_confined() const { return stored_.has_value(); }
 
   const Search& find(const Wish& wish);
@@ -125,7 +127,9 @@ class FileFinder {
   std::optional<std::map<FileRequest, FoundFile>> stored_;
   bool has_identities_ = false;
   mutable std::mutex mutex_;
-  std::map<FileRequest, Lazy<Search>> searches_;
+  std::string own_guest_mount_ = options_.guest_mount;
+  unsigned round_ = 0;
+  std::map<std::pair<unsigned, FileRequest>, Lazy<Search>> searches_;
 };
 
 /// `.build-id/XX/REST`.

@@ -9,6 +9,8 @@
 namespace perfsym::core {
 
 struct KernelFiles {
+  friend bool operator==(const KernelFiles&, const KernelFiles&) = default;
+
   std::string vmlinux;
   std::string kallsyms;
   std::string modules;  ///< A copy of /proc/modules.

@@ -63,6 +63,18 @@ std::string ElfImage::doubt() const {
   return search->elf ? search->attempts.back().detail : "";
 }
 
+bool ElfImage::holds_for(const RecordedSystem& later) const {
+  if (files_.peek() == nullptr || fallback_) return false;
+  const Search& search = *files().binary.search;
+  if (!search.elf) return search.reason() == Reason::file_missing;
+  return !search.found.stamp || !later.looks_like_this_machine() || later.finished == 0 ||
+         search.found.stamp->modified <= later.finished;
+}
+
+BuildId ElfImage::settled_build_id() const {
+  return files_.peek() == nullptr || binary() == nullptr || !doubt().empty() ? BuildId() : build_id();
+}
+
 BuildId ElfImage::build_id() const { return binary() != nullptr ? binary()->build_id() : files().recorded_id; }
 
 std::uint16_t ElfImage::machine() const { return any_file() == nullptr ? 0 : any_file()->machine(); }

@@ -19,6 +19,11 @@ class ElfImage : public Image {
   /// Another inode was mapped from its path, and the header has one build id for both.
   void share_build_id() { is_build_id_shared_ = true; }
 
+  /// Whether it has been opened, and a later recording on the same machine would come to the same file or lack of one.
+  [[nodiscard]] bool holds_for(const RecordedSystem& later) const;
+  /// Its file's, if that has been opened and is beyond doubt.
+  [[nodiscard]] BuildId settled_build_id() const;
+
   [[nodiscard]] std::optional<ElfAddress> address_of(FileOffset offset) const override;
   [[nodiscard]] const Symbol* symbol_at(ElfAddress address) const override;
   [[nodiscard]] std::span<const Symbol> symbols() const override;

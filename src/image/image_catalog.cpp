@@ -9,6 +9,45 @@
 
 namespace perfsym::core {
 
+void ImageCatalog::begin_recording(RecordedSystem system) {
+  for (const auto& [key, image] : std::exchange(files_, {})) {
+    earlier_files_[origin_ + key] = image;
+    if (const BuildId id = image->settled_build_id(); !id.empty())
+      earlier_files_[id.hex().append(image->name())] = image;
+  }
+  without_build_id_.clear();
+  first_with_header_id_.clear();
+  origin_ = finder_.is_confined() ? fmt::format("archive {}:", systems_.size())
+                                  : fmt::format("host {} {}:", system.hostname, system.os_release);
+  systems_.push_back(std::move(system));
+}
+
+ElfImage* ImageCatalog::earlier_file(const FileIdentity& identity, const std::string& key) const {
+  if (const auto same = earlier_files_.find(origin_ + key);
+      same != earlier_files_.end() && same->second->holds_for(system()))
+    return same->second;
+  // On this machine, an inode may show that the header's build id is of another file.
+  const bool trusts_id = !identity.build_id.empty() && !identity.offset_in_zip &&
+                         (identity.inode.number == 0 || finder_.is_confined() || !system().looks_like_this_machine());
+  const auto built = trusts_id ? earlier_files_.find(identity.build_id.hex() + identity.path) : earlier_files_.end();
+  return built == earlier_files_.end() ? nullptr : built->second;
+}
+
+const KernelSources& ImageCatalog::kernel_sources(KernelIdentity identity) {
+  for (auto [known, end] = kernels_.equal_range(origin_); known != end; ++known) {
+    if (known->second.identity() == identity) return known->second;
+  }
+  return kernels_
+      .emplace(std::piecewise_construct, std::tie(origin_),
+               std::forward_as_tuple(std::move(identity), finder_, system()))
+      ->second;
+}
+
+const Image& ImageCatalog::kernel(const KernelSources& sources) {
+  return find_or_add(fmt::format("kernel {}", static_cast<const void*>(&sources)),
+                     [&] { return std::make_unique<KernelImage>(sources); });
+}
+
 const Image& ImageCatalog::add(std::unique_ptr<Image> image) {
   image->id_ = next_id_++;
   return *images_.emplace_back(std::move(image));
@@ -24,12 +63,17 @@ ElfImage& ImageCatalog::file(FileIdentity identity, const MakeImage& make_fallba
   if (identity.path.ends_with(kDeleted)) identity.path.resize(identity.path.size() - kDeleted.size());
   const std::string build =
       fmt::format("{}{}{} {}", identity.path, '\0', identity.build_id.hex(), identity.system.machine);
-  ElfImage*& known = files_[build + identity.distinction()];
+  const std::string key = build + identity.distinction();
+  ElfImage*& known = files_[key];
   if (known != nullptr) return *known;
-  auto image = std::make_unique<ElfImage>(keep(identity.path), identity, finder_, system_,
-                                          make_fallback ? make_fallback() : nullptr);
-  ElfImage& added = *(known = image.get());
-  add(std::move(image));
+  known = earlier_files_.empty() ? nullptr : earlier_file(identity, key);
+  if (known == nullptr) {
+    auto image = std::make_unique<ElfImage>(keep(identity.path), identity, finder_, system(),
+                                            make_fallback ? make_fallback() : nullptr);
+    known = image.get();
+    add(std::move(image));
+  }
+  ElfImage& added = *known;
   if (identity.build_id.empty()) {
     without_build_id_.emplace(identity.path, &added);
   } else if (identity.inode.number != 0) {
@@ -60,9 +104,9 @@ const Image& ImageCatalog::data(std::string_view name) {
 
 const Image& ImageCatalog::anonymous_code(const PerfMapOwner& owner) {
   const std::string name = owner.chosen_path.empty() ? fmt::format("/tmp/perf-{}.map", owner.pid) : owner.chosen_path;
-  return find_or_add(
-      fmt::format("{} {} {} {}", name, owner.files.machine, owner.state, static_cast<const void*>(owner.parent)),
-      [&] { return std::make_unique<PerfMapImage>(keep(name), owner, finder_, system_); });
+  return find_or_add(fmt::format("{}{} {} {} {}", origin_, name, owner.files.machine, owner.state,
+                                 static_cast<const void*>(owner.parent)),
+                     [&] { return std::make_unique<PerfMapImage>(keep(name), owner, finder_, system()); });
 }
 
 const Image& ImageCatalog::module(std::string_view path, const BuildId& id, const KernelSources& kernel,
@@ -73,20 +117,20 @@ const Image& ImageCatalog::module(std::string_view path, const BuildId& id, cons
 
 const Jitdump* ImageCatalog::jitdump(std::string_view path, std::int32_t pid, const std::string& recording_folder) {
   const std::string name(path);
-  const auto [entry, is_new] = jitdumps_.try_emplace(fmt::format("{} {}", pid, name));
+  const auto [entry, is_new] = jitdumps_.try_emplace(fmt::format("{}{} {}", origin_, pid, name));
   if (is_new) {
     const SearchOptions& options = finder_.options();
     FileFinder::Wish wish{.request = {FileRole::jitdump, name, std::to_string(pid)}, .wanted_for = path};
     if (!options.perf_map_folder.empty())
       wish.candidates.emplace_back(fmt::format("{}/{}", options.perf_map_folder, base_name(path)));
-    if (system_.still_runs(pid)) wish.candidates.emplace_back(fmt::format("/proc/{}/root{}", pid, path));
+    if (system().still_runs(pid)) wish.candidates.emplace_back(fmt::format("/proc/{}/root{}", pid, path));
     wish.candidates.emplace_back(options.symfs + name);
     wish.candidates.emplace_back(fmt::format("{}/{}", recording_folder, base_name(path)));
     const Search& search = finder_.find(wish);
     try {
       if (!search.found.content) throw Error(search.main_refusal()->detail);
       entry->second =
-          Jitdump::parse(search.found.content->bytes(), system_.architecture == "aarch64" ? EM_AARCH64 : EM_X86_64);
+          Jitdump::parse(search.found.content->bytes(), system().architecture == "aarch64" ? EM_AARCH64 : EM_X86_64);
       if (!entry->second->damage.empty()) throw Error(entry->second->damage);
     } catch (const Error& error) {
       finder_.diagnostics().warn(fmt::format("{}: {}, so generated code may lack names",

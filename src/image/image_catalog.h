@@ -16,7 +16,11 @@ class ImageCatalog {
  public:
   using MakeImage = std::function<std::unique_ptr<Image>()>;
 
-  ImageCatalog(FileFinder& finder, RecordedSystem system) : finder_(finder), system_(std::move(system)) {}
+  explicit ImageCatalog(FileFinder& finder) : finder_(finder) {}
+
+  /// What follows is of this recording, which shares the images of earlier ones where they are surely the same. The
+  /// finder must be ready for it.
+  void begin_recording(RecordedSystem system);
 
   [[nodiscard]] FileFinder& finder() const { return finder_; }
   /// A copy that lives as long as the images.
@@ -29,9 +33,10 @@ class ImageCatalog {
   const Image& copy_of_text(const Image& original);
   const Image& module(std::string_view path, const BuildId& id, const KernelSources& kernel,
                       std::uint64_t first_function);
-  const KernelSources& add_kernel(KernelIdentity identity) {
-    return kernels_.emplace_back(std::move(identity), finder_, system_);
-  }
+  const KernelSources& kernel_sources(KernelIdentity identity);
+  const Image& kernel(const KernelSources& sources);
+  /// Keeps what owns images, or texts that they point to.
+  void hold(std::shared_ptr<const void> owner) { held_.push_back(std::move(owner)); }
   const Image& add(std::unique_ptr<Image> image);
   /// Returns the first of `count` ids for images that are made on any thread, and then given one with `set_id`.
   std::uint32_t reserve_ids(std::uint32_t count) { return std::exchange(next_id_, next_id_ + count); }
@@ -48,16 +53,21 @@ class ImageCatalog {
 
  private:
   const Image& find_or_add(const std::string& key, const MakeImage& make);
+  [[nodiscard]] ElfImage* earlier_file(const FileIdentity& identity, const std::string& key) const;
+  [[nodiscard]] const RecordedSystem& system() const { return systems_.back(); }
 
   FileFinder& finder_;
-  RecordedSystem system_;
+  std::deque<RecordedSystem> systems_{1};
+  std::string origin_;  ///< Recordings with the same one have the same files, unless those have changed.
+  std::vector<std::shared_ptr<const void>> held_;
   StringPool names_;
-  std::deque<KernelSources> kernels_;
+  std::multimap<std::string, KernelSources> kernels_;  ///< By origin.
   std::map<std::string, std::optional<Jitdump>> jitdumps_;
   std::vector<std::unique_ptr<Image>> images_;
   std::uint32_t next_id_ = 0;
   HashMap<std::string, const Image*> by_key_;
   HashMap<std::string, ElfImage*> files_;
+  HashMap<std::string, ElfImage*> earlier_files_;  ///< By origin and key, and by path and build id.
   std::multimap<std::string, ElfImage*> without_build_id_;
   HashMap<std::string, ElfImage*> first_with_header_id_;  ///< By path and id.
 };

@@ -47,7 +47,7 @@ KernelIdentity KernelSpace::identity() const {
 }
 
 const KernelSources& KernelSpace::sources() {
-  if (sources_ == nullptr) sources_ = &context_.catalog.add_kernel(identity());
+  if (sources_ == nullptr) sources_ = &context_.catalog.kernel_sources(identity());
   return *sources_;
 }
 
@@ -80,14 +80,18 @@ void KernelSpace::map_kernel(const MmapRecord& mmap, std::uint64_t time) {
     const bool has_other_symbols = !kernel.chosen.vmlinux.empty() || !kernel.embedded_kallsyms.empty();
     std::unique_ptr<Image> embedded =
         has_other_symbols ? nullptr : context_.files.embedded_image(Image::Kind::kernel, kernel.name, mmap);
-    sources_ = &context_.catalog.add_kernel(std::move(kernel));
-    kernel_ = &context_.catalog.add(embedded ? std::move(embedded) : std::make_unique<KernelImage>(*sources_));
+    sources_ = &context_.catalog.kernel_sources(std::move(kernel));
+    kernel_ = embedded ? &context_.catalog.add(std::move(embedded)) : &context_.catalog.kernel(*sources_);
   }
   Mapping whole = plain_mapping(mmap, context_.catalog);
   if (mmap.start == 0 && mmap.length == 0) whole.end = {UINT64_MAX};
   whole.offset = {mmap.start};
   whole.image = kernel_;
-  if (is_new) space_.complete_with(unrecorded_.emplace_back(whole, *sources_, context_.catalog));
+  if (is_new) {
+    unrecorded_ = std::make_shared<UnrecordedKernelCode>(whole, *sources_, context_.catalog);
+    context_.catalog.hold(unrecorded_);
+    space_.complete_with(*unrecorded_);
+  }
   // Old recorders let the kernel run to the top of memory. It must not swallow the modules that are already known.
   RuntimeAddress free = whole.start;
   for (const Mapping& other : space_.mapped().overlapping(whole.start, whole.end)) {

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <list>
-
 #include "machine/replay_context.h"
 #include "machine/unrecorded_kernel_code.h"
 
@@ -20,7 +18,7 @@ class KernelSpace {
   [[nodiscard]] const AddressSpace& space() const { return space_; }
   /// The same for a sample, by when all modules have been listed.
   const AddressSpace& sampled_space() {
-    if (!unrecorded_.empty()) unrecorded_.back().set_recorded(space_.mapped());
+    if (unrecorded_) unrecorded_->set_recorded(space_.mapped());
     return space_;
   }
   /// The folder that stands for the / of this machine.
@@ -40,7 +38,7 @@ class KernelSpace {
   AddressSpace space_;
   const KernelSources* sources_ = nullptr;
   const Image* kernel_ = nullptr;
-  std::list<UnrecordedKernelCode> unrecorded_;  ///< The last is that of `kernel_`.
+  std::shared_ptr<UnrecordedKernelCode> unrecorded_;  ///< That of `kernel_`.
   bool has_modules_ = false;
   bool is_complete_ = false;
 };

@@ -1,13 +1,16 @@
 #pragma once
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <concepts>
 #include <optional>
 #include <span>
 #include <string>
 #include <string_view>
+#include <variant>
 
+#include "base/bytes.h"
 #include "base/text.h"
 
 namespace perfsym::core {
@@ -33,6 +36,26 @@ class JsonObject {
   }
   /// As a string, since many readers round numbers of more than 53 bits.
   JsonObject& address(std::string_view key, std::uint64_t value) { return raw(key, fmt::format(R"("{:#x}")", value)); }
+  template <class... Kinds>
+  JsonObject& any(std::string_view key, const std::variant<Kinds...>& value) {
+    std::visit(
+        [&]<class Kind>(const Kind& content) {
+          if constexpr (std::is_arithmetic_v<Kind>) {
+            number(key, content);
+          } else if constexpr (std::is_same_v<Kind, std::string_view>) {
+            text(key, content);
+          } else if constexpr (std::is_same_v<Kind, Bytes>) {
+            raw(key,
+                fmt::format(
+                    "[{}]",
+                    fmt::join(std::span(reinterpret_cast<const std::uint8_t*>(content.data()), content.size()), ",")));
+          } else {
+            raw(key, "null");
+          }
+        },
+        value);
+    return *this;
+  }
   template <class Address>
   JsonObject& address(std::string_view key, std::optional<Address> value) {
     return value ? address(key, value->value) : raw(key, "null");

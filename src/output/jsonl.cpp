@@ -1,5 +1,7 @@
 #include "output/jsonl.h"
 
+#include "stacks/hardware_text.h"
+
 namespace perfsym::core {
 
 JsonObject frame_json(const Location& location, const Resolution& resolution, const SourceFrame& frame) {
@@ -20,7 +22,7 @@ JsonObject frame_json(const Location& location, const Resolution& resolution, co
 
 const std::vector<std::string>& JsonlSink::frames_of(const Location& location) {
   return frames_.get(location.id, [&] {
-    const Resolution& resolution = symbolizer_.resolve(location);
+    const Resolution& resolution = code_.symbolizer.resolve(location);
     std::vector<std::string> frames;
     frames.reserve(resolution.frames.size());
     for (const SourceFrame& frame : resolution.frames)
@@ -29,22 +31,79 @@ const std::vector<std::string>& JsonlSink::frames_of(const Location& location) {
   });
 }
 
+void JsonlSink::prepare(unsigned workers, unsigned slots) {
+  TextSink::prepare(workers, slots);
+  data_names_.resize(workers);
+  while (!edits_.empty() && editors_.size() < workers) editors_.emplace_back(edits_, matcher_);
+}
+
+std::optional<std::uint32_t> JsonlSink::edit(const Stack& stack, StackEditor& editor) {
+  editor.forget_links();
+  StackEditor::Cursor cursor;
+  for (auto index = static_cast<std::uint32_t>(stack.frames.size()); index-- > 0;) {
+    const Location& location = *stack.frames[index].location;
+    editor.step(cursor, location, code_.symbolizer.resolve(location), index);
+  }
+  return editor.finish(cursor);
+}
+
+std::string JsonlSink::details_of(const StackedSample& sample, DataNames& data_names) {
+  const Event& event = *sample.event;
+  JsonObject json;
+  if (event.is_tracepoint() && event.has(PERF_SAMPLE_RAW)) {
+    JsonObject fields;
+    for (const PayloadField& field : tracepoints_.values(sample)) fields.any(field.name, field.content);
+    json.raw("fields", fields.str());
+  }
+  if (event.has(PERF_SAMPLE_ADDR)) json.address("addr", sample.address);
+  if (event.has(PERF_SAMPLE_ADDR) && sample.address != 0 && event.origin == Event::Origin::recorded)
+    json.text("data", data_names.at(sample, code_.symbolizer));
+  if (event.has(PERF_SAMPLE_WEIGHT_TYPE)) json.number("latency", sample.weight);
+  if (const std::string level = memory_level_text(sample.data_source); level != "N/A") json.text("level", level);
+  std::vector<JsonObject> branches;
+  for (std::size_t index = 0; index < sample.branches.size(); ++index) {
+    const Branch taken = sample.branches[index];
+    JsonObject& branch = branches.emplace_back();
+    for (const auto& [end, address] : {std::pair("from", taken.from), {"to", taken.to}}) {
+      const Resolution& resolution = code_.symbolizer.resolve(locate(sample, {address}, code_.locations));
+      branch.address(end, address).text_or_null(std::string(end) + "_sym", resolution.function().name);
+    }
+    branch.flag("mispredicted", taken.mispredicted).number_or_null("cycles", taken.cycles);
+  }
+  if (event.has(PERF_SAMPLE_BRANCH_STACK)) json.list("branches", branches);
+  return json.members().empty() ? "" : json.members() + ",";
+}
+
 void JsonlSink::add(Seat seat, const StackedSample& sample) {
+  constexpr std::uint64_t kDetails =
+      PERF_SAMPLE_RAW | PERF_SAMPLE_ADDR | PERF_SAMPLE_WEIGHT_TYPE | PERF_SAMPLE_DATA_SRC | PERF_SAMPLE_BRANCH_STACK;
+  const std::optional<std::uint32_t> innermost = editors_.empty() ? 0 : edit(*sample.stack, editors_[seat.worker]);
+  if (!innermost) return;
   TextBuffer& text = text_of(seat);
   text.print(R"({{"pid":{},"tid":{},"time":{},)", sample.pid, sample.tid, sample.time);
   if (sample.event->has(PERF_SAMPLE_CPU)) text.print(R"("cpu":{},)", sample.cpu);
+  if (sample.event->has(kDetails)) text.add(details_of(sample, data_names_[seat.worker]));
   text.print(R"("comm":{},"event":{},"period":{},"end":"{}","frames":[)", json_string(sample.view->comm),
              json_string(sample.event->name), sample.period, name_of(sample.stack->end));
   std::string_view opening = R"({"ip":"0x)";
-  for (const StackFrame& frame : sample.stack->frames) {
-    for (const std::string& members : frames_of(*frame.location)) {
-      text.add(std::exchange(opening, R"(,{"ip":"0x)"));
-      text.add_hex(frame.ip.value);
-      text.add("\",");
-      text.add(members);
-      if (is_inferred(frame.found_by)) text.print(R"(,"found_by":"{}")", name_of(frame.found_by));
-      text.add('}');
-    }
+  const auto add_frame = [&](const StackFrame& frame, const std::string& members) {
+    text.add(std::exchange(opening, R"(,{"ip":"0x)"));
+    text.add_hex(frame.ip.value);
+    text.add("\",");
+    text.add(members);
+    if (is_inferred(frame.found_by)) text.print(R"(,"found_by":"{}")", name_of(frame.found_by));
+    text.add('}');
+  };
+  for (const StackFrame& frame :
+       std::span(sample.stack->frames).first(editors_.empty() ? sample.stack->frames.size() : 0)) {
+    for (const std::string& members : frames_of(*frame.location)) add_frame(frame, members);
+  }
+  for (std::uint32_t number = *innermost; number != 0;) {
+    const StackEditor::Link& link = editors_[seat.worker].links()[number];
+    const StackFrame& frame = sample.stack->frames[link.source];
+    for (const SourceFrame& kept : link.frames->frames)
+      add_frame(frame, frames_of(*frame.location)[code_.symbolizer.options().inlines ? kept.depth : 0]);
+    number = link.parent;
   }
   text.add("]}\n");
 }

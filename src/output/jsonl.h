@@ -3,6 +3,9 @@
 #include "base/once_table.h"
 #include "output/json_object.h"
 #include "output/text_sink.h"
+#include "query/data_names.h"
+#include "query/stack_editor.h"
+#include "samples/tracepoints.h"
 
 namespace perfsym::core {
 
@@ -12,15 +15,27 @@ JsonObject frame_json(const Location& location, const Resolution& resolution, co
 /// One JSON object for each sample.
 class JsonlSink : public TextSink {
  public:
-  JsonlSink(Symbolizer& symbolizer, OutputFile& output) : TextSink(output), symbolizer_(symbolizer) {}
+  /// Throws Error.
+  JsonlSink(const Recording& recording, CodeKnowledge& code, const StackEdits& edits, OutputFile& output)
+      : TextSink(output), code_(code), tracepoints_(recording, code), edits_(edits), matcher_(edits) {}
 
   [[nodiscard]] Needs needs() const override { return {.order = true, .names = true}; }
+  void prepare(unsigned workers, unsigned slots) override;
   void add(Seat seat, const StackedSample& sample) override;
 
  private:
   const std::vector<std::string>& frames_of(const Location& location);
+  /// The link of its innermost frame, or none if it is dropped.
+  std::optional<std::uint32_t> edit(const Stack& stack, StackEditor& editor);
+  /// The keys for its payload, its data address and its branches.
+  std::string details_of(const StackedSample& sample, DataNames& data_names);
 
-  Symbolizer& symbolizer_;
+  CodeKnowledge& code_;
+  Tracepoints tracepoints_;
+  const StackEdits& edits_;
+  FrameMatcher matcher_;
+  std::deque<StackEditor> editors_;  ///< For each worker, if there are edits.
+  std::deque<DataNames> data_names_;
   OnceTable<std::vector<std::string>> frames_;
 };
 

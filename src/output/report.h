@@ -7,24 +7,32 @@
 
 namespace perfsym::core {
 
-struct ReportOptions {
-  std::string note;        ///< Follows the summary.
-  std::string later_note;  ///< Follows that of the second of two runs.
-  Grouping grouping = Grouping::function;
+enum class TableFormat : std::uint8_t { text, jsonl, markdown };
+
+/// How any table of rows is shown.
+struct TableStyle {
+  /// "... and 3 more rows", or "".
+  [[nodiscard]] std::string ending(std::size_t rows) const;
+
+  TableFormat format = TableFormat::text;
   Weight weight = Weight::period;
-  bool orders_by_total = false;
-  bool is_json = false;
   std::size_t most_rows = SIZE_MAX;
   std::size_t width = 0;  ///< Of the terminal, or 0.
 };
 
-/// "3,000 samples of cpu-clock, 1.50 s".
-std::string profile_summary(const Event& event, const Cost& whole);
-std::string report_text(Ranking ranking, const Event& event, const ReportOptions& options);
-/// The change of each function, in the event's own unit, so that a slower run does not look the same.
-std::string diff_text(const Ranking& before, const Ranking& after, const Event& event, const ReportOptions& options);
+struct Report {
+  Ranking ranking;  ///< Sorted.
+  SortKeys keys;
+  std::vector<const Event*> events;  ///< For each column.
+  std::vector<std::string> notes;    ///< For each column; they follow its summary.
+  bool goes_by_total = false;
+  bool is_tree = false;
+};
 
+/// "3,000 samples of cpu-clock, 1.50 s", and how much of that edits have kept.
+std::string profile_summary(const Event& event, const Cost& whole, const Cost& left_out = {});
 /// "; 15.00% of stacks are stitched", or "".
-std::string stitching_note(const Profile& profile, const Event& event);
+std::string stitching_note(const Profile& profile, const Profile::RootTest& counts);
+std::string report_text(const Report& report, const TableStyle& style);
 
 }  // namespace perfsym::core

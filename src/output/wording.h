@@ -4,6 +4,7 @@
 #include <string>
 #include <string_view>
 
+#include "base/text.h"
 #include "image/image.h"
 #include "store/profile.h"
 
@@ -20,14 +21,7 @@ std::string amount(std::uint64_t value, Unit unit);
 double percent_of(std::uint64_t part, std::uint64_t whole);
 /// "12.34%".
 std::string percentage(std::uint64_t part, std::uint64_t whole);
-/// "668.184339000".
-std::string seconds(std::uint64_t nanoseconds);
 /// "file:line", safe for a terminal, or "".
 std::string position_text(const SourcePosition& position, bool has_full_path);
-
-/// The columns that valid UTF-8 takes, at one for each character.
-std::size_t display_width(std::string_view text);
-/// Fits valid UTF-8 into `width` columns. Template arguments go first, from the innermost; then the middle.
-std::string shortened(std::string_view name, std::size_t width);
 
 }  // namespace perfsym::core

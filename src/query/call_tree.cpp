@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <cmath>
 #include <map>
 #include <numeric>
 #include <set>
@@ -21,16 +22,16 @@ void prefetch_places(std::span<const Profile::Place> ahead) {
 }
 
 /// Among very many thread names, those whose boxes would be too narrow to show anything. `totals` is by node.
-std::set<std::string_view> minor_threads(const Profile& profile, const Event* event,
-                                         std::span<const std::uint64_t> totals) {
+std::set<std::string_view> minor_threads(const Profile& profile, const Profile::RootTest& counts,
+                                         std::span<const Cost> totals, Weight by) {
   constexpr std::size_t kMostThreads = 200;
   std::map<std::string_view, std::uint64_t> weights;
   std::uint64_t whole = 0;
   for (std::size_t index = 0; index < totals.size(); ++index) {
     const Profile::Node& node = profile.nodes[index];
-    if (!node.is_root() || profile.roots[node.item].event != event) continue;
-    weights[profile.roots[node.item].comm] += totals[index];
-    whole += totals[index];
+    if (!node.is_root() || !counts(profile.roots[node.item])) continue;
+    weights[profile.roots[node.item].comm] += totals[index].by(by);
+    whole += totals[index].by(by);
   }
   std::set<std::string_view> minor;
   for (const auto& [name, weight] : weights) {
@@ -40,11 +41,6 @@ std::set<std::string_view> minor_threads(const Profile& profile, const Event* ev
 }
 
 }  // namespace
-
-std::string frame_label(const Location& location, const SourceFrame& frame) {
-  if (!frame.stored_name.empty()) return std::string(frame.name.empty() ? frame.stored_name : frame.name);
-  return location.image == nullptr ? "[unknown]" : fmt::format("[unknown] ({})", base_name(location.image->name()));
-}
 
 std::uint32_t CallTree::label_for(std::string_view text, Kind kind, std::string_view detail) {
   std::string safe = printable(text);
@@ -63,7 +59,8 @@ std::uint32_t CallTree::label_for(std::string_view text, Kind kind, std::string_
   const Location& location = *place.location;
   if (frame.name.empty())
     return label_for(frame_label(location, frame), Kind::unknown, describe(place.resolution->reason_for(frame)));
-  const Kind kind = frame.is_inlined ? Kind::inlined : Kind::user;
+  const Kind real = place.is_tail_call ? Kind::tail_call : Kind::user;
+  const Kind kind = frame.is_inlined ? Kind::inlined : real;
   // Generated code goes by a file with the pid in its name, which would keep equal stacks of two processes apart.
   const std::string_view binary =
       location.image->kind() == Image::Kind::generated ? "generated code" : base_name(location.image->name());
@@ -87,36 +84,34 @@ std::uint32_t CallTree::child(std::uint32_t parent, std::uint32_t label) {
   return child(node, label_for(root.comm.empty() ? "[no name]" : root.comm, Kind::thread, "thread"));
 }
 
-[[gnu::flatten]] void CallTree::add(const Profile& profile, const Event* event, Weight weight, unsigned side) {
+[[gnu::flatten]] void CallTree::add(const Profile& profile, const Profile::RootTest& counts, Weight weight,
+                                    unsigned side) {
   constexpr std::uint32_t kLeftOut = UINT32_MAX;
   // Each place's labels from the outermost, as a stretch of one array.
   std::vector<std::uint32_t> first_label{0};
   std::vector<std::uint32_t> place_labels;
-  HashMap<std::tuple<const char*, const Image*, bool, Reason>, std::uint32_t> known;
+  HashMap<std::tuple<const char*, const Image*, bool, bool, Reason>, std::uint32_t> known;
   for (const Profile::Place& place : profile.places) {
     prefetch_places(std::span(profile.places).subspan(first_label.size() - 1));
     for (std::size_t left = place.location == nullptr ? 0 : place.resolution->frames.size(); left > 0; --left) {
       const SourceFrame& frame = place.resolution->frames[left - 1];
       const auto [entry, is_new] =
           known.try_emplace({(frame.name.empty() ? frame.stored_name : frame.name).data(), place.location->image,
-                             frame.is_inlined, place.resolution->reason});
+                             frame.is_inlined, place.is_tail_call, place.resolution->reason});
       if (is_new) entry->second = label_for(place, frame);
       place_labels.push_back(entry->second);
     }
     first_label.push_back(static_cast<std::uint32_t>(place_labels.size()));
   }
-  std::vector<std::uint64_t> totals(style_ == Style::annotated ? profile.nodes.size() : 0);
-  for (std::size_t index = totals.size(); index-- > 0;) {
-    totals[index] += profile.nodes[index].self.by(weight);
-    if (!profile.nodes[index].is_root()) totals[profile.nodes[index].parent] += totals[index];
-  }
-  const std::set<std::string_view> minor = minor_threads(profile, event, totals);
+  const std::vector<Cost> totals = style_ == Style::annotated ? profile.totals() : std::vector<Cost>();
+  const std::set<std::string_view> minor = minor_threads(profile, counts, totals, weight);
+  std::vector<bool> is_stitched(totals.size());
   std::vector<std::uint32_t> ours(profile.nodes.size(), kLeftOut);
   nodes_.reserve(nodes_.size() + profile.nodes.size());
   child_index_.reserve(nodes_.capacity());
   for (std::size_t index = 0; index < profile.nodes.size(); ++index) {
     const Profile::Node& theirs = profile.nodes[index];
-    if (theirs.is_root() ? profile.roots[theirs.item].event != event : ours[theirs.parent] == kLeftOut) continue;
+    if (theirs.is_root() ? !counts(profile.roots[theirs.item]) : ours[theirs.parent] == kLeftOut) continue;
     std::uint32_t node = theirs.is_root()
                              ? node_for(profile.roots[theirs.item], minor.contains(profile.roots[theirs.item].comm))
                              : ours[theirs.parent];
@@ -126,10 +121,28 @@ std::uint32_t CallTree::child(std::uint32_t parent, std::uint32_t label) {
       node = child(node, place_labels[at]);
       if (style_ != Style::annotated) continue;
       const SourcePosition& line = profile.places[theirs.item].resolution->frames[end - 1 - at].position;
-      if (!line.file.empty()) line_weights_[{node, line.file.data(), line.line}] += totals[index];
+      if (!line.file.empty()) line_weights_[{node, line.file.data(), line.line}] += totals[index].by(weight);
     }
     ours[index] = node;
     if (theirs.self.samples > 0) nodes_[node].self.at(side) += theirs.self.by(weight);
+    if (style_ != Style::annotated) continue;
+    is_stitched[index] =
+        theirs.is_root() ? profile.roots[theirs.item].end == StackEnd::stitched : is_stitched[theirs.parent];
+    if (is_stitched[index]) nodes_[node].self[1] += theirs.self.by(weight);
+  }
+}
+
+void CallTree::scale_to(std::array<double, 2> wholes) {
+  for (const std::size_t side : {0U, 1U}) {
+    double sum = 0;
+    for (const Node& node : nodes_) sum += static_cast<double>(node.self[side]);
+    // What rounding takes from one node goes to the next.
+    double exact = 0;
+    for (Node& node : nodes_) {
+      const double before = std::round(
+          std::exchange(exact, exact + static_cast<double>(node.self[side]) * wholes[side] / std::max(sum, 1.0)));
+      node.self[side] = static_cast<std::uint64_t>(std::round(exact) - before);
+    }
   }
 }
 

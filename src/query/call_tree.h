@@ -1,18 +1,16 @@
 #pragma once
 
 #include "base/string_pool.h"
+#include "query/frame_groups.h"
 #include "store/child_index.h"
 #include "store/profile.h"
 
 namespace perfsym::core {
 
-/// What to call a frame where there is no room for more: its function, or "[unknown]" and its file.
-std::string frame_label(const Location& location, const SourceFrame& frame);
-
 /// The stacks of one event by the names in them, inlined functions included. The first level is the thread's name.
 class CallTree {
  public:
-  enum class Kind : std::uint8_t { user, inlined, kernel, unknown, thread, cut };
+  enum class Kind : std::uint8_t { user, inlined, kernel, unknown, thread, cut, tail_call };
   struct Label {
     std::string_view text;
     Kind kind = Kind::user;
@@ -23,7 +21,8 @@ class CallTree {
 
     std::uint32_t parent;
     std::uint32_t label;
-    std::array<std::uint64_t, 2> self{};  ///< For each profile that was added.
+    std::array<std::uint64_t, 2>
+        self{};  ///< For each side. In an annotated tree, the second is the stitched part of the first.
   };
   enum class Style : std::uint8_t {
     names_only,
@@ -34,8 +33,13 @@ class CallTree {
 
   explicit CallTree(Style style) : style_(style) { child_index_.add_root(); }
 
-  /// `side` is 0, or 1 for the second of two profiles that are compared.
-  void add(const Profile& profile, const Event* event, Weight weight, unsigned side = 0);
+  void add(const Profile& profile, const Event* event, Weight weight) {
+    add(profile, [event](const Profile::Root& root) { return root.event == event; }, weight, 0);
+  }
+  /// `side` is 0, or 1 for the later of two that are compared.
+  void add(const Profile& profile, const Profile::RootTest& counts, Weight weight, unsigned side);
+  /// Makes the sides add up to these, as near as whole numbers allow.
+  void scale_to(std::array<double, 2> wholes);
   /// Call it after the last `add`, before the methods below.
   void sort();
 

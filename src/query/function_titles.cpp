@@ -5,51 +5,64 @@
 #include <set>
 
 namespace perfsym::core {
+namespace {
 
-FunctionTitles::FunctionTitles(std::initializer_list<Source> sources) : spans_builds_(sources.size() > 1) {
+bool has_several_builds(const Profile& profile) {
+  HashMap<std::string_view, const Image*> images;
+  return profile.recordings.size() > 1 && std::ranges::any_of(profile.places, [&](const Profile::Place& place) {
+           const Image* image = place.location == nullptr ? nullptr : place.location->image;
+           if (image == nullptr || image->kind() != Image::Kind::file) return false;
+           const Image* first = images.try_emplace(image->name(), image).first->second;
+           return first != image && first->build_id() != image->build_id();
+         });
+}
+
+}  // namespace
+
+FunctionTitles::FunctionTitles(const Profile& profile, Symbolizer& symbolizer, bool ignores_binaries)
+    : ignores_binaries_(ignores_binaries), spans_builds_(ignores_binaries || has_several_builds(profile)) {
   HashMap<Key, bool> seen;
-  for (const auto& [profile, symbolizer] : sources) {
-    for (const Profile::Place& place : profile->places) {
-      for (std::size_t depth = 0; place.location != nullptr && depth < place.resolution->frames.size(); ++depth) {
-        if (place.resolution->frames[depth].name.empty() || !seen.try_emplace(key_of(place, depth)).second) continue;
-        note_enclosing_function(place, depth, *symbolizer);
-        titles_[name_of(place, depth)].try_emplace(clues_of(place, depth));
-      }
+  for (const Profile::Place& place : profile.places) {
+    for (const SourceFrame& frame : place.frames()) {
+      if (frame.name.empty() || !seen.try_emplace(key_of(place, frame)).second) continue;
+      note_enclosing_function(place, frame, symbolizer);
+      titles_[name_of(place, frame)].try_emplace(clues_of(place, frame));
     }
   }
   boost::unordered::erase_if(titles_, [](const auto& entry) { return entry.second.size() < 2; });
   for (auto& [name, titles] : titles_) entitle(name.first, titles);
 }
 
-std::string_view FunctionTitles::of(const Profile::Place& place, std::size_t depth) const {
-  if (titles_.empty() || place.resolution->frames[depth].name.empty()) return {};
-  const auto alike = titles_.find(name_of(place, depth));
-  return alike == titles_.end() ? std::string_view() : alike->second.at(clues_of(place, depth));
+std::string_view FunctionTitles::of(const Profile::Place& place, const SourceFrame& frame) const {
+  if (titles_.empty() || frame.name.empty()) return {};
+  const auto alike = titles_.find(name_of(place, frame));
+  return alike == titles_.end() ? std::string_view() : alike->second.at(clues_of(place, frame));
 }
 
-FunctionTitles::Name FunctionTitles::name_of(const Profile::Place& place, std::size_t depth) const {
-  return {place.resolution->frames[depth].name, spans_builds_ ? "" : place.location->image->name()};
+FunctionTitles::Name FunctionTitles::name_of(const Profile::Place& place, const SourceFrame& frame) const {
+  return {frame.name, ignores_binaries_ ? "" : place.location->image->name()};
 }
 
-void FunctionTitles::note_enclosing_function(const Profile::Place& place, std::size_t depth, Symbolizer& symbolizer) {
+void FunctionTitles::note_enclosing_function(const Profile::Place& place, const SourceFrame& frame,
+                                             Symbolizer& symbolizer) {
   const Resolution& resolution = *place.resolution;
-  if (!may_be_lambda(resolution.frames[depth]) || !resolution.address) return;
+  if (!may_be_lambda(frame) || !resolution.address) return;
   if (const DebugInfo* debug = symbolizer.debug_info(*place.location->image))
-    enclosing_functions_[{place.location, depth}] =
-        symbolizer.readable(debug->enclosing_function(*resolution.address, depth));
+    enclosing_functions_[{place.location, frame.depth}] =
+        symbolizer.readable(debug->enclosing_function(*resolution.address, frame.depth));
 }
 
-FunctionTitles::Clues FunctionTitles::clues_of(const Profile::Place& place, std::size_t depth) const {
+FunctionTitles::Clues FunctionTitles::clues_of(const Profile::Place& place, const SourceFrame& frame) const {
   const Resolution& resolution = *place.resolution;
-  const SourceFrame& frame = resolution.frames[depth];
   const Image& image = *place.location->image;
   Clues clues{.stored_name = frame.stored_name, .line = frame.declaration_line};
-  if (const auto outer = enclosing_functions_.find({place.location, depth}); outer != enclosing_functions_.end())
+  if (const auto outer = enclosing_functions_.find({place.location, frame.depth}); outer != enclosing_functions_.end())
     clues.enclosing_function = outer->second;
   // A JIT compiles one function many times, and a PLT has several entries for one.
   const bool has_one_place = image.kind() != Image::Kind::generated && !frame.name.ends_with("@plt");
   if (clues.line == 0 && !frame.is_inlined && resolution.symbol != nullptr && has_one_place && !spans_builds_ &&
-      frame.name == frame.stored_name && resolution.symbol->binding == Binding::local)
+      frame.name == frame.stored_name && frame.name == resolution.symbol->name &&
+      resolution.symbol->binding == Binding::local)
     clues.address = resolution.symbol->start.value;
   return clues;
 }

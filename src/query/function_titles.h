@@ -7,25 +7,23 @@
 
 namespace perfsym::core {
 
-/// Tells apart the functions of profiles that have one name in one binary: overloads, lambdas and static functions.
+/// Tells apart the functions of a profile that have one name in one binary: overloads, lambdas and static functions.
 class FunctionTitles {
  public:
-  using Source = std::pair<const Profile*, Symbolizer*>;
-
   /// Frames with one key have one name and title. It is quick to compare, but one function may have several.
   using Key = std::tuple<const char*, const Image*, const Symbol*, std::uint32_t, const SourceFrame*>;
 
-  static Key key_of(const Profile::Place& place, std::size_t depth) {
-    const SourceFrame& frame = place.resolution->frames[depth];
+  static Key key_of(const Profile::Place& place, const SourceFrame& frame) {
     return {frame.stored_name.data(), place.location->image, frame.is_inlined ? nullptr : place.resolution->symbol,
             frame.declaration_line, may_be_lambda(frame) ? &frame : nullptr};
   }
 
-  /// Between several profiles, binaries, lines and addresses play no part, since they change with each build.
-  FunctionTitles(std::initializer_list<Source> sources);
+  FunctionTitles() = default;
+  /// Between builds, lines and addresses play no part, since they change with each.
+  FunctionTitles(const Profile& profile, Symbolizer& symbolizer, bool ignores_binaries);
 
-  /// What to call frame `depth` of a place; empty where its name will do.
-  [[nodiscard]] std::string_view of(const Profile::Place& place, std::size_t depth) const;
+  /// What to call one of a place's frames; empty where its name will do.
+  [[nodiscard]] std::string_view of(const Profile::Place& place, const SourceFrame& frame) const;
 
  private:
   /// All that a frame shows of which function it is.
@@ -45,13 +43,14 @@ class FunctionTitles {
     return frame.name.size() == frame.stored_name.size() && frame.name.starts_with("operator()");
   }
 
-  [[nodiscard]] Name name_of(const Profile::Place& place, std::size_t depth) const;
-  [[nodiscard]] Clues clues_of(const Profile::Place& place, std::size_t depth) const;
-  void note_enclosing_function(const Profile::Place& place, std::size_t depth, Symbolizer& symbolizer);
+  [[nodiscard]] Name name_of(const Profile::Place& place, const SourceFrame& frame) const;
+  [[nodiscard]] Clues clues_of(const Profile::Place& place, const SourceFrame& frame) const;
+  void note_enclosing_function(const Profile::Place& place, const SourceFrame& frame, Symbolizer& symbolizer);
   void entitle(std::string_view name, Titles& titles) const;
 
   HashMap<std::pair<const Location*, std::size_t>, std::string_view> enclosing_functions_;
-  bool spans_builds_;
+  bool ignores_binaries_ = false;
+  bool spans_builds_ = false;
   HashMap<Name, Titles> titles_;
 };
 

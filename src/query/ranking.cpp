@@ -2,153 +2,199 @@
 
 #include <map>
 
-#include "query/call_tree.h"
-
 namespace perfsym::core {
 namespace {
 
-/// Gives each frame and each thread its share, and credits each share at most once for a stack.
+std::size_t column_of(const Profile::Root& root, const Columns& columns) {
+  return static_cast<std::size_t>(std::ranges::find_if(columns, [&](const auto& counts) { return counts(root); }) -
+                                  columns.begin());
+}
+
+/// A task may have several names in turn. It goes by that of most of its samples, and a process by its leader's.
+class TaskNames {
+ public:
+  explicit TaskNames(bool is_by_thread) : is_by_thread_(is_by_thread) {}
+
+  void add(const Profile::Root& root, const Cost& cost) {
+    names_[task_of(root)][{root.pid == root.tid, root.comm}] += cost.samples;
+  }
+  [[nodiscard]] std::string_view of(const Profile::Root& root) const {
+    const auto claim = [](const auto& name) { return std::pair(name.first.first, name.second); };
+    return std::ranges::max_element(names_.at(task_of(root)), {}, claim)->first.second;
+  }
+
+ private:
+  using Task = std::tuple<std::uint32_t, std::int32_t, std::int32_t>;
+  [[nodiscard]] Task task_of(const Profile::Root& root) const {
+    return {root.recording, root.pid, is_by_thread_ ? root.tid : 0};
+  }
+
+  bool is_by_thread_;
+  std::map<Task, std::map<std::pair<bool, std::string_view>, std::uint64_t>> names_;
+};
+
+/// Adds up one tree after another, in time that follows their nodes and not the depth of their stacks.
 class Ledger {
  public:
-  Ledger(const Profile& profile, const FunctionTitles& titles, Grouping grouping, bool ignores_binaries)
-      : profile_(profile),
-        grouping_(grouping),
-        ignores_binaries_(ignores_binaries),
-        titles_(titles),
-        by_place_(profile.places.size()) {}
-
-  std::uint32_t share_for(Share share) {
-    const auto [entry, is_new] = by_key_.try_emplace(
-        {share.shown_name(), share.binary, share.file, share.line, share.pid, share.tid}, ranking.shares.size());
-    if (is_new) {
-      ranking.shares.push_back(std::move(share));
-      credited_in_.push_back(0);
-    } else {
-      ranking.shares[entry->second].is_only_inlined &= share.is_only_inlined;
+  Ledger(const Profile& profile, const FrameGroups& groups, const SortKeys& keys, const Columns& columns)
+      : ranking(wholes_of(profile, columns)),
+        profile_(profile),
+        groups_(groups),
+        facets_(keys.facets()),
+        columns_(columns),
+        looks_at_frames_(keys.looks_at_frames()),
+        totals_(profile.totals()),
+        first_child_(profile.nodes.size()),
+        next_sibling_(profile.nodes.size()),
+        accounts_(groups.all().size()) {
+    if (keys.needed_detail() == Aggregator::Detail::threads) task_names_.emplace(keys.has(SortKey::Kind::thread));
+    for (std::uint32_t index = 0; index < profile.nodes.size(); ++index) {
+      const Profile::Node& node = profile.nodes[index];
+      if (!node.is_root()) next_sibling_[index] = std::exchange(first_child_[node.parent], index);
+      if (node.is_root() && task_names_) task_names_->add(profile.roots[node.item], totals_[index]);
     }
-    return entry->second;
+    comm_is_own_ = keys.has(SortKey::Kind::comm);
   }
 
-  /// Fills `shares` with those of the stack's frames, from the innermost.
-  void begin_stack(std::span<const std::uint32_t> places, const Cost& cost, std::vector<std::uint32_t>& shares) {
-    ++stack_;
-    ranking.whole += cost;
-    shares.clear();
-    for (const std::uint32_t place : places) {
-      std::vector<std::uint32_t>& known = by_place_[place];
-      for (std::size_t frame = known.size(); frame < profile_.places[place].resolution->frames.size(); ++frame)
-        known.push_back(share_for(profile_.places[place], frame));
-      shares.insert(shares.end(), known.begin(), known.end());
-    }
-  }
+  void add_tree(std::uint32_t top) {
+    const Profile::Root& root = profile_.roots[profile_.nodes[top].item];
+    const std::size_t column = column_of(root, columns_);
+    if (column == columns_.size()) return;
+    const Cost own = looks_at_frames_ ? profile_.nodes[top].self : totals_[top];
+    if (own.samples > 0) account(FrameGroups::kNoStack).costs = {own, own};
+    if (looks_at_frames_) walk(top);
 
-  void credit(std::uint32_t share, const Cost& cost, bool is_self) {
-    if (is_self) ranking.shares[share].self += cost;
-    if (std::exchange(credited_in_[share], stack_) != stack_) ranking.shares[share].total += cost;
+    const std::vector<Tag::Value> values = values_of(root);
+    const std::uint32_t context = contexts_.try_emplace(values, contexts_.size()).first->second;
+    for (const std::uint32_t group : std::exchange(touched_, {})) {
+      const auto [known, is_new] = shares_.try_emplace({context, group}, ranking.shares.size());
+      if (is_new)
+        ranking.shares.push_back(
+            {looks_at_frames_ ? groups_.all()[group] : FrameGroup(), values, std::vector<Costs>(columns_.size())});
+      Share& share = ranking.shares[known->second];
+      const Costs costs = std::exchange(accounts_[group], {}).costs;
+      share.columns[column].self += costs.self;
+      share.columns[column].total += costs.total;
+      if (root.tag != nullptr && column == 0) share.toll += root.tag->toll * costs.self.samples;
+    }
   }
 
   Ranking ranking;
 
  private:
-  using Key = std::tuple<std::string, std::string_view, std::string_view, std::uint32_t, std::optional<std::int32_t>,
-                         std::optional<std::int32_t>>;
+  struct Account {
+    Costs costs;
+    std::uint32_t open = 0;  ///< How often the group is on the way to the present node.
+  };
 
-  /// Most places are in a function that has been seen, which spares comparing its texts.
-  std::uint32_t share_for(const Profile::Place& place, std::size_t depth) {
-    if (grouping_ != Grouping::function) return share_for(share_of(place, depth));
-    const auto [entry, is_new] =
-        by_function_.try_emplace({FunctionTitles::key_of(place, depth), place.resolution->frames[depth].is_inlined});
-    if (is_new) entry->second = share_for(share_of(place, depth));
-    return entry->second;
+  Account& account(std::uint32_t group) {
+    if (accounts_[group].costs.total.samples == 0) touched_.push_back(group);
+    return accounts_[group];
   }
 
-  [[nodiscard]] Share share_of(const Profile::Place& place, std::size_t index) const {
-    const SourceFrame& frame = place.resolution->frames[index];
-    const std::string_view binary =
-        place.location->image == nullptr || ignores_binaries_ ? "" : place.location->image->name();
-    if (grouping_ == Grouping::binary) return {.binary = binary, .is_only_inlined = false};
-    if (grouping_ == Grouping::file)
-      return {
-          .binary = frame.position.file.empty() ? binary : "", .file = frame.position.file, .is_only_inlined = false};
-    Share share{.name = frame_label(*place.location, frame), .binary = binary, .is_only_inlined = frame.is_inlined};
-    share.title = titles_.of(place, index);
-    if (frame.name.empty() && !frame.stored_name.empty())
-      share.title = std::exchange(share.name, frame_label(*place.location, {}));
-    if (grouping_ == Grouping::line) {
-      share.file = frame.position.file;
-      share.line = frame.position.line;
+  void enter(std::uint32_t index) {
+    const std::span<const std::uint32_t> frames = groups_.of(profile_.nodes[index].item);
+    for (const std::uint32_t group : frames) {
+      if (accounts_[group].open++ == 0 && totals_[index].samples > 0) account(group).costs.total += totals_[index];
     }
-    return share;
+    accounts_[frames.front()].costs.self += profile_.nodes[index].self;
+  }
+
+  /// Node 0 is a root, so it can stand for no child and no sibling.
+  void walk(std::uint32_t top) {
+    for (std::uint32_t index = first_child_[top]; index != 0;) {
+      enter(index);
+      std::uint32_t next = first_child_[index];
+      for (; next == 0 && index != top; index = profile_.nodes[index].parent) {
+        for (const std::uint32_t group : groups_.of(profile_.nodes[index].item)) --accounts_[group].open;
+        next = next_sibling_[index];
+      }
+      index = next;
+    }
+  }
+
+  [[nodiscard]] std::vector<Tag::Value> values_of(const Profile::Root& root) const {
+    std::vector<Tag::Value> values;
+    std::size_t tagged = 0;
+    for (const Facet& facet : facets_) {
+      if (SortKey{facet.kind}.is_tagged()) {
+        values.push_back(root.tag->values[tagged++]);
+      } else if (facet.name == "pid" || facet.name == "tid") {
+        values.emplace_back(std::int64_t{facet.name == "pid" ? root.pid : root.tid});
+      } else if (facet.name == "comm") {
+        values.emplace_back(comm_is_own_ || !task_names_ ? root.comm : task_names_->of(root));
+      } else {
+        const Profile::Source& source = profile_.recordings[root.recording];
+        values.emplace_back(std::string_view(facet.name == "host" ? source.metadata->hostname : source.name));
+      }
+    }
+    return values;
   }
 
   const Profile& profile_;
-  Grouping grouping_;
-  bool ignores_binaries_;
-  const FunctionTitles& titles_;
-  HashMap<std::pair<FunctionTitles::Key, bool>, std::uint32_t> by_function_;
-  std::map<Key, std::uint32_t> by_key_;
-  std::vector<std::vector<std::uint32_t>> by_place_;
-  std::vector<std::uint64_t> credited_in_;
-  std::uint64_t stack_ = 0;
+  const FrameGroups& groups_;
+  std::vector<Facet> facets_;
+  const Columns& columns_;
+  bool looks_at_frames_;
+  bool comm_is_own_ = false;
+  std::optional<TaskNames> task_names_;
+  std::vector<Cost> totals_;
+  std::vector<std::uint32_t> first_child_;
+  std::vector<std::uint32_t> next_sibling_;
+  std::vector<Account> accounts_;
+  std::vector<std::uint32_t> touched_;
+  HashMap<std::vector<Tag::Value>, std::uint32_t> contexts_;
+  HashMap<std::pair<std::uint32_t, std::uint32_t>, std::size_t> shares_;
 };
-
-Ranking rank_tasks(const Profile& profile, const Event* event, bool is_by_thread) {
-  // A task may have several names in turn. It goes by that of most of its samples, and a process by its leader's.
-  std::map<std::pair<std::int32_t, std::int32_t>, std::map<std::pair<bool, std::string_view>, Cost>> tasks;
-  profile.for_each_stack([&](const Profile::Root& root, std::span<const std::uint32_t> /*places*/, const Cost& cost) {
-    if (root.event == event) tasks[{root.pid, is_by_thread ? root.tid : 0}][{root.pid == root.tid, root.comm}] += cost;
-  });
-  Ranking ranking;
-  for (const auto& [task, names] : tasks) {
-    const auto best = std::ranges::max_element(
-        names, {}, [](const auto& name) { return std::pair(name.first.first, name.second.samples); });
-    Share share{.name = std::string(best->first.second), .pid = task.first, .is_only_inlined = false};
-    if (is_by_thread) share.tid = task.second;
-    for (const auto& [name, cost] : names) share.self += cost;
-    ranking.whole += share.total = share.self;
-    ranking.shares.push_back(std::move(share));
-  }
-  return ranking;
-}
 
 }  // namespace
 
-Ranking rank(const Profile& profile, const FunctionTitles& titles, const Event* event, Grouping grouping,
-             bool ignores_binaries) {
-  if (is_by_task(grouping)) return rank_tasks(profile, event, grouping == Grouping::thread);
-  Ledger ledger(profile, titles, grouping, ignores_binaries);
-  std::vector<std::uint32_t> shares;
-  profile.for_each_stack([&](const Profile::Root& root, std::span<const std::uint32_t> places, const Cost& cost) {
-    if (root.event != event) return;
-    ledger.begin_stack(places, cost, shares);
-    if (shares.empty()) shares.push_back(ledger.share_for({.name = "[no stack]", .is_only_inlined = false}));
-    for (std::size_t depth = 0; depth < shares.size(); ++depth) ledger.credit(shares[depth], cost, depth == 0);
-  });
+Columns columns_for(std::span<const Event* const> events) {
+  Columns columns;
+  for (const Event* event : events)
+    columns.emplace_back([event](const Profile::Root& root) { return root.event == event; });
+  return columns;
+}
+
+Ranking wholes_of(const Profile& profile, const Columns& columns) {
+  // One more takes what is in no column.
+  Ranking ranking{std::vector<Cost>(columns.size() + 1), std::vector<Cost>(columns.size() + 1)};
+  std::vector<std::uint32_t> node_columns;
+  node_columns.reserve(profile.nodes.size());
+  for (const Profile::Node& node : profile.nodes) {
+    const std::size_t column =
+        node.is_root() ? column_of(profile.roots[node.item], columns) : node_columns[node.parent];
+    node_columns.push_back(static_cast<std::uint32_t>(column));
+    ranking.wholes[column] += node.self;
+    if (!node.is_root()) continue;
+    ranking.wholes[column] += profile.roots[node.item].left_out;
+    ranking.left_out[column] += profile.roots[node.item].left_out;
+  }
+  ranking.wholes.pop_back();
+  ranking.left_out.pop_back();
+  return ranking;
+}
+
+Ranking rank(const Profile& profile, const FrameGroups& groups, const SortKeys& keys, const Columns& columns) {
+  Ledger ledger(profile, groups, keys, columns);
+  for (std::uint32_t index = 0; index < profile.nodes.size(); ++index) {
+    if (profile.nodes[index].is_root()) ledger.add_tree(index);
+  }
   return std::move(ledger.ranking);
 }
 
-Ranking rank_neighbours(const Profile& profile, const FunctionTitles& titles, const Event* event,
-                        std::string_view function, Relation relation) {
-  Ledger ledger(profile, titles, Grouping::function, false);
-  const bool wants_callers = relation == Relation::callers;
-  const std::uint32_t nobody =
-      ledger.share_for({.name = wants_callers ? "[no caller]" : "[self]", .is_only_inlined = false});
-  std::vector<std::uint32_t> shares;
-  profile.for_each_stack([&](const Profile::Root& root, std::span<const std::uint32_t> places, const Cost& cost) {
-    if (root.event != event) return;
-    ledger.begin_stack(places, cost, shares);
-    for (std::size_t depth = 0; depth < shares.size(); ++depth) {
-      const Share& share = ledger.ranking.shares[shares[depth]];
-      if (share.name != function && share.title != function) continue;
-      if (wants_callers) {
-        ledger.credit(depth + 1 < shares.size() ? shares[depth + 1] : nobody, cost, depth == 0);
-      } else {
-        ledger.credit(depth > 0 ? shares[depth - 1] : nobody, cost, depth <= 1);
-      }
-    }
+void sort_shares(std::vector<Share>& shares, const SortKeys& keys, Weight weight, bool goes_by_total) {
+  const std::vector<Facet> facets = keys.facets();
+  const auto time =
+      static_cast<std::size_t>(std::ranges::find(facets, SortKey::Kind::time, &Facet::kind) - facets.begin());
+  std::ranges::sort(shares, {}, [&](const Share& share) {
+    const std::uint64_t self = share.columns.front().self.by(weight);
+    const std::uint64_t total = share.columns.front().total.by(weight);
+    const FrameGroup& code = share.code;
+    return std::tuple_cat(std::tuple(time < facets.size() ? std::get<std::uint64_t>(share.values[time]) : 0,
+                                     ~(goes_by_total ? total : self), ~total, ~self),
+                          std::tie(code.shown_name(), code.binary, code.file, code.line, share.values));
   });
-  std::erase_if(ledger.ranking.shares, [](const Share& share) { return share.total.samples == 0; });
-  return std::move(ledger.ranking);
 }
 
 }  // namespace perfsym::core

@@ -1,47 +1,33 @@
 #pragma once
 
-#include <optional>
-#include <string>
-#include <vector>
-
-#include "query/function_titles.h"
+#include "query/frame_groups.h"
 
 namespace perfsym::core {
 
-enum class Grouping : std::uint8_t { function, line, file, binary, thread, process };
-
-constexpr bool is_by_task(Grouping grouping) { return grouping == Grouping::thread || grouping == Grouping::process; }
-
-/// What the samples of one group cost. Keys that the grouping does not use are empty.
+/// What the samples of one row cost.
 struct Share {
-  [[nodiscard]] const std::string& shown_name() const { return title.empty() ? name : title; }
-
-  std::string name;   ///< Of the function, the thread or the process.
-  std::string title;  ///< Only where another function has this name: one that tells them apart.
-  std::string_view binary;
-  std::string_view file;
-  std::uint32_t line = 0;
-  std::optional<std::int32_t> pid;
-  std::optional<std::int32_t> tid;
-  bool is_only_inlined = true;
-  Cost self;
-  Cost total;  ///< Each stack counts once, however often the group is in it.
+  FrameGroup code;
+  std::vector<Tag::Value> values;  ///< For each facet.
+  std::vector<Costs> columns;
+  std::uint64_t toll = 0;   ///< Of its own samples in the first column.
+  std::uint32_t depth = 0;  ///< In a tree.
 };
 
 struct Ranking {
-  Cost whole;
-  std::vector<Share> shares;  ///< In no order.
+  std::vector<Cost> wholes;    ///< For each column, with what is left out.
+  std::vector<Cost> left_out;  ///< By edits.
+  std::vector<Share> shares;
 };
 
-enum class Relation : std::uint8_t { callers, callees };
+/// The samples that are added up side by side, such as those of each event or of each recording.
+using Columns = std::vector<Profile::RootTest>;
+Columns columns_for(std::span<const Event* const> events);
 
-/// With `ignores_binaries`, a function is the same in all of them.
-Ranking rank(const Profile& profile, const FunctionTitles& titles, const Event* event, Grouping grouping,
-             bool ignores_binaries = false);
-/// The direct callers or callees of a function, given by name or title. `total` is what runs in the callee of the two
-/// or below it, and `self` what runs in it. Stacks in which the function has no such neighbour go to a share named "[no
-/// caller]" or "[self]".
-Ranking rank_neighbours(const Profile& profile, const FunctionTitles& titles, const Event* event,
-                        std::string_view function, Relation relation);
+/// Without shares.
+Ranking wholes_of(const Profile& profile, const Columns& columns);
+/// The shares are in no order. `groups` are by `keys`.
+Ranking rank(const Profile& profile, const FrameGroups& groups, const SortKeys& keys, const Columns& columns);
+/// The costliest in the first column come first; before that, the earliest if there is a time.
+void sort_shares(std::vector<Share>& shares, const SortKeys& keys, Weight weight, bool goes_by_total);
 
 }  // namespace perfsym::core

@@ -65,6 +65,11 @@ bool Event::counts_time() const {
          (type == PERF_TYPE_SOFTWARE && (config == PERF_COUNT_SW_CPU_CLOCK || config == PERF_COUNT_SW_TASK_CLOCK));
 }
 
+std::string_view Event::bare_name() const {
+  const std::string_view whole = (on_all_cores != nullptr ? *on_all_cores : *this).name;
+  return is_tracepoint() ? whole : whole.substr(0, whole.find(':'));
+}
+
 std::string Event::default_name() const {
   const std::uint64_t hardware = config & PERF_HW_EVENT_MASK;
   if (type == PERF_TYPE_HARDWARE && hardware < kHardwareNames.size()) {

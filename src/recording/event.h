@@ -2,6 +2,7 @@
 
 #include <deque>
 #include <string>
+#include <tuple>
 #include <vector>
 
 #include "base/bytes.h"
@@ -36,6 +37,12 @@ struct Event {
   [[nodiscard]] bool has_stack_dumps() const { return has(PERF_SAMPLE_REGS_USER) && has(PERF_SAMPLE_STACK_USER); }
   [[nodiscard]] bool has_branch_call_stacks() const {
     return has(PERF_SAMPLE_BRANCH_STACK) && (branch_sample_type & PERF_SAMPLE_BRANCH_CALL_STACK) != 0;
+  }
+  /// "cpu-clock" for "cpu-clock:u", which a user without privileges gets for the same request.
+  [[nodiscard]] std::string_view bare_name() const;
+  /// The events of two recordings count the same if this is equal.
+  [[nodiscard]] std::tuple<std::string_view, bool, bool> kind() const {
+    return {bare_name(), has(abi::AttrFlag::exclude_user), has(abi::AttrFlag::exclude_kernel)};
   }
   /// What perf calls an event whose name was not stored.
   [[nodiscard]] std::string default_name() const;

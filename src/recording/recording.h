@@ -22,6 +22,8 @@ class Recording {
   [[nodiscard]] const std::string& name() const { return files_.name; }
   [[nodiscard]] const RecordingFiles& files() const { return files_; }
   [[nodiscard]] const Metadata& metadata() const { return metadata_; }
+  /// For what outlives the recording.
+  [[nodiscard]] std::shared_ptr<const Metadata> shared_metadata() const { return shared_metadata_; }
 
   /// False at the end. Damage ends the records or skips one, and is noted in `damage`.
   bool next(Record& record);
@@ -72,7 +74,8 @@ class Recording {
   void count(const Record& record);
 
   RecordingFiles files_;
-  Metadata metadata_;
+  std::shared_ptr<Metadata> shared_metadata_ = std::make_shared<Metadata>();
+  Metadata& metadata_ = *shared_metadata_;
   MetadataRecords metadata_records_{metadata_};
   Damage damage_;
   std::deque<std::string> position_texts_;

@@ -1,5 +1,7 @@
 #include "samples/sample_filter.h"
 
+#include <fmt/format.h>
+
 #include "base/error.h"
 #include "base/text.h"
 
@@ -19,10 +21,12 @@ bool is_among(const Set& allowed, const Value& value) {
 
 class OriginFilter final : public Transform {
  public:
-  explicit OriginFilter(const SampleFilter& filter) : filter_(filter) {}
+  OriginFilter(SampleFilter& filter, SampleFilter::Interval& span) : filter_(filter), span_(span) {}
 
   void add(const Parcel& sample) override {
     const Event& event = sample.job.event();
+    span_ = {std::min(span_.first, sample.id.time), std::max(span_.last, sample.id.time)};
+    filter_.start_at(sample.id.time);
     // With --off-cpu there is no other event to choose.
     if ((event.origin == Event::Origin::off_cpu || filter_.allows(event)) &&
         filter_.allows(sample.id, sample.job.view->comm))
@@ -30,13 +34,23 @@ class OriginFilter final : public Transform {
   }
 
  private:
-  const SampleFilter& filter_;
+  SampleFilter& filter_;
+  SampleFilter::Interval& span_;
 };
+
+bool is_named(const Event& candidate, std::string_view wanted) {
+  if (wanted.ends_with('/')) wanted.remove_suffix(1);
+  if (candidate.on_all_cores != nullptr && is_named(*candidate.on_all_cores, wanted)) return true;
+  if (!candidate.name.starts_with(wanted)) return false;
+  const std::string_view rest = std::string_view(candidate.name).substr(wanted.size());
+  return rest.empty() || rest.starts_with('/') ||
+         ((rest.starts_with(':') || rest.starts_with(',')) && !candidate.is_tracepoint());
+}
 
 }  // namespace
 
-std::unique_ptr<Transform> filter_by_origin(const SampleFilter& filter) {
-  return std::make_unique<OriginFilter>(filter);
+std::unique_ptr<Transform> filter_by_origin(SampleFilter& filter, SampleFilter::Interval& span) {
+  return std::make_unique<OriginFilter>(filter, span);
 }
 
 SampleFilter SampleFilter::for_recording(const Metadata& metadata) const {
@@ -50,21 +64,38 @@ SampleFilter SampleFilter::for_recording(const Metadata& metadata) const {
     };
     settled.times.push_back({time_at(first), last >= 1 ? end : time_at(last) - 1});
   }
+  if (metadata.sample_times) settled.start_at(metadata.sample_times->first);
   return settled;
+}
+
+void SampleFilter::start_at(std::uint64_t start) {
+  const auto absolute = [&](Time time) { return saturating_add(time.nanoseconds, time.is_relative ? start : 0); };
+  for (const auto& [first, last] : time_ranges) times.push_back({absolute(first), absolute(last)});
+  time_ranges.clear();
+}
+
+void SampleFilter::choose_among(std::span<const Event* const> known) {
+  for (std::string_view rest = event; !rest.empty();) {
+    // An event's own name may hold commas, so the longest that fits comes first.
+    std::string_view name = rest;
+    while (std::ranges::none_of(known, [&](const Event* one) { return is_named(*one, trimmed(name)); })) {
+      if (name.find(',') == std::string_view::npos) {
+        std::string names;
+        for (const Event* one : known) names += (names.empty() ? "" : ", ") + one->name;
+        throw Error(fmt::format("no event is named {}; it has {}", name, names));
+      }
+      name = name.substr(0, name.rfind(','));
+    }
+    events.emplace_back(trimmed(name));
+    rest.remove_prefix(std::min(rest.size(), name.size() + 1));
+  }
 }
 
 bool SampleFilter::allows_cpu(std::int32_t cpu) const { return is_within(cpus, static_cast<std::uint32_t>(cpu)); }
 
-bool SampleFilter::allows(const Event& candidate) const {
-  const auto names = [&](std::string_view name, std::string_view wanted) {
-    if (!name.starts_with(wanted)) return false;
-    const std::string_view rest = name.substr(wanted.size());
-    return rest.empty() || rest.starts_with('/') ||
-           ((rest.starts_with(':') || rest.starts_with(',')) && !candidate.is_tracepoint());
-  };
-  const std::string_view wanted = std::string_view(event).substr(0, event.size() - (event.ends_with('/') ? 1 : 0));
-  return event.empty() || names(candidate.name, wanted) ||
-         (candidate.on_all_cores != nullptr && names(candidate.on_all_cores->name, wanted));
+std::size_t SampleFilter::rank_of(const Event& candidate) const {
+  const auto found = std::ranges::find_if(events, [&](const std::string& name) { return is_named(candidate, name); });
+  return static_cast<std::size_t>(found - events.begin());
 }
 
 bool SampleFilter::allows(const SampleId& id, std::string_view comm) const {

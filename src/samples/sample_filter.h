@@ -17,31 +17,48 @@ struct SampleFilter {
     std::uint64_t last = UINT64_MAX;
   };
 
-  /// With the shares turned into times. Throws Error.
-  [[nodiscard]] SampleFilter for_recording(const Metadata& metadata) const;
+  /// A time on the recording's clock, or counted from its start.
+  struct Time {
+    std::uint64_t nanoseconds = 0;
+    bool is_relative = false;
+  };
 
+  /// With the shares turned into times, and the ranges too if the start is known. Throws Error.
+  [[nodiscard]] SampleFilter for_recording(const Metadata& metadata) const;
+  /// Turns the ranges into times, if that is still to do.
+  void start_at(std::uint64_t start);
+  /// Splits `event` into the names of some of these. Throws Error.
+  void choose_among(std::span<const Event* const> known);
+
+  /// The place of its name among those that were asked for; their number if it is none of them.
+  [[nodiscard]] std::size_t rank_of(const Event& candidate) const;
   [[nodiscard]] bool allows_cpu(std::int32_t cpu) const;
-  [[nodiscard]] bool allows(const Event& event) const;
+  [[nodiscard]] bool allows(const Event& candidate) const {
+    return events.empty() || rank_of(candidate) < events.size();
+  }
   [[nodiscard]] bool allows(const SampleId& id, std::string_view comm) const;
   /// `location` is the sampled one.
   [[nodiscard]] bool allows(const Location& location, Symbolizer& symbolizer) const;
   [[nodiscard]] bool looks_at_origin() const {
-    return !pids.empty() || !tids.empty() || !cpus.empty() || !comms.empty() || !times.empty() || !event.empty();
+    return !pids.empty() || !tids.empty() || !cpus.empty() || !comms.empty() || looks_at_time() || !event.empty();
   }
+  [[nodiscard]] bool looks_at_time() const { return !times.empty() || !time_ranges.empty(); }
   [[nodiscard]] bool looks_at_code() const { return !dsos.empty() || !symbols.empty(); }
 
   std::set<std::int32_t> pids;
   std::set<std::int32_t> tids;
   std::vector<Interval> cpus;
   std::vector<Interval> times;
+  std::vector<std::pair<Time, Time>> time_ranges;
   std::vector<std::pair<double, double>> time_shares;
   Names comms;
   Names dsos;
   Names symbols;
-  std::string event;  ///< With or without its modifiers.
+  std::string event;                ///< As it was typed: names, with or without their modifiers, between commas.
+  std::vector<std::string> events;  ///< Those names.
 };
 
-/// Drops the samples whose event, thread or time the filter rejects.
-std::unique_ptr<Transform> filter_by_origin(const SampleFilter& filter);
+/// Drops the samples whose event, thread or time the filter rejects. `span` grows to the times of all.
+std::unique_ptr<Transform> filter_by_origin(SampleFilter& filter, SampleFilter::Interval& span);
 
 }  // namespace perfsym::core

@@ -34,18 +34,14 @@ SampleSource::SampleSource(Recording& recording, Machines& machines, Diagnostics
     transforms_all_ = true;
   }
   if (options.off_cpu) transforms_.push_back(measure_off_cpu(recorded, made_events_));
-  if (filter_.looks_at_origin()) transforms_.push_back(filter_by_origin(filter_));
+  if (filter_.looks_at_origin()) transforms_.push_back(filter_by_origin(filter_, span_));
   transforms_.push_back(join_deferred_chains());
   for (std::size_t index = 1; index < transforms_.size(); ++index)
     transforms_[index - 1]->next = transforms_[index].get();
   transforms_.back()->next = this;
 
   if (options.trace.is_on() && !options.off_cpu) start_trace(options.trace, diagnostics);
-  if (std::ranges::none_of(events(), [&](const Event* event) { return filter_.allows(*event); })) {
-    std::string names;
-    for (const Event* event : events()) names += (names.empty() ? "" : ", ") + event->name;
-    throw Error(fmt::format("no event is named {}; it has {}", filter_.event, names));
-  }
+  filter_.choose_among(events());
 } catch (const MissingPart&) {
   throw;
 } catch (const Error& error) {
@@ -86,7 +82,10 @@ bool SampleSource::fill(Batch& batch, bool wants_records) {
 
 bool SampleSource::next_run(TracedRun& run) {
   while (player_) {
-    if (player_->next(run)) return true;
+    if (player_->next(run)) {
+      filter_.start_at(run.time);
+      return true;
+    }
     if (!step()) break;
   }
   return false;

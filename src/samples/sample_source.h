@@ -28,6 +28,8 @@ class SampleSource : private Transform {
   [[nodiscard]] bool has_trace() const { return player_ != nullptr; }
   [[nodiscard]] Recording& recording() const { return recording_; }
   [[nodiscard]] const SampleFilter& filter() const { return filter_; }
+  /// The times of the first and the last sample, before the filter; only if that looks at their origin.
+  [[nodiscard]] SampleFilter::Interval span() const { return span_; }
   /// The recorded ones that are known so far, then the made ones. Not during a `fill`.
   [[nodiscard]] std::vector<const Event*> events() const;
 
@@ -49,6 +51,7 @@ class SampleSource : private Transform {
   Recording& recording_;
   Machines& machines_;
   SampleFilter filter_;
+  SampleFilter::Interval span_{UINT64_MAX, 0};
   MadeEvents made_events_;
   std::vector<std::unique_ptr<Transform>> transforms_;
   bool transforms_all_;  ///< If not, the samples of most events go straight into the batch.

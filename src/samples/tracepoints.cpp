@@ -42,9 +42,18 @@ std::string Tracepoints::text(const Sample& sample, const ThreadView& view) {
   return decoder == nullptr ? "" : printable(decoder->text(sample.event->config, sample.raw, name_function));
 }
 
+std::vector<std::string_view> Tracepoints::field_names(const Event& event) {
+  std::vector<std::string_view> names;
+  Sample empty;
+  empty.event = &event;
+  for (const PayloadField& field : values(empty)) names.push_back(field.name);
+  return names;
+}
+
 std::vector<PayloadField> Tracepoints::values(const Sample& sample) {
+  if (!sample.event->is_tracepoint()) return {};
   const std::lock_guard lock(mutex_);
-  PayloadDecoder* decoder = sample.event->is_tracepoint() ? decoder_for(*sample.event) : nullptr;
+  PayloadDecoder* decoder = decoder_for(*sample.event);
   return decoder == nullptr ? std::vector<PayloadField>() : decoder->fields(sample.event->config, sample.raw);
 }
 

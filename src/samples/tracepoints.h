@@ -18,6 +18,7 @@ class Tracepoints {
   std::string text(const Sample& sample, const ThreadView& view);
   /// The fields after the common ones. They point into the sample.
   std::vector<PayloadField> values(const Sample& sample);
+  std::vector<std::string_view> field_names(const Event& event);
   /// The formats as the recording has them.
   const TracingData& formats();
 

@@ -9,7 +9,8 @@
 
 namespace perfsym::core {
 
-Session::Session(SessionOptions options) : options_(std::move(options)) {
+Session::Session(SessionOptions options, std::shared_ptr<CodeKnowledge> code)
+    : options_(std::move(options)), code_(std::move(code)) {
   if (options_.jobs == 0) options_.jobs = available_cpus();
   RecordingFiles files = RecordingFiles::open(options_.input);
   std::optional<ArchiveContent> archive;
@@ -17,14 +18,17 @@ Session::Session(SessionOptions options) : options_(std::move(options)) {
   if (files.stream && is_archive(*files.stream)) {
     archive = read_archive(*files.stream);
     files = std::move(archive->recording);
-    options_.search.guest_mount = archive->guest_mount;
   } else if (files.stream && options_.keeps_copy) {
     files.file = spool(*std::exchange(files.stream, nullptr), failure);
   }
   recording_ = std::make_unique<Recording>(std::move(files), options_.search.access);
   if (!failure.empty()) recording_->damage().corruption = failure;
-  code_ = std::make_unique<CodeKnowledge>(options_.search, options_.symbols, recorded_system(metadata()));
-  if (archive) code_->finder.confine_to(std::move(archive->files));
+  if (!code_) code_ = std::make_shared<CodeKnowledge>(options_.search, options_.symbols);
+  code_->finder.start_over();
+  if (archive) code_->finder.confine_to(std::move(archive->files), archive->guest_mount);
+  code_->catalog.begin_recording(recorded_system(metadata()));
+  code_->catalog.hold(recording_->shared_metadata());
+  code_->rules.set_kernel(architecture_named(metadata().architecture, false));
   machines_ = std::make_unique<Machines>(metadata(), code_->catalog, options_.input);
 }
 

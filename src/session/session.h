@@ -18,13 +18,14 @@ struct SessionOptions {
 /// Opens a recording or an archive, and owns the stages of one pass over it. Only front ends see it.
 class Session {
  public:
-  /// Throws Error.
-  explicit Session(SessionOptions options);
+  /// `code`, if given, is what the sessions of other recordings have learned; they must have ended. Throws Error.
+  explicit Session(SessionOptions options, std::shared_ptr<CodeKnowledge> code = nullptr);
 
   [[nodiscard]] unsigned jobs() const { return options_.jobs; }
   Recording& recording() { return *recording_; }
   [[nodiscard]] const Metadata& metadata() const { return recording_->metadata(); }
   CodeKnowledge& code() { return *code_; }
+  [[nodiscard]] const std::shared_ptr<CodeKnowledge>& shared_code() const { return code_; }
   Symbolizer& symbolizer() { return code_->symbolizer; }
   Machines& machines() { return *machines_; }
   /// It is set up at the first call, with `options` if they are given. Throws Error.
@@ -40,7 +41,7 @@ class Session {
  private:
   SessionOptions options_;
   std::unique_ptr<Recording> recording_;
-  std::unique_ptr<CodeKnowledge> code_;
+  std::shared_ptr<CodeKnowledge> code_;
   std::unique_ptr<Machines> machines_;
   std::unique_ptr<SampleSource> samples_;
 };

@@ -33,6 +33,7 @@ std::uint32_t Aggregator::child_of(Worker& worker, std::uint32_t parent, const S
   if (is_new) {
     worker.nodes.push_back({parent, frame.location_id});
     note_location(worker, frame.location, frame.location_id);
+    if (frame.found_by == FoundBy::tail_call) worker.tail_calls.push_back(frame.location_id);
   }
   return child;
 }
@@ -55,33 +56,37 @@ std::uint32_t Aggregator::child_of(Worker& worker, std::uint32_t parent, const S
   }
   std::unique_ptr<LastStack>& last = worker.last_stacks[key];
   if (last) return *last;
-  auto [event, pid, tid, name, end] = key;
-  if (detail_ == Detail::thread_names) pid = tid = 0;
-  const auto [root, is_new] = worker.root_nodes.try_emplace({event, pid, tid, name, end});
+  auto [event, pid, tid, name, end, tag] = key;
+  if (detail_ < Detail::threads) pid = tid = 0;
+  if (const auto other = pass_.counted_as.find(event); other != pass_.counted_as.end()) event = other->second;
+  const std::uint32_t recording = detail_ == Detail::thread_names ? 0 : pass_.recording;
+  const auto [root, is_new] = worker.root_nodes.try_emplace({{event, pid, tid, name, end, tag}, recording});
   if (is_new) {
     root->second = worker.children.add_root();
     worker.nodes.push_back({.item = static_cast<std::uint32_t>(worker.roots.size())});
-    worker.roots.push_back({event, pid, tid, comm, end});
+    worker.roots.push_back({event, pid, tid, comm, end, recording, tag});
   }
   last = std::make_unique<LastStack>(LastStack{key, root->second});
   return *last;
 }
 
-[[gnu::noinline]] void Aggregator::add_moment(Worker& worker, std::uint64_t batch, const Profile::Moment& moment) {
+[[gnu::noinline]] void Aggregator::add_moment(Worker& worker, std::uint64_t batch,
+                                              const Profile::Moment& moment) const {
+  batch += earlier_batches_;
   if (worker.batches.empty() || worker.batches.back().first != batch) worker.batches.push_back({batch, {}});
   worker.batches.back().second.push_back(moment);
 }
 
-[[gnu::flatten]] void Aggregator::add(Seat seat, const StackedSample& sample) {
+void Aggregator::count(Seat seat, const StackedSample& sample, const Tag* tag, std::uint64_t period) {
   Worker& worker = workers_[seat.worker];
   const Stack& stack = *sample.stack;
-  const RootKey key{sample.event, sample.pid, sample.tid, sample.view->comm.data(), stack.end};
+  const RootKey key{sample.event, sample.pid, sample.tid, sample.view->comm.data(), stack.end, tag};
   LastStack*& recent = worker.recent[static_cast<std::uint32_t>(sample.tid) % worker.recent.size()];
   if (recent == nullptr || recent->key != key) recent = &find_last_stack(worker, key, sample.view->comm);
   LastStack& last = *recent;
   if (stack.frames.empty()) {
-    worker.nodes[last.root_node].self += {1, sample.period};
-    if (detail_ == Detail::samples) add_moment(worker, seat.batch, {sample.time, sample.period, last.root_node});
+    worker.nodes[last.root_node].self += {1, period};
+    if (detail_ == Detail::samples) add_moment(worker, seat.batch, {sample.time, period, last.root_node});
     return;
   }
   const std::size_t callers = stack.frames.size() - 1;
@@ -100,9 +105,20 @@ std::uint32_t Aggregator::child_of(Worker& worker, std::uint32_t parent, const S
   leaf.parent = node;
   leaf.location_id = stack.frames.front().location_id;
   leaf.location = stack.frames.front().location;
-  leaf.period = sample.period;
+  leaf.period = period;
   worker.leaves.prefetch(node, leaf.location_id);
-  if (detail_ == Detail::samples) add_moment(worker, seat.batch, {sample.time, sample.period, node, leaf.location_id});
+  if (detail_ == Detail::samples) add_moment(worker, seat.batch, {sample.time, period, node, leaf.location_id});
+}
+
+[[gnu::noinline]] void Aggregator::add_tagged(Seat seat, const StackedSample& sample) {
+  auto& tags = workers_[seat.worker].tags;
+  tags.clear();
+  pass_.tagger->add_tags(seat.worker, sample, tags);
+  for (const auto& [tag, period] : tags) count(seat, sample, tag, period);
+}
+
+[[gnu::flatten]] void Aggregator::add(Seat seat, const StackedSample& sample) {
+  pass_.tagger == nullptr ? count(seat, sample, nullptr, sample.period) : add_tagged(seat, sample);
 }
 
 void Aggregator::finish_batch(unsigned worker) {
@@ -124,10 +140,24 @@ void Aggregator::look_up_names() {
   is_symbolizing_ = false;
 }
 
-Profile Aggregator::finish() {
+void Aggregator::begin_pass(Pass pass) {
+  pass_ = std::move(pass);
+  for (Worker& worker : workers_) {
+    worker.last_stacks.clear();
+    worker.recent = {};
+    if (!worker.batches.empty()) earlier_batches_ = std::max(earlier_batches_, worker.batches.back().first);
+  }
+}
+
+void Aggregator::end_pass() {
   std::ranges::sort(pending_, [](const Location* a, const Location* b) { return comes_before(*a, *b); });
   parallel_for(pending_.size(), static_cast<unsigned>(workers_.size()),
                [&](std::size_t index) { code_.symbolizer.resolve(*pending_[index]); });
+  pending_.clear();
+}
+
+Profile Aggregator::finish() {
+  end_pass();
   Profile profile;
   profile.places.resize(code_.locations.size());
   std::size_t nodes = 0;
@@ -139,8 +169,9 @@ Profile Aggregator::finish() {
   for (Worker& worker : workers_) {
     for (std::uint32_t id = 0; id < worker.seen.size(); ++id) {
       if (const Location* location = worker.seen[id])
-        profile.places[id] = {location, &code_.symbolizer.resolve(*location, id)};
+        profile.places[id] = {location, &code_.symbolizer.resolve(*location, id), profile.places[id].is_tail_call};
     }
+    for (const std::uint32_t id : worker.tail_calls) profile.places[id].is_tail_call = true;
     const auto first_node = static_cast<std::uint32_t>(profile.nodes.size());
     const auto first_root = static_cast<std::uint32_t>(profile.roots.size());
     for (Profile::Node node : worker.nodes) {

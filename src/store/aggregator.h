@@ -6,12 +6,28 @@
 
 namespace perfsym::core {
 
+/// Gives samples their tags.
+class Tagger {
+ public:
+  virtual ~Tagger() = default;
+  /// The sample counts once for each that this adds, with the period beside it. Equal ones may have other addresses.
+  virtual void add_tags(unsigned worker, const StackedSample& sample,
+                        std::vector<std::pair<const Tag*, std::uint64_t>>& tags) = 0;
+};
+
 /// Counts equal stacks together, so that memory follows the number of distinct ones.
 class Aggregator : public SampleSink {
  public:
   /// How much is kept apart. Threads that run the same code have mostly the same stacks, so each step costs time and
   /// memory.
-  enum class Detail : std::uint8_t { thread_names, threads, samples };
+  enum class Detail : std::uint8_t { thread_names, recordings, threads, samples };
+
+  /// What holds for the samples of one run of the pipeline.
+  struct Pass {
+    std::uint32_t recording = 0;
+    HashMap<const Event*, const Event*> counted_as;
+    Tagger* tagger = nullptr;
+  };
 
   Aggregator(CodeKnowledge& code, Detail detail) : code_(code), detail_(detail) {}
 
@@ -21,11 +37,15 @@ class Aggregator : public SampleSink {
   void finish_batch(unsigned worker) override;
   void look_up_names() override;
 
-  /// Symbolizes what is left. It can be called once.
+  /// For each of several recordings, or for tags.
+  void begin_pass(Pass pass);
+  /// Symbolizes what is left, while its files can still be found.
+  void end_pass();
+  /// It can be called once.
   Profile finish();
 
  private:
-  using RootKey = std::tuple<const Event*, std::int32_t, std::int32_t, const char*, StackEnd>;
+  using RootKey = std::tuple<const Event*, std::int32_t, std::int32_t, const char*, StackEnd, const Tag*>;
   /// A thread's last stack from the outermost frame. The next one mostly starts in the same way.
   struct LastStack {
     RootKey key;
@@ -44,25 +64,31 @@ class Aggregator : public SampleSink {
   struct alignas(64) Worker {
     std::vector<Profile::Root> roots;
     std::vector<Profile::Node> nodes;
-    ChildIndex children;  ///< By location.
-    HashMap<RootKey, std::uint32_t> root_nodes;
+    ChildIndex children;                                                   ///< By location.
+    HashMap<std::pair<RootKey, std::uint32_t>, std::uint32_t> root_nodes;  ///< With the recording.
     HashMap<RootKey, std::unique_ptr<LastStack>> last_stacks;
     std::array<LastStack*, 64> recent{};  ///< By thread.
     std::vector<const Location*> seen;    ///< By id.
     std::vector<const Location*> fresh;
+    std::vector<std::uint32_t> tail_calls;  ///< The ids of their locations.
+    std::vector<std::pair<const Tag*, std::uint64_t>> tags;
     LeafTable leaves;
     std::vector<Leaf> new_leaves;
     std::vector<std::pair<std::uint64_t, std::vector<Profile::Moment>>> batches;  ///< With their numbers.
   };
 
+  void add_tagged(Seat seat, const StackedSample& sample);
+  void count(Seat seat, const StackedSample& sample, const Tag* tag, std::uint64_t period);
   static std::uint32_t child_of(Worker& worker, std::uint32_t parent, const StackFrame& frame);
   static void note_location(Worker& worker, const Location* location, std::uint32_t id);
   LastStack& find_last_stack(Worker& worker, const RootKey& key, std::string_view comm) const;
-  static void add_moment(Worker& worker, std::uint64_t batch, const Profile::Moment& moment);
+  void add_moment(Worker& worker, std::uint64_t batch, const Profile::Moment& moment) const;
   static void add_leaves(Worker& worker);
 
   CodeKnowledge& code_;
   Detail detail_;
+  Pass pass_;
+  std::uint64_t earlier_batches_ = 0;
   std::vector<Worker> workers_;
   std::mutex pending_mutex_;
   std::vector<const Location*> pending_;

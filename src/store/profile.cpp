@@ -1,7 +1,10 @@
 #include "store/profile.h"
 
+#include <algorithm>
 #include <map>
 #include <tuple>
+
+#include "base/text.h"
 
 namespace perfsym::core {
 namespace {
@@ -25,6 +28,10 @@ std::vector<std::uint32_t> renumber(std::vector<Item>& items, Less less, IsUsed 
 }
 
 }  // namespace
+
+std::string Profile::name() const {
+  return recordings.size() == 1 ? recordings.front().name : counted(recordings.size(), "recording");
+}
 
 const Profile::Root& Profile::stack_of(const Node& leaf, std::vector<std::uint32_t>& stack) const {
   stack.clear();
@@ -51,7 +58,7 @@ std::vector<const Event*> Profile::events() const {
   return events;
 }
 
-Cost Profile::cost_where(const std::function<bool(const Root&)>& counts) const {
+Cost Profile::cost_where(const RootTest& counts) const {
   Cost cost;
   std::vector<bool> is_counted(nodes.size());
   for (std::size_t index = 0; index < nodes.size(); ++index) {
@@ -62,14 +69,28 @@ Cost Profile::cost_where(const std::function<bool(const Root&)>& counts) const {
   return cost;
 }
 
+std::vector<Cost> Profile::totals() const {
+  std::vector<Cost> sums(nodes.size());
+  for (std::size_t index = nodes.size(); index-- > 0;) {
+    sums[index] += nodes[index].self;
+    if (!nodes[index].is_root()) sums[nodes[index].parent] += sums[index];
+  }
+  return sums;
+}
+
 void Profile::canonicalize() {
   const auto key = [](const Root& root) {
-    return std::tuple(root.event->index, root.pid, root.tid, root.comm, root.end);
+    return std::tuple(root.event->index, root.recording, root.pid, root.tid, root.comm, root.end);
   };
   const auto new_root =
       renumber(roots, [&](const Root& a, const Root& b) { return key(a) < key(b); }, [](const Root&) { return true; });
   const auto new_place = renumber(
-      places, [](const Place& a, const Place& b) { return comes_before(*a.location, *b.location); },
+      places,
+      [](const Place& a, const Place& b) {
+        if (a.location != b.location) return comes_before(*a.location, *b.location);
+        return std::ranges::lexicographical_compare(a.resolution->frames, b.resolution->frames, {}, &SourceFrame::depth,
+                                                    &SourceFrame::depth);
+      },
       [](const Place& place) { return place.location != nullptr; });
   // Level by level, so that the parents already have their final numbers.
   std::vector<std::vector<std::uint32_t>> levels;

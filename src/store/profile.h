@@ -1,6 +1,8 @@
 #pragma once
 
-#include "recording/event.h"
+#include <variant>
+
+#include "recording/metadata.h"
 #include "symbols/symbolizer.h"
 #include "unwind/stack.h"
 
@@ -20,8 +22,23 @@ struct Cost {
   std::uint64_t period = 0;
 };
 
-/// The distinct stacks of a recording, as trees that grow from the outermost frame. Each worker adds trees of its own,
-/// so the same stack can be there twice and the order depends on timing, until `canonicalize`.
+/// What runs in something itself, and what runs in it or below it. Each stack counts once, however often it recurs.
+struct Costs {
+  Cost self;
+  Cost total;
+};
+
+/// What keeps samples apart besides their thread and their stack, such as their CPU or a field of their payload.
+struct Tag {
+  using Value = std::variant<std::monostate, std::int64_t, std::uint64_t, std::string_view>;
+  friend bool operator==(const Tag&, const Tag&) = default;
+
+  std::vector<Value> values;
+  std::uint64_t toll = 0;  ///< Of each sample: the latency of its access, or 1 for a mispredicted branch.
+};
+
+/// The distinct stacks of some recordings, as trees that grow from the outermost frame. Each worker adds trees of its
+/// own, so the same stack can be there twice and the order depends on timing, until `canonicalize`.
 struct Profile {
   /// What the stacks of one tree have in common.
   struct Root {
@@ -30,6 +47,13 @@ struct Profile {
     std::int32_t tid = 0;
     std::string_view comm;
     StackEnd end = StackEnd::complete;
+    std::uint32_t recording = 0;  ///< 0 where they are not kept apart.
+    const Tag* tag = nullptr;
+    Cost left_out;  ///< What edits have dropped.
+  };
+  struct Source {
+    std::string name;
+    std::shared_ptr<const Metadata> metadata;
   };
   /// A node comes after its parent.
   struct Node {
@@ -41,8 +65,13 @@ struct Profile {
     Cost self;
   };
   struct Place {
+    [[nodiscard]] std::span<const SourceFrame> frames() const {
+      return location == nullptr ? std::span<const SourceFrame>() : resolution->frames;
+    }
+
     const Location* location = nullptr;  ///< Null if no stack has this place.
     const Resolution* resolution = nullptr;
+    bool is_tail_call = false;
   };
   /// One sample.
   struct Moment {
@@ -53,25 +82,32 @@ struct Profile {
     std::uint32_t caller = 0;  ///< The node of its stack without the innermost place.
     std::uint32_t place = kNoPlace;
   };
+  using RootTest = std::function<bool(const Root&)>;
   using StackVisitor = std::function<void(const Root&, std::span<const std::uint32_t> places, const Cost&)>;
 
+  /// That of its recording, or their number.
+  [[nodiscard]] std::string name() const;
   /// Visits each node that has samples, with its places from the innermost.
   void for_each_stack(const StackVisitor& visit) const;
   /// Sets `stack` to the places of a node, from the innermost.
   const Root& stack_of(const Node& leaf, std::vector<std::uint32_t>& stack) const;
   /// Those with samples, in the order of the recording's header.
   [[nodiscard]] std::vector<const Event*> events() const;
-  [[nodiscard]] Cost cost_where(const std::function<bool(const Root&)>& counts) const;
+  [[nodiscard]] Cost cost_where(const RootTest& counts) const;
   [[nodiscard]] Cost cost_of(const Event* event) const {
     return cost_where([event](const Root& root) { return root.event == event; });
   }
+  /// For each node, with all below it.
+  [[nodiscard]] std::vector<Cost> totals() const;
   /// Merges equal stacks, and sorts them and the places.
   void canonicalize();
 
+  std::vector<Source> recordings;
   std::vector<Root> roots;
   std::vector<Node> nodes;
   std::vector<Place> places;
   std::vector<std::vector<Moment>> timeline;  ///< In pieces, in the order of the recording; only if it was asked for.
+  std::vector<std::shared_ptr<const void>> held;  ///< What roots and places point to, unless the session owns it.
 };
 
 }  // namespace perfsym::core

@@ -56,6 +56,14 @@ std::string_view Symbolizer::readable(std::string_view stored_name) {
   return readable_names_[key] = name;
 }
 
+std::string_view Symbolizer::original_of(const Symbol& symbol) {
+  const std::lock_guard lock(names_mutex_);
+  const auto [known, is_new] = original_names_.try_emplace(&symbol, symbol.name);
+  if (const std::string name = is_new ? original_function(symbol.name) : ""; is_new && name != symbol.name)
+    known->second = texts_.intern(name);
+  return known->second;
+}
+
 const DebugInfo* Symbolizer::debug_info(const Image& image) {
   const ElfFile* file = image.debug_file();
   if (file == nullptr) return nullptr;
@@ -91,6 +99,7 @@ void Symbolizer::add_debug_frames(const Image& image, ElfAddress address, Resolu
                                  {file, frame.line, frame.column},
                                  frame.declaration_line,
                                  frame.discriminator,
+                                 static_cast<std::uint16_t>(&frame - found.data()),
                                  &frame != &found.back()});
   }
   if (!options_.inlines && found.size() > 1) {
@@ -120,7 +129,9 @@ Resolution Symbolizer::resolve(const Image& image, ElfAddress address) {
     resolution.frames.push_back({.position = position});
   }
   if (resolution.symbol != nullptr && !describes_twin(resolution.function(), *resolution.symbol))
-    resolution.frames.back().stored_name = resolution.symbol->name;
+    resolution.frames.back().stored_name = options_.merges_clones && image.go_table() == nullptr
+                                               ? original_of(*resolution.symbol)
+                                               : resolution.symbol->name;
   for (SourceFrame& frame : resolution.frames) frame.name = readable(frame.stored_name);
   if (resolution.function().name.empty()) {
     const Reason failure = image.failure();

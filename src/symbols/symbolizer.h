@@ -15,6 +15,7 @@ struct SourceFrame {
   SourcePosition position;
   std::uint32_t declaration_line = 0;
   std::uint32_t discriminator = 0;
+  std::uint16_t depth = 0;  ///< How many functions are inlined into it here.
   bool is_inlined = false;
 };
 
@@ -38,6 +39,7 @@ struct SymbolOptions {
   bool inlines = true;
   bool lines = true;
   bool splits_unknown = false;
+  bool merges_clones = false;  ///< Clones, cold parts and a JIT's tiers take the name of their function.
   NameStyle names = NameStyle::short_form;
   unsigned inflating_jobs = 1;  ///< Threads for the compressed sections of one file.
 };
@@ -65,6 +67,7 @@ class Symbolizer {
 
  private:
   Resolution look_up(const Location& location);
+  std::string_view original_of(const Symbol& symbol);
   const Symbol* unnamed_function(const Image& image, ElfAddress address);
   void add_debug_frames(const Image& image, ElfAddress address, Resolution& resolution);
 
@@ -76,6 +79,7 @@ class Symbolizer {
   StringPool texts_;
   std::mutex names_mutex_;
   std::map<std::pair<const Image*, ElfAddress>, Symbol> unnamed_functions_;
+  HashMap<const Symbol*, std::string_view> original_names_;
   HashMap<std::pair<const char*, std::size_t>, std::string_view> readable_names_;
 };
 

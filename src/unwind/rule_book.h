@@ -9,8 +9,8 @@ namespace perfsym::core {
 /// The unwind rule of each location, worked out once. Safe on any thread.
 class RuleBook {
  public:
-  /// `kernel` is the architecture of the recorded kernel, or null.
-  explicit RuleBook(const Architecture* kernel) : kernel_(kernel) {}
+  /// The architecture of the recorded kernel, or null. Not while the book is in use.
+  void set_kernel(const Architecture* kernel) { kernel_ = kernel; }
 
   const UnwindRule& rule(const Location& location) {
     return *rules_.get(location.id, [&] { return &keep(derive(location, nullptr)); });
@@ -40,7 +40,7 @@ class RuleBook {
   static std::optional<Found> infer(const Image& image, ElfAddress address, const Architecture& architecture);
   bool is_entry_code(const Image& image, ElfAddress address);
 
-  const Architecture* kernel_;
+  const Architecture* kernel_ = nullptr;
   OnceTable<const UnwindRule*> rules_;
   std::mutex mutex_;
   std::deque<UnwindRule> distinct_rules_;

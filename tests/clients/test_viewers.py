@@ -19,6 +19,7 @@ from tools import (
     PERFSYM,
     build_chain,
     corpus_case,
+    json_lines,
     needs_corpus,
     newest,
     perfsym,
@@ -40,14 +41,31 @@ def known(tmp_path):
     return ["-i", record_stacks(Recording(), tmp_path, STACKS).write(tmp_path)]
 
 
+def pprof(folder, *options):
+    arguments = ["go", "tool", "pprof", "-symbolize=none", "-sample_index=samples", "-nodefraction=0", "-top"]
+    return run(*arguments, *options, folder / "profile.pb.gz", env={"HOME": str(folder)}).stdout
+
+
+def counts_by_pprof(folder, *options):
+    row = r"^ *(\d+) +\S+% +\S+% +(\d+) +\S+% +(.+?)(?: \((?:partial-)?inline\))?$"
+    return {name: (int(own), int(total)) for own, total, name in re.findall(row, pprof(folder, *options), re.M)}
+
+
 def test_pprof_shows_the_true_counts(tmp_path, known):
     perfsym("export", "--format", "pprof", *known, "-o", tmp_path / "profile.pb.gz")
-    arguments = ["go", "tool", "pprof", "-symbolize=none", "-sample_index=samples", "-nodefraction=0", "-top"]
-    text = run(*arguments, tmp_path / "profile.pb.gz", env={"HOME": str(tmp_path)}).stdout
-    rows = re.findall(r"^ *(\d+) +\S+% +\S+% +(\d+) +\S+% +(.+?)(?: \((?:partial-)?inline\))?$", text, re.M)
-    assert {name: (int(own), int(total)) for own, total, name in rows} == COUNTS
+    assert counts_by_pprof(tmp_path) == COUNTS
     perfsym("export", "--format", "pprof", *DEMO, "-o", tmp_path / "profile.pb.gz")
-    assert "tracer.cpp:" in run(*arguments, "-lines", tmp_path / "profile.pb.gz", env={"HOME": str(tmp_path)}).stdout
+    assert "tracer.cpp:" in pprof(tmp_path, "-lines")
+
+
+@pytest.mark.parametrize("transform", ["focus", "ignore", "hide", "show-from"])
+def test_transforms_mean_what_they_do_in_pprof(tmp_path, transform):
+    perfsym("export", "--format", "pprof", *DEMO, "-o", tmp_path / "profile.pb.gz")
+    for pattern in "Vector::dot", r"trace$|stl_\w+\.h":
+        rows = json_lines("report", *DEMO, f"--{transform}", pattern)
+        named = [row for row in rows if row["function"] == row["sym"] and row["sym"].startswith("tracer::")]
+        theirs = counts_by_pprof(tmp_path, f"-{transform.replace('-', '_')}={pattern}")
+        assert named and all(theirs[row["sym"]] == (row["self_samples"], row["total_samples"]) for row in named)
 
 
 def test_flamegraph_pl_draws_folded_stacks(known):

@@ -62,7 +62,7 @@ void fuzz_jitdump(Bytes bytes) {
   for (const JitCode& code : dump.code) {
     const JitImage image("jit", dump, code);
     static_cast<void>(image.position_at({1}));
-    RuleBook(nullptr).explain({&image, {1}});
+    RuleBook().explain({&image, {1}});
   }
 }
 

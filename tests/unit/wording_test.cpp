@@ -1,22 +1,42 @@
-#include "output/wording.h"
-
 #include <gtest/gtest.h>
 
 #include "base/text.h"
 #include "base/text_buffer.h"
+#include "query/short_names.h"
 #include "symbols/names/demangle.h"
 
 namespace perfsym::core {
 namespace {
 
-TEST(Shortened, DropsTemplateArgumentsFromTheInsideBeforeTheMiddle) {
+TEST(Shortened, DropsTemplateArgumentsFromTheInsideThenScopesThenTheMiddle) {
   constexpr std::string_view kName = "std::map<int, std::vector<std::pair<int, long>>>::find";
   EXPECT_EQ(shortened(kName, 80), kName);
   EXPECT_EQ(shortened(kName, 50), "std::map<int, std::vector<std::pair<…>>>::find");
   EXPECT_EQ(shortened(kName, 20), "std::map<…>::find");
-  EXPECT_EQ(shortened(kName, 9), "std:…find");
+  EXPECT_EQ(shortened(kName, 14), "…map<…>::find");
+  EXPECT_EQ(shortened(kName, 9), "…find");
   EXPECT_EQ(shortened("ns::operator<<<std::string>", 18), "ns::operator<<<…>");
   EXPECT_EQ(shortened("ääääääää", 5), "ää…ää");
+}
+
+TEST(Shortened, KeepsDifferentNamesDifferent) {
+  const std::vector<std::string> names{"sort<std::vector<int>, Less>", "sort<std::vector<long>, Less>",
+                                       "sort<std::vector<int>, Less>"};
+  EXPECT_EQ(distinctly_shortened(names, std::vector<std::size_t>(3, 15)),
+            (std::vector<std::string>{"sort<…> ‹int›", "sort<…> ‹long›", "sort<…> ‹int›"}));
+}
+
+TEST(OriginalFunction, DropsOnlyTheMarksOfClonesAndTiers) {
+  const std::pair<std::string_view, std::string_view> cases[] = {
+      {"work.constprop.0.isra.0.cold", "work"},
+      {"_Z4workv.llvm.123456", "_Z4workv"},
+      {"JS:*run /a.js:1:2", "JS:run /a.js:1:2"},
+      {"LazyCompile:~run /a.js:1", "JS:run /a.js:1"},
+      {"void [App] A::B()[OptimizedTier1]", "void [App] A::B()"},
+      {"main.init.0", "main.init.0"},
+      {".cold", ".cold"},
+  };
+  for (const auto& [stored, original] : cases) EXPECT_EQ(original_function(stored), original);
 }
 
 TEST(Printable, SpellsOutWhatATerminalWouldObey) {

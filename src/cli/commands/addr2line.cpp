@@ -49,7 +49,7 @@ class Addr2lineCommand : public Command {
       if (found == sections.end()) throw Error(fmt::format("{}: it has no section {}", path_, section_name_));
       section_ = &*found;
     }
-    OutputFile& output = open_output(path_);
+    OutputFile& output = open_output({path_});
     if (addresses_.empty()) {
       answer_standard_input(code.symbolizer, output);
     } else {

@@ -24,7 +24,7 @@ class AddressSpaceCommand : public Command {
 
   MapSource& open_source() {
     query_.pids = input_.session.samples.filter.pids;
-    open_output(text_path_.empty() ? input_.session.input : text_path_);
+    open_output({text_path_.empty() ? input_.session.input : text_path_});
     if (text_path_.empty()) {
       Session& session = analysis_.emplace(input_).session();
       source_ = MapSource::of_recording(session.recording(), session.machines(), session.code());
@@ -99,7 +99,7 @@ class ExplainCommand : public AddressSpaceCommand {
       MapSource& source = open_source();
       output_->write(explain_address(source, {*address_}, query_));
     } else {
-      OutputFile& file = open_output(input_.session.input);
+      OutputFile& file = open_output(input_.recordings());
       file.write(explain_sample(analysis_.emplace(input_).session().workload(), sample_, query_.is_json));
     }
     return finish();

@@ -7,9 +7,9 @@ namespace perfsym::core {
 std::span<const CommandEntry> all_commands() {
   static constexpr auto kCommands = std::to_array<CommandEntry>({
       {"flamegraph", "Draw a flame graph as a page or a picture", make_flamegraph_command},
-      {"report", "Rank functions, lines, files, binaries, threads or processes", make_report_command},
-      {"diff", "Compare two recordings", make_diff_command},
-      {"annotate", "List a function's instructions with their samples", make_annotate_command},
+      {"report", "Rank functions, lines, threads and more, or show trees of calls", make_report_command},
+      {"diff", "Compare recordings, and tell changes from noise", make_diff_command},
+      {"annotate", "List the lines and instructions of a function with their cost", make_annotate_command},
       {"script", "Print each sample as perf script does", make_script_command},
       {"export", "Write folded stacks, JSON lines, pprof or a Firefox profile", make_export_command},
       {"disasm", "List the instructions in a CoreSight trace", make_disasm_command},

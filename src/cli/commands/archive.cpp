@@ -52,7 +52,7 @@ class ArchiveCommand : public Command {
     if (output_path_ == "-" && isatty(STDOUT_FILENO) != 0) throw UsageError("an archive is binary; give -o FILE");
     input_.session.keeps_copy = true;
     input_.session.samples.trace = {.branches = true};
-    OutputFile& output = open_output(input_.session.input);
+    OutputFile& output = open_output(input_.recordings());
     Compression compression = output_path_.ends_with("xz") ? Compression::xz : Compression::zstd;
     if (output_path_.ends_with("gz")) compression = Compression::gzip;
     const std::unique_ptr<TarWriter> writer = TarWriter::open(compression, output);

@@ -16,7 +16,7 @@ class BuildIdListCommand : public Command {
   }
 
   int run(const std::vector<std::string>& /*arguments*/) override {
-    OutputFile& output = open_output(input_.session.input);
+    OutputFile& output = open_output(input_.recordings());
     Analysis& analysis = analysis_.emplace(input_);
     Recording& recording = analysis.session().recording();
     add_header_entries(recording.metadata());

@@ -1,126 +1,138 @@
 #include <fmt/format.h>
 
-#include <map>
-#include <set>
-
-#include "base/text.h"
 #include "cli/command.h"
 #include "cli/commands/table_options.h"
+#include "output/diff_report.h"
 #include "output/pages/flame_graph.h"
 
 namespace perfsym::core {
 namespace {
 
-/// "cpu-clock" for "cpu-clock:u", which a user without privileges gets for the same request.
-std::string_view without_modifiers(const Event& event) {
-  const std::string_view name = (event.on_all_cores != nullptr ? *event.on_all_cores : event).name;
-  return event.is_tracepoint() ? name : name.substr(0, name.find(':'));
-}
-
-bool count_same_code(const Event& one, const Event& other) {
-  using enum abi::AttrFlag;
-  return one.has(exclude_user) == other.has(exclude_user) && one.has(exclude_kernel) == other.has(exclude_kernel);
-}
-
-/// An address stands for one function only in one build. The profiles then point into the result.
-std::deque<Resolution> join_unknown_of_other_builds(Profile& before, Profile& after) {
-  const auto is_split = [](const Profile::Place& place) {
-    return place.location != nullptr && place.resolution->unnamed != nullptr;
+/// For each recording, its event that counts what `first` does, or else one of that name. Throws Error.
+std::vector<const Event*> comparable_events(const Profile& profile, const Event& first) {
+  std::vector<const Event*> events(profile.recordings.size());
+  const auto claim = [&](const Event* event) {
+    return std::tuple(event == &first, event->kind() == first.kind(), ~event->index);
   };
-  const auto build_of = [](const Profile::Place& place) {
-    return std::pair(base_name(place.location->image->name()), place.location->image->build_id().hex());
-  };
-  std::map<std::pair<std::string_view, std::string>, std::set<const Profile*>> users;
-  for (const Profile* profile : {&before, &after}) {
-    for (const Profile::Place& place : profile->places) {
-      if (is_split(place)) users[build_of(place)].insert(profile);
-    }
+  for (const Profile::Root& root : profile.roots) {
+    const Event*& best = events[root.recording];
+    if (root.event->bare_name() == first.bare_name() && (best == nullptr || claim(best) < claim(root.event)))
+      best = root.event;
   }
-  std::deque<Resolution> unsplit;
-  for (Profile* profile : {&before, &after}) {
-    for (Profile::Place& place : profile->places) {
-      if (!is_split(place) || (users[build_of(place)].size() == 2 && !build_of(place).second.empty())) continue;
-      Resolution& copy = unsplit.emplace_back(*place.resolution);
-      copy.unnamed = nullptr;
-      copy.frames.back().stored_name = {};
-      place.resolution = &copy;
-    }
+  if (const auto lacking = std::ranges::find(events, nullptr); lacking != events.end()) {
+    throw Error(fmt::format("{}: it has no samples of {}, and different events cannot be compared",
+                            profile.recordings[static_cast<std::size_t>(lacking - events.begin())].name, first.name));
   }
-  return unsplit;
+  return events;
 }
 
 class DiffCommand : public Command {
  public:
   void declare(CommandLine& line) override {
-    line.examples = {"perfsym diff perf.data.old perf.data", "perfsym diff before.data after.data -o diff.html"};
-    line.option("BEFORE", "FILE", "The earlier recording (default: perf.data.old)", paths_[0]);
-    line.option("AFTER", "FILE", "The later recording (default: perf.data)", paths_[1]);
+    line.examples = {"perfsym diff perf.data.old perf.data", "perfsym diff before.data after.data -o diff.html",
+                     "perfsym diff --before old-*.data --after new-*.data --fail-over 5% --format markdown"};
+    line.option("BEFORE", "FILE", "The earlier recording (default: perf.data.old)", plain_[0]);
+    line.option("AFTER", "FILE", "The later recording (default: perf.data)", plain_[1]);
+    line.option("--before", "FILE", "Several runs of the earlier kind", listed_[0]).takes_many = true;
+    line.option("--after", "FILE", "Several runs of the later kind", listed_[1]).takes_many = true;
+    line.flag("--normalize", "Compare shares of each run, and not amounts", normalizes_);
+    line.option("--fail-over", "PERCENT",
+                "Exit with 3 if the total or a function surely grew by more of the total before",
+                [this](const std::string& text) { most_percent_ = percent_from(text, 100'000); });
     table_.declare(line);
-    declare_format(line, table_.report.is_json);
+    table_.declare_formats(line, "text|jsonl|markdown");
     declare_output(line, "Write to this file; .html and .svg give a differential flame graph");
-    input_.declare(line, false);
+    input_.declare_query(line, InputOptions::Inputs::none);
   }
 
   int run(const std::vector<std::string>& /*arguments*/) override {
+    constexpr int kGateFailed = 3;
+    settle_inputs();
     table_.complete(output_path_ == "-");
     input_.session.symbols.lines = false;
-    if (!table_.report.is_json) input_.infer_by_default();
-    check_output_path(output_path_, paths_[0]);
-    OutputFile& output = open_output(paths_[1]);
-    input_.session.input = paths_[0];
-    Analysis& earlier = analysis_.emplace(input_);
-    Profile before = earlier.aggregate();
-    const Event& event = earlier.choose_event(before);
-    input_.session.input = paths_[1];
-    Analysis& later = later_.emplace(input_);
-    Profile after = later.aggregate();
-    const std::deque<Resolution> unsplit = join_unknown_of_other_builds(before, after);
-    table_.report.note = stitching_note(before, event);
-    std::vector<const Event*> events = after.events();
-    std::stable_partition(events.begin(), events.end(),
-                          [&](const Event* other) { return count_same_code(event, *other); });
-    const auto same = std::ranges::find(events, without_modifiers(event),
-                                        [](const Event* other) { return without_modifiers(*other); });
-    if (same == events.end())
-      throw Error(
-          fmt::format("{}: it has no samples of {}, and different events cannot be compared", paths_[1], event.name));
+    if (!table_.is_for_programs()) input_.infer_by_default();
+    OutputFile& output = open_output(input_.recordings());
+    Analysis& analysis = analysis_.emplace(input_);
+    Profile profile = analysis.aggregate(Aggregator::Detail::recordings);
+    join_unknown_of_other_builds(profile, earlier_runs_);
+    const Event& event = analysis.choose_event(profile);
+    events_ = comparable_events(profile, event);
+    Columns runs;
+    for (std::uint32_t run = 0; run < events_.size(); ++run) runs.push_back(in_runs(run, run + 1));
+    const Ranking ranking = rank(profile, FrameGroups(profile, {}, analysis.session().symbolizer(), true), {}, runs);
 
-    table_.report.later_note = stitching_note(after, **same);
-    if (!count_same_code(event, **same)) {
-      later.session().code().diagnostics.warn(
-          fmt::format("{} has {} and {} has {}, which do not count the same code, so the totals cannot be compared",
-                      paths_[0], event.name, paths_[1], (*same)->name));
-    }
-    if (output_path_.ends_with(".html") || output_path_.ends_with(".svg")) {
-      const Weight weight = table_.report.weight;
-      CallTree tree(CallTree::Style::compared);
-      tree.add(before, &event, weight, 0);
-      tree.add(after, *same, weight, 1);
-      tree.sort();
-      const Unit unit = unit_of(event, weight);
-      const FlameGraph graph{
-          tree,
-          fmt::format("{} ({}) to {} ({}), {}", paths_[0], amount(before.cost_of(&event).by(weight), unit), paths_[1],
-                      amount(after.cost_of(*same).by(weight), unit), event.name),
-          unit, true};
-      output.write(output_path_.ends_with(".svg") ? flame_graph_svg(graph) : flame_graph_html(graph));
-    } else {
-      const FunctionTitles titles(
-          {{&before, &earlier.session().symbolizer()}, {&after, &later.session().symbolizer()}});
-      output.write(diff_text(rank(before, titles, &event, Grouping::function, true),
-                             rank(after, titles, *same, Grouping::function, true), event, table_.report));
-    }
-    later.session().code().finder.check_unchanged();
-    earlier.finish(output);
-    later.finish(output);
-    return 0;
+    DiffReport report{Comparison(ranking, earlier_runs_, {table_.style.weight, table_.goes_by_total, normalizes_}),
+                      &event};
+    report.summaries = {summary_of(profile, ranking, 0, earlier_runs_),
+                        summary_of(profile, ranking, earlier_runs_, events_.size())};
+    report.warnings = recording_differences(profile, events_);
+    for (const std::string& warning : report.warnings) analysis.session().code().diagnostics.warn(warning);
+    if (most_percent_) report.failures = gate_failures(report, *most_percent_, table_.style.format);
+    const bool is_picture = output_path_.ends_with(".html") || output_path_.ends_with(".svg");
+    output.write(is_picture ? picture(profile, report) : diff_text(report, table_.style));
+    analysis.finish(output);
+    for (const std::string& failure : report.failures) tell(failure);
+    return report.failures.empty() ? 0 : kGateFailed;
   }
 
  private:
-  std::array<std::string, 2> paths_{"perf.data.old", "perf.data"};
+  void settle_inputs() {
+    if (listed_[0].empty() != listed_[1].empty() || (!listed_[0].empty() && !plain_[0].empty()))
+      throw UsageError("give two recordings, or both --before and --after");
+    if (listed_[0].empty())
+      listed_ = {{{plain_[0].empty() ? "perf.data.old" : plain_[0]}, {plain_[1].empty() ? "perf.data" : plain_[1]}}};
+    for (const std::string& pattern : listed_[0]) input_.add_recordings(pattern);
+    earlier_runs_ = static_cast<std::uint32_t>(input_.recordings().size());
+    for (const std::string& pattern : listed_[1]) input_.add_recordings(pattern);
+  }
+
+  [[nodiscard]] Profile::RootTest in_runs(std::size_t first, std::size_t end) const {
+    return [this, first, end](const Profile::Root& root) {
+      return root.recording >= first && root.recording < end && root.event == events_[root.recording];
+    };
+  }
+
+  [[nodiscard]] std::string summary_of(const Profile& profile, const Ranking& ranking, std::size_t first,
+                                       std::size_t end) const {
+    const auto mean = [&](const std::vector<Cost>& costs) {
+      Cost sum;
+      for (std::size_t run = first; run < end; ++run) sum += costs[run];
+      return Cost{sum.samples / (end - first), sum.period / (end - first)};
+    };
+    return (end - first == 1 ? "" : fmt::format("{} runs, on average ", end - first)) +
+           profile_summary(*events_[first], mean(ranking.wholes), mean(ranking.left_out)) +
+           stitching_note(profile, in_runs(first, end));
+  }
+
+  [[nodiscard]] std::string picture(const Profile& profile, const DiffReport& report) const {
+    const Weight weight = table_.style.weight;
+    const Difference& whole = report.comparison.whole;
+    CallTree tree(CallTree::Style::compared);
+    tree.add(profile, in_runs(0, earlier_runs_), weight, 0);
+    tree.add(profile, in_runs(earlier_runs_, events_.size()), weight, 1);
+    if (events_.size() > 2 || normalizes_) tree.scale_to({whole.before, whole.after});
+    tree.sort();
+    const Unit unit = unit_of(*report.event, weight);
+    const auto side = [&](std::size_t first, std::size_t end, double mean) {
+      return fmt::format("{} ({})", end - first == 1 ? profile.recordings[first].name : counted(end - first, "run"),
+                         amount(static_cast<std::uint64_t>(mean), unit));
+    };
+    const FlameGraph graph{tree,
+                           fmt::format("{} to {}, {}{}", side(0, earlier_runs_, whole.before),
+                                       side(earlier_runs_, events_.size(), whole.after), report.event->name,
+                                       normalizes_ ? ", normalized" : ""),
+                           unit, true};
+    return output_path_.ends_with(".svg") ? flame_graph_svg(graph) : flame_graph_html(graph);
+  }
+
+  std::array<std::string, 2> plain_;
+  std::array<std::vector<std::string>, 2> listed_;
+  std::uint32_t earlier_runs_ = 0;
+  std::vector<const Event*> events_;  ///< For each run.
+  bool normalizes_ = false;
+  std::optional<double> most_percent_;
   InputOptions input_;
   TableOptions table_;
-  std::optional<Analysis> later_;
 };
 
 }  // namespace

@@ -1,7 +1,5 @@
 #include <fmt/format.h>
 
-#include <charconv>
-
 #include "cli/command.h"
 #include "cli/terminal.h"
 #include "diagnosis/advice.h"
@@ -13,19 +11,15 @@ class DoctorCommand : public Command {
  public:
   void declare(CommandLine& line) override {
     line.examples = {"perfsym doctor", "perfsym doctor --min-named 95 --comms myapp"};
-    line.option("--min-named", "PERCENT", "Fail if a smaller share of frames has names", [this](std::string_view text) {
-      if (text.ends_with('%')) text.remove_suffix(1);
-      const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), least_named_);
-      if (error != std::errc() || end != text.data() + text.size() || !(least_named_ >= 0 && least_named_ <= 100))
-        throw Error("give a number from 0 to 100");
-    });
+    line.option("--min-named", "PERCENT", "Fail if a smaller share of frames has names",
+                [this](std::string_view text) { least_named_ = percent_from(text); });
     declare_format(line, is_json_);
     declare_output(line);
     input_.declare(line);
   }
 
   int run(const std::vector<std::string>& /*arguments*/) override {
-    OutputFile& output = open_output(input_.session.input);
+    OutputFile& output = open_output(input_.recordings());
     Analysis& analysis = analysis_.emplace(input_);
     CheckupSink sink(analysis.session().code(), analysis.session().recording());
     analysis.run(sink);

@@ -23,7 +23,7 @@ class ExportCommand : public Command {
     declare_output(line);
     weight_.declare(line);
     line.flag("--mark-cut", "In folded output, put cut stacks under one root", marks_cut_);
-    input_.declare(line);
+    input_.declare_query(line, InputOptions::Inputs::listed);
   }
 
   int run(const std::vector<std::string>& /*arguments*/) override {
@@ -32,7 +32,7 @@ class ExportCommand : public Command {
     if (format_ == Format::pprof && output_path_ == "-" && isatty(STDOUT_FILENO) != 0)
       throw UsageError("pprof's format is binary; give -o FILE");
     input_.session.symbols.lines = format_ != Format::folded;
-    OutputFile& output = open_output(input_.session.input);
+    OutputFile& output = open_output(input_.recordings());
     Analysis& analysis = analysis_.emplace(input_, format_ == Format::jsonl && output_path_ == "-");
     if (format_ == Format::folded) {
       const Profile profile = analysis.aggregate();
@@ -41,21 +41,21 @@ class ExportCommand : public Command {
       tree.sort();
       write_folded(tree, output);
     } else if (format_ == Format::jsonl) {
-      JsonlSink sink(analysis.session().symbolizer(), output);
-      analysis.run(sink);
+      do {
+        JsonlSink sink(analysis.session().recording(), analysis.session().code(), input_.edits, output);
+        analysis.run(sink);
+      } while (analysis.collection().advance());
     } else if (format_ == Format::pprof) {
-      analysis.session().machines().changes().observe(
-          [this](const Change& change) { note_first_mapping(change, mappings_); });
+      analysis.collection().observe_changes([this](const Change& change) { note_first_mapping(change, mappings_); });
       Profile profile = analysis.aggregate(Aggregator::Detail::threads);
       if (profile.events().size() > kMostPprofEvents) {
         analysis.session().code().diagnostics.warn(
-            fmt::format("{}: only the first {} events are exported; --event NAME chooses another",
-                        analysis.session().recording().name(), kMostPprofEvents));
+            fmt::format("{}: only the first {} events are exported; --event NAME chooses another", profile.name(),
+                        kMostPprofEvents));
       }
-      output.write(pprof_profile(std::move(profile), mappings_, analysis.session().metadata()));
+      output.write(pprof_profile(std::move(profile), mappings_));
     } else {
-      const std::string json =
-          firefox_profile(analysis.aggregate(Aggregator::Detail::samples), analysis.session().metadata());
+      const std::string json = firefox_profile(analysis.aggregate(Aggregator::Detail::samples));
       output.write(output_path_.ends_with(".gz") ? std::string_view(gzipped(json)) : json);
     }
     analysis.finish(output);

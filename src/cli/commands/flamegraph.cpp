@@ -19,21 +19,25 @@ class FlameGraphCommand : public Command {
     declare_output(line, "A page, or a picture if it ends in .svg (default: flamegraph.html)");
     line.option("--title", "TEXT", "The heading", title_);
     declare_weight(line, weight_, "period");
-    input_.declare(line);
+    input_.declare_query(line, InputOptions::Inputs::listed);
   }
 
   int run(const std::vector<std::string>& /*arguments*/) override {
     input_.infer_by_default();
-    OutputFile& output = open_output(input_.session.input);
+    OutputFile& output = open_output(input_.recordings());
     Analysis& analysis = analysis_.emplace(input_);
     const Profile profile = analysis.aggregate();
     const Event& event = analysis.choose_event(profile);
     const Weight weight = weight_.value_or(Weight::period);
     tree_.add(profile, &event, weight);
     tree_.sort();
-    if (title_.empty())
-      title_ = fmt::format("{}: {}", base_name(analysis.session().recording().name()),
-                           profile_summary(event, profile.cost_of(&event)) + stitching_note(profile, event));
+    if (title_.empty()) {
+      const Columns columns = columns_for(std::array{&event});
+      const Ranking sums = wholes_of(profile, columns);
+      title_ =
+          fmt::format("{}: {}{}", base_name(profile.name()), profile_summary(event, sums.wholes[0], sums.left_out[0]),
+                      stitching_note(profile, columns[0]));
+    }
     const FlameGraph graph{tree_, title_, unit_of(event, weight)};
     output.write(output_path_.ends_with(".svg") ? flame_graph_svg(graph) : flame_graph_html(graph));
     analysis.finish(output);

@@ -56,7 +56,8 @@ std::string man_page() {
       PERFSYM_VERSION, kPurpose, commands);
   for (const auto& [group, options] : shared) text += fmt::format(".SS {}\n{}", group, options);
   return text +
-         ".SH EXIT STATUS\n0 on success, 1 on a failure, 2 on a mistake in the arguments.\n.SH SEE ALSO\n.BR perf "
+         ".SH EXIT STATUS\n0 on success, 1 on a failure, 2 on a mistake in the arguments, 3 if diff --fail-over finds "
+         "growth.\n.SH SEE ALSO\n.BR perf "
          "(1)\n";
 }
 
@@ -105,7 +106,7 @@ class HelpCommand : public Command {
     const auto entry = std::ranges::find(all_commands(), topic_, &CommandEntry::name);
     if (!topic_.empty() && entry == all_commands().end())
       throw UsageError(fmt::format("there is no command {}", topic_));
-    OutputFile& output = open_output("");
+    OutputFile& output = open_output({});
     output.write(topic_.empty() ? make_text_() : entry->line_for(*entry->make()).parse({"--help"}));
     output.commit();
     return 0;

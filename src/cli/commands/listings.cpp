@@ -36,7 +36,7 @@ class DisasmCommand : public ListingCommand {
   }
 
   int run(const std::vector<std::string>& /*arguments*/) override {
-    OutputFile& output = open_output(input_.session.input);
+    OutputFile& output = open_output(input_.recordings());
     Analysis& analysis = analysis_.emplace(input_, output_path_ == "-");
     Session& session = analysis.session();
     if (!session.samples().has_trace()) {
@@ -53,21 +53,21 @@ class DisasmCommand : public ListingCommand {
 class AnnotateCommand : public ListingCommand {
  public:
   void declare(CommandLine& line) override {
-    line.examples = {"perfsym annotate main", "perfsym annotate 'Parser::next' --source-map /build=$HOME/src"};
+    line.examples = {"perfsym annotate main", "perfsym annotate parser.cpp",
+                     "perfsym annotate 'Parser::next' --source-map /build=$HOME/src"};
     listing_.shows_source = true;
-    line.option("SYMBOL", "SYMBOL", "A function, as report names it", symbol_).is_required = true;
+    line.option("SYMBOL", "SYMBOL", "A function or a source file", symbol_).is_required = true;
     declare_listing(line);
-    input_.declare(line);
+    input_.declare_query(line, InputOptions::Inputs::repeated);
   }
 
   int run(const std::vector<std::string>& /*arguments*/) override {
-    input_.session.stacks.has_callers = false;
     if (!listing_.is_json) input_.infer_by_default();
-    OutputFile& output = open_output(input_.session.input);
+    OutputFile& output = open_output(input_.recordings());
     Analysis& analysis = analysis_.emplace(input_);
     const Profile profile = analysis.aggregate();
-    write_annotation(analysis.session().code(), analysis.session().recording().name(), profile,
-                     &analysis.choose_event(profile), symbol_, listing_, output);
+    output.write(
+        annotation_text(analysis.session().code(), profile, &analysis.choose_event(profile), symbol_, listing_));
     analysis.finish(output);
     return 0;
   }

@@ -26,7 +26,7 @@ class ScriptCommand : public Command {
                        "'; a recording is given with -i FILE, and a script with -s FILE");
     SessionOptions& options = arguments_.input.session;
     options.symbols.lines = arguments_.text.fields.asks_for(Field::srcline);
-    OutputFile& output = open_output(options.input);
+    OutputFile& output = open_output({options.input});
     Analysis& analysis = analysis_.emplace(arguments_.input, output_path_ == "-");
     Session& session = analysis.session();
     if (!arguments_.shows_only_header) sink_.emplace(session.samples(), session.code(), arguments_.text, output);

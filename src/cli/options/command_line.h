@@ -31,6 +31,7 @@ class CommandLine {
     Setter set;
     bool is_required = false;
     bool is_repeated = false;
+    bool takes_many = false;      ///< All words up to the next option are its values.
     bool may_have_value = false;  ///< A flag that takes one after '='.
   };
 
@@ -64,5 +65,7 @@ class CommandLine {
 /// These throw Error.
 std::uint64_t number_in(std::string_view text, std::uint64_t lowest, std::uint64_t highest);
 std::uint64_t time_from(std::string_view text);
+/// From 0 to `highest`, with or without its sign.
+double percent_from(std::string_view text, double highest = 100);
 
 }  // namespace perfsym::core

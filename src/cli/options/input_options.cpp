@@ -1,8 +1,7 @@
 #include "cli/options/input_options.h"
 
 #include <fmt/format.h>
-
-#include <charconv>
+#include <glob.h>
 
 #include "base/text.h"
 
@@ -46,11 +45,16 @@ CommandLine::Setter sets_folder(std::function<void(const std::string&)> set) {
 }
 
 double share_from(std::string_view text) {
-  double percent = -1;
-  const char* end = std::from_chars(text.data(), text.data() + text.size(), percent).ptr;
-  if (text.substr(static_cast<std::size_t>(end - text.data())) != "%" || !(percent >= 0 && percent <= 100))
-    throw Error(fmt::format("'{}' is not a percentage", text));
-  return percent / 100;
+  if (!text.ends_with('%')) throw Error(fmt::format("'{}' is not a percentage", text));
+  return percent_from(text) / 100;
+}
+
+CommandLine::Setter adds_pattern(std::vector<std::string>& patterns) {
+  return [&patterns](const std::string& pattern) {
+    if (pattern.empty()) throw Error("the pattern is empty");
+    check_pattern(pattern);
+    patterns.push_back(pattern);
+  };
 }
 
 /// Spaces separate ranges, but may also stand around the comma of one.
@@ -70,11 +74,31 @@ std::string take_time_range(std::string_view& text) {
 
 InputOptions::InputOptions() { session.search.access = FileAccess::map; }
 
-void InputOptions::declare_input(CommandLine& line, bool has_input_option) {
+void InputOptions::add_recordings(const std::string& pattern) {
+  if (pattern.empty()) throw Error("the value is empty");
+  glob_t matches{};
+  const std::unique_ptr<glob_t, void (*)(glob_t*)> owner(&matches, globfree);
+  // NOLINTNEXTLINE(concurrency-mt-unsafe): no other thread runs yet
+  if (pattern == "-" || file_exists(pattern) || glob(pattern.c_str(), 0, nullptr, &matches) != 0)
+    recordings_.push_back(pattern);
+  recordings_.insert(recordings_.end(), matches.gl_pathv, matches.gl_pathv + matches.gl_pathc);
+  session.input = recordings_.front();
+}
+
+void InputOptions::declare_input(CommandLine& line, Inputs inputs) {
   line.start_group("Input");
-  if (has_input_option)
-    line.option("-i,--input", "FILE", "A recording or an archive; - is standard input (default: perf.data)",
-                session.input);
+  if (inputs != Inputs::none) {
+    const auto add = [this, inputs](const std::string& pattern) {
+      add_recordings(pattern);
+      if (inputs == Inputs::one && recordings_.size() > 1) throw Error("this command takes one recording");
+    };
+    line.option("-i,--input", "FILE",
+                inputs == Inputs::one
+                    ? "A recording or an archive; - is standard input (default: perf.data)"
+                    : "A recording, an archive or a pattern; may be repeated; - is standard input (default: perf.data)",
+                add)
+        .takes_many = inputs == Inputs::listed;
+  }
   line.option("-j,--jobs", "N", "Threads to use (default: one for each CPU)",
               [this](const std::string& text) { session.jobs = static_cast<unsigned>(number_in(text, 1, 1024)); });
   line.flag("--strict", "Fail if the input is truncated or has unreadable parts", is_strict);
@@ -133,6 +157,8 @@ void InputOptions::declare_stacks(CommandLine& line) {
   declare_inference(line, "tail-calls", "Put back functions that have jumped away", session.stacks.adds_tail_calls);
   declare_inference(line, "split-unknown", "Tell unnamed functions apart by their unwind tables",
                     session.symbols.splits_unknown);
+  declare_inference(line, "merge-clones", "Count clones, cold parts and JIT tiers as their function",
+                    session.symbols.merges_clones);
   line.option("--itrace", "SPEC", "Samples to make from a trace: b (branches), iNi (every N instructions), g (stacks)",
               [this](const std::string& text) { session.samples.trace = TraceSampling::parse(text); });
   line.option("--no-itrace", "", "Do not decode a trace",
@@ -148,7 +174,7 @@ void InputOptions::declare_pids(CommandLine& line) {
 void InputOptions::declare_filters(CommandLine& line) {
   SampleFilter& filter = session.samples.filter;
   line.start_group("Filters");
-  line.option("--event", "NAME", "Only this event", filter.event);
+  line.option("--event", "NAME", "Only this event, or these", filter.event);
   declare_pids(line);
   line.option("--tid", "LIST", "Only these threads", adds_ids(filter.tids));
   line.option("-c,--comms", "LIST", "Only threads of these names", adds_names(filter.comms));
@@ -162,7 +188,8 @@ void InputOptions::declare_filters(CommandLine& line) {
   });
   line.option("--dsos", "LIST", "Only samples in these binaries", adds_names(filter.dsos));
   line.option("-S,--symbols", "LIST", "Only samples in these functions", adds_names(filter.symbols));
-  line.option("--time", "START,END", "Only these times, in seconds; or shares such as 0%-10% or 10%/2",
+  line.option("--time", "START,END",
+              "Only these times, in seconds, with + from the start; or shares such as 0%-10% or 10%/2",
               [this](const std::string& text) { add_times(text); });
 }
 
@@ -189,16 +216,33 @@ void InputOptions::add_times(const std::string& text) {
     const std::vector<std::string_view> ends = split(range, ',');
     if (ends.size() > 2 || (ends.size() == 1 && range != trimmed(text)))
       throw Error("give START,END; several such ranges are separated by spaces");
-    const SampleFilter::Interval interval{
-        ends.front().empty() ? 0 : time_from(ends.front()),
-        ends.size() == 1 || ends.back().empty() ? UINT64_MAX : time_from(ends.back())};
-    if (interval.first > interval.last) throw Error("the end lies before the start");
-    session.samples.filter.times.push_back(interval);
+    const auto time_or = [](std::string_view word, std::uint64_t otherwise) -> SampleFilter::Time {
+      return {word.empty() ? otherwise : time_from(word.substr(word.starts_with('+') ? 1 : 0)), word.starts_with('+')};
+    };
+    const SampleFilter::Time first = time_or(ends.front(), 0);
+    const SampleFilter::Time last = time_or(ends.size() == 1 ? "" : ends.back(), UINT64_MAX);
+    if (first.is_relative == last.is_relative && first.nanoseconds > last.nanoseconds)
+      throw Error("the end lies before the start");
+    session.samples.filter.time_ranges.emplace_back(first, last);
   }
 }
 
-void InputOptions::declare(CommandLine& line, bool has_input_option) {
-  declare_input(line, has_input_option);
+void InputOptions::declare_query(CommandLine& line, Inputs inputs) {
+  declare(line, inputs);
+  line.start_group("Transforms");
+  line.option("--focus", "REGEX", "Only stacks with such a function, source file or binary", adds_pattern(edits.focus));
+  line.option("--ignore", "REGEX", "Only stacks without one", adds_pattern(edits.ignore));
+  line.option("--hide", "REGEX", "Leave out such frames; their cost goes to their callers", adds_pattern(edits.hide));
+  line.option("--show-from", "REGEX", "Start each stack at its outermost such frame", adds_pattern(edits.show_from));
+  line.option("--hide-binary", "REGEX", "Leave out the frames of such binaries", adds_pattern(edits.hide_binary));
+  line.flag("--hide-runtime", "Leave out standard libraries, async runtimes, interpreter loops and the scheduler",
+            edits.hides_runtime);
+  line.flag("--fold-recursion", "Show a cycle of calls once, however often it repeats", edits.folds_recursion);
+  line.option("--mine", "PATH", "Charge all cost to the innermost frame whose source or binary lies there", edits.mine);
+}
+
+void InputOptions::declare(CommandLine& line, Inputs inputs) {
+  declare_input(line, inputs);
   declare_search(line);
   declare_stacks(line);
   declare_filters(line);

@@ -92,7 +92,7 @@ int run_perfparser(const std::vector<std::string>& arguments) {
   analysis->run(sink.emplace(analysis->session().metadata(), analysis->session().symbolizer(), version, output));
   analysis->session().code().finder.check_unchanged();
   // Hotspot shows nothing after a failure, so damage goes into its summary instead.
-  std::vector<std::string> warnings = analysis->warnings();
+  std::vector<std::string> warnings = analysis->collection().warnings();
   if (const std::string& corruption = analysis->session().recording().damage().corruption; !corruption.empty())
     warnings.push_back(input.session.input + ": " + corruption);
   sink->finish(warnings);

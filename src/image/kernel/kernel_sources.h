@@ -8,6 +8,8 @@ namespace perfsym::core {
 
 /// All that is known of a recorded kernel, a host's or a guest's, before any file is opened.
 struct KernelIdentity {
+  friend bool operator==(const KernelIdentity&, const KernelIdentity&) = default;
+
   std::string name;  ///< Such as [kernel.kallsyms].
   BuildId build_id;
   std::string reference_symbol;

@@ -1,6 +1,6 @@
 const ROW = 18;
 const NARROWEST = 0.5;
-const KINDS = ["user", "inlined", "kernel", "unknown", "thread", "cut"];
+const KINDS = ["user", "inlined", "kernel", "unknown", "thread", "cut", "inferred tail call"];
 const element = (id) => document.getElementById(id);
 const canvas = element("graph");
 const viewport = element("viewport");
@@ -27,7 +27,7 @@ function decodeTree() {
     label[node] = next();
     position[node] = next();
     self[node] = next() * data.scale;
-    if (data.isComparison) selfBefore[node] = next() * data.scale;
+    selfBefore[node] = next() * data.scale;
   }
   label[0] = data.labels.push(["all", 4, 0, "#c9ced4"]) - 1;
   for (let node = count - 1; node >= 0; node--) {
@@ -43,7 +43,8 @@ function decodeTree() {
 
 // Boxes are made only when they are wide enough to draw. In a comparison each is as wide as both runs together,
 // so that code which only one of them has still shows.
-const widthOf = (box) => box.weight + box.before;
+// Elsewhere `before` is the part that lies in stitched stacks.
+const widthOf = (box) => box.weight + (data.isComparison ? box.before : 0);
 
 function calleesOf(box) {
   const boxes = [];
@@ -145,6 +146,8 @@ function draw() {
       pen.globalAlpha = isAbove ? 0.55 : 1;
       pen.fillStyle = colorOf(box);
       pen.fillRect(x, y, boxWidth > 2 ? boxWidth - 1 : boxWidth, ROW - 1);
+      pen.fillStyle = "#1d222880";
+      if (!data.isComparison) pen.fillRect(x, y + ROW - 3, (boxWidth * box.before) / box.weight, 2);
       const room = Math.floor((boxWidth - 7) / letter);
       if (room < 3) continue;
       pen.fillStyle = "#1d2228";
@@ -168,8 +171,9 @@ function describe(box) {
     lines.push(`${amount(box.before)} → ${amount(box.weight)} (${change})`);
   } else {
     lines.push(`${amount(box.weight)}, ${share(box.weight, total[0])}` + (view.isBottomUp ? "" : `; self ${amount(self[box.node])}`));
+    if (box.before > 0) lines.push(`${share(box.before, box.weight)} of it is in stitched stacks (underlined)`);
   }
-  const where = [kind > 0 && kind < 4 ? KINDS[kind] : "", data.texts[detail]].filter(Boolean).join(": ");
+  const where = [kind > 0 && kind !== 4 && kind !== 5 ? KINDS[kind] : "", data.texts[detail]].filter(Boolean).join(": ");
   if (where) lines.push(where);
   if (position[box.node] > 0) {
     const at = 2 * (position[box.node] - 1);

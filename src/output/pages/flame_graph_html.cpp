@@ -60,7 +60,7 @@ std::string page_data(const FlameGraph& graph) {
     add_packed(nodes, node.label);
     add_packed(nodes, number->second);
     add_packed(nodes, node.self.at(graph.side()) / scale);
-    if (graph.is_comparison) add_packed(nodes, node.self[0] / scale);
+    add_packed(nodes, node.self.at(1 - graph.side()) / scale);
   });
 
   std::vector<std::string> swatches;

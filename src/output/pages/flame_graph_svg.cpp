@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "output/pages/flame_graph.h"
 #include "output/pages/palette.h"
+#include "query/short_names.h"
 
 namespace perfsym::core {
 namespace {
@@ -24,8 +25,10 @@ std::string hover_text(const FlameGraph& graph, std::uint32_t node, const Totals
   const CallTree::Label& label = graph.tree.labels()[graph.tree.nodes()[node].label];
   if (graph.is_comparison)
     return fmt::format("{}: {} to {}", label.text, amount(total[0], graph.unit), amount(total[1], graph.unit));
-  return fmt::format("{}: {}, {} ({}) {}", label.text, amount(total[0], graph.unit), percentage(total[0], whole),
-                     label.detail, position_text(graph.tree.position(node), true));
+  return fmt::format(
+      "{}: {}, {} ({}) {}{}", label.text, amount(total[0], graph.unit), percentage(total[0], whole), label.detail,
+      position_text(graph.tree.position(node), true),
+      total[1] == 0 ? "" : fmt::format("; {} of it is in stitched stacks", percentage(total[1], total[0])));
 }
 
 std::string heading(const FlameGraph& graph) {
@@ -49,10 +52,11 @@ std::string flame_graph_svg(const FlameGraph& graph) {
     for (const std::size_t side : {0U, 1U})
       totals[nodes[index].parent][side] += totals[index][side] += nodes[index].self[side];
   }
-  const double scale = (kPictureWidth - 2 * kMargin) / std::max(1.0, static_cast<double>(totals[0][0] + totals[0][1]));
-  const auto width_of = [&](std::uint32_t node) {
-    return static_cast<double>(totals[node][0] + totals[node][1]) * scale;
+  const auto weight_of = [&](std::uint32_t node) {
+    return static_cast<double>(totals[node][0] + (graph.is_comparison ? totals[node][1] : 0));
   };
+  const double scale = (kPictureWidth - 2 * kMargin) / std::max(1.0, weight_of(0));
+  const auto width_of = [&](std::uint32_t node) { return weight_of(node) * scale; };
   std::vector<std::size_t> row_bytes;
   graph.tree.walk([&](std::uint32_t node, std::size_t depth) {
     if (width_of(node) < kNarrowestBox) return;
@@ -80,6 +84,10 @@ std::string flame_graph_svg(const FlameGraph& graph) {
                          y, width > 2 ? width - 1 : width, kRowHeight - 1,
                          graph.is_comparison ? color_of_change(totals[node][0], totals[node][1]) : color_of(label),
                          xml_text(hover_text(graph, node, totals[node], totals[0][0])));
+    if (!graph.is_comparison && totals[node][1] > 0) {
+      boxes += fmt::format(R"(<path d="M{:.2f} {}h{:.2f}" stroke="#1d2228" stroke-dasharray="2"/>)", x,
+                           y + kRowHeight - 2, static_cast<double>(totals[node][1]) * scale);
+    }
     const double room = (width - 7) / kLetterWidth;
     if (room >= 3)
       boxes += fmt::format(R"(<text x="{:.2f}" y="{}">{}</text>)", x + 3, y + 13,

@@ -26,6 +26,7 @@ std::string color_of(const CallTree::Label& label) {
     case CallTree::Kind::inlined: return blend({140, 212, 176}, {184, 228, 168}, shade);
     case CallTree::Kind::kernel: return blend({134, 178, 240}, {170, 206, 248}, shade);
     case CallTree::Kind::unknown: return blend({168, 168, 168}, {188, 188, 188}, shade);
+    case CallTree::Kind::tail_call: return "#d3b8f2";
     case CallTree::Kind::cut: return "#f58f8f";
     default: return "#dde1e6";
   }
@@ -41,11 +42,9 @@ std::vector<std::pair<std::string_view, std::string>> legend(bool is_comparison)
   using enum CallTree::Kind;
   if (is_comparison)
     return {{"more", color_of_change(0, 1)}, {"the same", color_of_change(1, 1)}, {"less", color_of_change(1, 0)}};
-  return {{"user", color_of({"", user})},
-          {"inlined", color_of({"", inlined})},
-          {"kernel", color_of({"", kernel})},
-          {"unknown", color_of({"", unknown})},
-          {"cut stack", color_of({"", cut})}};
+  return {{"user", color_of({"", user})},       {"inlined", color_of({"", inlined})},
+          {"kernel", color_of({"", kernel})},   {"tail call (inferred)", color_of({"", tail_call})},
+          {"unknown", color_of({"", unknown})}, {"cut stack", color_of({"", cut})}};
 }
 
 }  // namespace perfsym::core

@@ -3,9 +3,9 @@
 #include <fmt/format.h>
 
 #include "base/text.h"
-#include "output/script/hardware_text.h"
 #include "output/script/header_text.h"
 #include "recording/side_records.h"
+#include "stacks/hardware_text.h"
 
 namespace perfsym::core {
 namespace {

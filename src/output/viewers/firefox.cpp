@@ -8,7 +8,7 @@
 
 #include "output/json_object.h"
 #include "output/viewers/numbering.h"
-#include "query/call_tree.h"
+#include "query/frame_groups.h"
 
 namespace perfsym::core {
 namespace {
@@ -16,7 +16,8 @@ namespace {
 constexpr std::int64_t kNull = INT64_MIN;
 constexpr std::string_view kCategories =
     R"([{"name":"Unknown","color":"grey","subcategories":["Other"]},{"name":"User","color":"yellow","subcategories":["Other"]},)"
-    R"({"name":"Kernel","color":"orange","subcategories":["Other"]},{"name":"JIT","color":"green","subcategories":["Other"]}])";
+    R"({"name":"Kernel","color":"orange","subcategories":["Other"]},{"name":"JIT","color":"green","subcategories":["Other"]},)"
+    R"({"name":"Inferred tail call","color":"purple","subcategories":["Other"]}])";
 
 /// Rows of numbers that are written as one array for each column.
 class ColumnTable {
@@ -50,7 +51,9 @@ class ColumnTable {
 std::int64_t or_null(std::uint32_t value) { return value == 0 ? kNull : value; }
 double milliseconds(std::uint64_t nanoseconds) { return static_cast<double>(nanoseconds) / 1e6; }
 
-std::int64_t category_of(const Location& location, const SourceFrame& frame) {
+std::int64_t category_of(const Profile::Place& place, const SourceFrame& frame) {
+  const Location& location = *place.location;
+  if (place.is_tail_call) return 4;
   if (location.is_in_kernel()) return 2;
   if (frame.name.empty()) return 0;
   return location.image->kind() == Image::Kind::generated ? 3 : 1;
@@ -87,11 +90,11 @@ struct Libraries {
 class Track {
  public:
   Track(Libraries& libraries, const Profile::Root& root)
-      : libraries_(libraries), event_(*root.event), pid_(root.pid), tid_(root.tid) {}
+      : libraries_(libraries), event_(*root.event), recording_(root.recording), pid_(root.pid), tid_(root.tid) {}
 
   /// The stack in which `place` is called from `stack`.
   std::int64_t extended(std::int64_t stack, const Profile::Place& place) {
-    const auto [first, count] = frames_of(*place.location, *place.resolution);
+    const auto [first, count] = frames_of(place);
     for (std::int64_t row = first; row < first + count; ++row)
       stack = stack_numbers_.of({stack, row}, [&](std::uint32_t) { stacks_.add({stack, row}); });
     return stack;
@@ -109,9 +112,13 @@ class Track {
     JsonObject thread;
     thread.text("name", names_event ? fmt::format("{} ({})", name_, event_.name) : std::string(name_))
         .text("processName", process_name)
-        .text("pid", std::to_string(pid_));
+        .text("pid", recording_ == 0 ? std::to_string(pid_) : fmt::format("{}.{}", pid_, recording_));
     // Tracks must differ in their thread ids.
-    thread.raw("tid", names_event ? json_string(fmt::format("{}.{}", tid_, event_.index)) : std::to_string(tid_))
+    thread
+        .raw("tid", names_event || recording_ > 0
+                        ? json_string(fmt::format("{}.{}{}", tid_, event_.index,
+                                                  recording_ == 0 ? "" : fmt::format(".{}", recording_)))
+                        : std::to_string(tid_))
         .flag("isMainThread", pid_ == tid_)
         .text("processType", "default");
     thread.number("processStartupTime", 0)
@@ -161,8 +168,10 @@ class Track {
   }
 
   /// The first of a location's rows, from the real function inwards, and how many they are.
-  std::pair<std::int64_t, std::int64_t> frames_of(const Location& location, const Resolution& resolution) {
-    const auto [entry, is_new] = rows_.try_emplace(location.id);
+  std::pair<std::int64_t, std::int64_t> frames_of(const Profile::Place& place) {
+    const Location& location = *place.location;
+    const Resolution& resolution = *place.resolution;
+    const auto [entry, is_new] = rows_.try_emplace(&resolution);
     if (!is_new) return entry->second;
     std::int64_t resource = -1;
     std::int64_t symbol = kNull;
@@ -187,13 +196,14 @@ class Track {
                         or_null(frame->declaration_line)});
       });
       frames_.add({function, address, depth++, symbol, or_null(frame->position.line), or_null(frame->position.column),
-                   category_of(location, *frame)});
+                   category_of(place, *frame)});
     }
     return entry->second = {std::exchange(frame_count_, frame_count_ + depth), depth};
   }
 
   Libraries& libraries_;
   const Event& event_;
+  std::uint32_t recording_;
   std::int32_t pid_;
   std::int32_t tid_;
   std::string_view name_;
@@ -209,15 +219,15 @@ class Track {
   Numbering<const Symbol*> symbol_numbers_;
   Numbering<std::pair<std::int64_t, std::int64_t>> function_numbers_;
   Numbering<std::pair<std::int64_t, std::int64_t>> stack_numbers_;
-  HashMap<std::uint32_t, std::pair<std::int64_t, std::int64_t>> rows_;
+  HashMap<const Resolution*, std::pair<std::int64_t, std::int64_t>> rows_;
   std::int64_t frame_count_ = 0;
 };
 
-/// By event, pid and tid.
-using Tracks = std::map<std::tuple<std::uint32_t, std::int32_t, std::int32_t>, std::unique_ptr<Track>>;
+/// By event, recording, pid and tid.
+using Tracks = std::map<std::tuple<std::uint32_t, std::uint32_t, std::int32_t, std::int32_t>, std::unique_ptr<Track>>;
 
-/// Returns the time that those of the samples count from.
-std::uint64_t fill_tracks(Profile profile, const Metadata& metadata, Tracks& tracks, Libraries& libraries) {
+/// Each recording's times count from its own start. Returns that of the first.
+std::uint64_t fill_tracks(Profile profile, Tracks& tracks, Libraries& libraries) {
   constexpr std::int64_t kNotYet = -1;
   struct Known {
     const Profile::Root* root = nullptr;
@@ -226,10 +236,9 @@ std::uint64_t fill_tracks(Profile profile, const Metadata& metadata, Tracks& tra
   };
   std::vector<Known> known(profile.nodes.size());
   std::vector<std::uint32_t> path;
-  std::optional<std::uint64_t> start;
+  std::vector<std::optional<std::uint64_t>> starts(profile.recordings.size());
   for (std::vector<Profile::Moment>& piece : profile.timeline) {
     for (const Profile::Moment& moment : std::exchange(piece, {})) {
-      if (!start) start = metadata.sample_times ? std::min(metadata.sample_times->first, moment.time) : moment.time;
       for (std::uint32_t node = moment.caller; node != Profile::Node::kNoParent && known[node].stack == kNotYet;
            node = profile.nodes[node].parent)
         path.push_back(node);
@@ -237,7 +246,7 @@ std::uint64_t fill_tracks(Profile profile, const Metadata& metadata, Tracks& tra
         const Profile::Node& node = profile.nodes[path.back()];
         if (node.is_root()) {
           const Profile::Root& root = profile.roots[node.item];
-          std::unique_ptr<Track>& track = tracks[{root.event->index, root.pid, root.tid}];
+          std::unique_ptr<Track>& track = tracks[{root.event->index, root.recording, root.pid, root.tid}];
           if (!track) track = std::make_unique<Track>(libraries, root);
           known[path.back()] = {&root, track.get(), kNull};
         } else {
@@ -247,18 +256,22 @@ std::uint64_t fill_tracks(Profile profile, const Metadata& metadata, Tracks& tra
       }
       auto [root, track, stack] = known[moment.caller];
       if (moment.place != Profile::Moment::kNoPlace) stack = track->extended(stack, profile.places[moment.place]);
+      const auto& times = profile.recordings[root->recording].metadata->sample_times;
+      std::optional<std::uint64_t>& start = starts[root->recording];
+      if (!start) start = times ? std::min(times->first, moment.time) : moment.time;
       track->add(std::max(moment.time, *start) - *start, stack, moment.period, root->comm);
     }
   }
-  return start.value_or(0);
+  return starts.front().value_or(0);
 }
 
 }  // namespace
 
-std::string firefox_profile(Profile profile, const Metadata& metadata) {
+std::string firefox_profile(Profile profile) {
+  const Metadata& metadata = *profile.recordings.front().metadata;
   Libraries files;
   Tracks tracks;
-  const std::uint64_t start = fill_tracks(std::move(profile), metadata, tracks, files);
+  const std::uint64_t start = fill_tracks(std::move(profile), tracks, files);
   const Event* event = tracks.empty() ? nullptr : &tracks.begin()->second->event();
   double interval = 1;
   if (event != nullptr && event->period_or_frequency > 0 && event->has(abi::AttrFlag::frequency)) {
@@ -293,7 +306,7 @@ std::string firefox_profile(Profile profile, const Metadata& metadata) {
   const bool has_several_events = event != nullptr && event != &tracks.rbegin()->second->event();
   std::vector<JsonObject> threads;
   for (const auto& [key, track] : tracks) {
-    const auto leader = tracks.find({std::get<0>(key), std::get<1>(key), std::get<1>(key)});
+    const auto leader = tracks.find({std::get<0>(key), std::get<1>(key), std::get<2>(key), std::get<2>(key)});
     threads.push_back(track->json((leader == tracks.end() ? track : leader->second)->name(), has_several_events));
   }
   return JsonObject().raw("meta", meta.str()).list("libs", libraries).list("threads", threads).line();

@@ -6,7 +6,7 @@
 #include "base/text.h"
 #include "output/viewers/gzip.h"
 #include "output/viewers/numbering.h"
-#include "query/call_tree.h"
+#include "query/frame_groups.h"
 
 namespace perfsym::core {
 namespace {
@@ -91,12 +91,10 @@ class PprofWriter {
   /// pprof takes the first mapping for it. Of several programs, this is the one in most stacks.
   [[nodiscard]] const Mapping* main_program() const {
     HashMap<const Image*, std::uint64_t> weights;
-    std::vector<std::uint64_t> totals(profile_.nodes.size());
-    for (std::size_t index = totals.size(); index-- > 0;) {
+    const std::vector<Cost> totals = profile_.totals();
+    for (std::size_t index = 0; index < totals.size(); ++index) {
       const Profile::Node& node = profile_.nodes[index];
-      if (node.is_root()) continue;
-      totals[node.parent] += totals[index] += node.self.samples;
-      weights[profile_.places[node.item].location->image] += totals[index];
+      if (!node.is_root()) weights[profile_.places[node.item].location->image] += totals[index].samples;
     }
     const Mapping* best = nullptr;
     for (const auto& [key, mapping] : mappings_) {
@@ -150,6 +148,8 @@ class PprofWriter {
       writer.add_message(3, numbered_fields({string("pid"), 0, static_cast<std::uint64_t>(root.pid)}));
       writer.add_message(3, numbered_fields({string("tid"), 0, static_cast<std::uint64_t>(root.tid)}));
       writer.add_message(3, numbered_fields({string("comm"), string(root.comm)}));
+      if (profile_.recordings.size() > 1)
+        writer.add_message(3, numbered_fields({string("recording"), string(profile_.recordings[root.recording].name)}));
       writer.add_message(3, numbered_fields({string("stack_end"), string(name_of(root.end))}));
     }
     std::string bytes;
@@ -184,9 +184,9 @@ void note_first_mapping(const Change& change, FirstMappings& mappings) {
     mappings.try_emplace({mapping.image->id(), mapping.offset}, mapping);
 }
 
-std::string pprof_profile(Profile profile, const FirstMappings& mappings, const Metadata& metadata) {
+std::string pprof_profile(Profile profile, const FirstMappings& mappings) {
   profile.canonicalize();
-  return gzipped(PprofWriter(profile, mappings).write(metadata));
+  return gzipped(PprofWriter(profile, mappings).write(*profile.recordings.front().metadata));
 }
 
 }  // namespace perfsym::core

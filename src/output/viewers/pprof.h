@@ -4,7 +4,6 @@
 #include <string>
 
 #include "machine/change.h"
-#include "recording/metadata.h"
 #include "store/profile.h"
 
 namespace perfsym::core {
@@ -17,6 +16,6 @@ using FirstMappings = std::map<std::pair<std::uint32_t, FileOffset>, Mapping>;
 void note_first_mapping(const Change& change, FirstMappings& mappings);
 
 /// A gzipped `perftools.profiles.Profile` with all events.
-std::string pprof_profile(Profile profile, const FirstMappings& mappings, const Metadata& metadata);
+std::string pprof_profile(Profile profile, const FirstMappings& mappings);
 
 }  // namespace perfsym::core

@@ -12,4 +12,8 @@ enum class NameStyle : std::uint8_t { as_stored, short_form, with_parameters };
 /// all styles a symbol version such as @@GLIBC_2.34 is dropped.
 std::string readable_name(std::string_view name, NameStyle style);
 
+/// The stored name of the function that this is a clone or a cold part of, or that a JIT has compiled at one of its
+/// tiers. Any other name stays as it is.
+std::string original_function(std::string_view name);
+
 }  // namespace perfsym::core

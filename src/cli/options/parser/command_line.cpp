@@ -5,6 +5,8 @@
 #include <CLI/Formatter.hpp>
 #include <fmt/format.h>
 
+#include <charconv>
+
 #include "base/text.h"
 
 namespace perfsym::core {
@@ -26,16 +28,16 @@ void add_to_parser(CLI::App& parser, const CommandLine::Option& option) {
                       option.names, [set] { set(""); }, option.help)
                 ->disable_flag_override()
                 ->trigger_on_parse();
-  } else if (option.names.starts_with('-')) {
+  } else if (option.names.starts_with('-') && !option.takes_many) {
     added = parser.add_option_function<std::string>(option.names, set, option.help)
                 ->type_name(option.value)
                 ->trigger_on_parse();
-  } else if (option.is_repeated) {
+  } else if (option.is_repeated || option.takes_many) {
     added = parser
                 .add_option_function<std::vector<std::string>>(
                     option.names, [set](const std::vector<std::string>& values) { std::ranges::for_each(values, set); },
                     option.help)
-                ->type_name("");
+                ->type_name(option.takes_many ? option.value : "");
   } else {
     added = parser.add_option_function<std::string>(option.names, set, option.help)->type_name("");
   }
@@ -126,6 +128,15 @@ std::uint64_t number_in(std::string_view text, std::uint64_t lowest, std::uint64
   if (!number || *number < lowest || *number > highest)
     throw Error(fmt::format("'{}' is not a number from {} to {}", text, lowest, highest));
   return *number;
+}
+
+double percent_from(std::string_view text, double highest) {
+  const std::string_view digits = trimmed(text.substr(0, text.size() - (text.ends_with('%') ? 1 : 0)));
+  double percent = -1;
+  if (std::from_chars(digits.data(), digits.data() + digits.size(), percent).ptr != digits.data() + digits.size() ||
+      !(percent >= 0 && percent <= highest))
+    throw Error(fmt::format("'{}' is not a percentage from 0 to {:g}", text, highest));
+  return percent;
 }
 
 std::uint64_t time_from(std::string_view text) {

@@ -1,4 +1,4 @@
-#include "output/script/hardware_text.h"
+#include "stacks/hardware_text.h"
 
 #include <fmt/format.h>
 
@@ -30,6 +30,14 @@ std::string_view outcome(std::uint64_t bits) {
   return (bits & PERF_MEM_LVL_MISS) != 0 ? " miss" : "";
 }
 
+/// The word of the lowest bit that is set.
+std::string_view first_word(WordList words, std::uint64_t bits, std::string_view otherwise) {
+  const std::string_view word = word_at(words, static_cast<std::uint64_t>(std::countr_zero(bits)));
+  return word.empty() ? otherwise : word;
+}
+
+}  // namespace
+
 std::string memory_level_text(std::uint64_t source) {
   const std::uint64_t levels = source >> PERF_MEM_LVL_SHIFT & 0x3fffU;
   const std::uint64_t number = source >> PERF_MEM_LVLNUM_SHIFT & 0xfU;
@@ -49,14 +57,6 @@ std::string memory_level_text(std::uint64_t source) {
                     levels);
   return text.empty() ? "N/A" : text + std::string(result);
 }
-
-/// The word of the lowest bit that is set.
-std::string_view first_word(WordList words, std::uint64_t bits, std::string_view otherwise) {
-  const std::string_view word = word_at(words, static_cast<std::uint64_t>(std::countr_zero(bits)));
-  return word.empty() ? otherwise : word;
-}
-
-}  // namespace
 
 std::string registers_text(const SampledRegisters& registers, const Architecture* architecture) {
   if (!registers.is_present()) return "";

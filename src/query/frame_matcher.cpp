@@ -1,0 +1,128 @@
+#include "query/frame_matcher.h"
+
+#include <fmt/format.h>
+#include <re2/re2.h>
+
+#include <filesystem>
+
+#include "base/error.h"
+#include "query/frame_groups.h"
+
+namespace perfsym::core {
+namespace {
+
+constexpr const char* kRuntimeFunctions[] = {
+    // C and C++
+    "^(std|__gnu_cxx|__cxxabiv1|boost::asio|asio)::",
+    "^(_start|__libc_start_(call_)?main(_impl)?|start_thread|_*(GI_*)?clone3?|execute_native_thread_routine)$",
+    // Rust. In `<T as Trait>::f` the type says whose code it is, unless it is a parameter or a primitive.
+    R"(^<?(&|&mut |dyn |\*const |\*mut )?(core|std|alloc|hashbrown|tokio|mio|rayon|async_std|async_task|async_executor|smol)::)",
+    R"(^<?(&|&mut )?(tokio|rayon|crossbeam|futures)_\w+::)",
+    R"(^<[^:]* as (core|std|alloc|rayon|tokio|futures)\w*::|^__rust|^__rdl_)",
+    // CPython
+    R"(^_?(PyEval|PyRun|PyVectorcall)_|^_?Py\w+_(Vectorcall|FastCall|MakeTpCall|Call)\w*$|^_TAIL_CALL_|^py_trampoline)",
+    R"(^(method|cfunction|type|slot_tp)_(vector)?call\w*$|^(pymain|pyrun)_|^Py_(Run|Bytes)Main$|^run_(mod|eval_code_obj)$)",
+    // Go
+    R"(^runtime\.(goexit|main|mcall|systemstack|mstart\d?)(\.abi0)?$)"};
+constexpr const char* kRuntimeFiles[] = {R"(/include/c\+\+/|^/rustc/|/rustlib/src/)",
+                                         R"(/(tokio|mio|rayon|crossbeam|futures|hashbrown)[a-z-]*-\d[^/]*/src/)"};
+constexpr const char* kRuntimeBinaries = R"(/lib((std)?c\+\+(abi)?|std-\w+)\.so)";
+constexpr const char* kScheduler =
+    R"(^(__)?(io_|preempt_)?schedule(_\w+)?$|^(context_switch|finish_task_switch|__cond_resched)\b|)"
+    R"(^(perf_trace|__traceiter|trace)_sched_switch$|^(__)?perf_(event_task_sched_out|sw_event_sched)$)";
+
+std::unique_ptr<RE2> compiled(const std::string& pattern) {
+  auto expression = std::make_unique<RE2>(pattern, RE2::Quiet);
+  if (!expression->ok()) throw Error(fmt::format("'{}' is not a regular expression: {}", pattern, expression->error()));
+  return expression;
+}
+
+std::string normal_path(const std::filesystem::path& path) {
+  std::string text = path.lexically_normal();
+  if (!text.ends_with('/')) text += '/';
+  return text;
+}
+
+}  // namespace
+
+void check_pattern(const std::string& pattern) { compiled(pattern); }
+
+struct FrameMatcher::Rule {
+  std::unique_ptr<RE2> expression;
+  Marks marks;
+  std::optional<Subject> only;
+};
+
+FrameMatcher::FrameMatcher(const StackEdits& edits) {
+  const auto add = [&](const auto& patterns, Marks marks, std::optional<Subject> only = {}) {
+    for (const auto& pattern : patterns) rules_.push_back({compiled(pattern), marks, only});
+  };
+  Marks next = kFirstFocus;
+  for (const std::string& pattern : edits.focus) {
+    if (next == 0) throw Error("there are too many patterns to focus on");
+    add(std::array{pattern}, next);
+    all_focus_ |= std::exchange(next, next << 1U);
+  }
+  add(edits.ignore, kIgnored);
+  add(edits.hide, kHidden);
+  add(edits.show_from, kShowsFrom);
+  add(edits.hide_binary, kPlumbing, Subject::binary);
+  if (edits.hides_runtime) {
+    add(kRuntimeFunctions, kPlumbing, Subject::function);
+    add(kRuntimeFiles, kPlumbing, Subject::file);
+    add(std::array{kRuntimeBinaries}, kPlumbing, Subject::binary);
+    add(std::array{kScheduler}, kScheduling, Subject::function);
+  }
+  for (const std::string& path : edits.mine) {
+    // Debug information may have it as it was typed, or as it is from here, with or without its links.
+    std::error_code ignored;
+    for (const auto& form : {std::filesystem::path(path), std::filesystem::absolute(path, ignored),
+                             std::filesystem::canonical(path, ignored)}) {
+      if (!form.empty()) own_paths_.push_back(normal_path(form));
+    }
+  }
+}
+
+FrameMatcher::~FrameMatcher() = default;
+
+FrameMatcher::Marks FrameMatcher::match(std::string_view text, Subject subject) const {
+  Marks marks = 0;
+  for (const Rule& rule : rules_) {
+    if (rule.only.value_or(subject) == subject && RE2::PartialMatch({text.data(), text.size()}, *rule.expression))
+      marks |= rule.marks;
+  }
+  if (subject == Subject::function) {
+    // A JIT puts the source into the name, as in "py::main:/src/app.py" and "JS:main /src/app.js:3:1".
+    const std::size_t path = text.find('/');
+    if (path == std::string_view::npos) return marks;
+    text = text.substr(path, text.find(':', path) - path);
+  }
+  const std::string path = own_paths_.empty() ? "" : normal_path(text);
+  if (std::ranges::any_of(own_paths_, [&](const std::string& own) { return path.starts_with(own); }))
+    marks |= subject == Subject::binary ? kOwnBinary : kOwnSource;
+  return marks;
+}
+
+FrameMatcher::Marks FrameMatcher::marks_of(std::string_view text, Subject subject) {
+  if (text.empty()) return 0;
+  const auto [known, is_new] = known_.try_emplace({text.data(), subject});
+  return is_new ? known->second = match(text, subject) : known->second;
+}
+
+void FrameMatcher::mark(const Location& location, const Resolution& resolution, std::vector<Marks>& marks) {
+  const std::lock_guard lock(mutex_);
+  const Marks of_binary = location.image == nullptr ? 0 : marks_of(location.image->name(), Subject::binary);
+  marks.clear();
+  for (const SourceFrame& frame : resolution.frames) {
+    Marks& own = marks.emplace_back(of_binary | marks_of(frame.position.file, Subject::file));
+    if (frame.stored_name.empty()) {
+      const auto [known, is_new] = unnamed_.try_emplace(location.image);
+      own |= is_new ? known->second = match(frame_label(location, frame), Subject::function) : known->second;
+    }
+    own |= marks_of(frame.name.empty() ? frame.stored_name : frame.name, Subject::function);
+    // A program may well have a function that is called `schedule`.
+    if ((own & kScheduling) != 0 && location.is_in_kernel()) own |= kPlumbing;
+  }
+}
+
+}  // namespace perfsym::core

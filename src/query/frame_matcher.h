@@ -1,0 +1,43 @@
+#pragma once
+
+#include <memory>
+#include <mutex>
+
+#include "query/stack_edits.h"
+#include "symbols/symbolizer.h"
+
+namespace perfsym::core {
+
+/// Says which edits apply to a frame. Each distinct text is matched once. Safe on any thread.
+class FrameMatcher {
+ public:
+  using Marks = std::uint64_t;
+  static constexpr Marks kIgnored = 1, kHidden = 2, kShowsFrom = 4, kPlumbing = 8, kOwnSource = 16, kOwnBinary = 32;
+  /// One more for each pattern to focus on.
+  static constexpr Marks kFirstFocus = 128;
+
+  /// Throws Error.
+  explicit FrameMatcher(const StackEdits& edits);
+  ~FrameMatcher();
+
+  /// For each of its frames.
+  void mark(const Location& location, const Resolution& resolution, std::vector<Marks>& marks);
+  [[nodiscard]] Marks all_focus() const { return all_focus_; }
+
+ private:
+  enum class Subject : std::uint8_t { function, file, binary };
+  struct Rule;
+  static constexpr Marks kScheduling = 64;
+
+  Marks marks_of(std::string_view text, Subject subject);
+  [[nodiscard]] Marks match(std::string_view text, Subject subject) const;
+
+  std::vector<Rule> rules_;
+  std::vector<std::string> own_paths_;
+  Marks all_focus_ = 0;
+  std::mutex mutex_;
+  HashMap<std::pair<const char*, Subject>, Marks> known_;
+  HashMap<const Image*, Marks> unnamed_;
+};
+
+}  // namespace perfsym::core

@@ -1,0 +1,131 @@
+#include "query/function_search.h"
+
+#include <boost/algorithm/string/case_conv.hpp>
+#include <fmt/format.h>
+
+#include <map>
+#include <numeric>
+
+#include "base/error.h"
+#include "base/text.h"
+#include "elf/elf_symbols.h"
+#include "query/ranking.h"
+#include "query/short_names.h"
+
+namespace perfsym::core {
+namespace {
+
+/// The groups of the real functions that have this name in a symbol table, and of all that have it as their stored one.
+std::vector<bool> groups_with_alias(const Profile& profile, const FrameGroups& groups, std::string_view alias) {
+  HashMap<const Image*, const Symbol*> symbols;
+  const auto symbol_in = [&](const Image& image) -> const Symbol* {
+    for (const ElfFile* file : {image.binary(), image.debug_file()}) {
+      if (const auto address = file == nullptr ? std::nullopt : find_elf_symbol(*file, alias))
+        return image.symbol_at(*address);
+    }
+    return nullptr;
+  };
+  std::vector<bool> found(groups.all().size());
+  for (std::uint32_t index = 0; index < profile.places.size(); ++index) {
+    const Profile::Place& place = profile.places[index];
+    for (std::size_t depth = 0; depth < place.frames().size(); ++depth) {
+      const SourceFrame& frame = place.frames()[depth];
+      if (frame.stored_name == alias) found[groups.of(index)[depth]] = true;
+      if (frame.is_inlined || place.resolution->symbol == nullptr) continue;
+      const auto [known, is_new] = symbols.try_emplace(place.location->image);
+      if (is_new) known->second = symbol_in(*place.location->image);
+      if (known->second == place.resolution->symbol) found[groups.of(index)[depth]] = true;
+    }
+  }
+  return found;
+}
+
+/// Whether `typed` is `name` without some of its outer scopes. A JIT's names may go on with their source.
+bool is_unqualified(std::string_view name, std::string_view typed) {
+  for (std::size_t at = name.find(typed); at != std::string_view::npos; at = name.find(typed, at + 1)) {
+    const std::string_view after = name.substr(at + typed.size());
+    const bool starts = at == 0 || std::string_view(":./ ").find(name[at - 1]) != std::string_view::npos;
+    if (starts && (after.empty() || after.starts_with(" /") || after.starts_with(":/") || after.starts_with('(')))
+      return true;
+  }
+  return false;
+}
+
+/// The fewest characters to change for `typed` to be a part of `name`.
+std::size_t typing_errors(std::string_view name, std::string_view typed) {
+  std::vector<std::size_t> costs(typed.size() + 1);
+  std::iota(costs.begin(), costs.end(), 0);
+  std::size_t least = typed.size();
+  for (const char letter : name) {
+    for (std::size_t at = 1, diagonal = 0; at < costs.size(); ++at) {
+      const std::size_t cost =
+          std::min({costs[at] + 1, costs[at - 1] + 1, diagonal + (typed[at - 1] == letter ? 0 : 1)});
+      diagonal = std::exchange(costs[at], cost);
+    }
+    least = std::min(least, costs.back());
+  }
+  return least;
+}
+
+std::string listed(std::vector<std::string> names) {
+  constexpr std::size_t kMostNames = 8;
+  constexpr std::size_t kWidth = 100;
+  const std::size_t count = names.size();
+  names.resize(std::min(count, kMostNames));
+  for (std::string& name : names) name = printable(name);
+  std::string text;
+  for (const std::string& name : distinctly_shortened(names, std::vector(names.size(), kWidth)))
+    text += (text.empty() ? "" : "; ") + name;
+  return count > kMostNames ? fmt::format("{}; and {} more", text, count - kMostNames) : text;
+}
+
+}  // namespace
+
+FoundFunction find_function(const Profile& profile, const FrameGroups& groups, const Event* event,
+                            std::string_view typed) {
+  std::vector<Share> shares = rank(profile, groups, {}, columns_for({&event, 1})).shares;
+  sort_shares(shares, {}, Weight::period, true);
+  std::vector<std::string> names;  // the costliest first
+  std::map<std::string_view, bool> is_listed;
+  for (const Share& share : shares) {
+    if (is_listed.try_emplace(share.code.name).second) names.push_back(share.code.name);
+  }
+  const auto called = [&](std::string_view name, std::vector<bool> found) {
+    for (std::size_t index = 0; index < found.size(); ++index) {
+      const FrameGroup& group = groups.all()[index];
+      found[index] = (found[index] || group.name == name || group.title == name) && is_listed.contains(group.name);
+    }
+    return FoundFunction{std::string(name), std::move(found)};
+  };
+  const std::vector<bool> none(groups.all().size());
+  const bool is_real = std::ranges::any_of(
+      shares, [&](const Share& share) { return share.code.name == typed && !share.code.is_only_inlined; });
+  if (FoundFunction exact = called(typed, is_real ? none : groups_with_alias(profile, groups, typed));
+      exact.groups != none)
+    return exact;
+
+  const std::string lower = boost::to_lower_copy(std::string(typed));
+  const std::function<bool(const std::string&)> tests[] = {
+      [&](const std::string& name) {
+        return is_unqualified(name, typed) || is_unqualified(without_template_arguments(name), typed);
+      },
+      [&](const std::string& name) { return without_template_arguments(name).find(typed) != std::string::npos; },
+      [&](const std::string& name) { return boost::to_lower_copy(name).find(lower) != std::string::npos; }};
+  for (const auto& test : tests) {
+    std::vector<std::string> matches;
+    std::ranges::copy_if(names, std::back_inserter(matches), test);
+    if (matches.size() == 1) return called(matches.front(), none);
+    if (!matches.empty()) throw Error(fmt::format("{}: {} may be any of: {}", profile.name(), typed, listed(matches)));
+  }
+  std::multimap<std::size_t, std::string> by_errors;
+  for (const std::string& name : names)
+    by_errors.emplace(typing_errors(boost::to_lower_copy(without_template_arguments(name)), lower), name);
+  std::vector<std::string> nearest;
+  for (const auto& [errors, name] : by_errors) {
+    if (errors <= by_errors.begin()->first && nearest.size() < 5) nearest.push_back(name);
+  }
+  throw Error(fmt::format("{}: no stack has a function named {}{}", profile.name(), typed,
+                          nearest.empty() ? "" : "; the nearest are: " + listed(nearest)));
+}
+
+}  // namespace perfsym::core

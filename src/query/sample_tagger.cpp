@@ -1,0 +1,102 @@
+#include "query/sample_tagger.h"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <set>
+
+#include "base/error.h"
+#include "query/frame_groups.h"
+#include "stacks/hardware_text.h"
+#include "symbols/disassembler.h"
+
+namespace perfsym::core {
+
+void SampleTagger::begin_recording(const Recording& recorded, std::span<const Event* const> events) {
+  using enum SortKey::Kind;
+  tracepoints_.emplace(recorded, code_);
+  for (Worker& worker : workers_) worker.data_names = {};
+  const auto require = [&](SortKey::Kind kind, std::uint64_t fields, std::string_view lack) {
+    if (keys_.has(kind) && std::ranges::none_of(events, [&](const Event* event) { return event->has(fields); }))
+      throw Error(fmt::format("{}: its samples have no {}", recorded.name(), lack));
+  };
+  require(cpu, PERF_SAMPLE_CPU, "CPU; record with --sample-cpu");
+  require(time, PERF_SAMPLE_TIME, "times; record with --timestamp");
+  require(field, PERF_SAMPLE_RAW, "fields; record a tracepoint");
+  require(branch, PERF_SAMPLE_BRANCH_STACK, "branches; record with -b");
+  require(data, PERF_SAMPLE_ADDR, "data addresses; record with -d, or with perf mem");
+  if (!keys_.has(field)) return;
+  std::set<std::string_view> names;
+  for (const Event* event : events)
+    std::ranges::copy(tracepoints_->field_names(*event), std::inserter(names, names.end()));
+  for (const SortKey& key : keys_.keys) {
+    if (key.kind == field && !names.contains(key.field))
+      throw Error(
+          fmt::format("{}: no field is named {}; it has {}", recorded.name(), key.field, fmt::join(names, ", ")));
+  }
+}
+
+Tag::Value SampleTagger::field_of(const StackedSample& sample, std::string_view name) {
+  const std::vector<PayloadField> fields = tracepoints_->values(sample);
+  const auto found = std::ranges::find(fields, name, &PayloadField::name);
+  if (found == fields.end()) return {};
+  return std::visit(
+      [&]<class Content>(const Content& content) -> Tag::Value {
+        if constexpr (std::is_same_v<Content, Bytes>) {
+          return texts_.intern(spaced_hex(content));
+        } else {
+          return content;
+        }
+      },
+      found->content);
+}
+
+std::string_view SampleTagger::function_at(const StackedSample& sample, std::uint64_t address) {
+  const Location& location = locate(sample, {address}, code_.locations);
+  return labels_.get(location.id, [&] { return frame_label(location, code_.symbolizer.resolve(location).function()); });
+}
+
+const Tag* SampleTagger::keep_draft(Worker& worker) {
+  if (const auto found = worker.known.find(worker.draft); found != worker.known.end()) return found->second;
+  Tag& kept = worker.tags.emplace_back(worker.draft);
+  for (Tag::Value& value : kept.values) {
+    if (auto* text = std::get_if<std::string_view>(&value)) *text = texts_.intern(*text);
+  }
+  return worker.known[kept] = &kept;
+}
+
+void SampleTagger::add_tags(unsigned worker_number, const StackedSample& sample,
+                            std::vector<std::pair<const Tag*, std::uint64_t>>& tags) {
+  using enum SortKey::Kind;
+  Worker& worker = workers_[worker_number];
+  std::vector<Tag::Value>& values = worker.draft.values;
+  values.clear();
+  std::optional<std::size_t> branch_at;
+  std::string level;
+  for (const SortKey& key : keys_.keys) {
+    if (key.kind == cpu) values.push_back(sample.cpu < 0 ? Tag::Value() : std::int64_t{sample.cpu});
+    if (key.kind == time) values.emplace_back(sample.time / key.step * key.step);
+    if (key.kind == field) values.push_back(field_of(sample, key.field));
+    if (key.kind == branch) {
+      branch_at = values.size();
+      values.resize(values.size() + 2);
+    }
+    if (key.kind == data) {
+      level = memory_level_text(sample.data_source);
+      values.push_back(level == "N/A" ? Tag::Value() : std::string_view(level));
+      values.emplace_back(worker.data_names.at(sample, code_.symbolizer));
+      worker.draft.toll = sample.weight;
+    }
+  }
+  if (!branch_at) tags.emplace_back(keep_draft(worker), sample.period);
+  for (std::size_t index = 0; branch_at && index < sample.branches.size(); ++index) {
+    const Branch taken = sample.branches[index];
+    if (taken.from == 0 && taken.to == 0) continue;  // a slot that the processor has not filled
+    values[*branch_at] = function_at(sample, taken.from);
+    values[*branch_at + 1] = function_at(sample, taken.to);
+    worker.draft.toll = taken.mispredicted ? 1 : 0;
+    tags.emplace_back(keep_draft(worker), 1);
+  }
+}
+
+}  // namespace perfsym::core

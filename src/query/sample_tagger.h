@@ -1,0 +1,45 @@
+#pragma once
+
+#include <deque>
+
+#include "query/data_names.h"
+#include "query/sort_keys.h"
+#include "samples/tracepoints.h"
+
+namespace perfsym::core {
+
+/// Tags samples with their values for the facets of some keys. The tags live as long as it does.
+class SampleTagger : public Tagger {
+ public:
+  SampleTagger(SortKeys keys, CodeKnowledge& code, unsigned workers)
+      : keys_(std::move(keys)), code_(code), workers_(workers) {}
+
+  /// Throws Error if none of its events has what a key needs.
+  void begin_recording(const Recording& recorded, std::span<const Event* const> events);
+  void add_tags(unsigned worker, const StackedSample& sample,
+                std::vector<std::pair<const Tag*, std::uint64_t>>& tags) override;
+
+ private:
+  struct TagHash {
+    std::size_t operator()(const Tag& tag) const { return boost::hash_value(std::tie(tag.values, tag.toll)); }
+  };
+  struct alignas(64) Worker {
+    Tag draft;  ///< Its texts are borrowed.
+    HashMap<Tag, const Tag*, TagHash> known;
+    std::deque<Tag> tags;
+    DataNames data_names;
+  };
+
+  const Tag* keep_draft(Worker& worker);
+  Tag::Value field_of(const StackedSample& sample, std::string_view name);
+  std::string_view function_at(const StackedSample& sample, std::uint64_t address);
+
+  SortKeys keys_;
+  CodeKnowledge& code_;
+  std::vector<Worker> workers_;
+  std::optional<Tracepoints> tracepoints_;
+  StringPool texts_;
+  OnceTable<std::string> labels_;  ///< By location.
+};
+
+}  // namespace perfsym::core

@@ -1,0 +1,53 @@
+#include <algorithm>
+#include <array>
+
+#include "symbols/names/demangle.h"
+
+namespace perfsym::core {
+namespace {
+
+bool is_number(std::string_view word) {
+  return !word.empty() && word.find_first_not_of("0123456789") == std::string_view::npos;
+}
+
+/// Such as ".constprop.0.cold". Go's names have dots too, but no such word with a number after it.
+std::string_view without_clone_suffixes(std::string_view name) {
+  constexpr std::array<std::string_view, 12> kNumbered{"cold",     "constprop",   "isra",   "part",
+                                                       "lto_priv", "llvm",        "__uniq", "__part",
+                                                       "warm",     "specialized", "clone",  "__stub"};
+  for (;;) {
+    std::string_view rest = name;
+    const std::size_t dot = rest.rfind('.');
+    if (dot == std::string_view::npos || dot == 0) return name;
+    const std::string_view last = rest.substr(dot + 1);
+    rest = rest.substr(0, dot);
+    const std::size_t before = rest.rfind('.');
+    if (last == "cold" || last == "localalias") {
+      name = rest;
+    } else if (is_number(last) && before != std::string_view::npos && before > 0 &&
+               std::ranges::find(kNumbered, rest.substr(before + 1)) != kNumbered.end()) {
+      name = rest.substr(0, before);
+    } else {
+      return name;
+    }
+  }
+}
+
+}  // namespace
+
+std::string original_function(std::string_view name) {
+  // V8 puts one sign for the tier before the name, and older versions say how the function came to be compiled.
+  for (const std::string_view prefix : {"JS:", "LazyCompile:", "Function:"}) {
+    if (!name.starts_with(prefix)) continue;
+    const std::string_view rest = name.substr(prefix.size());
+    return std::string("JS:").append(rest.substr(std::min(rest.size(), rest.find_first_not_of("~^+*'"))));
+  }
+  for (const std::string_view tier :
+       {"[QuickJit", "[Optimized", "[PreJIT", "[Instrumented", "[MinOptJit", "[ReadyToRun"}) {
+    if (name.ends_with(']') && name.substr(std::min(name.size(), name.rfind('['))).starts_with(tier))  // .NET
+      return std::string(name.substr(0, name.rfind('[')));
+  }
+  return std::string(without_clone_suffixes(name));
+}
+
+}  // namespace perfsym::core
