@@ -49,28 +49,32 @@ class Rebuilder {
 
 }  // namespace
 
-void edit_stacks(Profile& profile, const StackEdits& edits) {
+[[gnu::flatten]] void edit_stacks(Profile& profile, const StackEdits& edits) {
   if (edits.empty()) return;
   FrameMatcher matcher(edits);
   StackEditor editor(edits, matcher);
   Rebuilder rebuilt(profile, editor);
   rebuilt.nodes.reserve(profile.nodes.size());
-  // Most nodes are leaves, which need no state of their own.
+  editor.reserve_links(profile.nodes.size());
+  // Most nodes follow their parent at once, so few states need keeping.
   std::vector<std::uint32_t> state_of(profile.nodes.size());
-  for (const Profile::Node& node : profile.nodes) {
-    if (!node.is_root()) state_of[node.parent] = 1;
+  for (std::uint32_t index = 0; index < profile.nodes.size(); ++index) {
+    const Profile::Node& node = profile.nodes[index];
+    if (!node.is_root() && node.parent + 1 != index) state_of[node.parent] = 1;
   }
+  StackEditor::Cursor cursor;
+  std::uint32_t top = 0;
   std::vector<std::pair<StackEditor::Cursor, std::uint32_t>> states;  // with the new node of their root
   states.reserve(static_cast<std::size_t>(std::ranges::count(state_of, 1)));
   HashMap<std::pair<std::uint32_t, std::uint32_t>, std::uint32_t> ends;  // by a moment's caller and place
   for (std::uint32_t index = 0; index < profile.nodes.size(); ++index) {
     const Profile::Node& node = profile.nodes[index];
-    auto [cursor, top] = node.is_root()
-                             ? std::pair(StackEditor::Cursor(), static_cast<std::uint32_t>(rebuilt.nodes.size()))
-                             : states[state_of[node.parent]];
     if (node.is_root()) {
+      cursor = {};
+      top = static_cast<std::uint32_t>(rebuilt.nodes.size());
       rebuilt.nodes.push_back({.item = node.item});
     } else {
+      if (node.parent + 1 != index) std::tie(cursor, top) = states[state_of[node.parent]];
       editor.step(cursor, *profile.places[node.item].location, *profile.places[node.item].resolution, node.item);
     }
     if (std::exchange(state_of[index], states.size()) != 0) states.emplace_back(cursor, top);

@@ -53,7 +53,7 @@ struct FrameMatcher::Rule {
   std::optional<Subject> only;
 };
 
-FrameMatcher::FrameMatcher(const StackEdits& edits) {
+[[gnu::noinline]] FrameMatcher::FrameMatcher(const StackEdits& edits) {
   const auto add = [&](const auto& patterns, Marks marks, std::optional<Subject> only = {}) {
     for (const auto& pattern : patterns) rules_.push_back({compiled(pattern), marks, only});
   };

@@ -34,6 +34,7 @@ class StackEditor {
   std::optional<std::uint32_t> finish(const Cursor& cursor);
 
   [[nodiscard]] const std::vector<Link>& links() const { return links_; }
+  void reserve_links(std::size_t count) { links_.reserve(count + 1); }
   void forget_links() { links_.resize(1); }
   /// What links point to, unless it is the whole of a place.
   [[nodiscard]] std::shared_ptr<const void> parts() const { return parts_; }

@@ -34,9 +34,12 @@ def test_a_build_with_every_part_off(tmp_path):
 
 
 def test_the_portable_command(tmp_path):
-    subprocess.run(["make", "-C", PROJECT, "portable", f"BUILD={BUILD}"], check=True)
+    subprocess.run(
+        ["make", "-C", PROJECT, "portable", f"BUILD={BUILD / 'quick'}", "CMAKE_FLAGS=-DCMAKE_BUILD_TYPE=Quick"],
+        check=True,
+    )
     version = perfsym("--version").stdout.split()[1]
-    (package,) = BUILD.glob(f"perfsym-{version}-*.tar.gz")
+    (package,) = (BUILD / "quick").glob(f"perfsym-{version}-*.tar.gz")
     run("tar", "--strip-components=1", "-xf", package, cwd=tmp_path)
     command = tmp_path / "bin/perfsym"
     assert max(int(minor) for minor in re.findall(r"GLIBC_2\.(\d+)", run("objdump", "-T", command).stdout)) < 31

@@ -47,7 +47,7 @@ void fuzz_binary(Bytes bytes) {
   CodeKnowledge code({.build_id_folder = "/nonexistent", .use_debuginfod = false});
   const std::string path = path_holding(bytes);
   code.finder.confine_to(
-      {{{FileRole::binary, "input", "inode-0-0"}, {path, std::make_shared<const Blob>(Blob::copy_of(bytes))}}});
+      {{{FileRole::binary, "input", "inode-0-0"}, {path, std::make_shared<const Blob>(Blob::copy_of(bytes))}}}, "");
   const Image& image = code.catalog.file({.path = "input"});
   for (std::uint64_t offset = 0; offset < bytes.size(); offset += 29) {
     const Location& location = code.locations.at(&image, {offset});
