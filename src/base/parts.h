@@ -33,6 +33,8 @@ inline constexpr Part kArchives{"archives", "an archive", "libarchive", "libarch
 inline constexpr Part kDwfl{"dwfl", "the libdwfl bridge", "libdw", "libdw-dev", PERFSYM_WITH_DWFL};
 inline constexpr Part kPython{"python", "a Python script", "pybind11 and Python's headers", "pybind11-dev python3-dev",
                               PERFSYM_WITH_PYTHON};
+/// It is only loaded, and so is in every build.
+inline constexpr Part kSystemCalls{"system-calls", "naming system calls", "libseccomp", "libseccomp2", true};
 inline constexpr std::array kAll{kCoreSight,  kTracepoints, kDisassembly, kConcepts,
                                  kDebuginfod, kArchives,    kDwfl,        kPython};
 

@@ -62,8 +62,10 @@ std::unique_ptr<Command> make_explain_command();
 std::unique_ptr<Command> make_export_command();
 std::unique_ptr<Command> make_flamegraph_command();
 std::unique_ptr<Command> make_help_command();
+std::unique_ptr<Command> make_latency_command();
 std::unique_ptr<Command> make_maps_command();
 std::unique_ptr<Command> make_report_command();
 std::unique_ptr<Command> make_script_command();
+std::unique_ptr<Command> make_waits_command();
 
 }  // namespace perfsym::core

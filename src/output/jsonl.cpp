@@ -37,9 +37,10 @@ void JsonlSink::prepare(unsigned workers, unsigned slots) {
   while (!edits_.empty() && editors_.size() < workers) editors_.emplace_back(edits_, matcher_);
 }
 
-std::optional<std::uint32_t> JsonlSink::edit(const Stack& stack, StackEditor& editor) {
+std::optional<std::uint32_t> JsonlSink::edit(const StackedSample& sample, StackEditor& editor) {
+  const Stack& stack = *sample.stack;
   editor.forget_links();
-  StackEditor::Cursor cursor;
+  StackEditor::Cursor cursor{.state = sample.state};
   for (auto index = static_cast<std::uint32_t>(stack.frames.size()); index-- > 0;) {
     const Location& location = *stack.frames[index].location;
     editor.step(cursor, location, code_.symbolizer.resolve(location), index);
@@ -77,12 +78,14 @@ std::string JsonlSink::details_of(const StackedSample& sample, DataNames& data_n
 void JsonlSink::add(Seat seat, const StackedSample& sample) {
   constexpr std::uint64_t kDetails =
       PERF_SAMPLE_RAW | PERF_SAMPLE_ADDR | PERF_SAMPLE_WEIGHT_TYPE | PERF_SAMPLE_DATA_SRC | PERF_SAMPLE_BRANCH_STACK;
-  const std::optional<std::uint32_t> innermost = editors_.empty() ? 0 : edit(*sample.stack, editors_[seat.worker]);
+  const std::optional<std::uint32_t> innermost = editors_.empty() ? 0 : edit(sample, editors_[seat.worker]);
   if (!innermost) return;
   TextBuffer& text = text_of(seat);
   text.print(R"({{"pid":{},"tid":{},"time":{},)", sample.pid, sample.tid, sample.time);
   if (sample.event->has(PERF_SAMPLE_CPU)) text.print(R"("cpu":{},)", sample.cpu);
-  if (sample.event->has(kDetails)) text.add(details_of(sample, data_names_[seat.worker]));
+  if (sample.state != ThreadState::none) text.print(R"("state":"{}",)", name_of(sample.state));
+  if (sample.event->has(kDetails) && sample.state == ThreadState::none)
+    text.add(details_of(sample, data_names_[seat.worker]));
   text.print(R"("comm":{},"event":{},"period":{},"end":"{}","frames":[)", json_string(sample.view->comm),
              json_string(sample.event->name), sample.period, name_of(sample.stack->end));
   std::string_view opening = R"({"ip":"0x)";

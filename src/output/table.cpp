@@ -11,7 +11,7 @@ namespace perfsym::core {
 
 std::string Table::text(std::size_t width) const {
   constexpr std::size_t kGap = 2;
-  constexpr std::size_t kNarrowest = 8;
+  constexpr std::size_t kNarrowest = 10;
   const auto indent_of = [&](std::size_t row, std::size_t column) {
     return column + 1 == columns.size() && row < indents.size() ? std::string_view(indents[row]) : "";
   };

@@ -73,7 +73,7 @@ std::uint32_t CallTree::child(std::uint32_t parent, std::uint32_t label) {
   return node;
 }
 
-[[gnu::noinline]] std::uint32_t CallTree::node_for(const Profile::Root& root, bool is_minor_thread) {
+std::uint32_t CallTree::thread_node_for(const Profile::Root& root, bool is_minor_thread) {
   if (style_ == Style::compared) return child(0, label_for("all threads", Kind::thread, ""));
   std::uint32_t node = 0;
   if (style_ != Style::names_only && is_cut(root.end)) {
@@ -82,6 +82,18 @@ std::uint32_t CallTree::child(std::uint32_t parent, std::uint32_t label) {
   }
   if (is_minor_thread) return child(node, label_for("[other threads]", Kind::thread, "each too narrow to draw"));
   return child(node, label_for(root.comm.empty() ? "[no name]" : root.comm, Kind::thread, "thread"));
+}
+
+[[gnu::noinline]] std::uint32_t CallTree::node_for(const Profile::Root& root, bool is_minor_thread) {
+  std::uint32_t node = thread_node_for(root, is_minor_thread);
+  // Programs have always had the stacks of --off-cpu without a state.
+  if (root.state != ThreadState::none && (root.event->name == "wall" || style_ == Style::annotated)) {
+    const auto kind = static_cast<Kind>(static_cast<int>(Kind::running) + static_cast<int>(root.state) -
+                                        static_cast<int>(ThreadState::running));
+    node = child(node, label_for(fmt::format("[{}]", name_of(root.state)), kind, "the thread's state"));
+  }
+  if (root.end <= StackEnd::stitched) return node;
+  return child(node, label_for(fmt::format("[no stack: {}]", name_of(root.end)), Kind::unknown, describe(root.end)));
 }
 
 [[gnu::flatten]] void CallTree::add(const Profile& profile, const Profile::RootTest& counts, Weight weight,

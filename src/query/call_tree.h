@@ -10,7 +10,20 @@ namespace perfsym::core {
 /// The stacks of one event by the names in them, inlined functions included. The first level is the thread's name.
 class CallTree {
  public:
-  enum class Kind : std::uint8_t { user, inlined, kernel, unknown, thread, cut, tail_call };
+  enum class Kind : std::uint8_t {
+    user,
+    inlined,
+    kernel,
+    unknown,
+    thread,
+    cut,
+    tail_call,
+    running,
+    runnable,
+    sleeping,
+    disk,
+    gap
+  };
   struct Label {
     std::string_view text;
     Kind kind = Kind::user;
@@ -75,6 +88,7 @@ class CallTree {
   std::uint32_t label_for(std::string_view text, Kind kind, std::string_view detail);
   std::uint32_t label_for(const Profile::Place& place, const SourceFrame& frame);
   std::uint32_t child(std::uint32_t parent, std::uint32_t label);
+  std::uint32_t thread_node_for(const Profile::Root& root, bool is_minor_thread);
   std::uint32_t node_for(const Profile::Root& root, bool is_minor_thread);
 
   Style style_;

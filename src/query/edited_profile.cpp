@@ -70,7 +70,7 @@ class Rebuilder {
   for (std::uint32_t index = 0; index < profile.nodes.size(); ++index) {
     const Profile::Node& node = profile.nodes[index];
     if (node.is_root()) {
-      cursor = {};
+      cursor = {.state = profile.roots[node.item].state};
       top = static_cast<std::uint32_t>(rebuilt.nodes.size());
       rebuilt.nodes.push_back({.item = node.item});
     } else {

@@ -35,6 +35,8 @@ FrameGroups::FrameGroups(const Profile& profile, const SortKeys& keys, Symbolize
     return group;
   };
   number_of({.name = "[no stack]"});
+  for (const StackEnd end : {StackEnd::never_ran, StackEnd::before_recording, StackEnd::lost_records})
+    number_of({.name = fmt::format("[no stack: {}]", name_of(end))});
   // Most frames are in a function that has been seen, which spares comparing its texts.
   HashMap<std::tuple<FunctionTitles::Key, const char*, std::uint32_t>, std::uint32_t> seen;
   first_.reserve(profile.places.size() + 1);

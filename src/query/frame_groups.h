@@ -36,7 +36,10 @@ class FrameGroups {
   [[nodiscard]] const std::vector<FrameGroup>& all() const { return groups_; }
 
   /// The group of samples without frames.
-  static constexpr std::uint32_t kNoStack = 0;
+  static std::uint32_t without_frames(StackEnd end) {
+    return end > StackEnd::stitched ? static_cast<std::uint32_t>(end) - static_cast<std::uint32_t>(StackEnd::stitched)
+                                    : 0;
+  }
 
  private:
   std::uint32_t number_of(FrameGroup group);

@@ -71,7 +71,12 @@ struct FrameMatcher::Rule {
     add(kRuntimeFunctions, kPlumbing, Subject::function);
     add(kRuntimeFiles, kPlumbing, Subject::file);
     add(std::array{kRuntimeBinaries}, kPlumbing, Subject::binary);
-    add(std::array{kScheduler}, kScheduling, Subject::function);
+  }
+  if (edits.hides_runtime || edits.hides_scheduler) add(std::array{kScheduler}, kScheduling, Subject::function);
+  if (edits.charges_askers) {
+    add(kRuntimeFunctions, kSystem, Subject::function);
+    add(std::array{"^_*(gthread|pthread)_"}, kSystem, Subject::function);
+    add(std::array{kRuntimeBinaries, R"(/lib(c|pthread)[.-]|/ld-musl|^\[vdso)"}, kSystem, Subject::binary);
   }
   for (const std::string& path : edits.mine) {
     // Debug information may have it as it was typed, or as it is from here, with or without its links.
@@ -122,6 +127,7 @@ void FrameMatcher::mark(const Location& location, const Resolution& resolution, 
     own |= marks_of(frame.name.empty() ? frame.stored_name : frame.name, Subject::function);
     // A program may well have a function that is called `schedule`.
     if ((own & kScheduling) != 0 && location.is_in_kernel()) own |= kPlumbing;
+    if (location.is_in_kernel()) own |= kSystem;
   }
 }
 

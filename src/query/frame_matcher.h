@@ -13,8 +13,9 @@ class FrameMatcher {
  public:
   using Marks = std::uint64_t;
   static constexpr Marks kIgnored = 1, kHidden = 2, kShowsFrom = 4, kPlumbing = 8, kOwnSource = 16, kOwnBinary = 32;
+  static constexpr Marks kSystem = 128;  ///< It waits only because its caller has asked it to.
   /// One more for each pattern to focus on.
-  static constexpr Marks kFirstFocus = 128;
+  static constexpr Marks kFirstFocus = 256;
 
   /// Throws Error.
   explicit FrameMatcher(const StackEdits& edits);

@@ -85,7 +85,7 @@ Ranking function_tree(const Profile& profile, const FrameGroups& groups, const E
     if (root.event != event) return;
     tree.begin_stack(cost);
     groups.of(places, frames);
-    if (frames.empty()) frames.push_back(FrameGroups::kNoStack);
+    if (frames.empty()) frames.push_back(FrameGroups::without_frames(root.end));
     if (shape.kind == TreeShape::Kind::whole) return add_callees(frames.size());
     const bool wants_callers = shape.kind == TreeShape::Kind::callers;
     for (std::size_t at = 0; at < frames.size(); ++at) {

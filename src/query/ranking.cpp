@@ -61,7 +61,7 @@ class Ledger {
     const std::size_t column = column_of(root, columns_);
     if (column == columns_.size()) return;
     const Cost own = looks_at_frames_ ? profile_.nodes[top].self : totals_[top];
-    if (own.samples > 0) account(FrameGroups::kNoStack).costs = {own, own};
+    if (own.samples > 0) account(looks_at_frames_ ? FrameGroups::without_frames(root.end) : 0).costs = {own, own};
     if (looks_at_frames_) walk(top);
 
     const std::vector<Tag::Value> values = values_of(root);
@@ -121,6 +121,8 @@ class Ledger {
         values.push_back(root.tag->values[tagged++]);
       } else if (facet.name == "pid" || facet.name == "tid") {
         values.emplace_back(std::int64_t{facet.name == "pid" ? root.pid : root.tid});
+      } else if (facet.name == "state") {
+        values.push_back(root.state == ThreadState::none ? Tag::Value() : name_of(root.state));
       } else if (facet.name == "comm") {
         values.emplace_back(comm_is_own_ || !task_names_ ? root.comm : task_names_->of(root));
       } else {

@@ -72,10 +72,20 @@ void SampleTagger::add_tags(unsigned worker_number, const StackedSample& sample,
   std::vector<Tag::Value>& values = worker.draft.values;
   values.clear();
   std::optional<std::size_t> branch_at;
+  std::optional<std::pair<std::size_t, std::uint64_t>> time_at;  // with its step
   std::string level;
   for (const SortKey& key : keys_.keys) {
     if (key.kind == cpu) values.push_back(sample.cpu < 0 ? Tag::Value() : std::int64_t{sample.cpu});
-    if (key.kind == time) values.emplace_back(sample.time / key.step * key.step);
+    if (key.kind == time) {
+      time_at.emplace(values.size(), key.step);
+      values.emplace_back(sample.time / key.step * key.step);
+    }
+    if (key.kind == wait) {
+      const std::string_view kind = sample.state == ThreadState::sleeping || sample.state == ThreadState::disk
+                                        ? wait_kinds_.of(*sample.stack)
+                                        : "";
+      values.push_back(kind.empty() ? Tag::Value() : kind);
+    }
     if (key.kind == field) values.push_back(field_of(sample, key.field));
     if (key.kind == branch) {
       branch_at = values.size();
@@ -87,6 +97,18 @@ void SampleTagger::add_tags(unsigned worker_number, const StackedSample& sample,
       values.emplace_back(worker.data_names.at(sample, code_.symbolizer));
       worker.draft.toll = sample.weight;
     }
+  }
+  if (time_at && sample.state != ThreadState::none) {
+    constexpr std::size_t kMostSteps = 1 << 20;
+    const auto [index, step] = *time_at;
+    for (std::uint64_t at = sample.time, left = sample.period; left > 0;) {
+      const std::uint64_t length = tags.size() == kMostSteps ? left : std::min(left, step - at % step);
+      values[index] = at / step * step;
+      tags.emplace_back(keep_draft(worker), length);
+      at += length;
+      left -= length;
+    }
+    return;
   }
   if (!branch_at) tags.emplace_back(keep_draft(worker), sample.period);
   for (std::size_t index = 0; branch_at && index < sample.branches.size(); ++index) {

@@ -4,6 +4,7 @@
 
 #include "query/data_names.h"
 #include "query/sort_keys.h"
+#include "query/wait_kinds.h"
 #include "samples/tracepoints.h"
 
 namespace perfsym::core {
@@ -38,6 +39,7 @@ class SampleTagger : public Tagger {
   CodeKnowledge& code_;
   std::vector<Worker> workers_;
   std::optional<Tracepoints> tracepoints_;
+  WaitKinds wait_kinds_{code_.symbolizer};
   StringPool texts_;
   OnceTable<std::string> labels_;  ///< By location.
 };

@@ -62,6 +62,8 @@ std::vector<Facet> SortKeys::facets() const {
       case process: add("comm", "Process"); break;
       case recording: add("recording", "Recording"); break;
       case host: add("host", "Host"); break;
+      case state: add("state", "State"); break;
+      case wait: add("wait", "Wait"); break;
       case cpu: add("cpu", "CPU"); break;
       case time: add("time", "Time"); break;
       case field: add(key.field, key.field); break;

@@ -20,12 +20,14 @@ struct SortKey {
     comm,
     event,
     recording,
-    host,  // of a tree's root
+    host,
+    state,  // of a tree's root
     cpu,
     time,
     field,
     branch,
-    data  // of a sample, and so in its tag
+    data,
+    wait  // of a sample, and so in its tag
   };
 
   [[nodiscard]] bool is_of_frame() const { return kind <= Kind::binary; }
@@ -45,7 +47,7 @@ struct Facet {
 
 struct SortKeys {
   static constexpr std::string_view kNames =
-      "function|line|file|binary|thread|process|comm|event|recording|host|cpu|time|field|branch|data";
+      "function|line|file|binary|thread|process|comm|event|recording|host|state|cpu|time|field|branch|data|wait";
 
   /// Such as "comm,time:100ms". Throws Error.
   static SortKeys parse(std::string_view list);

@@ -44,6 +44,8 @@ const Resolution* StackEditor::part_of(const Resolution& resolution, std::span<c
   if (std::erase_if(depths_, marked(FrameMatcher::kPlumbing)) > 0) treatment.kept = part_of(resolution, depths_);
   const auto own = std::ranges::find_if(depths_, marked(FrameMatcher::kOwnSource));
   treatment.own = own == depths_.begin() ? treatment.kept : part_of(resolution, {own, depths_.end()});
+  if (const auto asking = std::ranges::find_if_not(depths_, marked(FrameMatcher::kSystem)); edits_.charges_askers)
+    treatment.asking = asking == depths_.begin() ? treatment.kept : part_of(resolution, {asking, depths_.end()});
   treatment.first_single = static_cast<std::uint32_t>(singles_.size());
   for (auto depth = depths_.rbegin(); edits_.folds_recursion && depth != depths_.rend(); ++depth)
     singles_.push_back({part_of(resolution, {&*depth, 1}), marked(FrameMatcher::kOwnSource)(*depth)});
@@ -78,7 +80,8 @@ void StackEditor::step(Cursor& cursor, const Location& location, const Resolutio
   Treatment& treatment = treatments_[location.id];
   if (!treatment.is_known) treatment = treat(location, resolution);
   cursor.has_frames = true;
-  cursor.marks |= treatment.marks;
+  // What ended a wait is shown wherever that wait is.
+  cursor.marks |= cursor.state < ThreadState::waker ? treatment.marks : matcher_.all_focus() | FrameMatcher::kShowsFrom;
   const bool is_shown = edits_.show_from.empty() || (cursor.marks & FrameMatcher::kShowsFrom) != 0;
   if (!is_shown || treatment.unhidden == nullptr || (cursor.marks & FrameMatcher::kIgnored) != 0) return;
   cursor.fallback = treatment.unhidden;
@@ -88,11 +91,15 @@ void StackEditor::step(Cursor& cursor, const Location& location, const Resolutio
     for (const Single& single : std::span(singles_).subspan(treatment.first_single, treatment.kept->frames.size())) {
       cursor.link = add_link(before_repeat(cursor.link, single.frame->function()), source, single.frame);
       if (single.is_own) cursor.own_link = cursor.link;
+      if (treatment.asking != nullptr) cursor.asking_link = cursor.link;
     }
   } else {
     const std::uint32_t parent = std::exchange(cursor.link, add_link(cursor.link, source, treatment.kept));
     if (treatment.own != nullptr)
       cursor.own_link = treatment.own == treatment.kept ? cursor.link : add_link(parent, source, treatment.own);
+    if (treatment.asking != nullptr)
+      cursor.asking_link =
+          treatment.asking == treatment.kept ? cursor.link : add_link(parent, source, treatment.asking);
   }
   // Libraries are linked into a program that lies beside its source, so there the source decides.
   if (treatment.own != nullptr) cursor.own_image = location.image;
@@ -105,6 +112,7 @@ std::optional<std::uint32_t> StackEditor::finish(const Cursor& cursor) {
   if ((cursor.marks & (needed | FrameMatcher::kIgnored)) != needed || (cursor.has_frames && cursor.fallback == nullptr))
     return std::nullopt;
   if (cursor.own_link != 0) return cursor.own_link;
+  if (cursor.asking_link != 0 && is_waiting(cursor.state)) return cursor.asking_link;
   // A stack of nothing but plumbing still costs its time.
   return cursor.link == 0 && cursor.has_frames ? add_link(0, cursor.fallback_source, cursor.fallback) : cursor.link;
 }

@@ -23,6 +23,8 @@ class StackEditor {
     std::uint32_t fallback_source = 0;
     std::uint32_t link = 0;
     std::uint32_t own_link = 0;
+    std::uint32_t asking_link = 0;
+    ThreadState state = ThreadState::none;
     bool has_frames = false;
   };
 
@@ -45,8 +47,9 @@ class StackEditor {
     FrameMatcher::Marks marks = 0;
     const Resolution* unhidden = nullptr;  ///< With its plumbing.
     const Resolution* kept = nullptr;
-    const Resolution* own = nullptr;  ///< Without the frames inside the innermost that has the user's source.
-    std::uint32_t first_single = 0;   ///< Where each of `kept` stands alone, for folding.
+    const Resolution* own = nullptr;     ///< Without the frames inside the innermost that has the user's source.
+    const Resolution* asking = nullptr;  ///< Without the system's frames at its inner end.
+    std::uint32_t first_single = 0;      ///< Where each of `kept` stands alone, for folding.
     bool is_known = false;
   };
   struct Single {

@@ -11,7 +11,9 @@ struct StackEdits {
   [[nodiscard]] bool looks_at_files() const {
     return !focus.empty() || !ignore.empty() || !hide.empty() || !show_from.empty() || !mine.empty() || hides_runtime;
   }
-  [[nodiscard]] bool empty() const { return !looks_at_files() && hide_binary.empty() && !folds_recursion; }
+  [[nodiscard]] bool empty() const {
+    return !looks_at_files() && hide_binary.empty() && !folds_recursion && !hides_scheduler && !charges_askers;
+  }
 
   std::vector<std::string> focus;  ///< A stack must match each.
   std::vector<std::string> ignore;
@@ -19,6 +21,8 @@ struct StackEdits {
   std::vector<std::string> show_from;
   std::vector<std::string> hide_binary;
   bool hides_runtime = false;
+  bool hides_scheduler = false;
+  bool charges_askers = false;  ///< A wait ends at its innermost frame outside the kernel and the standard libraries.
   bool folds_recursion = false;
   std::vector<std::string> mine;  ///< Paths.
 };

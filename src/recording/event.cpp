@@ -61,7 +61,7 @@ Event Event::from_attributes(Bytes attributes, std::endian order) {
 }
 
 bool Event::counts_time() const {
-  return origin == Origin::off_cpu || is_bpf_off_cpu() ||
+  return origin == Origin::timed || is_bpf_off_cpu() ||
          (type == PERF_TYPE_SOFTWARE && (config == PERF_COUNT_SW_CPU_CLOCK || config == PERF_COUNT_SW_TASK_CLOCK));
 }
 

@@ -13,8 +13,8 @@ namespace perfsym::core {
 
 /// One thing that was counted, and the layout of its records.
 struct Event {
-  /// The samples of the others are made from switch records or from a trace.
-  enum class Origin : std::uint8_t { recorded, off_cpu, traced_branches, traced_instructions };
+  /// The samples of the others are made from switches or pairs of probes, or from a trace.
+  enum class Origin : std::uint8_t { recorded, timed, traced_branches, traced_instructions };
 
   /// Reads a perf_event_attr of any size.
   static Event from_attributes(Bytes attributes, std::endian order);

@@ -1,5 +1,7 @@
 #include "recording/sample.h"
 
+#include <array>
+
 #include "base/error.h"
 
 namespace perfsym::core {
@@ -178,6 +180,11 @@ std::vector<CounterValue> read_counters(const Event& event, Bytes counters) {
     values.push_back(counter);
   }
   return values;
+}
+
+std::string_view name_of(ThreadState state) {
+  constexpr std::array kNames{"", "running", "runnable", "sleeping", "disk", "unknown", "waker", "interrupt"};
+  return kNames.at(static_cast<std::size_t>(state));
 }
 
 }  // namespace perfsym::core

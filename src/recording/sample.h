@@ -59,10 +59,17 @@ struct SampleId {
   std::uint64_t stream_id = 0;
 };
 
+/// What a thread did in a stretch of time. `unknown` is a gap in the records. The last two are of what ended a wait.
+enum class ThreadState : std::uint8_t { none, running, runnable, sleeping, disk, unknown, waker, interrupt };
+inline constexpr std::string_view kThreadStateNames = "running|runnable|sleeping|disk|unknown";
+std::string_view name_of(ThreadState state);
+constexpr bool is_waiting(ThreadState state) { return state >= ThreadState::runnable && state <= ThreadState::disk; }
+
 /// A sample's fields. Those that its event lacks keep their defaults. Views point into the record.
 struct Sample : SampleId {
   const Event* event = nullptr;
   CpuMode mode = CpuMode::unknown;
+  ThreadState state = ThreadState::none;  ///< If it has one, it stands for the `period` nanoseconds from its time.
   std::uint16_t misc = 0;
   std::uint64_t ip = 0;
   std::uint64_t address = 0;

@@ -51,4 +51,15 @@ const TracingData::Format* TracingData::format_with_id(std::uint64_t id) const {
   return found == formats.end() ? nullptr : &*found;
 }
 
+std::optional<TracingData::Number> TracingData::Format::number(std::string_view field) const {
+  for (std::string_view rest = text; !rest.empty();) {
+    const std::vector<std::string_view> parts = split(take_line(rest), ';');  // field:TYPE NAME; offset:N; size:N;
+    if (parts.size() < 3 || parts[0].substr(parts[0].rfind(' ') + 1) != field) continue;
+    const auto offset = parse_decimal(parts[1].substr(parts[1].find(':') + 1));
+    const std::uint64_t size = parse_decimal(parts[2].substr(parts[2].find(':') + 1)).value_or(0);
+    if (offset && size <= 8 && std::has_single_bit(size)) return Number{*offset, static_cast<unsigned>(size)};
+  }
+  return std::nullopt;
+}
+
 }  // namespace perfsym::core

@@ -2,8 +2,11 @@
 
 #include <bit>
 #include <cstdint>
+#include <optional>
 #include <string_view>
 #include <vector>
+
+#include "base/byte_cursor.h"
 
 namespace perfsym::core {
 
@@ -11,7 +14,20 @@ namespace perfsym::core {
 struct TracingData {
   static constexpr std::string_view kMagic = "\x17\x08\x44tracing";
 
+  /// A whole number at a fixed place in a payload.
+  struct Number {
+    /// Throws CorruptInput.
+    [[nodiscard]] std::uint64_t in(Bytes payload, std::endian byte_order) const {
+      return ByteCursor(payload, byte_order, offset).sized(size);
+    }
+
+    std::uint64_t offset = 0;
+    unsigned size = 0;
+  };
   struct Format {
+    /// For the few fields that are read from every sample in the replay, where libtraceevent would take too long.
+    [[nodiscard]] std::optional<Number> number(std::string_view field) const;
+
     std::string_view system;
     std::string_view name;
     std::uint64_t id = 0;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "trace/trace_sampler.h"
+#include "unwind/stack.h"
 
 namespace perfsym::core {
 
@@ -19,6 +20,9 @@ struct Job {
   const Event* counted = nullptr;  ///< If not null, the sample counts `period` for this event instead of its own.
   std::uint64_t period = 0;
   Words deferred_chain;
+  std::uint64_t start = 0;  ///< With a `state`, the sample stands for the `period` nanoseconds from then.
+  ThreadState state = ThreadState::none;
+  StackEnd without_frames = StackEnd::no_stack_recorded;  ///< Why a made one has none.
 };
 
 /// A job on its way through the transforms. It is valid only during the call that it is passed to.

@@ -27,10 +27,7 @@ class OriginFilter final : public Transform {
     const Event& event = sample.job.event();
     span_ = {std::min(span_.first, sample.id.time), std::max(span_.last, sample.id.time)};
     filter_.start_at(sample.id.time);
-    // With --off-cpu there is no other event to choose.
-    if ((event.origin == Event::Origin::off_cpu || filter_.allows(event)) &&
-        filter_.allows(sample.id, sample.job.view->comm))
-      next->add(sample);
+    if (filter_.allows(event) && filter_.allows(sample.id, sample.job.view->comm)) next->add(sample);
   }
 
  private:
@@ -64,6 +61,7 @@ SampleFilter SampleFilter::for_recording(const Metadata& metadata) const {
     };
     settled.times.push_back({time_at(first), last >= 1 ? end : time_at(last) - 1});
   }
+  std::ranges::sort(settled.times, {}, &Interval::first);
   if (metadata.sample_times) settled.start_at(metadata.sample_times->first);
   return settled;
 }
@@ -71,7 +69,7 @@ SampleFilter SampleFilter::for_recording(const Metadata& metadata) const {
 void SampleFilter::start_at(std::uint64_t start) {
   const auto absolute = [&](Time time) { return saturating_add(time.nanoseconds, time.is_relative ? start : 0); };
   for (const auto& [first, last] : time_ranges) times.push_back({absolute(first), absolute(last)});
-  time_ranges.clear();
+  if (!std::exchange(time_ranges, {}).empty()) std::ranges::sort(times, {}, &Interval::first);
 }
 
 void SampleFilter::choose_among(std::span<const Event* const> known) {
@@ -99,8 +97,11 @@ std::size_t SampleFilter::rank_of(const Event& candidate) const {
 }
 
 bool SampleFilter::allows(const SampleId& id, std::string_view comm) const {
-  return is_among(pids, id.pid) && is_among(tids, id.tid) && allows_cpu(id.cpu) && is_within(times, id.time) &&
-         is_among(comms, comm);
+  return is_within(times, id.time) && allows_task(id, comm);
+}
+
+bool SampleFilter::allows_task(const SampleId& id, std::string_view comm) const {
+  return is_among(pids, id.pid) && is_among(tids, id.tid) && allows_cpu(id.cpu) && is_among(comms, comm);
 }
 
 bool SampleFilter::allows(const Location& location, Symbolizer& symbolizer) const {

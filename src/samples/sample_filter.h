@@ -37,10 +37,14 @@ struct SampleFilter {
     return events.empty() || rank_of(candidate) < events.size();
   }
   [[nodiscard]] bool allows(const SampleId& id, std::string_view comm) const;
+  [[nodiscard]] bool allows(ThreadState state) const { return states.empty() || states.contains(state); }
+  /// The same, whatever the time.
+  [[nodiscard]] bool allows_task(const SampleId& id, std::string_view comm) const;
   /// `location` is the sampled one.
   [[nodiscard]] bool allows(const Location& location, Symbolizer& symbolizer) const;
   [[nodiscard]] bool looks_at_origin() const {
-    return !pids.empty() || !tids.empty() || !cpus.empty() || !comms.empty() || looks_at_time() || !event.empty();
+    return !pids.empty() || !tids.empty() || !cpus.empty() || !comms.empty() || looks_at_time() || !event.empty() ||
+           !states.empty();
   }
   [[nodiscard]] bool looks_at_time() const { return !times.empty() || !time_ranges.empty(); }
   [[nodiscard]] bool looks_at_code() const { return !dsos.empty() || !symbols.empty(); }
@@ -48,9 +52,10 @@ struct SampleFilter {
   std::set<std::int32_t> pids;
   std::set<std::int32_t> tids;
   std::vector<Interval> cpus;
-  std::vector<Interval> times;
+  std::vector<Interval> times;  ///< By their starts.
   std::vector<std::pair<Time, Time>> time_ranges;
   std::vector<std::pair<double, double>> time_shares;
+  std::set<ThreadState> states;
   Names comms;
   Names dsos;
   Names symbols;

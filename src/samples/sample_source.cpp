@@ -26,21 +26,27 @@ SampleSource::SampleSource(Recording& recording, Machines& machines, Diagnostics
     : recording_(recording),
       machines_(machines),
       filter_(options.filter.for_recording(recording.metadata())),
-      transforms_all_(filter_.looks_at_origin() || options.off_cpu) {
+      transforms_all_(filter_.looks_at_origin() || options.timing != Timing::none) {
   const EventTable& recorded = recording.metadata().events;
   transforms_.push_back(split_group_reads(recorded));
   if (std::ranges::any_of(recorded.all(), &Event::is_bpf_off_cpu)) {
     transforms_.push_back(unpack_bpf_off_cpu(machines));
     transforms_all_ = true;
   }
-  if (options.off_cpu) transforms_.push_back(measure_off_cpu(recorded, made_events_));
-  if (filter_.looks_at_origin()) transforms_.push_back(filter_by_origin(filter_, span_));
+  const bool times_threads = options.timing != Timing::none && options.timing != Timing::calls;
+  if (options.timing == Timing::none && !filter_.states.empty())
+    throw Error("samples have states only with --wall or --off-cpu");
+  if (options.timing != Timing::none) filter_.event.clear();  // there is no other to choose
+  if (options.timing == Timing::calls) transforms_.push_back(time_calls(recording, made_events_, diagnostics));
+  if (times_threads)
+    transforms_.push_back(time_threads(options.timing, recording, filter_, span_, made_events_, diagnostics));
+  if (filter_.looks_at_origin() && !times_threads) transforms_.push_back(filter_by_origin(filter_, span_));
   transforms_.push_back(join_deferred_chains());
   for (std::size_t index = 1; index < transforms_.size(); ++index)
     transforms_[index - 1]->next = transforms_[index].get();
   transforms_.back()->next = this;
 
-  if (options.trace.is_on() && !options.off_cpu) start_trace(options.trace, diagnostics);
+  if (options.trace.is_on() && options.timing == Timing::none) start_trace(options.trace, diagnostics);
   filter_.choose_among(events());
 } catch (const MissingPart&) {
   throw;

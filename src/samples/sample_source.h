@@ -2,7 +2,7 @@
 
 #include "recording/recording.h"
 #include "samples/batch.h"
-#include "samples/sample_filter.h"
+#include "samples/timing.h"
 #include "trace/coresight/trace_player.h"
 
 namespace perfsym::core {
@@ -10,7 +10,7 @@ namespace perfsym::core {
 struct SampleOptions {
   SampleFilter filter;
   TraceSampling trace{.instruction_period = 100, .call_stacks = true};
-  bool off_cpu = false;  ///< Samples of the time between switches take the place of the others.
+  Timing timing = Timing::none;
 };
 
 /// Replays a recording in time order, sends its recorded and traced samples through the transforms, and hands them out

@@ -28,8 +28,5 @@ std::unique_ptr<Transform> split_group_reads(const EventTable& events);
 std::unique_ptr<Transform> unpack_bpf_off_cpu(Machines& machines);
 /// Gives a sample the user part of its chain, which comes in a later record.
 std::unique_ptr<Transform> join_deferred_chains();
-/// In place of all samples, one for each stretch in which a thread was switched out, with the stack on which it left
-/// the CPU. Throws Error if there are no switch records.
-std::unique_ptr<Transform> measure_off_cpu(const EventTable& events, MadeEvents& made);
 
 }  // namespace perfsym::core

@@ -67,6 +67,11 @@ const StackedSample* StackBuilder::build(const Job& job, std::span<const Job> la
   }
   // A chain may skip a caller, and then a jump would be taken to explain that.
   if (options_.adds_tail_calls && sample_.event->has_stack_dumps()) tail_calls_.complete(stack_, sample_.view->user);
+  sample_.state = job.state;
+  if (job.state != ThreadState::none) [[unlikely]] {
+    sample_.time = job.start;
+    if (stack_.frames.empty()) stack_.end = job.without_frames;
+  }
   if (job.counted != nullptr) {
     sample_.event = job.counted;
     sample_.period = job.period;

@@ -56,15 +56,15 @@ std::uint32_t Aggregator::child_of(Worker& worker, std::uint32_t parent, const S
   }
   std::unique_ptr<LastStack>& last = worker.last_stacks[key];
   if (last) return *last;
-  auto [event, pid, tid, name, end, tag] = key;
+  auto [event, pid, tid, name, end, state, tag] = key;
   if (detail_ < Detail::threads) pid = tid = 0;
   if (const auto other = pass_.counted_as.find(event); other != pass_.counted_as.end()) event = other->second;
   const std::uint32_t recording = detail_ == Detail::thread_names ? 0 : pass_.recording;
-  const auto [root, is_new] = worker.root_nodes.try_emplace({{event, pid, tid, name, end, tag}, recording});
+  const auto [root, is_new] = worker.root_nodes.try_emplace({{event, pid, tid, name, end, state, tag}, recording});
   if (is_new) {
     root->second = worker.children.add_root();
     worker.nodes.push_back({.item = static_cast<std::uint32_t>(worker.roots.size())});
-    worker.roots.push_back({event, pid, tid, comm, end, recording, tag});
+    worker.roots.push_back({event, pid, tid, comm, end, recording, tag, state});
   }
   last = std::make_unique<LastStack>(LastStack{key, root->second});
   return *last;
@@ -80,8 +80,10 @@ std::uint32_t Aggregator::child_of(Worker& worker, std::uint32_t parent, const S
 void Aggregator::count(Seat seat, const StackedSample& sample, const Tag* tag, std::uint64_t period) {
   Worker& worker = workers_[seat.worker];
   const Stack& stack = *sample.stack;
-  const RootKey key{sample.event, sample.pid, sample.tid, sample.view->comm.data(), stack.end, tag};
-  LastStack*& recent = worker.recent[static_cast<std::uint32_t>(sample.tid) % worker.recent.size()];
+  const RootKey key{sample.event, sample.pid, sample.tid, sample.view->comm.data(), stack.end, sample.state, tag};
+  LastStack*& recent =
+      worker.recent[(static_cast<std::uint32_t>(sample.tid) + 11 * static_cast<unsigned>(sample.state)) %
+                    worker.recent.size()];
   if (recent == nullptr || recent->key != key) recent = &find_last_stack(worker, key, sample.view->comm);
   LastStack& last = *recent;
   if (stack.frames.empty()) {

@@ -45,7 +45,7 @@ class Aggregator : public SampleSink {
   Profile finish();
 
  private:
-  using RootKey = std::tuple<const Event*, std::int32_t, std::int32_t, const char*, StackEnd, const Tag*>;
+  using RootKey = std::tuple<const Event*, std::int32_t, std::int32_t, const char*, StackEnd, ThreadState, const Tag*>;
   /// A thread's last stack from the outermost frame. The next one mostly starts in the same way.
   struct LastStack {
     RootKey key;

@@ -69,6 +69,17 @@ Cost Profile::cost_where(const RootTest& counts) const {
   return cost;
 }
 
+std::vector<std::uint32_t> Profile::root_of_each_node() const {
+  std::vector<std::uint32_t> found;
+  found.reserve(nodes.size());
+  for (const Node& node : nodes) found.push_back(node.is_root() ? node.item : found[node.parent]);
+  return found;
+}
+
+const Profile::Root& Profile::stack_of(const Moment& moment, std::vector<std::uint32_t>& stack) const {
+  return stack_of(moment.place == Moment::kNoPlace ? nodes[moment.caller] : Node{moment.caller, moment.place}, stack);
+}
+
 std::vector<Cost> Profile::totals() const {
   std::vector<Cost> sums(nodes.size());
   for (std::size_t index = nodes.size(); index-- > 0;) {
@@ -80,7 +91,7 @@ std::vector<Cost> Profile::totals() const {
 
 void Profile::canonicalize() {
   const auto key = [](const Root& root) {
-    return std::tuple(root.event->index, root.recording, root.pid, root.tid, root.comm, root.end);
+    return std::tuple(root.event->index, root.recording, root.pid, root.tid, root.comm, root.end, root.state);
   };
   const auto new_root =
       renumber(roots, [&](const Root& a, const Root& b) { return key(a) < key(b); }, [](const Root&) { return true; });

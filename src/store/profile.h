@@ -3,6 +3,7 @@
 #include <variant>
 
 #include "recording/metadata.h"
+#include "recording/sample.h"
 #include "symbols/symbolizer.h"
 #include "unwind/stack.h"
 
@@ -49,6 +50,7 @@ struct Profile {
     StackEnd end = StackEnd::complete;
     std::uint32_t recording = 0;  ///< 0 where they are not kept apart.
     const Tag* tag = nullptr;
+    ThreadState state = ThreadState::none;
     Cost left_out;  ///< What edits have dropped.
   };
   struct Source {
@@ -97,6 +99,9 @@ struct Profile {
   [[nodiscard]] Cost cost_of(const Event* event) const {
     return cost_where([event](const Root& root) { return root.event == event; });
   }
+  [[nodiscard]] std::vector<std::uint32_t> root_of_each_node() const;
+  /// Sets `stack` to the places of a sample, from the innermost.
+  const Root& stack_of(const Moment& moment, std::vector<std::uint32_t>& stack) const;
   /// For each node, with all below it.
   [[nodiscard]] std::vector<Cost> totals() const;
   /// Merges equal stacks, and sorts them and the places.

@@ -29,6 +29,10 @@ std::pair<std::string_view, std::string_view> texts_of(StackEnd end) {
       return {"unsupported-architecture", "stack dumps of this architecture cannot be unwound"};
     case StackEnd::stitched:
       return {"stitched", "the dump was too small, and other samples of the thread show the rest"};
+    case StackEnd::never_ran: return {"never-ran", "the thread did not run during the recording, so it has no stack"};
+    case StackEnd::before_recording:
+      return {"before-recording", "the wait began before the recording, so it has no stack"};
+    case StackEnd::lost_records: return {"lost-records", "records are missing, so what the thread did is unknown"};
     case StackEnd::depth_limit: return {"depth-limit", "the stack is deeper than the limit"};
   }
   return {"", ""};

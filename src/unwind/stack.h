@@ -45,6 +45,10 @@ enum class StackEnd : std::uint8_t {
   unsupported_architecture,
   depth_limit,
   stitched,
+  // Why a stretch of time has no stack.
+  never_ran,
+  before_recording,
+  lost_records,
 };
 
 /// The words that programs see, such as "dump-too-small". They end in a NUL.
@@ -56,7 +60,7 @@ std::string_view describe(StackEnd end);
 /// Whether outer frames are known to be missing.
 constexpr bool is_cut(StackEnd end) {
   return end != StackEnd::complete && end != StackEnd::recorded && end != StackEnd::no_stack_recorded &&
-         end != StackEnd::stitched;
+         end < StackEnd::stitched;
 }
 /// Whether the cause lies with the file of the outermost frame.
 constexpr bool blames_file(StackEnd end) {

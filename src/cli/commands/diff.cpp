@@ -50,7 +50,10 @@ class DiffCommand : public Command {
     settle_inputs();
     table_.complete(output_path_ == "-");
     input_.session.symbols.lines = false;
-    if (!table_.is_for_programs()) input_.infer_by_default();
+    if (!table_.is_for_programs()) {
+      input_.infer_by_default();
+      input_.charge_waits_to_askers();
+    }
     OutputFile& output = open_output(input_.recordings());
     Analysis& analysis = analysis_.emplace(input_);
     Profile profile = analysis.aggregate(Aggregator::Detail::recordings);

@@ -20,7 +20,10 @@ class ReportCommand : public Command {
                      "perfsym report -i 'runs/*.data' --sort host,function"};
     line.option("-s,--sort", SortKeys::kNames,
                 "What a row is; several between commas, with time:100ms and field:NAME (default: function)",
-                [this](const std::string& list) { report_.keys = SortKeys::parse(list); });
+                [this](const std::string& list) {
+                  report_.keys = SortKeys::parse(list);
+                  has_keys_ = true;
+                });
     line.flag("--tree", "Show the calls from the outermost functions down", report_.is_tree);
     line.option("--callers", "FUNCTION", "Show who calls this function", callers_of_);
     line.option("--callees", "FUNCTION", "Show what this function calls", callees_of_);
@@ -44,7 +47,12 @@ class ReportCommand : public Command {
     const bool is_whole_tree = std::exchange(report_.is_tree, report_.is_tree || depth_.value_or(1) != 1);
     table_.complete(output_path_ == "-", report_.is_tree);
     input_.session.symbols.lines = keys.needs_lines();
-    if (!table_.is_for_programs()) input_.infer_by_default();
+    if (!table_.is_for_programs()) {
+      input_.infer_by_default();
+      if (shapes == 0) input_.charge_waits_to_askers();
+      if (shapes == 0 && !has_keys_ && input_.session.samples.timing != Timing::none)
+        report_.keys = SortKeys::parse("state,wait,function");
+    }
     OutputFile& output = open_output(input_.recordings());
     Analysis& analysis = analysis_.emplace(input_);
     const Profile& profile = profile_.emplace(analysis.aggregate(Aggregator::Detail::thread_names, keys));
@@ -100,6 +108,7 @@ class ReportCommand : public Command {
   InputOptions input_;
   TableOptions table_;
   Report report_;
+  bool has_keys_ = false;
   std::string callers_of_;
   std::string callees_of_;
   std::optional<std::size_t> depth_;

@@ -8,16 +8,19 @@
 
 namespace perfsym::core {
 
-/// The options that `report` and `diff` share.
+/// The options that the commands with tables share.
 class TableOptions {
  public:
   void declare(CommandLine& line) {
     line.choice("--order", "self|total", "What ranks the rows (default: self)",
                 [this](std::size_t index) { goes_by_total = index == 1; });
+    declare_limits(line);
+    declare_weight(line, weight_, "period");
+  }
+  void declare_limits(CommandLine& line) {
     line.option("-n,--top", "N", "Only the first N rows (default: 40 on a terminal); 0 for all",
                 [this](const std::string& text) { top_ = number_in(text, 0, INT32_MAX); });
     line.flag("--full-names", "Do not shorten names to fit the terminal", has_full_names_);
-    declare_weight(line, weight_, "period");
   }
   /// `words` are the first few of "text|jsonl|markdown".
   void declare_formats(CommandLine& line, std::string_view words) {

@@ -17,11 +17,11 @@ inline void declare_weight(CommandLine& line, std::optional<Weight>& weight, std
 /// The weight of a stack in folded output.
 class StackWeightOption {
  public:
-  void declare(CommandLine& line) { declare_weight(line, chosen_, "samples; period with --off-cpu"); }
+  void declare(CommandLine& line) { declare_weight(line, chosen_, "samples; period with --wall and --off-cpu"); }
 
   [[nodiscard]] bool is_given() const { return chosen_.has_value(); }
   [[nodiscard]] Weight value(const SessionOptions& session) const {
-    return chosen_.value_or(session.samples.off_cpu ? Weight::period : Weight::samples);
+    return chosen_.value_or(session.samples.timing != Timing::none ? Weight::period : Weight::samples);
   }
 
  private:

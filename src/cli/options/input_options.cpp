@@ -140,6 +140,11 @@ void InputOptions::declare_inference(CommandLine& line, const std::string& name,
 
 void InputOptions::infer_by_default() {
   for (bool* is_on : unchosen_inferences_) *is_on = true;
+  edits.hides_scheduler = session.samples.timing != Timing::none && !shows_scheduler_;
+}
+
+void InputOptions::charge_waits_to_askers() {
+  edits.charges_askers = edits.hides_scheduler = session.samples.timing != Timing::none && !shows_scheduler_;
 }
 
 void InputOptions::declare_stacks(CommandLine& line) {
@@ -163,8 +168,10 @@ void InputOptions::declare_stacks(CommandLine& line) {
               [this](const std::string& text) { session.samples.trace = TraceSampling::parse(text); });
   line.option("--no-itrace", "", "Do not decode a trace",
               [this](const std::string& /*nothing*/) { session.samples.trace = {}; });
-  line.flag("--off-cpu", "Take the time that threads were switched out, in place of the samples",
-            session.samples.off_cpu);
+  line.option("--wall", "", "Take all of each thread's time, by its state, in place of the samples",
+              [this](const std::string& /*nothing*/) { session.samples.timing = Timing::wall; });
+  line.option("--off-cpu", "", "Take only the time that threads were switched out",
+              [this](const std::string& /*nothing*/) { session.samples.timing = Timing::off_cpu; });
 }
 
 void InputOptions::declare_pids(CommandLine& line) {
@@ -186,6 +193,15 @@ void InputOptions::declare_filters(CommandLine& line) {
       filter.cpus.push_back({first, number_in(ends.back(), first, INT32_MAX)});
     }
   });
+  line.option("--state", kThreadStateNames, "With --wall or --off-cpu, only time in these states",
+              [&](const std::string& list) {
+                const std::vector<std::string_view> names = split(kThreadStateNames, '|');
+                for (const std::string& item : list_items(list)) {
+                  const auto found = std::ranges::find(names, item);
+                  if (found == names.end()) throw Error(fmt::format("'{}' is not one of {}", item, kThreadStateNames));
+                  filter.states.insert(static_cast<ThreadState>(found - names.begin() + 1));
+                }
+              });
   line.option("--dsos", "LIST", "Only samples in these binaries", adds_names(filter.dsos));
   line.option("-S,--symbols", "LIST", "Only samples in these functions", adds_names(filter.symbols));
   line.option("--time", "START,END",
@@ -237,6 +253,7 @@ void InputOptions::declare_query(CommandLine& line, Inputs inputs) {
   line.option("--hide-binary", "REGEX", "Leave out the frames of such binaries", adds_pattern(edits.hide_binary));
   line.flag("--hide-runtime", "Leave out standard libraries, async runtimes, interpreter loops and the scheduler",
             edits.hides_runtime);
+  line.flag("--show-scheduler", "Keep the whole stack of a wait, which tables and pictures do not", shows_scheduler_);
   line.flag("--fold-recursion", "Show a cycle of calls once, however often it repeats", edits.folds_recursion);
   line.option("--mine", "PATH", "Charge all cost to the innermost frame whose source or binary lies there", edits.mine);
 }

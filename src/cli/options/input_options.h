@@ -34,6 +34,8 @@ struct InputOptions {
 
   /// Turns on the inferences that the user has not turned off, for a result that a person reads.
   void infer_by_default();
+  /// For a table, in which the kernel's and the libraries' ways to wait would take all of Self.
+  void charge_waits_to_askers();
 
   SessionOptions session;
   StackEdits edits;
@@ -44,6 +46,7 @@ struct InputOptions {
   void declare_inference(CommandLine& line, const std::string& name, std::string_view help, bool& is_on);
 
   std::vector<std::string> recordings_;
+  bool shows_scheduler_ = false;
   std::vector<bool*> unchosen_inferences_;
 };
 

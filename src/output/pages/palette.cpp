@@ -27,6 +27,11 @@ std::string color_of(const CallTree::Label& label) {
     case CallTree::Kind::kernel: return blend({134, 178, 240}, {170, 206, 248}, shade);
     case CallTree::Kind::unknown: return blend({168, 168, 168}, {188, 188, 188}, shade);
     case CallTree::Kind::tail_call: return "#d3b8f2";
+    case CallTree::Kind::running: return "#7fd47f";
+    case CallTree::Kind::runnable: return "#f5e15a";
+    case CallTree::Kind::sleeping: return "#8fd9ea";
+    case CallTree::Kind::disk: return "#ef9ad0";
+    case CallTree::Kind::gap:
     case CallTree::Kind::cut: return "#f58f8f";
     default: return "#dde1e6";
   }

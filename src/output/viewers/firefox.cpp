@@ -100,9 +100,10 @@ class Track {
     return stack;
   }
 
-  void add(std::uint64_t time, std::int64_t stack, std::uint64_t period, std::string_view comm) {
+  void add(std::uint64_t time, std::int64_t stack, std::uint64_t period, const Profile::Root& root) {
     samples_.push_back({time, stack, period});
-    name_ = comm;
+    name_ = root.comm;
+    if (root.state > ThreadState::running) waits_.push_back({time, string(name_of(root.state)), period});
   }
 
   [[nodiscard]] std::string_view name() const { return name_; }
@@ -133,8 +134,7 @@ class Track {
              functions_.json({{"columnNumber", "null"}, {"isJS", "false"}, {"relevantForJS", "false"}}).str());
     thread.raw("frameTable", frames_.json({{"subcategory", "0"}, {"innerWindowID", "0"}}).str())
         .raw("stackTable", stacks_.json().str());
-    return thread.raw("samples", samples_json())
-        .raw("markers", ColumnTable{"name", "startTime", "endTime", "phase", "category", "data"}.json().str());
+    return thread.raw("samples", samples_json()).raw("markers", markers_json());
   }
 
  private:
@@ -143,6 +143,21 @@ class Track {
     std::int64_t stack;
     std::uint64_t period;
   };
+
+  [[nodiscard]] std::string markers_json() const {
+    ColumnTable table{"name"};
+    std::vector<double> starts;
+    std::vector<double> ends;
+    for (const auto& [time, name, length] : waits_) {
+      table.add({name});
+      starts.push_back(milliseconds(time));
+      ends.push_back(milliseconds(time + length));
+    }
+    return table.json({{"phase", "1"}, {"category", "0"}, {"data", "null"}})
+        .raw("startTime", fmt::format("[{}]", fmt::join(starts, ",")))
+        .raw("endTime", fmt::format("[{}]", fmt::join(ends, ",")))
+        .str();
+  }
 
   [[nodiscard]] std::string samples_json() const {
     std::vector<Point> sorted = samples_;
@@ -155,7 +170,7 @@ class Track {
       times.push_back(milliseconds(point.time));
       weights.push_back(milliseconds(point.period));
     }
-    const bool is_timed = event_.origin == Event::Origin::off_cpu;
+    const bool is_timed = event_.origin == Event::Origin::timed;
     return table.json()
         .raw("time", fmt::format("[{}]", fmt::join(times, ",")))
         .raw("weight", is_timed ? fmt::format("[{}]", fmt::join(weights, ",")) : "null")
@@ -208,6 +223,7 @@ class Track {
   std::int32_t tid_;
   std::string_view name_;
   std::vector<Point> samples_;
+  std::vector<Point> waits_;  ///< With the name of their state for a stack.
   std::vector<std::string> strings_;
   ColumnTable resources_{"lib", "name"};
   ColumnTable symbols_{"libIndex", "address", "name", "functionSize"};
@@ -226,6 +242,21 @@ class Track {
 /// By event, recording, pid and tid.
 using Tracks = std::map<std::tuple<std::uint32_t, std::uint32_t, std::int32_t, std::int32_t>, std::unique_ptr<Track>>;
 
+/// For each recording. A stretch of time comes in the timeline when it ends, so the first need not be the earliest.
+std::vector<std::uint64_t> starts_of(const Profile& profile) {
+  std::vector<std::uint64_t> starts;
+  for (const Profile::Source& source : profile.recordings)
+    starts.push_back(source.metadata->sample_times.value_or(std::pair(UINT64_MAX, 0)).first);
+  const std::vector<std::uint32_t> roots = profile.root_of_each_node();
+  for (const std::vector<Profile::Moment>& piece : profile.timeline) {
+    for (const Profile::Moment& moment : piece) {
+      std::uint64_t& start = starts[profile.roots[roots[moment.caller]].recording];
+      start = std::min(start, moment.time);
+    }
+  }
+  return starts;
+}
+
 /// Each recording's times count from its own start. Returns that of the first.
 std::uint64_t fill_tracks(Profile profile, Tracks& tracks, Libraries& libraries) {
   constexpr std::int64_t kNotYet = -1;
@@ -236,7 +267,7 @@ std::uint64_t fill_tracks(Profile profile, Tracks& tracks, Libraries& libraries)
   };
   std::vector<Known> known(profile.nodes.size());
   std::vector<std::uint32_t> path;
-  std::vector<std::optional<std::uint64_t>> starts(profile.recordings.size());
+  const std::vector<std::uint64_t> starts = starts_of(profile);
   for (std::vector<Profile::Moment>& piece : profile.timeline) {
     for (const Profile::Moment& moment : std::exchange(piece, {})) {
       for (std::uint32_t node = moment.caller; node != Profile::Node::kNoParent && known[node].stack == kNotYet;
@@ -256,13 +287,10 @@ std::uint64_t fill_tracks(Profile profile, Tracks& tracks, Libraries& libraries)
       }
       auto [root, track, stack] = known[moment.caller];
       if (moment.place != Profile::Moment::kNoPlace) stack = track->extended(stack, profile.places[moment.place]);
-      const auto& times = profile.recordings[root->recording].metadata->sample_times;
-      std::optional<std::uint64_t>& start = starts[root->recording];
-      if (!start) start = times ? std::min(times->first, moment.time) : moment.time;
-      track->add(std::max(moment.time, *start) - *start, stack, moment.period, root->comm);
+      track->add(moment.time - starts[root->recording], stack, moment.period, *root);
     }
   }
-  return starts.front().value_or(0);
+  return starts.front() == UINT64_MAX ? 0 : starts.front();
 }
 
 }  // namespace

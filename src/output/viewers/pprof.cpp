@@ -148,6 +148,8 @@ class PprofWriter {
       writer.add_message(3, numbered_fields({string("pid"), 0, static_cast<std::uint64_t>(root.pid)}));
       writer.add_message(3, numbered_fields({string("tid"), 0, static_cast<std::uint64_t>(root.tid)}));
       writer.add_message(3, numbered_fields({string("comm"), string(root.comm)}));
+      if (root.state != ThreadState::none)
+        writer.add_message(3, numbered_fields({string("state"), string(name_of(root.state))}));
       if (profile_.recordings.size() > 1)
         writer.add_message(3, numbered_fields({string("recording"), string(profile_.recordings[root.recording].name)}));
       writer.add_message(3, numbered_fields({string("stack_end"), string(name_of(root.end))}));

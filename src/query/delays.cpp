@@ -1,0 +1,155 @@
+#include "query/delays.h"
+
+#include <bit>
+#include <set>
+
+namespace perfsym::core {
+namespace {
+
+class DelayRanker {
+ public:
+  DelayRanker(Profile& profile, const FrameGroups& groups, std::size_t longest)
+      : profile_(profile), groups_(groups), longest_(longest) {}
+
+  /// `describe(root, innermost group)` gives an empty delay with the names that tell it from others.
+  template <class Describe>
+  std::vector<Delay> run(Describe describe) {
+    Entry* last = nullptr;
+    std::uint64_t last_time = 0;
+    for (std::vector<Profile::Moment>& piece : profile_.timeline) {
+      for (const Profile::Moment& moment : std::exchange(piece, {})) {
+        Known& known = known_of(moment);
+        const ThreadState state = known.root->state;
+        if (state >= ThreadState::waker) {
+          if (last != nullptr && last_time == moment.time) add(last->wakers[known.waker].until_running, moment.period);
+          continue;
+        }
+        if (known.entry == nullptr) {
+          Delay delay = describe(*known.root, known.innermost);
+          known.entry =
+              &entries_.try_emplace({delay.name, delay.binary, delay.state, delay.kind}, Entry{delay}).first->second;
+        }
+        last = known.entry;
+        last_time = moment.time;
+        add_case(last->delay, moment, known);
+      }
+    }
+    return ranked();
+  }
+
+ private:
+  using WakerKey = std::pair<bool, CallPath>;
+  struct Entry {
+    Delay delay;
+    std::map<const WakerKey*, Delay::Waker> wakers;
+  };
+  /// What is the same for all moments with one stack.
+  struct Known {
+    const Profile::Root* root = nullptr;
+    const FrameGroup* innermost = nullptr;
+    CallPath path;
+    Entry* entry = nullptr;
+    const WakerKey* waker = nullptr;
+  };
+
+  Known& known_of(const Profile::Moment& moment) {
+    const auto [found, is_new] = known_.try_emplace({moment.caller, moment.place});
+    Known& known = found->second;
+    if (!is_new) return known;
+    const Profile::Root& root = profile_.stack_of(moment, places_);
+    groups_.of(places_, frames_);
+    if (frames_.empty()) frames_.push_back(FrameGroups::without_frames(root.end));
+    known = {&root, &groups_.all()[frames_.front()], {root.comm, root.tid}};
+    for (const std::uint32_t frame : frames_) known.path.functions.emplace_back(groups_.all()[frame].shown_name());
+    // A waker or a system call is of interest as the program's code, and an interrupt only as the kernel's.
+    const bool is_interrupt = root.state == ThreadState::interrupt;
+    const bool is_probe = root.event->name.find(':') != std::string::npos;
+    std::size_t in_kernel = 0;
+    for (const std::uint32_t place : places_)
+      in_kernel += profile_.places[place].location->is_in_kernel() ? groups_.of(place).size() : 0;
+    std::vector<std::string_view>& functions = known.path.functions;
+    if (is_interrupt) {
+      functions.resize(std::min(in_kernel, kInterruptFrames));
+    } else if (!is_probe && !is_waiting(root.state) && in_kernel < functions.size()) {
+      functions.erase(functions.begin(), functions.begin() + static_cast<std::ptrdiff_t>(in_kernel));
+    }
+    if (root.state < ThreadState::waker) return known;
+    known.waker =
+        &*waker_keys_.insert({is_interrupt, is_interrupt ? CallPath{.functions = functions} : known.path}).first;
+    return known;
+  }
+
+  static void add(Durations& durations, std::uint64_t length) {
+    durations.lengths.push_back(length);
+    durations.total += length;
+  }
+
+  void add_case(Delay& delay, const Profile::Moment& moment, const Known& known) const {
+    if (known.root->state == ThreadState::unknown && moment.period == 0) {
+      ++delay.untimed;
+      return;
+    }
+    add(delay.durations, moment.period);
+    const auto place =
+        std::ranges::find_if(delay.longest, [&](const Delay::Case& other) { return other.length < moment.period; });
+    if (static_cast<std::size_t>(place - delay.longest.begin()) >= longest_) return;
+    delay.longest.insert(place, {moment.period, moment.time, known.path});
+    delay.longest.resize(std::min(delay.longest.size(), longest_));
+  }
+
+  std::vector<Delay> ranked() {
+    std::vector<Delay> delays;
+    for (auto& [names, entry] : entries_) {
+      Delay& delay = delays.emplace_back(std::move(entry.delay));
+      delay.durations.sort();
+      for (auto& [key, waker] : entry.wakers) {
+        waker.until_running.sort();
+        delay.wakers.push_back({key->second, key->first, std::move(waker.until_running)});
+      }
+      std::ranges::sort(delay.wakers, {}, [](const Delay::Waker& waker) {
+        return std::tuple_cat(std::tuple(~waker.until_running.lengths.size(), waker.is_interrupt),
+                              std::tie(waker.path));
+      });
+    }
+    std::ranges::stable_sort(delays, std::greater(), [](const Delay& delay) { return delay.durations.total; });
+    return delays;
+  }
+
+  static constexpr std::size_t kInterruptFrames = 6;
+
+  Profile& profile_;
+  const FrameGroups& groups_;
+  std::size_t longest_;
+  std::map<std::tuple<std::string_view, std::string_view, ThreadState, std::string_view>, Entry> entries_;
+  std::set<WakerKey> waker_keys_;
+  HashMap<std::pair<std::uint32_t, std::uint32_t>, Known> known_;
+  std::vector<std::uint32_t> places_;
+  std::vector<std::uint32_t> frames_;
+};
+
+}  // namespace
+
+std::uint64_t Durations::percentile(unsigned percent) const {
+  return lengths.empty() ? 0 : lengths[(lengths.size() * percent + 99) / 100 - 1];
+}
+
+std::map<unsigned, std::uint64_t> Durations::histogram() const {
+  std::map<unsigned, std::uint64_t> counts;
+  for (const std::uint64_t length : lengths) ++counts[std::min(63U, static_cast<unsigned>(std::bit_width(length)))];
+  return counts;
+}
+
+std::vector<Delay> rank_waits(Profile& profile, const FrameGroups& groups, std::size_t longest) {
+  return DelayRanker(profile, groups, longest).run([](const Profile::Root& root, const FrameGroup* function) {
+    const auto* kind = std::get_if<std::string_view>(&root.tag->values.front());
+    return Delay{function->shown_name(), function->binary, root.state, kind == nullptr ? "" : *kind};
+  });
+}
+
+std::vector<Delay> rank_calls(Profile& profile, const FrameGroups& groups, std::size_t longest) {
+  return DelayRanker(profile, groups, longest).run([](const Profile::Root& root, const FrameGroup* /*function*/) {
+    return Delay{root.event->name};
+  });
+}
+
+}  // namespace perfsym::core

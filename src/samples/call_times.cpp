@@ -1,0 +1,137 @@
+#include <fmt/format.h>
+
+#include <map>
+
+#include "base/error.h"
+#include "base/limits.h"
+#include "base/shared_library.h"
+#include "recording/tracing_data.h"
+#include "samples/timing.h"
+
+namespace perfsym::core {
+namespace {
+
+/// Throws MissingPart.
+std::string system_call_name(std::string architecture, std::int32_t number) {
+  static const SharedLibrary library(parts::kSystemCalls, "libseccomp.so.2");
+  if (architecture.starts_with("armv")) architecture = "arm";
+  if (architecture.starts_with('i') && architecture.ends_with("86")) architecture = "x86";
+  const std::uint32_t token =
+      library.function<std::uint32_t(const char*)>("seccomp_arch_resolve_name")(architecture.c_str());
+  const auto resolve = library.function<char*(std::uint32_t, int)>("seccomp_syscall_resolve_num_arch");
+  const std::unique_ptr<char, decltype(&std::free)> name(token == 0 || number < 0 ? nullptr : resolve(token, number),
+                                                         std::free);
+  return name ? name.get() : "";
+}
+
+/// One end of a call.
+struct CallEnd {
+  std::string name;  ///< Empty if a number says which system call it is.
+  bool is_entry = false;
+  bool nests = false;  ///< A thread is in only one system call at a time.
+  std::optional<TracingData::Number> number;
+};
+
+std::optional<CallEnd> end_marked_by(const Event& event, const EventTable& events, const TracingData& formats) {
+  constexpr std::string_view kReturn = "__return";
+  const std::string_view name = std::string_view(event.name).substr(0, event.name.find('/'));
+  const auto is_recorded = [&](const std::string& other) {
+    return std::ranges::any_of(events.all(),
+                               [&](const Event& one) { return one.name.substr(0, one.name.find('/')) == other; });
+  };
+  for (const auto& [own, other] :
+       {std::pair<std::string, std::string>(":sys_enter", ":sys_exit"), {":sys_exit", ":sys_enter"}}) {
+    const std::size_t at = name.find(own);
+    if (at == std::string_view::npos || !is_recorded(std::string(name).replace(at, own.size(), other))) continue;
+    const TracingData::Format* format = event.has(PERF_SAMPLE_RAW) ? formats.format_with_id(event.config) : nullptr;
+    const CallEnd end{std::string(name.substr(std::min(name.size(), at + own.size() + 1))), own == ":sys_enter", false,
+                      format == nullptr ? std::nullopt : format->number("id")};
+    if (!end.name.empty() || end.number) return end;
+  }
+  const bool is_return = name.ends_with(kReturn);
+  const std::string entry(name.substr(0, name.size() - (is_return ? kReturn.size() : 0)));
+  if (!is_recorded(entry) || !is_recorded(entry + std::string(kReturn))) return std::nullopt;
+  return CallEnd{entry, !is_return, true};
+}
+
+class CallTimes final : public Transform {
+ public:
+  CallTimes(const Recording& recording, MadeEvents& made, Diagnostics& diagnostics)
+      : recording_(recording), made_(made), diagnostics_(diagnostics) {
+    const TracingData formats = TracingData::read(recording.metadata().tracing_data);
+    for (const Event& event : recording.metadata().events.all()) {
+      if (const auto end = end_marked_by(event, recording.metadata().events, formats)) ends_[&event] = *end;
+    }
+    if (ends_.empty()) {
+      throw Error(
+          "it has no entries with their returns; record with: perf record -g -e raw_syscalls:sys_enter -e "
+          "raw_syscalls:sys_exit, "
+          "or with the probes of `perf probe FUNCTION FUNCTION%return`");
+    }
+  }
+
+  void add(const Parcel& sample) override {
+    const Record& record = sample.job.record;
+    const auto found = ends_.find(record.event);
+    if (found == ends_.end()) return;
+    const CallEnd& end = found->second;
+    const auto number =
+        static_cast<std::int32_t>(end.name.empty() ? end.number->in(read_sample(record).raw, record.order) : 0);
+    const Event& call = event_for(end, number, *record.event);
+    auto& open = open_[{sample.id.tid, end.nests ? &call : nullptr}];
+    if (end.is_entry) {
+      if (!end.nests || open.size() == limits::kStackDepth) open.clear();
+      open.emplace_back(&call, sample);
+      return;
+    }
+    // After rt_sigreturn, the return has lost its number.
+    const bool is_paired = !open.empty() && (open.back().first == &call || number < 0);
+    if (!is_paired && number < 0) return;
+    Parcel whole = is_paired ? open.back().second.get() : sample;
+    whole.job.counted = is_paired ? open.back().first : &call;
+    whole.job.state = is_paired ? ThreadState::running : ThreadState::unknown;
+    whole.job.start = whole.id.time;
+    whole.job.period = sample.id.time - std::min(sample.id.time, whole.id.time);
+    next->add(whole);
+    if (!open.empty()) open.pop_back();
+  }
+
+  [[nodiscard]] bool wants_records() const override { return true; }
+  void add_record(const Parcel& parcel) override {
+    const Record& record = parcel.job.record;
+    // An entry must not be paired with the return of a later call.
+    if (record.type == PERF_RECORD_LOST) open_.clear();
+    if (record.type != PERF_RECORD_EXIT) return;
+    const std::int32_t tid = TaskRecord::read(record).tid;
+    for (auto entry = open_.lower_bound({tid, nullptr}); entry != open_.end() && entry->first.first == tid;)
+      entry = open_.erase(entry);
+  }
+
+ private:
+  const Event& event_for(const CallEnd& end, std::int32_t number, const Event& model) {
+    const Event*& event = calls_[{end.name, number}];
+    if (event != nullptr) return *event;
+    std::string name = end.name;
+    try {
+      if (name.empty()) name = system_call_name(recording_.metadata().architecture, number);
+    } catch (const MissingPart& error) {
+      diagnostics_.warn(error.what());
+    }
+    return *(event = &made_.add(timed_event(name.empty() ? fmt::format("system call {}", number) : name, &model)));
+  }
+
+  const Recording& recording_;
+  MadeEvents& made_;
+  Diagnostics& diagnostics_;
+  std::map<const Event*, CallEnd> ends_;
+  std::map<std::pair<std::string_view, std::int32_t>, const Event*> calls_;
+  std::map<std::pair<std::int32_t, const Event*>, std::deque<std::pair<const Event*, HeldParcel>>> open_;
+};
+
+}  // namespace
+
+std::unique_ptr<Transform> time_calls(const Recording& recording, MadeEvents& made, Diagnostics& diagnostics) {
+  return std::make_unique<CallTimes>(recording, made, diagnostics);
+}
+
+}  // namespace perfsym::core

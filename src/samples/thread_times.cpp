@@ -1,0 +1,310 @@
+#include <map>
+
+#include "base/error.h"
+#include "samples/scheduler_events.h"
+#include "samples/timing.h"
+
+namespace perfsym::core {
+namespace {
+
+using Role = SchedulerEvents::Role;
+
+class ThreadTimes final : public Transform {
+ public:
+  ThreadTimes(Timing timing, SchedulerEvents events, const Event& event, SampleFilter& filter,
+              SampleFilter::Interval& span)
+      : timing_(timing),
+        events_(std::move(events)),
+        event_(event),
+        filter_(filter),
+        span_(span),
+        sees_switches_(events_.has_switch_records || events_.has(Role::leaving)) {}
+
+  void add(const Parcel& sample) override {
+    const Event& event = sample.job.made != nullptr ? *sample.job.made->event : *sample.job.record.event;
+    if (event.index >= events_.meanings.size()) return;
+    const SchedulerEvents::Meaning& meaning = events_.meanings[event.index];
+    if (!sees_switches_) return add_summed(sample, meaning.role);
+    if (sample.job.made != nullptr || meaning.role == Role::whole_wait) return;
+    note_time(sample.id);
+    if (meaning.role == Role::waking) on_waking(sample, meaning);
+    if (meaning.role == Role::leaving) on_leaving(sample, meaning);
+    if (meaning.role == Role::cpu_time && sample.id.tid > 0) on_cpu_sample(sample);
+  }
+
+  [[nodiscard]] bool wants_records() const override { return sees_switches_; }
+  void add_record(const Parcel& parcel) override {
+    const Record& record = parcel.job.record;
+    if (!sees_switches_) return;
+    if (record.type == PERF_RECORD_LOST) on_loss(parcel.id);
+    note_time(parcel.id);
+    if (record.type == PERF_RECORD_COMM) on_comm(parcel, CommRecord::read(record));
+    if (record.type == PERF_RECORD_FORK || record.type == PERF_RECORD_EXIT) on_task(parcel, TaskRecord::read(record));
+    if ((record.type != PERF_RECORD_SWITCH && record.type != PERF_RECORD_SWITCH_CPU_WIDE) || parcel.id.tid <= 0) return;
+    const SwitchRecord change = SwitchRecord::read(record);
+    Thread* thread = thread_of(parcel);
+    if (thread == nullptr) return;
+    if (!change.is_out) return come_back(*thread, parcel.id, true);
+    leave(*thread, parcel.id, change.is_preempted ? ThreadState::runnable : ThreadState::sleeping);
+  }
+
+  void finish() override {
+    for (auto& [tid, thread] : threads_) {
+      if (thread.is_unseen && !events_.follows_whole_processes) continue;
+      if (thread.is_unseen) thread.without_frames = StackEnd::never_ran;
+      end_stretch(thread, span_.last);
+    }
+  }
+
+ private:
+  struct Thread {
+    SampleId id;
+    ViewRef view;
+    ThreadState state = ThreadState::sleeping;  ///< `none` after its end.
+    std::uint64_t since = 0;                    ///< 0 is the start of the recording.
+    bool is_unseen = true;
+    StackEnd without_frames = StackEnd::before_recording;
+    std::optional<HeldParcel> left_on;
+    ThreadState announced = ThreadState::none;  ///< By that sample, for the switch that follows it.
+    std::optional<HeldParcel> ran_on;
+    std::uint64_t woken = 0;
+    std::optional<HeldParcel> waker;
+    ThreadState waker_state = ThreadState::waker;
+  };
+
+  void note_time(const SampleId& id) {
+    if (id.time == 0) return;
+    span_ = {std::min(span_.first, id.time), std::max(span_.last, id.time)};
+    if (!filter_.time_ranges.empty()) filter_.start_at(id.time);
+    last_on_cpu_[id.cpu] = id.time;
+  }
+
+  /// Null once it has ended.
+  Thread* thread_of(const Parcel& parcel) {
+    Thread& thread = threads_[parcel.id.tid];
+    if (thread.state == ThreadState::none) return nullptr;
+    if (thread.view != *parcel.view) thread.view = *parcel.view;
+    if (thread.is_unseen) thread.id = parcel.id;
+    return &thread;
+  }
+
+  static void begin(Thread& thread, ThreadState state, const SampleId& id) {
+    thread.id = id;
+    thread.state = state;
+    thread.since = id.time;
+    thread.is_unseen = false;
+    thread.without_frames = StackEnd::no_stack_recorded;
+    thread.woken = 0;
+    thread.waker.reset();
+  }
+
+  static void mark_gap(Thread& thread) {
+    thread.state = ThreadState::unknown;
+    thread.without_frames = StackEnd::lost_records;
+  }
+
+  /// A record shows the thread on a CPU. If that is no switch in, it has been there for some time.
+  void come_back(Thread& thread, const SampleId& id, bool is_switch) {
+    if (thread.state == ThreadState::running && !is_switch) return;
+    if (thread.is_unseen && !is_switch) {
+      thread.state = ThreadState::running;
+      thread.is_unseen = false;
+      thread.without_frames = StackEnd::no_stack_recorded;
+      return;
+    }
+    if (thread.state == ThreadState::running) mark_gap(thread);
+    end_stretch(thread, id.time);
+    begin(thread, ThreadState::running, id);
+    thread.left_on.reset();
+    thread.announced = ThreadState::none;
+  }
+
+  void leave(Thread& thread, const SampleId& id, ThreadState state) {
+    // A second switch out in a row shows that the switch in is lost.
+    if (events_.has_switch_records && is_waiting(thread.state) && !thread.is_unseen) mark_gap(thread);
+    come_back(thread, id, false);
+    end_stretch(thread, id.time);
+    if (thread.announced == ThreadState::none) thread.left_on.reset();
+    begin(thread, state == ThreadState::sleeping && thread.announced == ThreadState::disk ? ThreadState::disk : state,
+          id);
+    thread.announced = ThreadState::none;
+  }
+
+  void on_leaving(const Parcel& sample, const SchedulerEvents::Meaning& meaning) {
+    const Bytes payload = meaning.state ? read_sample(sample.job.record).raw : Bytes();
+    const std::endian order = sample.job.record.order;
+    const ThreadState state =
+        meaning.state ? state_after_switch(meaning.state->in(payload, order)) : ThreadState::sleeping;
+    if (Thread* thread = sample.id.tid > 0 ? thread_of(sample) : nullptr) {
+      // Payloads have the kernel's own ids, and samples those of the recorder's namespace.
+      if (meaning.state && meaning.thread) by_kernel_id_[meaning.thread->in(payload, order)] = sample.id.tid;
+      if (events_.has_switch_records && is_waiting(thread->state) && !thread->is_unseen) mark_gap(*thread);
+      come_back(*thread, sample.id, false);
+      thread->left_on.emplace(sample);
+      thread->announced = state;
+      if (!events_.has_switch_records) leave(*thread, sample.id, state);
+    }
+    if (events_.has_switch_records || !meaning.state || !meaning.next_thread) return;
+    if (Thread* coming = thread_with_kernel_id(meaning.next_thread->in(payload, order));
+        coming != nullptr && coming->state != ThreadState::running)
+      come_back(*coming, {coming->id.pid, coming->id.tid, sample.id.cpu, sample.id.time}, true);
+  }
+
+  Thread* thread_with_kernel_id(std::uint64_t id) {
+    const auto known = by_kernel_id_.find(id);
+    const bool ids_are_equal = by_kernel_id_.empty() || by_kernel_id_.begin()->first ==
+                                                            static_cast<std::uint64_t>(by_kernel_id_.begin()->second);
+    if (known == by_kernel_id_.end() && !ids_are_equal) return nullptr;
+    const auto found = threads_.find(known == by_kernel_id_.end() ? static_cast<std::int32_t>(id) : known->second);
+    return found == threads_.end() || found->second.state == ThreadState::none ? nullptr : &found->second;
+  }
+
+  void on_waking(const Parcel& sample, const SchedulerEvents::Meaning& meaning) {
+    constexpr std::uint64_t kInInterrupt = 0x18;
+    const Bytes payload = read_sample(sample.job.record).raw;
+    const std::endian order = sample.job.record.order;
+    Thread* thread = thread_with_kernel_id(meaning.thread->in(payload, order));
+    if (thread == nullptr || thread->woken != 0 ||
+        (thread->state != ThreadState::sleeping && thread->state != ThreadState::disk))
+      return;
+    thread->woken = sample.id.time;
+    if (timing_ != Timing::waits) return;
+    thread->waker.emplace(sample);
+    thread->waker_state = meaning.flags && (meaning.flags->in(payload, order) & kInInterrupt) != 0
+                              ? ThreadState::interrupt
+                              : ThreadState::waker;
+  }
+
+  /// Running goes to the thread's last sample, which is as fair as the next one and needs no waiting.
+  void on_cpu_sample(const Parcel& sample) {
+    Thread* thread = thread_of(sample);
+    // The kernel may sample a thread between recording its switch out and making it.
+    if (thread == nullptr || (events_.has_switch_records && is_waiting(thread->state) && !thread->is_unseen)) return;
+    come_back(*thread, sample.id, false);
+    if (timing_ != Timing::wall) return;
+    if (!thread->ran_on) thread->ran_on.emplace(sample);
+    end_stretch(*thread, sample.id.time);
+    begin(*thread, ThreadState::running, sample.id);
+    thread->ran_on.emplace(sample);
+  }
+
+  void on_comm(const Parcel& parcel, const CommRecord& comm) {
+    Parcel named = parcel;
+    named.id.pid = comm.pid;
+    named.id.tid = comm.tid;
+    Thread* thread = comm.tid > 0 ? thread_of(named) : nullptr;
+    if (thread == nullptr || !comm.is_exec || parcel.id.time == 0) return;
+    come_back(*thread, named.id, false);
+    thread->ran_on.reset();
+  }
+
+  void on_task(const Parcel& parcel, const TaskRecord& task) {
+    if (task.tid <= 0 || task.is_synthesized || parcel.id.time == 0) return;
+    const SampleId id{task.pid, task.tid, parcel.id.cpu, parcel.id.time};
+    Thread& thread = threads_[task.tid];
+    if (parcel.job.record.type == PERF_RECORD_FORK) {
+      thread = {.view = *parcel.view};
+      begin(thread, ThreadState::runnable, id);
+    } else if (thread.state != ThreadState::none && thread.view) {
+      come_back(thread, id, false);
+      end_stretch(thread, id.time);
+      thread = {.state = ThreadState::none};
+    }
+  }
+
+  /// Since the last record of that buffer, any thread may have come and gone.
+  void on_loss(const SampleId& id) {
+    const std::uint64_t start = last_on_cpu_[id.cpu];
+    for (auto& [tid, thread] : threads_) {
+      if (thread.state == ThreadState::none || thread.state == ThreadState::unknown) continue;
+      end_stretch(thread, start);
+      thread.since = std::max(thread.since, start);
+      thread.is_unseen = false;
+      mark_gap(thread);
+    }
+  }
+
+  void end_stretch(const Thread& thread, std::uint64_t end) {
+    const std::uint64_t start = std::max(thread.since, span_.first);
+    if (thread.state == ThreadState::none || end <= start || !thread.view) return;
+    if (thread.state == ThreadState::running || thread.state == ThreadState::unknown) {
+      const bool is_gap = thread.state == ThreadState::unknown;
+      if (timing_ == Timing::wall || is_gap) emit(thread, is_gap ? kNoStack : thread.ran_on, thread.state, start, end);
+      return;
+    }
+    const std::uint64_t woken = thread.woken == 0 ? end : std::clamp(thread.woken, start, end);
+    if (timing_ == Timing::wall) {
+      emit(thread, thread.left_on, thread.state, start, woken);
+      emit(thread, thread.left_on, ThreadState::runnable, woken, end);
+    } else if (const auto last = emit(thread, thread.left_on, thread.state, start, end);
+               last && last->last >= woken && thread.waker) {
+      pass_on(thread.waker->get(), thread.waker_state, last->first, end - woken);
+    }
+  }
+
+  /// Returns the last piece that the filter has let through.
+  std::optional<SampleFilter::Interval> emit(const Thread& thread, const std::optional<HeldParcel>& stack,
+                                             ThreadState state, std::uint64_t start, std::uint64_t end) {
+    std::optional<SampleFilter::Interval> last;
+    if (!filter_.allows_task(thread.id, thread.view->comm) || !filter_.allows(state)) return last;
+    const SampleFilter::Interval all;
+    for (const SampleFilter::Interval& window :
+         filter_.times.empty() ? std::span(&all, 1) : std::span<const SampleFilter::Interval>(filter_.times)) {
+      const SampleFilter::Interval piece{std::max(last ? last->last : start, window.first), std::min(end, window.last)};
+      if (piece.first >= piece.last) continue;
+      Parcel sample = stack ? stack->get() : Parcel::of({{thread.id, &event_}, {}, thread.view});
+      sample.job.without_frames = thread.without_frames;
+      pass_on(std::move(sample), state, piece.first, piece.last - piece.first);
+      last = piece;
+    }
+    return last;
+  }
+
+  void pass_on(Parcel sample, ThreadState state, std::uint64_t start, std::uint64_t length) {
+    sample.job.counted = &event_;
+    sample.job.state = state;
+    sample.job.start = start;
+    sample.job.period = length;
+    next->add(sample);
+  }
+
+  /// perf's BPF gives whole waits, and then running is what the clock has sampled.
+  void add_summed(const Parcel& sample, Role role) {
+    const bool is_running = role == Role::cpu_time && timing_ == Timing::wall && sample.job.event().counts_time();
+    const ThreadState state = is_running ? ThreadState::running : ThreadState::sleeping;
+    if (role == Role::cpu_time) note_time(sample.id);
+    if ((role != Role::whole_wait && !is_running) || !filter_.allows(state) ||
+        !filter_.allows(sample.id, sample.job.view->comm))
+      return;
+    const std::uint64_t length =
+        sample.job.made != nullptr ? sample.job.made->period : read_sample(sample.job.record).period;
+    pass_on(sample, state, sample.id.time - std::min(sample.id.time, length), length);
+  }
+
+  static inline const std::optional<HeldParcel> kNoStack;
+
+  Timing timing_;
+  SchedulerEvents events_;
+  const Event& event_;
+  SampleFilter& filter_;
+  SampleFilter::Interval& span_;
+  bool sees_switches_;
+  std::map<std::int32_t, Thread> threads_;
+  HashMap<std::uint64_t, std::int32_t> by_kernel_id_;
+  HashMap<std::int32_t, std::uint64_t> last_on_cpu_;
+};
+
+}  // namespace
+
+std::unique_ptr<Transform> time_threads(Timing timing, const Recording& recording, SampleFilter& filter,
+                                        SampleFilter::Interval& span, MadeEvents& made, Diagnostics& diagnostics) {
+  SchedulerEvents events(recording.metadata());
+  const bool is_plain = timing == Timing::off_cpu && events.has_switch_records && events.has(Role::leaving);
+  if (const std::string lacks = events.shortcomings(timing == Timing::wall, timing == Timing::waits);
+      !lacks.empty() && !is_plain)
+    diagnostics.warn(recording.name() + ": " + lacks);
+  const Event& event = made.add(timed_event(timing == Timing::wall ? "wall" : "off-cpu", events.model));
+  return std::make_unique<ThreadTimes>(timing, std::move(events), event, filter, span);
+}
+
+}  // namespace perfsym::core
