@@ -20,7 +20,8 @@ demo:
 	@$(PERFSYM) report $(DEMO) --top 8
 	@echo
 	@$(PERFSYM) flamegraph $(DEMO) -o $(BUILD)/flamegraph.html
-	@echo "Open $(abspath $(BUILD))/flamegraph.html in a browser."
+	@$(PERFSYM) view $(DEMO) -o $(BUILD)/profile.html
+	@echo "Open $(abspath $(BUILD))/profile.html in a browser."
 
 portable:
 	@scripts/install-packages $(PACKAGES)

@@ -1,10 +1,16 @@
-# Makes each file's text available as a string literal: #include "embedded/NAME.inc".
-function(perfsym_embed)
+# Makes the text of files available as one string literal: #include "embedded/NAME.inc".
+# Modules of JavaScript become one script: they lose their imports, exports and comments, and so share one scope.
+function(perfsym_embed name)
+  set(joined "")
   foreach(path IN LISTS ARGN)
-    cmake_path(GET path FILENAME name)
     file(READ ${path} content)
-    file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/generated/embedded/${name}.inc
-         CONTENT "R\"embedded(@content@)embedded\"\n" @ONLY)
+    if(path MATCHES "\\.js$")
+      string(REGEX REPLACE "\nimport [^;]*;" "" content "\n${content}")
+      string(REGEX REPLACE "/\\*\\*([^*]|\\*[^/])*\\*/" "" content "${content}")
+      string(REGEX REPLACE "\n[ \n]*(export )?" "\n" content "${content}")
+    endif()
+    string(APPEND joined "${content}")
     set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${path})
   endforeach()
+  file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/generated/embedded/${name}.inc CONTENT "R\"embedded(@joined@)embedded\"\n" @ONLY)
 endfunction()

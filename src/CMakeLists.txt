@@ -34,8 +34,14 @@ endif()
 # The commands. A project that takes perfsym in builds them only if it asks for them.
 add_library(perfsym_output STATIC EXCLUDE_FROM_ALL)
 perfsym_add_folders(perfsym_output output output/script output/code output/pages output/viewers diagnosis)
-perfsym_embed(output/pages/page.css output/pages/flame_graph.html output/pages/flame_graph.js
-              diagnosis/map_page.js)
+file(GLOB shared_modules CONFIGURE_DEPENDS output/pages/shared/*.js)
+file(GLOB explorer_modules CONFIGURE_DEPENDS output/pages/explorer/*.js)
+perfsym_embed(shared ${shared_modules})
+perfsym_embed(explorer ${explorer_modules})
+perfsym_embed(map_page diagnosis/map_page.js)
+foreach(name IN ITEMS page.css explorer.css page.html)
+  perfsym_embed(${name} output/pages/${name})
+endforeach()
 target_link_libraries(perfsym_output PUBLIC perfsym_engine)
 
 add_library(perfsym_arguments STATIC EXCLUDE_FROM_ALL)

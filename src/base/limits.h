@@ -23,5 +23,7 @@ inline constexpr std::uint64_t kInflatedRecord = 256 * kMebibyte;
 inline constexpr std::uint64_t kPayload = kGibibyte;
 inline constexpr std::uint64_t kSourceFile = 256 * kMebibyte;
 inline constexpr std::uint64_t kOrderingBuffer = 128 * kMebibyte;
+inline constexpr std::size_t kSamplesInPage = 1'250'000;
+inline constexpr std::uint64_t kCodeInPage = 192 << 10;
 
 }  // namespace perfsym::core::limits

@@ -51,7 +51,7 @@ void Analysis::run(SampleSink& sink) {
   clear_progress();
 }
 
-Profile Analysis::aggregate(Aggregator::Detail detail, const SortKeys& keys) {
+Profile Analysis::aggregate_unedited(Aggregator::Detail detail, const SortKeys& keys) {
   Profile profile = collection_.aggregate(detail, keys);
   const ChainVerdicts chains(profile, session().code());
   for (std::size_t node = 0; !chains.empty() && node < profile.nodes.size(); ++node) {
@@ -59,11 +59,16 @@ Profile Analysis::aggregate(Aggregator::Detail detail, const SortKeys& keys) {
     const ChainVerdict verdict = samples == 0 ? ChainVerdict() : chains.of(node);
     if (verdict.is_cut || verdict.skips_after != nullptr) (verdict.is_cut ? cut_chains_ : skipping_chains_) += samples;
   }
+  clear_progress();
+  return profile;
+}
+
+Profile Analysis::aggregate(Aggregator::Detail detail, const SortKeys& keys) {
+  Profile profile = aggregate_unedited(detail, keys);
   edit_stacks(profile, collection_.edits());
   if (!collection_.edits().empty() && !profile.roots.empty() &&
       std::ranges::none_of(profile.nodes, [](const Profile::Node& node) { return node.self.samples > 0; }))
     session().code().diagnostics.warn(profile.name() + ": no stack passes the transforms");
-  clear_progress();
   return profile;
 }
 

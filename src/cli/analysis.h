@@ -18,16 +18,19 @@ class Analysis {
   void run(SampleSink& sink);
   /// Of all recordings, with their stacks edited.
   Profile aggregate(Aggregator::Detail detail = Aggregator::Detail::thread_names, const SortKeys& keys = {});
+  /// The same without the edits.
+  Profile aggregate_unedited(Aggregator::Detail detail, const SortKeys& keys = {});
   /// Those that the user has named, in that order, or else the first with samples. Says so if there are others.
   std::vector<const Event*> choose_events(const Profile& profile);
   const Event& choose_event(const Profile& profile);
+  /// As `choose_events`, without a word.
+  std::vector<const Event*> named_events(const Profile& profile);
   /// Commits the complete output, unless a file has changed meanwhile. Throws Error for that, and if a recording is
   /// corrupt.
   void finish(OutputFile& output, bool points_to_doctor = true);
 
  private:
   [[nodiscard]] std::string doctor_hint();
-  std::vector<const Event*> named_events(const Profile& profile);
 
   bool is_strict_;
   Collection collection_;

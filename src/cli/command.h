@@ -66,6 +66,7 @@ std::unique_ptr<Command> make_latency_command();
 std::unique_ptr<Command> make_maps_command();
 std::unique_ptr<Command> make_report_command();
 std::unique_ptr<Command> make_script_command();
+std::unique_ptr<Command> make_view_command();
 std::unique_ptr<Command> make_waits_command();
 
 }  // namespace perfsym::core

@@ -1,5 +1,6 @@
 #include "cli/other_programs.h"
 
+#include <fcntl.h>
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 #include <unistd.h>
@@ -28,6 +29,22 @@ namespace fs = std::filesystem;
 }
 
 }  // namespace
+
+void open_in_browser(const std::string& path) {
+  std::error_code ignored;
+  const std::string browser = environment("BROWSER");
+  if (browser.empty() && environment("DISPLAY").empty() && environment("WAYLAND_DISPLAY").empty()) return;
+  const std::vector<std::string> words{browser.empty() ? "xdg-open" : browser, fs::absolute(path, ignored)};
+  if (!fs::is_regular_file(path, ignored) || fork() != 0) return;
+  setsid();
+  const int nowhere = open("/dev/null", O_RDWR | O_CLOEXEC);
+  for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) dup2(nowhere, stream);
+  try {
+    become(words);
+  } catch (const Error&) {
+    _exit(1);
+  }
+}
 
 void run_real_perf(const std::vector<std::string>& arguments) {
   // A wrapper script named perf may call us again. The variable says which ones this very call has been through.

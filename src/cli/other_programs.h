@@ -3,8 +3,12 @@
 #include <string>
 #include <vector>
 
-/// These replace the process, or throw Error.
 namespace perfsym::core {
+
+/// Does nothing where there is no browser, and does not wait for it.
+void open_in_browser(const std::string& path);
+
+// These replace the process, or throw Error.
 
 /// The first perf on PATH that does not lead back here.
 [[noreturn]] void run_real_perf(const std::vector<std::string>& arguments);

@@ -28,6 +28,19 @@ std::string cost_text(const Finding& finding, std::uint64_t samples) {
 
 }  // namespace
 
+std::vector<JsonObject> page_findings(const Checkup& checkup, const Cures& cures) {
+  std::vector<JsonObject> findings;
+  for (const Finding& finding : checkup.findings) {
+    const Advice advice = cures.advice_for(finding);
+    JsonObject& json = findings.emplace_back();
+    json.text("cause", finding.cause)
+        .text("binary", printable(finding.binary))
+        .text("problem", printable(advice.problem));
+    json.text("cost", cost_text(finding, checkup.samples)).text("cure", advice.cure);
+  }
+  return findings;
+}
+
 std::string advice_text(const Checkup& checkup, const Cures& cures, bool has_warnings, bool is_json) {
   constexpr std::size_t kMostShown = 20;
   std::string text = fmt::format(

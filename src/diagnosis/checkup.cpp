@@ -23,7 +23,14 @@ class Examiner {
   Examiner(CodeKnowledge& code, const Profile& profile, Checkup& checkup)
       : code_(code), profile_(profile), checkup_(checkup) {
     std::set<const Image*> images;
-    for (const Profile::Place& place : profile.places) images.insert(place.location->image);
+    for (const Profile::Place& place : profile.places) {
+      if (place.location == nullptr) {
+        conditions_.emplace_back();
+        continue;
+      }
+      images.insert(place.location->image);
+      conditions_.push_back(condition_of(place));
+    }
     images.erase(nullptr);
     for (const Image* image : images) {
       has_generated_code_ |= image->kind() == Image::Kind::generated;
@@ -54,9 +61,9 @@ class Examiner {
     checkup_.samples += samples;
     checkup_.stacks += root.end == StackEnd::no_stack_recorded ? 0 : samples;
     checkup_.complete_stacks += root.end != StackEnd::no_stack_recorded && is_complete ? samples : 0;
-    for (std::size_t depth = 0; depth < places.size(); ++depth)
-      examine_frame(profile_.places[places[depth]], depth, chain);
-    examine_interpreter(places);
+    if (root.end == StackEnd::dump_too_small)
+      checkup_.dump_size = std::max<std::uint64_t>(checkup_.dump_size, root.event->stack_dump_size);
+    for (std::size_t depth = 0; depth < places.size(); ++depth) examine_frame(conditions_[places[depth]], depth, chain);
   }
 
   void finish() {
@@ -71,16 +78,31 @@ class Examiner {
     std::vector<Count> charged;  ///< For that stack.
   };
 
+  /// What holds for a place in any stack.
+  struct Condition {
+    const Image* image = nullptr;
+    std::uint32_t frames = 0;
+    std::uint32_t named_frames = 0;
+    Reason reason = Reason::none;
+    bool is_inferred = false;
+    bool is_doubted = false;
+    bool lacks_lines = false;
+    bool interprets = false;
+  };
+
   [[nodiscard]] const Image* image_at(std::uint32_t place) const { return profile_.places[place].location->image; }
 
+  Entry& entry_for(std::string_view cause, const Image* image) {
+    if (image == nullptr) return entries_.try_emplace({cause, ""}, Entry{{cause}}).first->second;
+    const Finding finding{cause, image->name(), image->build_id(), image->kind() == Image::Kind::generated,
+                          image->failure() == Reason::none};
+    return entries_.try_emplace({cause, finding.binary}, Entry{finding}).first->second;
+  }
+
   void charge(std::string_view cause, const Image* image, Count count) {
-    const std::string_view binary = image == nullptr ? "" : image->name();
-    const auto [found, is_new] = entries_.try_emplace({cause, binary});
-    Entry& entry = found->second;
-    if (is_new) entry.finding = {cause, binary};
-    if (is_new && image != nullptr)
-      entry.finding = {cause, binary, image->build_id(), image->kind() == Image::Kind::generated,
-                       image->failure() == Reason::none};
+    Entry*& known = known_entries_[{cause.data(), image}];
+    if (known == nullptr) known = &entry_for(cause, image);
+    Entry& entry = *known;
     if (std::exchange(entry.stack, stack_) != stack_) entry.charged.clear();
     const bool harms =
         count == &Finding::unnamed_innermost || count == &Finding::cut_stacks || count == &Finding::skipped_callers;
@@ -91,13 +113,27 @@ class Examiner {
     }
   }
 
-  void examine_frame(const Profile::Place& place, std::size_t depth, const ChainVerdict& chain) {
+  Condition condition_of(const Profile::Place& place) {
     const Image* image = place.location->image;
-    const Reason reason = place.resolution->reason;
-    for (const SourceFrame& frame : place.resolution->frames) {
-      checkup_.frames += samples_;
-      checkup_.named_frames += frame.name.empty() ? 0 : samples_;
-    }
+    const SourceFrame& function = place.resolution->function();
+    Condition condition{image, static_cast<std::uint32_t>(place.frames().size()), 0, place.resolution->reason};
+    for (const SourceFrame& frame : place.frames()) condition.named_frames += frame.name.empty() ? 0 : 1;
+    if (condition.reason != Reason::none) return condition;
+    const auto [doubted, is_new] = is_doubted_.try_emplace(image);
+    if (is_new) doubted->second = !image->doubt().empty();
+    condition.is_doubted = doubted->second;
+    condition.is_inferred = !image->inference().empty();
+    condition.lacks_lines = image->kind() == Image::Kind::file && !image->is_vdso() && function.position.file.empty() &&
+                            code_.symbolizer.debug_info(*image) == nullptr && image->go_table() == nullptr;
+    condition.interprets = function.name == "_PyEval_EvalFrameDefault";
+    return condition;
+  }
+
+  void examine_frame(const Condition& place, std::size_t depth, const ChainVerdict& chain) {
+    const Image* image = place.image;
+    const Reason reason = place.reason;
+    checkup_.frames += samples_ * place.frames;
+    checkup_.named_frames += samples_ * place.named_frames;
     // The kernel follows whatever a function without a frame pointer has left in that register.
     if (depth > 0 && chain.lost_in != nullptr && (reason == Reason::no_mapping || reason == Reason::not_code))
       return charge(Finding::kNoFramePointers, chain.lost_in, &Finding::unnamed_callers);
@@ -105,33 +141,21 @@ class Examiner {
       // One setting hides the kernel and all its modules.
       charge(name_of(reason), reason == Reason::kallsyms_restricted ? nullptr : image,
              depth == 0 ? &Finding::unnamed_innermost : &Finding::unnamed_callers);
-      return;
     }
-    if (!image->inference().empty()) charge(image->inference(), image, &Finding::uncertain);
-    const auto [doubted, is_new] = is_doubted_.try_emplace(image);
-    if (is_new) doubted->second = !image->doubt().empty();
-    if (doubted->second) charge(Finding::kUnprovenFile, image, &Finding::uncertain);
-    const bool could_have_lines = image->kind() == Image::Kind::file && !image->is_vdso();
-    if (could_have_lines && place.resolution->function().position.file.empty() &&
-        code_.symbolizer.debug_info(*image) == nullptr && image->go_table() == nullptr)
-      charge(Finding::kNoDebugInfo, image, &Finding::without_lines);
-  }
-
-  /// Without its help, all of a Python program is one function of the interpreter.
-  void examine_interpreter(std::span<const std::uint32_t> places) {
-    const auto interprets = [&](std::uint32_t place) {
-      return profile_.places[place].resolution->function().name == "_PyEval_EvalFrameDefault";
-    };
-    const auto found = std::ranges::find_if(places, interprets);
-    if (found != places.end() && !has_generated_code_)
-      charge(Finding::kInterpreter, image_at(*found), &Finding::unnamed_callers);
+    if (place.is_inferred) charge(image->inference(), image, &Finding::uncertain);
+    if (place.is_doubted) charge(Finding::kUnprovenFile, image, &Finding::uncertain);
+    if (place.lacks_lines) charge(Finding::kNoDebugInfo, image, &Finding::without_lines);
+    // Without its help, all of a Python program is one function of the interpreter.
+    if (place.interprets && !has_generated_code_) charge(Finding::kInterpreter, image, &Finding::unnamed_callers);
   }
 
   CodeKnowledge& code_;
   const Profile& profile_;
   Checkup& checkup_;
   std::map<std::pair<std::string_view, std::string_view>, Entry> entries_;
+  HashMap<std::pair<const char*, const Image*>, Entry*> known_entries_;
   HashMap<const Image*, bool> is_doubted_;
+  std::vector<Condition> conditions_;  ///< By place.
   bool has_generated_code_ = false;
   std::uint64_t stack_ = 0;
   std::uint64_t samples_ = 0;
@@ -146,32 +170,36 @@ void CheckupSink::add(Seat seat, const StackedSample& sample) {
       architecture_named(recording_.metadata().architecture, sample.user_registers.is_32_bit());
   const std::uint64_t needed = architecture == nullptr ? 0 : stack_in_use(sample, *architecture);
   const std::lock_guard lock(mutex_);
-  checkup_.dump_size = std::max<std::uint64_t>(checkup_.dump_size, sample.event->stack_dump_size);
   checkup_.needed_dump_size = std::max(checkup_.needed_dump_size, needed);
 }
 
 Checkup CheckupSink::conclude() {
   Profile profile = finish();
   profile.canonicalize();
-  Examiner examiner(code_, profile, checkup_);
-  const ChainVerdicts chains(profile, code_);
+  examine(profile, [](const Profile::Root&) { return true; }, code_, recording_, checkup_);
+  return std::move(checkup_);
+}
+
+void examine(const Profile& profile, const Profile::RootTest& counts, CodeKnowledge& code, const Recording& recording,
+             Checkup& checkup) {
+  Examiner examiner(code, profile, checkup);
+  const ChainVerdicts chains(profile, code);
   std::vector<std::uint32_t> places;
   for (std::size_t index = 0; index < profile.nodes.size(); ++index) {
     const Profile::Node& node = profile.nodes[index];
     if (node.self.samples == 0) continue;
     const Profile::Root& root = profile.stack_of(node, places);
-    examiner.examine(root, places, node.self.samples, chains.of(index));
+    if (counts(root)) examiner.examine(root, places, node.self.samples, chains.of(index));
   }
   examiner.finish();
-  if (const std::uint64_t lost = recording_.damage().lost(); lost > 0)
-    checkup_.findings.push_back({.cause = Finding::kLostSamples, .harmed = lost});
-  if (const std::uint64_t gaps = recording_.damage().trace_gaps; gaps > 0)
-    checkup_.findings.push_back({.cause = Finding::kLostTrace, .harmed = gaps});
-  std::ranges::stable_sort(checkup_.findings, std::greater(), [](const Finding& finding) {
+  if (const std::uint64_t lost = recording.damage().lost(); lost > 0)
+    checkup.findings.push_back({.cause = Finding::kLostSamples, .harmed = lost});
+  if (const std::uint64_t gaps = recording.damage().trace_gaps; gaps > 0)
+    checkup.findings.push_back({.cause = Finding::kLostTrace, .harmed = gaps});
+  std::ranges::stable_sort(checkup.findings, std::greater(), [](const Finding& finding) {
     return std::tuple(finding.harmed, finding.unnamed_innermost, finding.uncertain, finding.unnamed_callers,
                       finding.without_lines);
   });
-  return std::move(checkup_);
 }
 
 }  // namespace perfsym::core

@@ -49,7 +49,11 @@ struct Checkup {
   std::vector<Finding> findings;  ///< The costliest first.
 };
 
-/// Finds out what is wrong with a recording's stacks.
+/// Adds what is wrong with those stacks of an unedited profile that count, and with their recording.
+void examine(const Profile& profile, const Profile::RootTest& counts, CodeKnowledge& code, const Recording& recording,
+             Checkup& checkup);
+
+/// Examines all samples, and also finds out how large a dump they need.
 class CheckupSink : public Aggregator {
  public:
   CheckupSink(CodeKnowledge& code, const Recording& recording)

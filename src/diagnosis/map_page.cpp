@@ -74,14 +74,17 @@ void write_map_page(MapSource& source, const MapQuery& query, OutputFile& output
   std::vector<JsonObject> objects;
   objects.reserve(spaces.size());
   for (const auto& [owner, lifetimes] : spaces) objects.push_back(lifetimes.json());
-  constexpr std::string_view kBody = R"(<nav><select id="space" aria-label="Address space"></select></nav>
+  constexpr std::string_view kBody =
+      R"(<nav><select id="space" aria-label="Address space" autocomplete="off"></select></nav>
 <p>Each row is a range of addresses, not to scale, and each column an event. A bar lasts until an event cuts or replaces it. Code has a dark edge. Point at a bar for details.</p>
 <svg id="picture"></svg>)";
+  constexpr std::string_view kStyle =
+      "svg text { font: 11px var(--mono); fill: var(--ink); pointer-events: none; } svg text.inside { fill: #1d2228; }";
   constexpr std::string_view kScript =
-#include "embedded/map_page.js.inc"
-      ;
-  output.write(
-      html_page(source.name() + ": mappings over time", kBody, JsonObject().list("spaces", objects).str(), kScript));
+#include "embedded/map_page.inc"
+      "start(data.spaces);\n";
+  output.write(html_page(source.name() + ": mappings over time", kStyle, kBody,
+                         JsonObject().list("spaces", objects).str(), kScript));
 }
 
 }  // namespace perfsym::core

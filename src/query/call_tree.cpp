@@ -59,12 +59,10 @@ std::uint32_t CallTree::label_for(std::string_view text, Kind kind, std::string_
   const Location& location = *place.location;
   if (frame.name.empty())
     return label_for(frame_label(location, frame), Kind::unknown, describe(place.resolution->reason_for(frame)));
-  const Kind real = place.is_tail_call ? Kind::tail_call : Kind::user;
-  const Kind kind = frame.is_inlined ? Kind::inlined : real;
   // Generated code goes by a file with the pid in its name, which would keep equal stacks of two processes apart.
   const std::string_view binary =
       location.image->kind() == Image::Kind::generated ? "generated code" : base_name(location.image->name());
-  return label_for(frame.name, location.is_in_kernel() && !frame.is_inlined ? Kind::kernel : kind, binary);
+  return label_for(frame.name, kind_of(place, frame), binary);
 }
 
 std::uint32_t CallTree::child(std::uint32_t parent, std::uint32_t label) {

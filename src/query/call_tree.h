@@ -44,6 +44,13 @@ class CallTree {
     annotated        ///< Labels have kinds and details, nodes have lines, and cut stacks gather under one root.
   };
 
+  static Kind kind_of(const Profile::Place& place, const SourceFrame& frame) {
+    if (frame.name.empty()) return Kind::unknown;
+    if (frame.is_inlined) return Kind::inlined;
+    if (place.location->is_in_kernel()) return Kind::kernel;
+    return place.is_tail_call ? Kind::tail_call : Kind::user;
+  }
+
   explicit CallTree(Style style) : style_(style) { child_index_.add_root(); }
 
   void add(const Profile& profile, const Event* event, Weight weight) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <optional>
 #include <string>
 #include <vector>
@@ -57,6 +58,11 @@ struct EmbeddedFile {
 
 /// All that a recording says apart from its timed records. Texts are empty where it is silent.
 struct Metadata {
+  [[nodiscard]] bool has_switch_records() const {
+    return std::ranges::any_of(events.all(),
+                               [](const Event& event) { return event.has(abi::AttrFlag::context_switch); });
+  }
+
   std::endian order = std::endian::native;
   bool is_pipe = false;
   bool is_directory = false;

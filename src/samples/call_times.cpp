@@ -44,8 +44,8 @@ std::optional<CallEnd> end_marked_by(const Event& event, const EventTable& event
     const std::size_t at = name.find(own);
     if (at == std::string_view::npos || !is_recorded(std::string(name).replace(at, own.size(), other))) continue;
     const TracingData::Format* format = event.has(PERF_SAMPLE_RAW) ? formats.format_with_id(event.config) : nullptr;
-    const CallEnd end{std::string(name.substr(std::min(name.size(), at + own.size() + 1))), own == ":sys_enter", false,
-                      format == nullptr ? std::nullopt : format->number("id")};
+    CallEnd end{std::string(name.substr(std::min(name.size(), at + own.size() + 1))), own == ":sys_enter", false,
+                format == nullptr ? std::nullopt : format->number("id")};
     if (!end.name.empty() || end.number) return end;
   }
   const bool is_return = name.ends_with(kReturn);

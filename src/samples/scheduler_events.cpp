@@ -7,10 +7,9 @@
 
 namespace perfsym::core {
 
-SchedulerEvents::SchedulerEvents(const Metadata& metadata) {
+SchedulerEvents::SchedulerEvents(const Metadata& metadata) : has_switch_records(metadata.has_switch_records()) {
   const TracingData formats = TracingData::read(metadata.tracing_data);
   for (const Event& event : metadata.events.all()) {
-    has_switch_records |= event.has(abi::AttrFlag::context_switch);
     const TracingData::Format* format =
         event.is_tracepoint() && event.has(PERF_SAMPLE_RAW) ? formats.format_with_id(event.config) : nullptr;
     const auto field = [&](std::string_view name) { return format == nullptr ? std::nullopt : format->number(name); };

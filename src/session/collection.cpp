@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <filesystem>
 #include <set>
 
 #include "base/error.h"
@@ -28,11 +29,21 @@ bool Collection::advance() {
       failures_[is_strict ? 1 : 0] = std::current_exception();
     }
   }
+  open(inputs_[++present_]);
+  return true;
+}
+
+void Collection::open(const std::string& input) {
   const std::shared_ptr<CodeKnowledge> code = std::exchange(session_, nullptr)->shared_code();
-  options_.input = inputs_[++present_];
+  options_.input = input;
   session_ = std::make_unique<Session>(options_, code);
   if (observer_) observe_changes(observer_);
-  return true;
+}
+
+bool Collection::has_wall_time() {
+  std::error_code ignored;
+  return adds_wall_time_ && options_.samples.timing == Timing::none && options_.input != "-" &&
+         !std::filesystem::is_other(options_.input, ignored) && session_->metadata().has_switch_records();
 }
 
 void Collection::observe_changes(const std::function<void(const Change&)>& observer) {
@@ -71,7 +82,8 @@ HashMap<const Event*, const Event*> Collection::shared_events() {
     });
     if (same == events_.end()) {
       same = events_.insert(same, own);
-      same->index = static_cast<std::uint32_t>(events_.size() - 1);
+      same->index =
+          static_cast<std::uint32_t>(events_.size() - 1 + (own.origin == Event::Origin::timed ? limits::kEvents : 0));
       claims[&*same] = &own;
     }
     shared[event] = &*same;
@@ -85,6 +97,14 @@ Profile Collection::aggregate(Aggregator::Detail detail, const SortKeys& keys) {
       keys.needs_tags() ? std::make_shared<SampleTagger>(keys, session_->code(), session_->jobs()) : nullptr;
   std::vector<Profile::Source> recordings;
   do {
+    if (has_wall_time()) {
+      const SampleOptions wall{.filter = options_.samples.filter, .timing = Timing::wall, .is_timing_incidental = true};
+      session_->samples(&wall);
+      aggregator.begin_pass({static_cast<std::uint32_t>(recordings.size()), shared_events()});
+      run_pipeline(session_->workload(), aggregator);
+      aggregator.end_pass();
+      open(inputs_[present_]);
+    }
     std::vector<const Event*> events = session_->samples().events();
     std::erase_if(events, [&](const Event* event) { return !session_->samples().filter().allows(*event); });
     if (tagger) tagger->begin_recording(session_->recording(), events);

@@ -93,8 +93,12 @@ void Profile::canonicalize() {
   const auto key = [](const Root& root) {
     return std::tuple(root.event->index, root.recording, root.pid, root.tid, root.comm, root.end, root.state);
   };
+  const std::vector<Root> unmerged = roots;
   const auto new_root =
       renumber(roots, [&](const Root& a, const Root& b) { return key(a) < key(b); }, [](const Root&) { return true; });
+  for (Root& root : roots) root.left_out = {};
+  for (std::size_t index = 0; index < unmerged.size(); ++index)
+    roots[new_root[index]].left_out += unmerged[index].left_out;
   const auto new_place = renumber(
       places,
       [](const Place& a, const Place& b) {

@@ -1,83 +1,308 @@
-"""The pages, in Chromium."""
+"""The pages, in Chromium and Firefox."""
+
+import collections
+import json
+import random
+import re
+import shlex
+import urllib.parse
 
 import forge
 import pytest
-from browser import Browser
+from browser import Chromium, Firefox
 from forge import Event, Recording
-from tools import DATA, DEMO, perfsym
-from toy import record_stacks
+from tools import DATA, DEMO, json_lines, perfsym
+from toy import BASE, build_toy, record_stacks
 
 HOSTILE = "</script><img src=x>"
+INFERENCES = ["--stitch", "--tail-calls", "--split-unknown", "--merge-clones"]
+START, MS = 10**9, 10**6
 
 
-@pytest.fixture(scope="module")
-def chromium(tmp_path_factory):
-    browser = Browser(tmp_path_factory.mktemp("profile"))
-    yield browser
-    browser.close()
+@pytest.fixture(scope="module", params=[Chromium, Firefox])
+def browser(request, tmp_path_factory):
+    running = request.param(tmp_path_factory.mktemp("profile"))
+    yield running
+    running.close()
 
 
 @pytest.fixture
-def show(chromium, tmp_path):
+def show(browser, tmp_path):
     def open_output(*arguments):
         perfsym(*arguments, "-o", tmp_path / "page.html")
-        chromium.open(tmp_path / "page.html")
-        return chromium
+        browser.open(tmp_path / "page.html")
+        return browser
 
     yield open_output
-    assert not chromium.seen("Runtime.exceptionThrown") and chromium.evaluate("document.images.length") == 0
-    assert [request["request"]["url"][:5] for request in chromium.seen("Network.requestWillBeSent")] == ["file:"]
+    assert browser.evaluate("[document.images.length, document.body.dataset.failure ?? '']") == [0, ""]
+    assert browser.requests() == []
 
 
-def tip_at(page, share, row, clicks=False):
-    left, top, width = page.evaluate("(({x, y, width}) => [x, y, width])(graph.getBoundingClientRect())")
-    page.point(left + share * width, top + 18 * row + 9, clicks)
-    return page.evaluate("tip.hidden ? '' : tip.textContent")
+def tip_at(page, share, row, clicks=False, button=0):
+    left, top, width, _ = page.box("#graph")
+    page.point(left + share * width, top + 18 * row + 9, clicks, button)
+    return page.text("tip")
 
 
-def test_hover_zoom_search_and_bottom_up(show, tmp_path):
+def search(page, text):
+    page.click("#search")
+    page.press("Escape")
+    page.click("#search")
+    page.press(*text)
+    return page.text("matched")
+
+
+def choose(page, **state):
+    texts = {key: value if isinstance(value, str) else json.dumps(value) for key, value in state.items()}
+    page.evaluate(
+        f"(history.pushState(null, '', '#{urllib.parse.urlencode(texts)}'), dispatchEvent(new Event('popstate')))"
+    )
+
+
+def rows_of(page, pane):
+    """Each cell's exact value, or else the first line of its full text."""
+    cell = "(cell) => cell.dataset.value ? Number(cell.dataset.value) : cell.title.split('\\n')[0]"
+    return page.evaluate(f"[...document.querySelectorAll('#{pane} tbody tr')].map((row) => [...row.cells].map({cell}))")
+
+
+def costs_of(page):
+    return {row[-1]: (row[0], row[1]) for row in rows_of(page, "ranking")}
+
+
+def test_hover_zoom_and_bottom_up(show, tmp_path):
     path = record_stacks(Recording(), tmp_path, {"main;draw;read": 2, "main;parse;read": 6, "main": 2}).write(tmp_path)
     page = show("flamegraph", "--weight", "samples", "-i", path)
     assert tip_at(page, 0.5, 3).startswith("parse\n6 samples, 60.00%") and tip_at(page, 0.9, 3) == ""
     tip_at(page, 0.1, 3, clicks=True)
-    assert tip_at(page, 0.9, 3).startswith("draw\n")
-    page.evaluate("document.getElementById('search').focus()")
-    page.call("Input.insertText", text="^re")
-    assert page.evaluate("matched.textContent") == "80.00% matched"
-    page.evaluate("flip.click()")
+    assert search(page, "re").startswith("80.00% of 10 samples, in 2 places")
+    page.press("Escape")
+    assert tip_at(page, 0.9, 3).startswith("draw\n") and page.text("matched") == ""
+    page.click("#flip")
     assert tip_at(page, 0.5, 1).startswith("read\n8 samples") and tip_at(page, 0.7, 2).startswith("draw\n2 samples")
 
 
-def test_hover_gives_the_file_and_line(show):
-    assert "demo/tracer.cpp:" in tip_at(show("flamegraph", *DEMO), 0.5, 3)
+def test_a_search_is_text_and_steps_through_thin_boxes(show, tmp_path):
+    stacks = {"main;operator*": 4997, "main;a;operator+": 2, "main;b;operator+": 1}
+    page = show("flamegraph", "--weight", "samples", "-i", record_stacks(Recording(), tmp_path, stacks).write(tmp_path))
+    assert search(page, "operator+").startswith("0.06% of 5,000 samples, in 2 places")
+    for caller in "aba":
+        page.press("Enter")
+        assert tip_at(page, 0.5, 3).startswith(f"{caller}\n") and tip_at(page, 0.5, 4).startswith("operator+\n")
+    page.click("#regex")
+    assert page.text("matched").startswith("100.00%")
+    assert search(page, "(a").startswith("Not a pattern") and "something else" in search(page, "a(?=b)")
 
 
-def test_hostile_names_stay_text(show, tmp_path):
+def test_labels_keep_the_functions_own_name(show, tmp_path):
+    name = "std::generate<" + "long::" * 12 + "iterator, work()::<lambda()> >"
+    page = show("flamegraph", "-i", record_stacks(Recording(), tmp_path, {f"main;{name}": 1}).write(tmp_path))
+    choose(page, tab="functions", frame=4)
+    assert "std::generate<…>" in page.text("ranking")
+
+
+def test_deep_stacks_are_in_view_after_each_change(show, tmp_path):
+    stack = ";".join(f"f{depth}" for depth in range(120))
+    page = show("flamegraph", "-i", record_stacks(Recording(), tmp_path, {stack: 1}).write(tmp_path))
+    for control in "#reset", "#flip":
+        assert tip_at(page, 0.5, 5, clicks=True).startswith("f3\n")
+        page.evaluate("document.getElementById('viewport').scrollTo(0, 18 * 20)")
+        page.wait_for("document.getElementById('tip').textContent.startsWith('f23')")
+        page.click(control)
+        assert tip_at(page, 0.5, 0).startswith("all\n")
+
+
+def test_the_hottest_line_is_that_of_all_stacks(show):
+    page = show("flamegraph", *DEMO)
+    assert "demo/tracer.cpp:" in tip_at(page, 0.5, 3)
+    page.click("#flip")
+    lines = json_lines("report", *DEMO, *INFERENCES, "--sort", "line")
+    for share in range(1, 60, 3):
+        name, _, position, *_ = tip_at(page, share / 100, 1).split("\n")
+        own = [row for row in lines if row["function"] == name]
+        most = max(row["self_period"] for row in own)
+        assert position in [f"{row['file']}:{row['line']}" for row in own if row["self_period"] == most]
+
+
+@pytest.mark.parametrize("command", ["flamegraph", "view"])
+def test_hostile_names_stay_text(show, tmp_path, command):
     path = record_stacks(Recording(), tmp_path, {HOSTILE: 1}, comm=HOSTILE).write(tmp_path)
-    page = show("flamegraph", "-i", path, "--title", HOSTILE)
-    assert [tip_at(page, 0.5, row).split("\n")[0] for row in (1, 2)] == [HOSTILE] * 2 and page.evaluate(
-        "document.title"
-    ) == HOSTILE
+    page = show(command, "-i", path, "--title", HOSTILE)
+    assert [tip_at(page, 0.5, row).split("\n")[0] for row in (1, 2)] == [HOSTILE] * 2
+    assert page.evaluate("document.title") == HOSTILE
+    page.press("3")
+    assert list(costs_of(page)) == [HOSTILE]
 
 
-def test_cut_stacks_gather_under_one_root(show, tmp_path):
+def test_cut_stacks_gather_under_one_root_with_their_cure(show, tmp_path):
     recording = Recording(Event(fields=forge.USUAL | forge.REGS_USER | forge.STACK_USER, user_registers=0x1C0))
     recording.sample(0x10, chain=[], registers=[0, 0x7000, 0x10], stack=bytes(8))
-    page = show("flamegraph", "-i", recording.write(tmp_path))
+    page = show("view", "-i", recording.write(tmp_path))
     assert [tip_at(page, 0.5, row).split("\n")[0] for row in (1, 2, 4)] == ["[cut stacks]", "[no-mapping]", "[unknown]"]
+    assert json_lines("doctor", "-i", recording.write(tmp_path))[1]["cure"] in tip_at(page, 0.5, 2)
 
 
-def test_a_differential_graph(show, tmp_path):
-    before, after = (
-        record_stacks(Recording(), tmp_path, {"main": count}, period=10**6).write(tmp_path, str(count))
-        for count in (2, 4)
+def test_no_samples_and_very_many_threads(show, tmp_path):
+    for command in "flamegraph", "view":
+        assert "it has no samples" in show(command, "-i", Recording().write(tmp_path)).text("note")
+    recording = record_stacks(Recording(), tmp_path, {"main": 1})
+    for tid in range(100, 5100):
+        recording.comm(f"t{tid}", tid=tid).sample(BASE + 0x1010, tid=tid)
+    assert tip_at(show("view", "-i", recording.write(tmp_path)), 0.5, 2).startswith("main\n5.00 ms, 100.00%")
+
+
+def test_a_comparison_leaves_out_callers_that_one_side_has(show, tmp_path):
+    paths = []
+    for name, stacks in [("a", {"main;work": 2, "main;old": 1}), ("b", {"thread;run;work": 4, "thread;run;new": 2})]:
+        (tmp_path / name).mkdir()
+        paths.append(record_stacks(Recording(), tmp_path / name, stacks, period=MS).write(tmp_path / name))
+    page = show("diff", *paths)
+    assert tip_at(page, 0.9, 1).startswith("work\n2.00 ms → 4.00 ms (+100.00%)") and "thread" in page.text("note")
+    page.click("#outer")
+    assert tip_at(page, 0.9, 1).startswith("thread\n")
+    page = show("view", "-i", *paths)
+    page.click("#baseline")
+    choose(page, tab="functions", recording=1, baseline={"recording": 0, "tids": [], "range": None})
+    assert {name: self / MS for name, (self, _) in costs_of(page).items() if self} == {"work": 2, "new": 2, "old": -1}
+    assert page.text("line") == f"perfsym diff {paths[0]} {paths[1]}"
+
+
+@pytest.fixture
+def spike(tmp_path):
+    """Thread 7 works for 100 ms. Thread 8 collects from 40 to 59 ms."""
+    at = build_toy(tmp_path / "toy", "main", "work", "collect")
+    recording = Recording().comm("app").mmap(BASE, 0x2000, 0, tmp_path / "toy").comm("gc", tid=8)
+    for time in range(101):
+        recording.sample(at["work"], [at["main"]], time=START + time * MS, period=MS)
+        if 40 <= time < 60:
+            recording.sample(at["collect"], tid=8, time=START + time * MS, period=MS)
+    return recording.write(tmp_path)
+
+
+def test_dragging_threads_and_the_url(show, spike, tmp_path):
+    page = show("view", "-i", spike)
+    left, top, width, _ = page.box("#ruler")
+    page.drag((left + 0.305 * width, top + 9), (left + 0.495 * width, top + 9))
+    page.press("3")
+    planted = {"work": (19 * MS, 19 * MS), "main": (0, 19 * MS), "collect": (10 * MS, 10 * MS)}
+    assert costs_of(page) == planted
+    page.click("#lane2")
+    assert costs_of(page) == {"collect": planted["collect"]}
+    page.open(tmp_path / "page.html", page.evaluate("location.hash"))
+    page.click("#threads")
+    assert costs_of(page) == planted
+    page.evaluate("history.back()")
+    page.wait_for("!!document.getElementById('threads')")
+    page.click("#order")
+    assert tip_at(page, 0.9, 1).startswith("collect\n") and tip_at(page, 0.2, 0) == ""
+    page.open(tmp_path / "page.html", "#edits=[")
+    assert "starts over" in page.text("note")
+
+
+def test_the_heat_map_and_the_keyboard(show, spike):
+    page = show("view", "-i", spike)
+    page.click("#heatMap")
+    left, top, width, height = page.box("#heat")
+    column = (width - 70) / 101
+    page.drag((left + 70 + 50.5 * column, top + 21), (left + 70 + 54.5 * column, top + height - 10))
+    assert page.text("whole") == "10.00 ms"
+    page.evaluate("document.getElementById('graph').focus()")
+    page.press("ArrowDown", "ArrowRight", "ArrowDown")
+    assert page.text("tip").startswith("collect\n")
+    page.press("m", "ArrowDown", "ArrowDown", "ArrowDown", "Enter")
+    assert page.text("whole") == "10.00 ms; the transforms keep 50.00%" and "--focus '^collect$'" in page.text("line")
+
+
+def assert_command_agrees(page):
+    _, *command = shlex.split(page.text("line"))
+    weight = "samples" if "samples" in command else "period"
+    expected = collections.defaultdict(set)
+    inferences = [option for option in INFERENCES if f"--no-{option[2:]}" not in command]
+    for row in json_lines(*command, *inferences):
+        expected[row["function"]].add((row[f"self_{weight}"], row[f"total_{weight}"]))
+    shown = collections.defaultdict(set)
+    for row in rows_of(page, "ranking"):
+        shown[row[-1]].add((row[0], row[1]))
+    assert sorted(map(sorted, shown.values())) == sorted(map(sorted, expected.values())), command
+    return len(shown)
+
+
+def test_random_questions_get_the_commands_answers(show, tmp_path):
+    chance = random.Random(5)
+    names = [f"f{number}" for number in range(8)]
+    at = build_toy(tmp_path / "toy", *names)
+    recording = Recording().comm("app").mmap(BASE, 0x2000, 0, tmp_path / "toy")
+    for time in range(500):
+        innermost, *callers = (at[name] for name in chance.choices(names, k=chance.randint(1, 7)))
+        recording.sample(
+            innermost, callers, tid=chance.randint(7, 9), time=START + time * MS, period=chance.randint(1, 9)
+        )
+    forged = ["-i", recording.write(tmp_path), "--ignore", "f[[:digit:]]{2}|f7"], ["f[01]", "f2", "f[345]", "toy"]
+    real = [*DEMO, "--no-stitch"], ["^trace", "std::", "operator", "libc", r"tracer\.cpp", "^main$"]
+    for (inputs, patterns), span, tids in [(forged, 500 * MS, [7, 8, 9]), (real, 200 * MS, [])]:
+        page = show("view", *inputs)
+        given = [["ignore", inputs[-1]]] if tids else []
+        folder = str(tmp_path) if tids else "demo"
+        sizes = []
+        for _ in range(25):
+            options = ["focus", "ignore", "hide", "show-from", "hide-binary"]
+            edits = [[option, chance.choice(patterns)] for option in chance.sample(options, chance.randint(0, 2))]
+            edits += chance.sample(
+                [["hide-runtime", ""], ["fold-recursion", ""], ["mine", folder]], chance.randint(0, 2)
+            )
+            choose(
+                page,
+                tab="functions",
+                rows=9999,
+                range=sorted(chance.sample(range(span), 2)),
+                tids=chance.sample(tids, chance.randint(0, len(tids))),
+                edits=given + edits,
+                bySamples=chance.random() < 0.3,
+            )
+            sizes.append(assert_command_agrees(page))
+        assert sum(size > 2 for size in sizes) > 10
+
+
+def test_source_and_instructions_equal_annotates(show):
+    page = show("view", *DEMO, "--no-stitch", "--source-map", f"demo={DEMO[1].parent}")
+    choose(page, tab="functions", range=[10 * MS, 150 * MS])
+    page.click("#ranking tbody tr:not(:has(i))")
+    page.click("#source")
+    _, *command = shlex.split(page.text("line"))
+    listed = [row for row in json_lines(*command, *INFERENCES[1:]) if row["total_period"]]
+    shown = {row[2]: row[:2] for row in rows_of(page, "instructions") if len(row) > 2 and row[1]}
+    assert listed and shown == {row["vaddr"][2:]: [row["period"], row["total_period"]] for row in listed}
+    lines = {int(row[2]): row[:2] for row in rows_of(page, "lines") if len(row) > 2 and row[1]}
+    assert lines == {row["own_line"]: [row["own_line_period"], row["own_line_total_period"]] for row in listed}
+    source = (DEMO[1].parent / "tracer.cpp").read_text().splitlines()
+    assert all(source[line - 1] in page.text("lines") for line in lines)
+
+
+def test_thread_states_come_with_the_samples(show, tmp_path):
+    at = build_toy(tmp_path / "toy", "work")
+    recording = (
+        Recording(Event(flags=(forge.CONTEXT_SWITCH,)))
+        .comm("app", time=0)
+        .mmap(BASE, 0x2000, 0, tmp_path / "toy", time=0)
     )
-    assert tip_at(show("diff", before, after), 0.5, 2) == "main\n2.00 ms → 4.00 ms (+100.00%)"
+    recording.sample(at["work"], time=START).switch(True, time=START + 10 * MS).switch(False, time=START + 70 * MS)
+    page = show("view", "-i", recording.sample(at["work"], time=START + 100 * MS).write(tmp_path))
+    assert "sleeping" in page.text("time") and page.text("whole") == "2.0 µs"
+    choose(page, tab="functions", event=1, range=[5 * MS, 30 * MS])
+    assert costs_of(page) == {"work": (5 * MS, 5 * MS), "[no stack]": (20 * MS, 20 * MS)}
+    assert_command_agrees(page)
 
 
 def test_the_picture_of_mappings(show, tmp_path):
-    (tmp_path / "events").write_text((DATA / "overlap.txt").read_text().replace("libbig.so", HOSTILE))
-    titles = show("maps", "--text", tmp_path / "events").evaluate(
-        "[...picture.querySelectorAll('title')].map(title => title.textContent)"
-    )
-    assert sum("to the end" in title for title in titles) == 5 and all(HOSTILE in title for title in titles)
+    text = (DATA / "overlap.txt").read_text().replace("libbig.so", HOSTILE)
+    (tmp_path / "events").write_text(text)
+    titles = "[...document.querySelectorAll('svg title')].map((title) => title.textContent)"
+    first = show("maps", "--text", tmp_path / "events").evaluate(titles)
+    assert sum("to the end" in title for title in first) == 5 and all(HOSTILE in title for title in first)
+
+    recording = Recording().mmap(BASE, 0x1000, 0, "/one", pid=7).mmap(BASE, 0x1000, 0, "/two", pid=8)
+    page = show("maps", "-i", recording.write(tmp_path))
+    page.evaluate("((chooser) => ((chooser.selectedIndex = 1), chooser.onchange()))(document.getElementById('space'))")
+    page.wait_for(f"{titles}[0].startsWith('/two')")
+    page.evaluate("history.back()")
+    page.wait_for(f"{titles}[0].startsWith('/one')")
+    assert re.search(r"\b7\b", page.evaluate("document.getElementById('space').value"))

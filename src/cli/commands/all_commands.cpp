@@ -6,6 +6,7 @@ namespace perfsym::core {
 
 std::span<const CommandEntry> all_commands() {
   static constexpr auto kCommands = std::to_array<CommandEntry>({
+      {"view", "Write one page to explore a recording, and open it", make_view_command},
       {"flamegraph", "Draw a flame graph as a page or a picture", make_flamegraph_command},
       {"report", "Rank functions, lines, threads and more, or show trees of calls", make_report_command},
       {"diff", "Compare recordings, and tell changes from noise", make_diff_command},

@@ -4,6 +4,7 @@
 #include "cli/commands/table_options.h"
 #include "output/diff_report.h"
 #include "output/pages/flame_graph.h"
+#include "output/pages/profile_page.h"
 
 namespace perfsym::core {
 namespace {
@@ -71,8 +72,11 @@ class DiffCommand : public Command {
     report.warnings = recording_differences(profile, events_);
     for (const std::string& warning : report.warnings) analysis.session().code().diagnostics.warn(warning);
     if (most_percent_) report.failures = gate_failures(report, *most_percent_, table_.style.format);
-    const bool is_picture = output_path_.ends_with(".html") || output_path_.ends_with(".svg");
-    output.write(is_picture ? picture(profile, report) : diff_text(report, table_.style));
+    if (output_path_.ends_with(".html")) {
+      output.write(page(profile, report, analysis));
+    } else {
+      output.write(output_path_.ends_with(".svg") ? picture(profile, report) : diff_text(report, table_.style));
+    }
     analysis.finish(output);
     for (const std::string& failure : report.failures) tell(failure);
     return report.failures.empty() ? 0 : kGateFailed;
@@ -115,17 +119,34 @@ class DiffCommand : public Command {
     tree.add(profile, in_runs(earlier_runs_, events_.size()), weight, 1);
     if (events_.size() > 2 || normalizes_) tree.scale_to({whole.before, whole.after});
     tree.sort();
-    const Unit unit = unit_of(*report.event, weight);
+    return flame_graph_svg({tree, title(profile, report), unit_of(*report.event, weight), true});
+  }
+
+  /// Makes each side one recording.
+  std::string page(Profile& profile, const DiffReport& report, Analysis& analysis) const {
+    const ProfilePage page{title(profile, report),
+                           {report.event},
+                           table_.style.weight,
+                           analysis.collection().warnings(),
+                           {1.0 / earlier_runs_, 1.0 / static_cast<double>(events_.size() - earlier_runs_)},
+                           normalizes_};
+    for (Profile::Root& root : profile.roots) {
+      if (root.event == events_[root.recording]) root.event = report.event;
+      root.recording = root.recording < earlier_runs_ ? 0 : 1;
+    }
+    profile.recordings = {{"before"}, {"after"}};
+    return profile_page(profile, page, analysis.session().code(), analysis.session().jobs()).html;
+  }
+
+  [[nodiscard]] std::string title(const Profile& profile, const DiffReport& report) const {
+    const Difference& whole = report.comparison.whole;
     const auto side = [&](std::size_t first, std::size_t end, double mean) {
       return fmt::format("{} ({})", end - first == 1 ? profile.recordings[first].name : counted(end - first, "run"),
-                         amount(static_cast<std::uint64_t>(mean), unit));
+                         amount(static_cast<std::uint64_t>(mean), unit_of(*report.event, table_.style.weight)));
     };
-    const FlameGraph graph{tree,
-                           fmt::format("{} to {}, {}{}", side(0, earlier_runs_, whole.before),
-                                       side(earlier_runs_, events_.size(), whole.after), report.event->name,
-                                       normalizes_ ? ", normalized" : ""),
-                           unit, true};
-    return output_path_.ends_with(".svg") ? flame_graph_svg(graph) : flame_graph_html(graph);
+    return fmt::format("{} to {}, {}{}", side(0, earlier_runs_, whole.before),
+                       side(earlier_runs_, events_.size(), whole.after), report.event->name,
+                       normalizes_ ? ", normalized" : "");
   }
 
   std::array<std::string, 2> plain_;

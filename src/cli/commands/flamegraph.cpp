@@ -5,6 +5,7 @@
 #include "cli/commands/weight_option.h"
 #include "cli/terminal.h"
 #include "output/pages/flame_graph.h"
+#include "output/pages/profile_page.h"
 #include "output/report.h"
 
 namespace perfsym::core {
@@ -26,11 +27,9 @@ class FlameGraphCommand : public Command {
     input_.infer_by_default();
     OutputFile& output = open_output(input_.recordings());
     Analysis& analysis = analysis_.emplace(input_);
-    const Profile profile = analysis.aggregate();
+    Profile profile = analysis.aggregate();
     const Event& event = analysis.choose_event(profile);
     const Weight weight = weight_.value_or(Weight::period);
-    tree_.add(profile, &event, weight);
-    tree_.sort();
     if (title_.empty()) {
       const Columns columns = columns_for(std::array{&event});
       const Ranking sums = wholes_of(profile, columns);
@@ -38,8 +37,15 @@ class FlameGraphCommand : public Command {
           fmt::format("{}: {}{}", base_name(profile.name()), profile_summary(event, sums.wholes[0], sums.left_out[0]),
                       stitching_note(profile, columns[0]));
     }
-    const FlameGraph graph{tree_, title_, unit_of(event, weight)};
-    output.write(output_path_.ends_with(".svg") ? flame_graph_svg(graph) : flame_graph_html(graph));
+    if (output_path_.ends_with(".svg")) {
+      tree_.add(profile, &event, weight);
+      tree_.sort();
+      output.write(flame_graph_svg({tree_, title_, unit_of(event, weight)}));
+    } else {
+      Session& session = analysis.session();
+      const ProfilePage page{title_, {&event}, weight, analysis.collection().warnings()};
+      output.write(profile_page(profile, page, session.code(), session.jobs()).html);
+    }
     analysis.finish(output);
     if (output_path_ != "-") tell("wrote " + output_path_);
     return 0;

@@ -10,12 +10,7 @@ class ListingCommand : public Command {
   void declare_listing(CommandLine& line) {
     line.flag("--source", "Show the text of source lines", listing_.shows_source);
     line.flag("--no-source", "Show only their positions", listing_.shows_source, false);
-    line.option("--source-map", "OLD=NEW", "Source files that were under OLD are under NEW; may be repeated",
-                [this](const std::string& text) {
-                  const std::size_t sign = text.find('=');
-                  if (sign == std::string::npos) throw Error("give OLD=NEW");
-                  listing_.source_map.emplace_back(text.substr(0, sign), text.substr(sign + 1));
-                });
+    declare_source_map(line, listing_.source_map);
     declare_format(line, listing_.is_json);
     declare_output(line);
   }

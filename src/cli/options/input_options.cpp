@@ -258,6 +258,15 @@ void InputOptions::declare_query(CommandLine& line, Inputs inputs) {
   line.option("--mine", "PATH", "Charge all cost to the innermost frame whose source or binary lies there", edits.mine);
 }
 
+void declare_source_map(CommandLine& line, SourceMap& map) {
+  line.option("--source-map", "OLD=NEW", "Source files that were under OLD are under NEW; may be repeated",
+              [&map](const std::string& text) {
+                const std::size_t sign = text.find('=');
+                if (sign == std::string::npos) throw Error("give OLD=NEW");
+                map.emplace_back(text.substr(0, sign), text.substr(sign + 1));
+              });
+}
+
 void InputOptions::declare(CommandLine& line, Inputs inputs) {
   declare_input(line, inputs);
   declare_search(line);

@@ -3,6 +3,7 @@
 #include "cli/options/command_line.h"
 #include "query/stack_edits.h"
 #include "session/session.h"
+#include "symbols/source_files.h"
 
 namespace perfsym::core {
 
@@ -49,5 +50,7 @@ struct InputOptions {
   bool shows_scheduler_ = false;
   std::vector<bool*> unchosen_inferences_;
 };
+
+void declare_source_map(CommandLine& line, SourceMap& map);
 
 }  // namespace perfsym::core

@@ -17,7 +17,6 @@ struct FlameGraph {
   bool is_comparison = false;
 };
 
-std::string flame_graph_html(const FlameGraph& graph);
 std::string flame_graph_svg(const FlameGraph& graph);
 
 }  // namespace perfsym::core

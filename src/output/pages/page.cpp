@@ -6,7 +6,8 @@
 
 namespace perfsym::core {
 
-std::string html_page(std::string_view title, std::string_view body, std::string_view data, std::string_view script) {
+std::string html_page(std::string_view title, std::string_view style, std::string_view body, std::string_view data,
+                      std::string_view script) {
   constexpr std::string_view kStyle =
 #include "embedded/page.css.inc"
       ;
@@ -17,7 +18,7 @@ std::string html_page(std::string_view title, std::string_view body, std::string
 <meta name="viewport" content="width=device-width, initial-scale=1">
 <meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'; script-src 'unsafe-inline'">
 <title>{0}</title>
-<style>{1}</style>
+<style>{1}{5}</style>
 </head>
 <body>
 <h1>{0}</h1>
@@ -29,7 +30,7 @@ const data = {3};
 </body>
 </html>
 )",
-                     xml_text(title), kStyle, body, data, script);
+                     xml_text(title), kStyle, body, data, script, style);
 }
 
 }  // namespace perfsym::core

@@ -6,6 +6,7 @@
 namespace perfsym::core {
 
 /// A page that needs no network and is allowed none. `data` is JSON that `script` finds as the constant `data`.
-std::string html_page(std::string_view title, std::string_view body, std::string_view data, std::string_view script);
+std::string html_page(std::string_view title, std::string_view style, std::string_view body, std::string_view data,
+                      std::string_view script);
 
 }  // namespace perfsym::core

@@ -1,6 +1,7 @@
 #include "output/pages/palette.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cmath>
@@ -41,6 +42,14 @@ std::string color_of_change(std::uint64_t before, std::uint64_t after) {
   const auto larger = static_cast<double>(std::max({before, after, std::uint64_t{1}}));
   const double change = (static_cast<double>(after) - static_cast<double>(before)) / larger;
   return blend({236, 236, 236}, change > 0 ? Rgb{240, 92, 80} : Rgb{84, 148, 240}, std::abs(change));
+}
+
+std::string colors_json() {
+  std::vector<std::string> colors;
+  for (int kind = 0; kind <= static_cast<int>(CallTree::Kind::gap); ++kind)
+    colors.push_back(color_of({"", static_cast<CallTree::Kind>(kind)}));
+  for (const auto& [name, color] : legend(true)) colors.push_back(color);
+  return fmt::format(R"(["{}"])", fmt::join(colors, R"(",")"));
 }
 
 std::vector<std::pair<std::string_view, std::string>> legend(bool is_comparison) {

@@ -1,0 +1,38 @@
+#include "cli/command.h"
+#include "cli/explorer.h"
+
+namespace perfsym::core {
+namespace {
+
+class ViewCommand : public Command {
+ public:
+  void declare(CommandLine& line) override {
+    line.examples = {"perfsym view", "perfsym view --no-source -o for-the-report.html",
+                     "perfsym view -i before.data after.data"};
+    output_path_ = "profile.html";
+    declare_output(line, "The page (default: profile.html)");
+    input_.declare_query(line, InputOptions::Inputs::listed);
+    explorer_.declare(line);
+  }
+
+  int run(const std::vector<std::string>& /*arguments*/) override {
+    input_.infer_by_default();
+    OutputFile& output = open_output(input_.recordings());
+    Analysis& analysis = analysis_.emplace(input_);
+    profile_ = explorer_.write(analysis, input_, output);
+    analysis.finish(output, false);
+    explorer_.present(output_path_);
+    return 0;
+  }
+
+ private:
+  InputOptions input_;
+  Explorer explorer_;
+  Profile profile_;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> make_view_command() { return std::make_unique<ViewCommand>(); }
+
+}  // namespace perfsym::core

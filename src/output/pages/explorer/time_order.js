@@ -1,0 +1,104 @@
+// One thread's stacks from left to right, as they followed each other.
+import { make } from "../shared/dom.js";
+import { aboutLabel, boxLegend } from "../shared/flame.js";
+import { amount } from "../shared/words.js";
+import { processesOf } from "./threads.js";
+/** @import { Box, Page, Picture, Placed, Shown, Span } from "../shared/types.js" */
+
+/** For each pixel, the node of the sample that is under way there, or -1. @param {Page} page @param {number[]} samples @param {Span} span @param {number} width */
+function nodesByPixel({ profile, query }, samples, [from, to], width) {
+  const { node, time, weight } = profile.samples;
+  const { isTimed, countsTime } = query.event;
+  const stride = Math.ceil(samples.length / 1000);
+  const gaps = samples.flatMap((at, index) =>
+    index % stride === 0 && index + 1 < samples.length ? [time[samples[index + 1]] - time[at]] : [],
+  );
+  const usualGap = gaps.sort((one, next) => one - next)[gaps.length >> 1] ?? 0;
+  const scale = width / (to - from || 1);
+  const nodes = new Int32Array(width).fill(-1);
+  const covered = new Float64Array(width);
+  samples.forEach((at, index) => {
+    // A sample lasts until the next, unless the thread has evidently paused.
+    const usual = countsTime ? weight[at] : usualGap;
+    const gap = index + 1 < samples.length ? time[samples[index + 1]] - time[at] : Infinity;
+    const start = (time[at] - from) * scale;
+    const end = start + Math.max(1e-3, (isTimed || gap > 2 * usual ? usual : gap) * scale);
+    for (let pixel = Math.max(0, Math.floor(start)); pixel < Math.min(end, width); pixel++) {
+      const part = Math.min(end, pixel + 1) - Math.max(start, pixel);
+      if (part > covered[pixel]) [nodes[pixel], covered[pixel]] = [node[at], part];
+    }
+  });
+  return nodes;
+}
+
+/** @param {Page} page @param {number[]} samples @param {Span} span @returns {Picture} */
+function orderPicture(page, samples, [from, to]) {
+  const { profile, query } = page;
+  /** @type {Map<Box, Span>} */
+  const times = new Map();
+  return {
+    identity: "order",
+    focusRow: 0,
+    layOut(width, most) {
+      const { links } = query;
+      /** @type {Placed[][]} */
+      const rows = [];
+      const timeAt = (/** @type {number} */ x) => Math.round(from + (x / width) * (to - from));
+      nodesByPixel(page, samples, [from, to], width).forEach((node, x) => {
+        if (node < 0 || links.end[node] < 0) return;
+        const labels = [];
+        for (let link = links.end[node]; links.frame[link] >= 0; link = links.parent[link])
+          labels.push(profile.boxOf[links.frame[link]]);
+        const root = profile.rootOf[node];
+        let goesOn = true;
+        [...profile.prefixes[root], ...labels.reverse()].forEach((label, depth) => {
+          const row = (rows[depth] ??= []);
+          goesOn &&=
+            row.length > 0 &&
+            row[row.length - 1].box.label === label &&
+            row[row.length - 1].x + row[row.length - 1].width === x;
+          if (!goesOn) row.push({ x, width: 0, box: { label, node, weight: 0, other: 0 } });
+          const placed = row[row.length - 1];
+          placed.box.weight = ++placed.width;
+          if (profile.data.roots[root].end === "stitched") placed.box.other++;
+        });
+      });
+      for (const { box, x, width: length } of rows.flat()) times.set(box, [timeAt(x), timeAt(x + length)]);
+      // What all stacks share would fill the screen.
+      const fork = rows.findIndex((row) => row.some(({ box }) => box.label !== row[0].box.label));
+      const trunk = Math.max(0, (fork < 0 ? rows.length : fork) - 3);
+      return { rows: rows.slice(trunk, trunk + most), ticks: [] };
+    },
+    describe(box) {
+      const [start, end] = times.get(box) ?? [0, 0];
+      const when = `about ${amount(end - start, "ns")}, from ${(start / 1e9).toFixed(6)} s`;
+      return [profile.labels[box.label].text, when, ...aboutLabel(page, box.label)].join("\n");
+    },
+    activate: (box) => page.update({ range: times.get(box), frame: profile.labels[box.label].frame }),
+  };
+}
+
+/** @param {Page} page @returns {Shown} */
+export function showTimeOrder(page) {
+  const { state, profile, query, canvas } = page;
+  /** @type {Map<number, number>} */
+  const weights = new Map();
+  const byRoot = new Float64Array(profile.data.roots.length);
+  query.weights.byNode.forEach((weight, node) => (byRoot[profile.rootOf[node]] += weight));
+  profile.data.roots.forEach(({ tid, state: doing }, root) =>
+    weights.set(tid, (weights.get(tid) ?? 0) + byRoot[root] / (doing === "sleeping" ? 1e3 : 1)),
+  );
+  const threads = processesOf(page).flatMap((process) => process.threads);
+  const thread = threads.reduce((best, next) =>
+    (weights.get(next.tid) ?? 0) > (weights.get(best.tid) ?? 0) ? next : best,
+  );
+  /** @type {Span} */
+  const span = state.range ?? [0, profile.data.recordings[state.recording].span];
+  const choice = state.tids.length === 1 || threads.length === 1 ? "" : ", the busiest; pick another above";
+  return {
+    panes: [canvas.pane],
+    tools: [make("span", { className: "grows" }), boxLegend(page)],
+    note: `${thread.name} ${thread.tid}${choice}. The width is ${amount(span[1] - span[0], "ns")}, and each pixel shows one sample; shared outer frames are left out. Click a box to pick its time.`,
+    draw: () => canvas.show(orderPicture(page, thread.samples[state.event], span)),
+  };
+}

@@ -1,0 +1,143 @@
+#include "output/pages/page_tables.h"
+
+#include <boost/archive/iterators/base64_from_binary.hpp>
+#include <boost/archive/iterators/transform_width.hpp>
+
+#include "base/parallel.h"
+#include "output/viewers/gzip.h"
+#include "query/call_tree.h"
+#include "query/frame_matcher.h"
+
+namespace perfsym::core {
+
+std::string PackedColumn::json() const {
+  namespace iterators = boost::archive::iterators;
+  using Digits = iterators::base64_from_binary<iterators::transform_width<const char*, 6, 8>>;
+  const std::string packed = gzipped(bytes_, 1);
+  std::string text = fmt::format(R"([{},")", count_);
+  text.reserve(text.size() + packed.size() * 4 / 3 + 4);
+  std::copy(Digits(packed.data()), Digits(packed.data() + packed.size()), std::back_inserter(text));
+  return std::move(text += "\"]");
+}
+
+std::size_t PageTables::text(std::string_view content) {
+  const auto [entry, is_new] = text_numbers_.try_emplace(content, texts_.size());
+  if (is_new) texts_.push_back(json_string(printable(content)));
+  return entry->second;
+}
+
+void PageTables::add_frame(std::uint32_t group, const Profile::Place* place, const SourceFrame& frame) {
+  const Image* image = place == nullptr ? nullptr : place->location->image;
+  column("title").add(text(groups_.all()[group].shown_name()));
+  column("name").add(place == nullptr ? 0 : text(labels_.emplace_back(frame_label(*place->location, frame))));
+  column("binary").add(image == nullptr ? 0 : text(image->name()));
+  column("isGenerated").add(image != nullptr && image->kind() == Image::Kind::generated ? 1 : 0);
+  column("kind").add(
+      static_cast<unsigned>(place == nullptr ? CallTree::Kind::unknown : CallTree::kind_of(*place, frame)));
+  column("reason").add(place == nullptr || !frame.name.empty() ? 0
+                                                               : text(describe(place->resolution->reason_for(frame))));
+  column("file").add(text(frame.position.file));
+  column("line").add(frame.position.line);
+}
+
+void PageTables::add_places(std::span<const PageRule> rules) {
+  std::deque<FrameMatcher> matchers;
+  for (const PageRule& rule : rules) matchers.emplace_back(rule.edits);
+  const auto marks_column = [&](std::size_t rule) -> PackedColumn& { return column(fmt::format("rule{}", rule)); };
+  const std::uint32_t without_frames = FrameGroups::without_frames(StackEnd::lost_records) + 1;
+  for (std::uint32_t group = 0; group < without_frames; ++group) {
+    add_frame(group, nullptr, {});
+    for (std::size_t rule = 0; rule < rules.size(); ++rule) marks_column(rule).add(0);
+  }
+
+  HashMap<std::tuple<std::uint32_t, const Image*, const char*, std::uint32_t, CallTree::Kind, Reason>, std::size_t>
+      numbers;
+  PackedColumn& lengths = column("placeLength");
+  PackedColumn& members = column("placeFrame");
+  std::vector<FrameMatcher::Marks> marks;
+  for (std::uint32_t index = 0; index < profile_.places.size(); ++index) {
+    const Profile::Place& place = profile_.places[index];
+    lengths.add(place.frames().size());
+    for (std::size_t depth = place.frames().size(); depth-- > 0;) {
+      const SourceFrame& frame = place.frames()[depth];
+      const std::uint32_t group = groups_.of(index)[depth];
+      const auto [known, is_new] =
+          numbers.try_emplace({group, place.location->image, frame.position.file.data(), frame.position.line,
+                               CallTree::kind_of(place, frame), place.resolution->reason_for(frame)},
+                              without_frames + numbers.size());
+      members.add(known->second);
+      if (!is_new) continue;
+      add_frame(group, &place, frame);
+      for (std::size_t rule = 0; rule < rules.size(); ++rule) {
+        matchers[rule].mark(*place.location, *place.resolution, marks);
+        marks_column(rule).add(marks[depth]);
+      }
+    }
+  }
+}
+
+void PageTables::add_nodes(Weight weight, bool as_samples) {
+  PackedColumn& parents = column("parent");
+  PackedColumn& items = column("item");
+  PackedColumn& stacks = column("stack");
+  PackedColumn& weights = column("weight");
+  for (std::uint32_t index = 0; index < profile_.nodes.size(); ++index) {
+    const Profile::Node& node = profile_.nodes[index];
+    parents.add_step(node.is_root() ? 0 : node.parent + 1);
+    items.add(node.item);
+    if (!as_samples || node.self.samples == 0) continue;
+    stacks.add_step(index);
+    weights.add(node.self.by(weight));
+  }
+}
+
+std::vector<std::pair<std::uint64_t, std::uint64_t>> PageTables::add_timeline(std::span<const std::uint32_t> counts) {
+  // Canonical nodes are in the order of their parents, and then of their places.
+  const std::vector<Profile::Node>& nodes = profile_.nodes;
+  std::vector<std::uint32_t> first_child(nodes.size() + 1, static_cast<std::uint32_t>(nodes.size()));
+  for (std::size_t index = nodes.size(); index-- > 0 && !nodes[index].is_root();)
+    first_child[nodes[index].parent] = static_cast<std::uint32_t>(index);
+  for (std::size_t index = nodes.size(); index-- > 0;)
+    first_child[index] = std::min(first_child[index], first_child[index + 1]);
+
+  const std::vector<std::uint32_t> roots = profile_.root_of_each_node();
+  std::vector<std::pair<std::uint64_t, std::uint64_t>> spans(profile_.recordings.size(), {UINT64_MAX, 0});
+  for (const std::vector<Profile::Moment>& piece : profile_.timeline) {
+    for (const Profile::Moment& moment : piece) {
+      const Profile::Root& root = profile_.roots[roots[moment.caller]];
+      auto& [first, last] = spans[root.recording];
+      first = std::min(first, moment.time);
+      last = std::max(last, moment.time + (root.state == ThreadState::none ? 0 : moment.period));
+    }
+  }
+  PackedColumn& stacks = column("stack");
+  PackedColumn& weights = column("weight");
+  PackedColumn& times = column("time");
+  for (const std::vector<Profile::Moment>& piece : profile_.timeline) {
+    for (const Profile::Moment& moment : piece) {
+      const auto leaf = std::ranges::lower_bound(nodes.begin() + first_child[moment.caller],
+                                                 nodes.begin() + first_child[moment.caller + 1], moment.place, {},
+                                                 &Profile::Node::item);
+      stacks.add(moment.place == Profile::Moment::kNoPlace ? moment.caller
+                                                           : static_cast<std::uint64_t>(leaf - nodes.begin()));
+      weights.add(moment.period);
+      times.add_step(moment.time - spans[profile_.roots[roots[moment.caller]].recording].first);
+    }
+  }
+  PackedColumn& merged = column("count");
+  for (const std::uint32_t count : counts) merged.add(count);
+  for (auto& [first, last] : spans) first = std::min(first, last);
+  return spans;
+}
+
+void PageTables::write_to(JsonObject& data, unsigned jobs) const {
+  std::vector<std::string> members(columns_.size());
+  parallel_for(members.size(), jobs, [&](std::size_t index) {
+    const auto& [name, numbers] = *std::next(columns_.begin(), static_cast<std::ptrdiff_t>(index));
+    members[index] = fmt::format(R"("{}":{})", name, numbers.json());
+  });
+  data.raw("texts", fmt::format("[{}]", fmt::join(texts_, ",")))
+      .raw("columns", fmt::format("{{{}}}", fmt::join(members, ",")));
+}
+
+}  // namespace perfsym::core

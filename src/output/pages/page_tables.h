@@ -1,0 +1,74 @@
+#pragma once
+
+#include <deque>
+#include <map>
+#include <string>
+
+#include "output/json_object.h"
+#include "query/frame_groups.h"
+#include "query/stack_edits.h"
+
+namespace perfsym::core {
+
+/// A transform whose pattern is matched here, since only RE2 knows what it means.
+struct PageRule {
+  std::string option;
+  std::string value;
+  StackEdits edits;
+  bool is_given = false;  ///< The page starts with it.
+};
+
+/// Unsigned numbers, seven bits to a byte from the lowest.
+class PackedColumn {
+ public:
+  void add(std::uint64_t value) {
+    for (; value >= 0x80; value >>= 7U) bytes_ += static_cast<char>(value | 0x80U);
+    bytes_ += static_cast<char>(value);
+    ++count_;
+  }
+  /// Twice the step from the last such value, less one if it is negative.
+  void add_step(std::uint64_t value) {
+    const std::uint64_t last = std::exchange(last_, value);
+    add(value >= last ? 2 * (value - last) : 2 * (last - value) - 1);
+  }
+  void add_text(std::string_view text) {
+    for (const char byte : text) add(static_cast<unsigned char>(byte));
+  }
+  /// Its count, and its gzipped bytes in base 64.
+  [[nodiscard]] std::string json() const;
+
+ private:
+  std::string bytes_;
+  std::size_t count_ = 0;
+  std::uint64_t last_ = 0;
+};
+
+/// A canonical profile as the columns that shared/profile.js reads.
+class PageTables {
+ public:
+  PageTables(const Profile& profile, const FrameGroups& groups) : profile_(profile), groups_(groups) { text(""); }
+
+  /// The first frames are those that stand for no stack, each with the number of its group.
+  void add_places(std::span<const PageRule> rules);
+  /// Each node with samples becomes one without a time.
+  void add_nodes(Weight weight, bool as_samples);
+  /// Returns when each recording starts and ends.
+  std::vector<std::pair<std::uint64_t, std::uint64_t>> add_timeline(std::span<const std::uint32_t> counts);
+
+  PackedColumn& column(const std::string& name) { return columns_[name]; }
+  /// The number of a text that outlives this.
+  std::size_t text(std::string_view content);
+  void write_to(JsonObject& data, unsigned jobs) const;
+
+ private:
+  void add_frame(std::uint32_t group, const Profile::Place* place, const SourceFrame& frame);
+
+  const Profile& profile_;
+  const FrameGroups& groups_;
+  std::map<std::string, PackedColumn> columns_;
+  HashMap<std::string_view, std::size_t, std::hash<std::string_view>> text_numbers_;
+  std::vector<std::string> texts_;
+  std::deque<std::string> labels_;
+};
+
+}  // namespace perfsym::core

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "store/profile.h"
+
+namespace perfsym::core {
+
+/// If the timeline has more samples than `most`, merges neighbours of one root until about so many are left. Each takes
+/// the period of those that it stands for, so threads keep their sums. Returns how many those are for each; else
+/// nothing.
+std::vector<std::uint32_t> thin_timeline(Profile& profile, std::size_t most);
+
+}  // namespace perfsym::core
