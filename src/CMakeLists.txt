@@ -49,7 +49,7 @@ perfsym_add_folders(perfsym_arguments cli/options cli/options/parser)
 target_link_libraries(perfsym_arguments PUBLIC perfsym_output PRIVATE CLI11::CLI11)
 
 add_library(perfsym_commands STATIC EXCLUDE_FROM_ALL)
-perfsym_add_folders(perfsym_commands cli cli/commands)
+perfsym_add_folders(perfsym_commands cli cli/commands cli/run)
 target_link_libraries(perfsym_commands PUBLIC perfsym_arguments)
 
 add_executable(perfsym_command cli/programs/perfsym.cpp)

@@ -19,6 +19,7 @@ COMMANDS = [
     "export --format jsonl",
     "doctor",
     "flamegraph -o -",
+    "view -o -",
     "export --format pprof",
     "export --format firefox",
     "report",

@@ -18,6 +18,7 @@ from tools import BUILD, DATA, DEMO, IS_EMULATED, perfsym, run, symbols_of
         "export --format pprof",
         "export --format firefox",
         "flamegraph -o -",
+        "view -o -",
         "report --sort line",
         "doctor",
     ],

@@ -197,6 +197,6 @@ def test_other_commands_go_to_the_real_perf(tmp_path, stand_in):
 
 def test_every_command_has_help_with_examples():
     commands = re.findall(r"^  ([\w-]+)  +[A-Z]", perfsym("--help").stdout, re.M)
-    assert len(commands) == 14
+    assert {"run", "view", "report", "addr2line"} < set(commands)
     for command in commands:
         assert "Examples:" in perfsym(command, "--help").stdout

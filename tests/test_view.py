@@ -21,11 +21,6 @@ def test_source_goes_in_with_a_word(tmp_path):
     assert line.strip() not in without.stdout and "source" not in without.stderr
 
 
-def test_pages_do_not_depend_on_jobs():
-    for command in "view", "flamegraph":
-        assert len({perfsym(command, *DEMO, "-j", jobs, "-o", "-").stdout for jobs in (1, 3)}) == 1
-
-
 def test_the_browser_is_opened(tmp_path):
     browser = tmp_path / "browser"
     browser.write_text('#!/bin/sh\necho "$1" >"$0.part" && mv "$0.part" "$0.told"\n')

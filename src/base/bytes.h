@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <cstring>
 #include <span>
+#include <string>
 #include <string_view>
 
 namespace perfsym::core {
@@ -70,5 +71,17 @@ class Words {
   std::size_t size_ = 0;
   std::endian order_ = std::endian::native;
 };
+
+/// In this machine's byte order.
+template <std::integral... Numbers>
+void append_numbers(std::string& bytes, Numbers... numbers) {
+  (bytes.append(reinterpret_cast<const char*>(&numbers), sizeof(numbers)), ...);
+}
+
+/// Seven bits to a byte, from the lowest.
+inline void append_uleb(std::string& bytes, std::uint64_t value) {
+  for (; value >= 0x80; value >>= 7U) bytes += static_cast<char>(value | 0x80U);
+  bytes += static_cast<char>(value);
+}
 
 }  // namespace perfsym::core

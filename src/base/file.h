@@ -66,6 +66,10 @@ class File {
   /// Fills less than the buffer only at the end.
   [[nodiscard]] std::size_t read_at(std::uint64_t offset, std::span<std::byte> buffer) const;
   void write(Bytes bytes) const;
+  void write_at(std::uint64_t offset, std::string_view content) const {
+    seek(offset);
+    write(as_bytes(content));
+  }
   void seek(std::uint64_t offset) const;
 
  private:

@@ -18,6 +18,8 @@ class OutputFile {
 
   void write(std::string_view text) { file_.write(as_bytes(text)); }
   void commit();
+  /// For an output that stays valid while it grows under its name.
+  [[nodiscard]] const File& file() const { return file_; }
 
   /// Removes the unfinished file of a file system that has no nameless ones. Safe in a signal handler.
   static void discard_unfinished();

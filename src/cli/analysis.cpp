@@ -31,6 +31,11 @@ SessionOptions for_a_command(const InputOptions& input, bool prints_as_it_goes) 
   return options;
 }
 
+bool is_pipe(const std::string& input) {
+  std::error_code ignored;
+  return std::filesystem::is_fifo(input == "-" ? "/dev/stdin" : input, ignored);
+}
+
 void tell_of_others(const Profile& profile, std::span<const Event* const> shown) {
   std::array<std::vector<std::string_view>, 2> names;
   for (const Event* event : profile.events())
@@ -44,7 +49,10 @@ void tell_of_others(const Profile& profile, std::span<const Event* const> shown)
 
 Analysis::Analysis(const InputOptions& options, bool prints_as_it_goes)
     : is_strict_(options.is_strict),
-      collection_(for_a_command(options, prints_as_it_goes), options.recordings(), options.edits) {}
+      collection_(for_a_command(options, prints_as_it_goes), options.recordings(), options.edits) {
+  if (session().recording().files().stream && session().metadata().is_pipe && is_pipe(options.session.input))
+    outlast_first_interruption();
+}
 
 void Analysis::run(SampleSink& sink) {
   collection_.run(sink);
@@ -128,6 +136,9 @@ void print_warnings(const std::vector<std::string>& warnings) {
 
 void check_output_path(const std::string& output, const std::string& input) {
   std::error_code ignored;
+  const std::string_view name = base_name(output);
+  if ((name == "data" || name.starts_with("data.")) && std::filesystem::equivalent(folder_of(output), input, ignored))
+    throw Error(output + ": this is part of the input; choose another name for the output");
   if (output != "-" && std::filesystem::equivalent(output, input == "-" ? "/dev/stdin" : input, ignored) &&
       std::filesystem::is_regular_file(output, ignored)) {
     throw Error(output + ": this is the input; choose another name for the output");

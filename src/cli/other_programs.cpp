@@ -14,11 +14,10 @@
 #include "base/text.h"
 
 namespace perfsym::core {
-namespace {
 
 namespace fs = std::filesystem;
 
-[[noreturn]] void become(std::vector<std::string> words) {
+void become(std::vector<std::string> words) {
   std::vector<char*> pointers;
   pointers.reserve(words.size() + 1);
   for (std::string& word : words) pointers.push_back(word.data());
@@ -27,8 +26,6 @@ namespace fs = std::filesystem;
   execvp(pointers.front(), pointers.data());
   throw FileError(words.front(), errno);
 }
-
-}  // namespace
 
 void open_in_browser(const std::string& path) {
   std::error_code ignored;

@@ -10,6 +10,8 @@ void open_in_browser(const std::string& path);
 
 // These replace the process, or throw Error.
 
+/// The first word is looked for on PATH.
+[[noreturn]] void become(std::vector<std::string> words);
 /// The first perf on PATH that does not lead back here.
 [[noreturn]] void run_real_perf(const std::vector<std::string>& arguments);
 /// `arguments` are those of `script`.

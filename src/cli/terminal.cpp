@@ -56,6 +56,11 @@ void on_interruption(int signal) {
   static_cast<void>(std::raise(signal));
 }
 
+void on_first_interruption(int signal) {
+  static_cast<void>(std::signal(signal, on_interruption));
+  write_error_text("\nperfsym: reading to the end of the recording; Ctrl-C again gives up\n");
+}
+
 void handle_signals() {
   struct sigaction action{};
   action.sa_sigaction = on_bus_error;
@@ -114,6 +119,10 @@ std::size_t terminal_width() {
   if (const auto columns = parse_decimal(environment("COLUMNS"))) return *columns;
   winsize size{};
   return ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0 ? size.ws_col : 0;
+}
+
+void outlast_first_interruption() {
+  if (std::signal(SIGINT, on_first_interruption) == SIG_IGN) static_cast<void>(std::signal(SIGINT, SIG_IGN));
 }
 
 void exit_quickly(int status) {

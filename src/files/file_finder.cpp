@@ -99,6 +99,18 @@ void FileFinder::check_unchanged() const {
   }
 }
 
+std::string FileFinder::held_name(const FileRequest& request) {
+  return fmt::format("{} {}", name_of(request.role), request.name);
+}
+
+std::shared_ptr<const std::multimap<std::string, FoundFile>> FileFinder::hold_files() const {
+  auto held = std::make_shared<std::multimap<std::string, FoundFile>>();
+  for (const Search* search : searches()) {
+    if (search->elf) held->emplace(held_name(search->request), search->found);
+  }
+  return held;
+}
+
 Search FileFinder::run(const Wish& wish) const {
   Search search;
   search.request = wish.request;
@@ -117,7 +129,11 @@ Search FileFinder::run(const Wish& wish) const {
   }
   for (const Candidate& candidate : wish.candidates) {
     const bool is_new = std::ranges::find(search.attempts, candidate.path, &Attempt::path) == search.attempts.end();
-    if (is_new && try_candidate(wish, candidate, search)) break;
+    if (is_new && try_candidate(wish, candidate, search)) return search;
+  }
+  if (!options_.held_files) return search;
+  for (auto [held, end] = options_.held_files->equal_range(held_name(wish.request)); held != end; ++held) {
+    if (try_candidate(wish, {held->second.path, [&file = held->second] { return file; }}, search)) break;
   }
   return search;
 }

@@ -98,6 +98,9 @@ class FileFinder {
   /// Those that have finished, in the order of their requests.
   [[nodiscard]] std::vector<const Search*> searches() const;
 
+  /// For `SearchOptions::held_files`: the ELF files that were found.
+  [[nodiscard]] std::shared_ptr<const std::multimap<std::string, FoundFile>> hold_files() const;
+
   /// Throws Error if a mapped file has been written to, since what was read of it may then be of either content.
   void check_unchanged() const;
 
@@ -116,6 +119,7 @@ class FileFinder {
   [[nodiscard]] std::vector<std::string> debug_folders(const std::string& root) const;
 
  private:
+  static std::string held_name(const FileRequest& request);
   [[nodiscard]] Search run(const Wish& wish) const;
   bool try_candidate(const Wish& wish, const Candidate& candidate, Search& search) const;
   [[nodiscard]] FoundFile read_file(const std::string& path, FileRole role) const;

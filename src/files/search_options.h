@@ -1,12 +1,16 @@
 #pragma once
 
 #include <functional>
+#include <map>
+#include <memory>
 #include <string>
 #include <vector>
 
 #include "base/blob.h"
 
 namespace perfsym::core {
+
+struct FoundFile;
 
 struct KernelFiles {
   friend bool operator==(const KernelFiles&, const KernelFiles&) = default;
@@ -31,6 +35,8 @@ struct SearchOptions {
   std::string guest_mount;
   bool use_debuginfod = true;
   DownloadProgress on_download;
+  /// The last resort: what an earlier pass over the same recording has found, by its name.
+  std::shared_ptr<const std::multimap<std::string, FoundFile>> held_files;
   FileAccess access = FileAccess::read;
 };
 

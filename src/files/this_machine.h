@@ -23,7 +23,10 @@ struct RecordedSystem {
   std::string os_release;
   std::string architecture;
   std::int64_t finished = 0;  ///< In nanoseconds since 1970; 0 if that is unknown, or still to come.
+  std::string jit_folder;     ///< Where `run` has kept its perf maps and jitdumps, or "".
 };
+
+inline std::string jit_folder_of(const std::string& recording) { return recording + ".jit"; }
 
 BuildId running_kernel_build_id();
 /// Empty if there is none.

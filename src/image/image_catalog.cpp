@@ -104,8 +104,8 @@ const Image& ImageCatalog::data(std::string_view name) {
 
 const Image& ImageCatalog::anonymous_code(const PerfMapOwner& owner) {
   const std::string name = owner.chosen_path.empty() ? fmt::format("/tmp/perf-{}.map", owner.pid) : owner.chosen_path;
-  return find_or_add(fmt::format("{}{} {} {} {}", origin_, name, owner.files.machine, owner.state,
-                                 static_cast<const void*>(owner.parent)),
+  return find_or_add(fmt::format("{}{}{} {} {} {}", origin_, system().jit_folder, name, owner.files.machine,
+                                 owner.state, static_cast<const void*>(owner.parent)),
                      [&] { return std::make_unique<PerfMapImage>(keep(name), owner, finder_, system()); });
 }
 
@@ -121,8 +121,9 @@ const Jitdump* ImageCatalog::jitdump(std::string_view path, std::int32_t pid, co
   if (is_new) {
     const SearchOptions& options = finder_.options();
     FileFinder::Wish wish{.request = {FileRole::jitdump, name, std::to_string(pid)}, .wanted_for = path};
-    if (!options.perf_map_folder.empty())
-      wish.candidates.emplace_back(fmt::format("{}/{}", options.perf_map_folder, base_name(path)));
+    for (const std::string& folder : {options.perf_map_folder, system().jit_folder}) {
+      if (!folder.empty()) wish.candidates.emplace_back(fmt::format("{}/{}", folder, base_name(path)));
+    }
     if (system().still_runs(pid)) wish.candidates.emplace_back(fmt::format("/proc/{}/root{}", pid, path));
     wish.candidates.emplace_back(options.symfs + name);
     wish.candidates.emplace_back(fmt::format("{}/{}", recording_folder, base_name(path)));

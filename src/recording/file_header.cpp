@@ -12,8 +12,6 @@
 namespace perfsym::core {
 namespace {
 
-constexpr std::size_t kFileHeaderSize = 104;
-constexpr std::size_t kSectionEntrySize = 16;
 using FeatureSet = std::bitset<256>;
 
 struct FileSection {
@@ -83,6 +81,7 @@ bool read_features(const File& file, std::uint64_t table_offset, const FeatureSe
     if (!features[feature]) continue;
     const FileSection section = FileSection::read(cursor);
     is_whole = is_whole && (section.size == 0 || section.end() <= file.size());
+    if (section.end() <= file.size()) metadata.feature_sections[feature] = {section.offset, section.size};
     if (!is_feature_used(feature)) continue;
     try {
       if (const auto content = read_section(file, section)) read_feature(feature, *content, metadata);
@@ -121,7 +120,8 @@ DataEnd read_file_header(const File& file, const std::string& name, Metadata& me
   const std::uint64_t entry_size = cursor.u64();
   const FileSection events = FileSection::read(cursor);
   const FileSection data = FileSection::read(cursor);
-  cursor.skip(kSectionEntrySize);
+  if (const FileSection types = FileSection::read(cursor); types.offset == abi::kUnfinished && types.size == 0)
+    damage.truncation = "perfsym did not finish this file: its last records are missing";
   const FeatureSet features = read_feature_set(cursor.rest(), metadata.order);
   read_events(file, events, entry_size, metadata);
   if (data.offset < kFileHeaderSize || data.offset > file.size()) {

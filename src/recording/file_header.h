@@ -7,6 +7,8 @@
 namespace perfsym::core {
 
 inline constexpr std::size_t kPipeHeaderSize = 16;
+inline constexpr std::size_t kFileHeaderSize = 104;
+inline constexpr std::size_t kSectionEntrySize = 16;
 
 /// Sets the byte order and the mode from the first bytes of a recording. Throws Error if it is none.
 void read_signature(Bytes start, const std::string& name, Metadata& metadata);

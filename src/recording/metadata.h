@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -69,6 +70,8 @@ struct Metadata {
   std::uint64_t data_offset = 0;
   std::uint64_t data_size = 0;
   std::int64_t modified = 0;  ///< The file's time, in nanoseconds since 1970.
+
+  std::map<unsigned, std::pair<std::uint64_t, std::uint64_t>> feature_sections;  ///< Offsets and sizes in a file.
 
   EventTable events;
   std::vector<RecordedBuildId> build_ids;

@@ -23,31 +23,17 @@ TimeConversion read_time_conversion(ByteCursor body) {
 
 }  // namespace
 
-bool MetadataRecords::consume(const Record& record) {
+void MetadataRecords::read(const Record& record) {
   const bool stands_for_header =
       record.type == abi::kHeaderAttr || record.type == abi::kHeaderEventType || record.type == abi::kHeaderFeature;
   if (stands_for_header && !metadata_.is_pipe)
     throw CorruptInput(fmt::format("a record has the type {}, which only pipes use", record.type));
   switch (record.type) {
-    case abi::kHeaderAttr: add_event(record.cursor()); return true;
-    case abi::kIdIndex: add_ids(record.cursor()); return true;
-    case abi::kSimpleperfEventIds: add_simpleperf_ids(record.cursor()); return true;
-    case abi::kHeaderBuildId:
+    case abi::kHeaderAttr: add_event(record.cursor()); break;
+    case abi::kIdIndex: add_ids(record.cursor()); break;
+    case abi::kSimpleperfEventIds: add_simpleperf_ids(record.cursor()); break;
+    default:
       if (!is_frozen_) describe(record);
-      return !is_frozen_;
-    case abi::kHeaderEventType:
-    case abi::kHeaderTracingData:
-    case abi::kHeaderFeature:
-    case abi::kEventUpdate:
-    case abi::kTimeConv:
-    case abi::kAuxtraceInfo:
-    case abi::kSimpleperfKallsyms:
-    case abi::kSimpleperfPiece:
-    case abi::kSimpleperfLastPiece:
-    case abi::kSimpleperfTracingData:
-      if (!is_frozen_) describe(record);
-      return true;
-    default: return false;
   }
 }
 

@@ -10,8 +10,8 @@ class MetadataRecords {
  public:
   explicit MetadataRecords(Metadata& metadata) : metadata_(metadata) {}
 
-  /// Whether the record was one of them. Throws CorruptInput.
-  bool consume(const Record& record);
+  /// Ignores other records. Throws CorruptInput.
+  void read(const Record& record);
 
   /// Other threads may read the metadata from now on. Later records can only add events and their ids.
   void freeze();

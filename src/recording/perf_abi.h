@@ -50,8 +50,10 @@ enum Feature : std::uint8_t {
   kTotalMemory = 10,
   kCommandLine = 11,
   kEventDescriptions = 12,
+  kAuxtraceIndex = 18,
   kSampleTimes = 21,
   kDirectoryFormat = 24,
+  kCompression = 27,
   kClockData = 29,
   kSimpleperfFiles = 128,
   kSimpleperfInfo = 129,
@@ -75,6 +77,8 @@ enum class AttrFlag : std::uint8_t {
   defer_callchain = 38,
 };
 
+/// perfsym's own: the offset of the header's empty section of event types, while a file is being written.
+inline constexpr std::uint64_t kUnfinished = 1;
 inline constexpr std::uint64_t kContextUserDeferred = -std::uint64_t{640};
 inline constexpr std::uint64_t kBranchCounters = std::uint64_t{1} << 19;
 inline constexpr std::uint64_t kRegistersAbiSimd = 4;

@@ -190,8 +190,8 @@ void Recording::sort_in_untimed(Record& record, const ChunkRef& chunk) {
   } else if (!is_known_type(record.type)) {
     ++damage_.unknown_records;
     return;
-  } else if (metadata_records_.consume(record)) {
-    return;
+  } else {
+    metadata_records_.read(record);
   }
   untimed_.push_back({record, chunk});
 }

@@ -67,6 +67,7 @@ void take_stack(ByteCursor& cursor, Sample& sample) {
   const std::uint64_t filled = dump.empty() ? 0 : cursor.u64();
   if (filled > dump.size()) throw CorruptInput("a stack dump is larger than its room");
   sample.stack_dump = dump.first(filled);
+  sample.unwinding_note = filled == 0 && !sample.user_registers.is_present() ? dump : Bytes();
   sample.stack_was_cut = filled == dump.size() && filled > 0;
 }
 
@@ -162,6 +163,27 @@ Sample read_sample(const Record& record) {
   if (event.has(PERF_SAMPLE_REGS_USER)) sample.user_registers = take_registers(cursor, event.user_register_mask);
   if (event.has(PERF_SAMPLE_STACK_USER)) take_stack(cursor, sample);
   if (event.sample_type >= PERF_SAMPLE_WEIGHT) take_tail(cursor, event, sample);
+}
+
+StackFields find_stack_fields(const Record& record) {
+  const Event& event = *record.event;
+  ByteCursor cursor = record.cursor();
+  const auto position = [&] { return record.body.size() - cursor.left(); };
+  cursor.skip(size_of_fields(event.sample_type, PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID |
+                                                    PERF_SAMPLE_TIME | PERF_SAMPLE_ADDR | PERF_SAMPLE_ID |
+                                                    PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU | PERF_SAMPLE_PERIOD));
+  if (event.has(PERF_SAMPLE_READ)) take_counters(cursor, event.read_format);
+  StackFields fields{position()};
+  if (event.has(PERF_SAMPLE_CALLCHAIN)) cursor.words(cursor.u64());
+  fields.chain_end = position();
+  if (event.has(PERF_SAMPLE_RAW)) cursor.skip(cursor.u32());
+  if (event.has(PERF_SAMPLE_BRANCH_STACK)) take_branches(cursor, event);
+  fields.registers_start = position();
+  if (event.has(PERF_SAMPLE_REGS_USER)) take_registers(cursor, event.user_register_mask);
+  fields.dump_start = position();
+  if (event.has(PERF_SAMPLE_STACK_USER) && !cursor.take(cursor.u64()).empty()) cursor.skip(8);
+  fields.dump_end = position();
+  return fields;
 }
 
 std::vector<CounterValue> read_counters(const Event& event, Bytes counters) {

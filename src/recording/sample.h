@@ -80,6 +80,7 @@ struct Sample : SampleId {
   BranchStack branches;
   SampledRegisters user_registers;
   Bytes stack_dump;
+  Bytes unwinding_note;        ///< What `compact` has left in its place.
   bool stack_was_cut = false;  ///< The dump is full, so the stack may go on.
   std::uint64_t weight = 0;
   std::uint16_t instruction_latency = 0;
@@ -132,6 +133,11 @@ inline SampleId read_thread(const Record& record) {
 Sample read_sample(const Record& record);
 /// Quicker if `sample` still holds one of the same event.
 void read_sample(const Record& record, Sample& sample);
+/// Where in a sample's body its chain and its user registers and stack lie, or would lie.
+struct StackFields {
+  std::size_t chain_start = 0, chain_end = 0, registers_start = 0, dump_start = 0, dump_end = 0;
+};
+StackFields find_stack_fields(const Record& record);
 /// `counters` is that field of a sample of `event`.
 std::vector<CounterValue> read_counters(const Event& event, Bytes counters);
 /// The body of a record of the kernel without its trailing sample id.

@@ -26,7 +26,8 @@ SampleSource::SampleSource(Recording& recording, Machines& machines, Diagnostics
     : recording_(recording),
       machines_(machines),
       filter_(options.filter.for_recording(recording.metadata())),
-      transforms_all_(filter_.looks_at_origin() || options.timing != Timing::none) {
+      transforms_all_(filter_.looks_at_origin() || options.timing != Timing::none),
+      is_verbatim_(options.is_verbatim) {
   const EventTable& recorded = recording.metadata().events;
   transforms_.push_back(split_group_reads(recorded));
   if (std::ranges::any_of(recorded.all(), &Event::is_bpf_off_cpu)) {
@@ -49,7 +50,7 @@ SampleSource::SampleSource(Recording& recording, Machines& machines, Diagnostics
     transforms_[index - 1]->next = transforms_[index].get();
   transforms_.back()->next = this;
 
-  if (options.trace.is_on() && options.timing == Timing::none) start_trace(options.trace, diagnostics);
+  if (options.trace.is_on() && !is_verbatim_ && options.timing == Timing::none) start_trace(options.trace, diagnostics);
   filter_.choose_among(events());
 } catch (const MissingPart&) {
   throw;
@@ -84,7 +85,7 @@ bool SampleSource::fill(Batch& batch, bool wants_records) {
   batch_wants_records_ = wants_records;
   do {
     if (player_) add_traced_samples();
-  } while (!batch.is_full() && step());
+  } while (!batch.is_full() && (is_verbatim_ ? step_verbatim() : step()));
   batch_ = nullptr;
   return !batch.jobs().empty();
 }
@@ -130,6 +131,21 @@ void SampleSource::add_traced_samples() {
     if (batch_ != nullptr && record.event != nullptr) on_other_record(record);
     if (batch_ != nullptr && record.type == abi::kAuxtraceError && keeps_trace_errors_)
       batch_->add(record, recording_.chunk(), machines_.view(kHostMachine, CpuMode::user, {}));
+  } catch (const CorruptInput& error) {
+    recording_.note_corruption(record, error);
+  }
+  return true;
+}
+
+bool SampleSource::step_verbatim() {
+  Record record;
+  if (!recording_.next(record)) return false;
+  try {
+    machines_.apply(record);
+    const bool is_sample = record.type == PERF_RECORD_SAMPLE;
+    batch_->add(record, recording_.chunk(),
+                is_sample ? machines_.view(record.machine, record.mode(), read_thread(record))
+                          : machines_.view(kHostMachine, CpuMode::user, {}));
   } catch (const CorruptInput& error) {
     recording_.note_corruption(record, error);
   }

@@ -11,6 +11,7 @@ struct SampleOptions {
   SampleFilter filter;
   TraceSampling trace{.instruction_period = 100, .call_stacks = true};
   Timing timing = Timing::none;
+  bool is_verbatim = false;           ///< Each record is one job, even those of the recorder. Nothing else applies.
   bool is_timing_incidental = false;  ///< Nobody has asked for it, so what it lacks is no warning.
 };
 
@@ -38,6 +39,7 @@ class SampleSource : private Transform {
   void keep_trace_errors() { keeps_trace_errors_ = true; }
 
  private:
+  bool step_verbatim();
   /// The end of the chain of transforms.
   void add(const Parcel& sample) override { batch_->add(sample); }
   void start_trace(TraceSampling sampling, Diagnostics& diagnostics);
@@ -56,6 +58,7 @@ class SampleSource : private Transform {
   MadeEvents made_events_;
   std::vector<std::unique_ptr<Transform>> transforms_;
   bool transforms_all_;  ///< If not, the samples of most events go straight into the batch.
+  bool is_verbatim_;
   std::unique_ptr<TracePlayer> player_;
   std::optional<TraceSampler> sampler_;
   std::deque<MadeSample> traced_;

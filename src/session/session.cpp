@@ -26,7 +26,9 @@ Session::Session(SessionOptions options, std::shared_ptr<CodeKnowledge> code)
   if (!code_) code_ = std::make_shared<CodeKnowledge>(options_.search, options_.symbols);
   code_->finder.start_over();
   if (archive) code_->finder.confine_to(std::move(archive->files), archive->guest_mount);
-  code_->catalog.begin_recording(recorded_system(metadata()));
+  RecordedSystem system = recorded_system(metadata());
+  if (is_directory(jit_folder_of(options_.input))) system.jit_folder = jit_folder_of(options_.input);
+  code_->catalog.begin_recording(std::move(system));
   code_->catalog.hold(recording_->shared_metadata());
   code_->rules.set_kernel(architecture_named(metadata().architecture, false));
   machines_ = std::make_unique<Machines>(metadata(), code_->catalog, options_.input);

@@ -1,6 +1,7 @@
 #include "stacks/stack_builder.h"
 
 #include "stacks/skid.h"
+#include "stacks/unwinding_note.h"
 #include "unwind/return_addresses.h"
 
 namespace perfsym::core {
@@ -53,6 +54,7 @@ const StackedSample* StackBuilder::build(const Job& job, std::span<const Job> la
   }
   sampled_event_ = sample_.event;
   sample_.view = job.view;
+  sample_.job = &job;
   if (filter_.looks_at_code() && !filter_.allows(sampled_location(), symbolizer_)) return nullptr;
   stack_.frames.clear();
   stack_.stack_pointers.clear();
@@ -85,9 +87,8 @@ const Location& StackBuilder::sampled_location() const {
 
 void StackBuilder::build_whole_stack(const Job& job) {
   const Event& event = *sample_.event;
-  const bool has_dump = event.has_stack_dumps() && sample_.user_registers.is_present();
   const bool chain_has_user_part = !event.has(abi::AttrFlag::exclude_user_callchain);
-  const bool unwinds = has_dump && (!sample_.stack_dump.empty() || !chain_has_user_part);
+  const bool unwinds = has_dump_to_unwind(sample_) || !sample_.unwinding_note.empty();
   const bool follows_branches = event.has_branch_call_stacks() && sample_.branches.size() > 0;
   if (event.has(PERF_SAMPLE_CALLCHAIN) || !sample_.call_chain.empty() || follows_branches)
     stack_.end = StackEnd::recorded;
@@ -99,7 +100,9 @@ void StackBuilder::build_whole_stack(const Job& job) {
   if (stack_.frames.empty() && (unwinds || follows_branches) && is_kernel(sample_.mode)) {
     add(sample_.view->space(sample_.mode), sample_.mode, sample_.ip, false, FoundBy::sample);
   }
-  if (unwinds && !is_guest(sample_.mode)) {
+  if (!sample_.unwinding_note.empty()) {
+    add_noted_frames(sample_, sample_.view->user, options_.max_frames, sites_, stack_);
+  } else if (unwinds && !is_guest(sample_.mode)) {
     add_unwound_frames();
   } else if (follows_branches) {
     add_branch_records();
@@ -195,7 +198,7 @@ void StackBuilder::add_unwound_frames() {
                         .max_frames = options_.max_frames,
                         .footprint = &lookahead_.footprint_for(sample_, *architecture),
                         .trail = trail_,
-                        .keeps_stack_pointers = options_.stitches,
+                        .keeps_stack_pointers = options_.stitches || options_.keeps_stack_pointers,
                         .upcoming = lookahead_.upcoming_dump()};
   const std::uint64_t word_mask = architecture->word_size == 8 ? UINT64_MAX : UINT32_MAX;
   std::size_t position = 0;

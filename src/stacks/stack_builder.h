@@ -13,6 +13,7 @@ struct StackOptions {
   bool undoes_skid = true;  ///< If not, a chain starts where it was recorded to, as perf prints it.
   bool stitches = false;
   bool adds_tail_calls = false;
+  bool keeps_stack_pointers = false;
   std::size_t max_frames = limits::kStackDepth;
   std::string architecture;  ///< For a recording that names none.
 };
@@ -21,6 +22,7 @@ struct StackOptions {
 struct StackedSample : Sample {
   const ThreadView* view = nullptr;
   const Stack* stack = nullptr;
+  const Job* job = nullptr;
 };
 
 /// For an address in a sample whose mode is not known, such as either end of a branch.

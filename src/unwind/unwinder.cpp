@@ -33,6 +33,23 @@ class Walk {
     return std::exchange(registers_.instruction_pointer, cleared) != cleared;
   }
 
+  /// With `-X perf`, CPython enters its evaluation loop through a copy of a stub that has one word of frame, and no
+  /// rule.
+  [[gnu::noinline]] bool leave_python_stub(const Stack& stack) {
+    const Symbol* callee = stack.frames[stack.frames.size() - 2].location->symbol();
+    if (architecture_.elf_machine != EM_X86_64 || callee == nullptr ||
+        !callee->name.starts_with("_PyEval_EvalFrameDefault") ||
+        stack.frames.back().location->image->kind() != Image::Kind::generated ||
+        present(architecture_.frame_pointer) == stack_pointer())
+      return false;
+    const auto caller = memory_.read(stack_pointer() + 8, 8);
+    if (!caller || !call_returning_to(architecture_, space_, *caller)) return false;
+    registers_.instruction_pointer = *caller;
+    registers_.set(architecture_.stack_pointer, stack_pointer() + 16);
+    guessed_by_ = FoundBy::call_site;
+    return true;
+  }
+
   /// Whether the rule may read a register that this walk has not kept up to date.
   [[nodiscard]] bool lacks_registers_for(const UnwindRule& rule) const {
     if (rule.kind != UnwindRule::Kind::offsets) return rule.kind == UnwindRule::Kind::general && !tracks_all_;
@@ -305,7 +322,8 @@ class Walk {
     if (request.trail != nullptr) request.trail->push_back(walk.registers());
     prefetch(clamped(upcoming, 0, kFetchedEachFrame));
     upcoming = clamped(upcoming, kFetchedEachFrame);
-    if (!walk.step(rule, was_called)) break;
+    const bool is_left = rule.kind == UnwindRule::Kind::frame_pointer && was_called && walk.leave_python_stub(stack);
+    if (!is_left && !walk.step(rule, was_called)) break;
     if (request.footprint != nullptr) request.footprint->add(walk.stack_pointer());
     was_called = !rule.is_signal_frame;
     found_by = rule.kind == UnwindRule::Kind::frame_pointer ? walk.guessed_by() : FoundBy::unwind_rule;

@@ -8,7 +8,7 @@ import time
 from pathlib import Path
 
 import pytest
-from tools import CHAIN, build_chain, json_lines, names, newest, record, record_command, run, samples_of
+from tools import CHAIN, build_chain, json_lines, names, newest, perfsym, record, record_command, run, samples_of
 
 JAVASCRIPT = "function hotSpot(n) { return n < 2 ? n : hotSpot(n - 1) + hotSpot(n - 2); }\nhotSpot(37);\n"
 JAVA = """class A {
@@ -27,6 +27,17 @@ def samples_with_map(recording):
     samples = samples_of(recording)
     Path(f"/tmp/perf-{samples[-1]['pid']}.map").unlink()
     return samples
+
+
+@pytest.mark.parametrize("name, source, command", [("a.js", JAVASCRIPT, "node"), ("A.java", JAVA, "java")])
+def test_run_asks_for_symbols_and_keeps_them(tmp_path, name, source, command):
+    record_command(tmp_path)
+    (tmp_path / name).write_text(source)
+    assert "hotSpot" in perfsym("run", command, name, cwd=tmp_path).stderr
+    (kept,) = (tmp_path / "perf.data.jit").iterdir()
+    Path("/tmp", kept.name).unlink()
+    assert sum("hotSpot" in (names(sample)[0] or "") for sample in samples_of(tmp_path / "perf.data")) > 20
+    assert {path.name for path in tmp_path.iterdir()} == {name, "perf.data", "perf.data.jit", "profile.html"}
 
 
 def test_node_with_a_map(tmp_path):

@@ -6,6 +6,7 @@ namespace perfsym::core {
 
 std::span<const CommandEntry> all_commands() {
   static constexpr auto kCommands = std::to_array<CommandEntry>({
+      {"run", "Record a program with perf, and show its profile", make_run_command},
       {"view", "Write one page to explore a recording, and open it", make_view_command},
       {"flamegraph", "Draw a flame graph as a page or a picture", make_flamegraph_command},
       {"report", "Rank functions, lines, threads and more, or show trees of calls", make_report_command},
@@ -19,6 +20,7 @@ std::span<const CommandEntry> all_commands() {
       {"doctor", "Say why frames are unknown or stacks are cut, and what to do", make_doctor_command},
       {"explain", "Show how an address or a stack is resolved, step by step", make_explain_command},
       {"maps", "Show what was mapped where", make_maps_command},
+      {"compact", "Write a recording with call chains in place of its stack dumps", make_compact_command},
       {"archive", "Pack a recording with the files that it needs", make_archive_command},
       {"buildid-list", "List the build ids in a recording", make_buildid_list_command},
       {"addr2line", "Give the functions and lines of addresses in a file", make_addr2line_command},

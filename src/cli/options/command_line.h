@@ -49,6 +49,10 @@ class CommandLine {
   Option& choice(std::string_view names, std::string_view words, std::string_view help,
                  std::function<void(std::size_t)> set);
 
+  /// The words after `--`, or from the first that is no option, go to `command`. Unknown options and their values go to
+  /// `passed_on`; they need the `--`.
+  void takes_command(std::vector<std::string>& command, std::vector<std::string>& passed_on);
+
   /// Calls the setters in the order of the arguments. Returns the help if that was asked for, else "". Throws
   /// UsageError.
   [[nodiscard]] std::string parse(const std::vector<std::string>& arguments) const;
@@ -59,7 +63,11 @@ class CommandLine {
   std::vector<Option> options;
 
  private:
+  [[nodiscard]] std::vector<std::string> own_arguments(const std::vector<std::string>& arguments) const;
+
   std::string group_ = "Options";
+  std::vector<std::string>* command_ = nullptr;
+  std::vector<std::string>* passed_on_ = nullptr;
 };
 
 /// These throw Error.

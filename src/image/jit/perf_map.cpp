@@ -86,6 +86,8 @@ const Search& PerfMapImage::find_map() const {
     if (!owner_.files.guest_root.empty()) wish.candidates.emplace_back(owner_.files.guest_root + path);
     return finder_.find(wish);
   }
+  if (!system_.jit_folder.empty())
+    wish.candidates.emplace_back(fmt::format("{}/{}", system_.jit_folder, base_name(path)));
   if (!options.symfs.empty()) wish.candidates.emplace_back(options.symfs + path);
   if (system_.still_runs(owner_.pid))
     wish.candidates.emplace_back(

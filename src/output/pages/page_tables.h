@@ -18,12 +18,11 @@ struct PageRule {
   bool is_given = false;  ///< The page starts with it.
 };
 
-/// Unsigned numbers, seven bits to a byte from the lowest.
+/// Unsigned numbers in LEB128.
 class PackedColumn {
  public:
   void add(std::uint64_t value) {
-    for (; value >= 0x80; value >>= 7U) bytes_ += static_cast<char>(value | 0x80U);
-    bytes_ += static_cast<char>(value);
+    append_uleb(bytes_, value);
     ++count_;
   }
   /// Twice the step from the last such value, less one if it is negative.

@@ -81,6 +81,29 @@ CommandLine::Option& CommandLine::choice(std::string_view names, std::string_vie
   });
 }
 
+void CommandLine::takes_command(std::vector<std::string>& command, std::vector<std::string>& passed_on) {
+  command_ = &command;
+  passed_on_ = &passed_on;
+  option("COMMAND", "COMMAND", "A program and its arguments", command);
+}
+
+std::vector<std::string> CommandLine::own_arguments(const std::vector<std::string>& arguments) const {
+  if (command_ == nullptr) return arguments;
+  std::vector<std::string> own;
+  auto word = arguments.begin();
+  for (; word != arguments.end() && *word != "--" && (word->starts_with('-') || !passed_on_->empty()); ++word) {
+    const std::string flag = word->substr(0, word->starts_with("--") ? word->find('=') : 2);
+    const auto known = std::ranges::find_if(options, [&](const Option& option) {
+      return flag.starts_with('-') && std::ranges::count(split(option.names, ','), flag) > 0;
+    });
+    (known != options.end() || flag == "-h" || flag == "--help" ? own : *passed_on_).push_back(*word);
+    if (known != options.end() && !known->value.empty() && flag == *word && word + 1 != arguments.end())
+      own.push_back(*++word);
+  }
+  command_->assign(word + (word != arguments.end() && *word == "--" ? 1 : 0), arguments.end());
+  return own;
+}
+
 std::string CommandLine::parse(const std::vector<std::string>& arguments) const {
   CLI::App parser(summary, name);
   parser.set_help_flag("-h,--help", "Show this help");
@@ -92,7 +115,7 @@ std::string CommandLine::parse(const std::vector<std::string>& arguments) const 
 
   std::vector<std::string> reversed;
   bool options_have_ended = false;
-  for (const std::string& argument : arguments) {
+  for (const std::string& argument : own_arguments(arguments)) {
     // An unknown option must be refused by name, and not be taken for a positional argument.
     const std::string flag = argument.substr(0, argument.find('='));
     options_have_ended |= argument == "--";

@@ -1,0 +1,146 @@
+#include "cli/run/perf_flags.h"
+
+#include <fmt/format.h>
+#include <linux/perf_event.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include <bit>
+#include <cstring>
+
+#include "base/error.h"
+#include "base/input_stream.h"
+#include "base/limits.h"
+#include "base/text.h"
+#include "cli/run/process.h"
+#include "recording/perf_abi.h"
+
+namespace perfsym::core {
+namespace {
+
+std::uint64_t kernel_setting(const std::string& name, std::uint64_t otherwise) {
+  return parse_decimal(trimmed(read_small_file("/proc/sys/kernel/perf_event_" + name))).value_or(otherwise);
+}
+
+/// The error with which the kernel refuses this process a clock with these flags, or 0.
+int refusal_of(std::initializer_list<abi::AttrFlag> flags) {
+  perf_event_attr attributes{.type = PERF_TYPE_SOFTWARE, .size = sizeof(attributes), .config = PERF_COUNT_SW_CPU_CLOCK};
+  std::uint64_t bits = 1;  // disabled
+  for (const abi::AttrFlag flag : flags) bits |= std::uint64_t{1} << static_cast<unsigned>(flag);
+  std::memcpy(reinterpret_cast<char*>(&attributes) + offsetof(perf_event_attr, read_format) + 8, &bits, sizeof(bits));
+  const auto descriptor = static_cast<int>(syscall(SYS_perf_event_open, &attributes, 0, -1, -1, PERF_FLAG_FD_CLOEXEC));
+  return descriptor < 0 ? errno : close(descriptor);
+}
+
+void check_permission() {
+  const int error = refusal_of({abi::AttrFlag::exclude_kernel, abi::AttrFlag::exclude_hypervisor});
+  if (error == 0) return;
+  if (const std::uint64_t level = kernel_setting("paranoid", 0); level > 2 && error == EACCES)
+    throw Error(
+        fmt::format("kernel.perf_event_paranoid is {}, which lets only root record; allow it with: sudo sysctl "
+                    "kernel.perf_event_paranoid=2",
+                    level));
+  throw Error(
+      fmt::format("the kernel refuses to record ({}); a container needs --cap-add PERFMON, or a seccomp profile that "
+                  "allows perf_event_open",
+                  std::generic_category().message(error)));
+}
+
+std::string help_of_perf() {
+  const std::string cure = "install linux-perf (Debian), linux-tools-$(uname -r) (Ubuntu) or perf (Fedora, Arch)";
+  try {
+    std::string help = output_of({"perf", "record", "-h"});
+    if (help.find("--call-graph") != std::string::npos) return help;
+  } catch (const FileError& error) {
+    throw Error(fmt::format("run needs perf ({}); {}", error.what(), cure));
+  }
+  throw Error("the perf on PATH cannot record with this kernel; " + cure);
+}
+
+/// For each CPU, the best first. Only root may lock more than its limit, and in a container not even that.
+std::vector<std::uint64_t> buffer_sizes() {
+  const auto cpus = static_cast<std::uint64_t>(std::max(1L, sysconf(_SC_NPROCESSORS_ONLN)));
+  const auto page = static_cast<std::uint64_t>(sysconf(_SC_PAGESIZE));
+  const std::uint64_t wanted =
+      std::bit_floor(std::clamp(512 * limits::kMebibyte / cpus, 2 * limits::kMebibyte, 16 * limits::kMebibyte));
+  rlimit limit{};
+  getrlimit(RLIMIT_MEMLOCK, &limit);
+  const std::uint64_t granted = std::max(kernel_setting("mlock_kb", 516) * 1024, 2 * page) - page;
+  std::vector<std::uint64_t> sizes{
+      wanted, std::min(wanted, std::bit_floor(granted + std::min<std::uint64_t>(limit.rlim_cur / cpus, wanted))),
+      std::min(wanted, std::bit_floor(granted))};
+  if (geteuid() != 0) sizes.erase(sizes.begin());
+  sizes.erase(std::unique(sizes.begin(), sizes.end()), sizes.end());
+  return sizes;
+}
+
+std::vector<PerfFlags> events_for(const RecordingWishes& wishes) {
+  const std::string rate =
+      std::to_string(std::min<std::uint64_t>(wishes.rate, kernel_setting("max_sample_rate", wishes.rate)));
+  const bool has_own_event = wishes.passes({"-e", "--event"});
+  PerfFlags plain;
+  if (!has_own_event) plain.words = {"-e", "cpu-clock"};
+  if (!wishes.passes({"-c", "--count"})) plain.words.insert(plain.words.end(), {"-F", rate});
+  if (!wishes.wants_waits) return {plain};
+  // -F would thin out the scheduler's events too.
+  std::vector<std::string> clock{"-e", fmt::format("cpu-clock/freq={},name=cpu-clock/", rate)};
+  std::vector<PerfFlags> choices(2, {has_own_event ? std::vector<std::string>() : clock});
+  choices[0].words.insert(choices[0].words.end(), {"-e", "sched:sched_switch", "-e", "sched:sched_waking"});
+  choices[1].words.insert(choices[1].words.end(), {"-e", "context-switches/period=1,name=context-switches/"});
+  choices[1].lacks =
+      "the scheduler cannot be traced, so it is unknown who ended a wait, and whether it was for a disk; that takes "
+      "root and tracefs";
+  plain.lacks =
+      "this user may not trace the scheduler, so waits have their times but no stacks or wakers; run as root, or for "
+      "the "
+      "stacks: sudo sysctl kernel.perf_event_paranoid=1";
+  if (refusal_of({}) != 0) choices.clear();
+  choices.push_back(plain);
+  return choices;
+}
+
+}  // namespace
+
+bool RecordingWishes::passes(std::initializer_list<std::string_view> options) const {
+  return std::ranges::any_of(passed_on, [&](const std::string& word) {
+    return std::ranges::any_of(options, [&](std::string_view option) {
+      return word.starts_with(option) &&
+             (option.size() == 2 || word.size() == option.size() || word[option.size()] == '=');
+    });
+  });
+}
+
+std::vector<PerfFlags> perf_flags_for(const RecordingWishes& wishes) {
+  const std::string help = help_of_perf();
+  check_permission();
+  std::vector<std::string> common{"--no-buffering", "--switch-events"};
+  // Linux 7.3 refuses such a user any call chain that does not leave the kernel out, and perf does not fall back.
+  for (const char* option : {"--all-user", "--user-callchains"}) {
+    if (refusal_of({}) != 0 && help.find(option) != std::string::npos) common.emplace_back(option);
+  }
+  if (!wishes.passes({"-k", "--clockid"})) common.insert(common.end(), {"-k", "mono"});
+  if (help.find("--buildid-mmap") != std::string::npos &&
+      refusal_of({abi::AttrFlag::exclude_kernel, abi::AttrFlag::build_id}) == 0)
+    common.emplace_back("--buildid-mmap");
+  // Watching for BPF programs makes perf take a second to stop.
+  if (help.find("bpf-event") != std::string::npos && !wishes.passes({"-a", "--all-cpus"}))
+    common.emplace_back("--no-bpf-event");
+  common.insert(common.end(), wishes.passed_on.begin(), wishes.passed_on.end());
+
+  std::vector<PerfFlags> choices;
+  for (const PerfFlags& events : events_for(wishes)) {
+    for (const std::uint64_t buffer : buffer_sizes()) {
+      std::vector<std::string>& words = choices.emplace_back(events).words;
+      // A buffer must hold the samples of some moments, and switches come far more often than ticks.
+      const std::uint64_t dump = std::clamp<std::uint64_t>(buffer / (wishes.wants_waits ? 1024 : 32), 8192, 65528);
+      if (!wishes.passes({"-g", "--call-graph"}))
+        words.insert(words.end(), {"--call-graph", fmt::format("dwarf,{}", dump)});
+      if (!wishes.passes({"-m", "--mmap-pages"})) words.insert(words.end(), {"-m", fmt::format("{}K", buffer / 1024)});
+      words.insert(words.end(), common.begin(), common.end());
+    }
+  }
+  return choices;
+}
+
+}  // namespace perfsym::core

@@ -1,0 +1,63 @@
+#include "stacks/unwinding_note.h"
+
+#include <fmt/format.h>
+
+#include "base/error.h"
+
+namespace perfsym::core {
+namespace {
+
+constexpr std::uint8_t kNoteVersion = 1;
+constexpr std::uint64_t kStepUnit = 4;
+constexpr unsigned kIsReturnAddress = 0x80;
+
+}  // namespace
+
+// Their numbers are stored, so new ones go at the end of their lists.
+static_assert(static_cast<int>(StackEnd::depth_limit) == 15 && static_cast<int>(FoundBy::unruled_link) == 8);
+
+void append_unwinding_note(std::string& bytes, const Stack& stack) {
+  append_numbers(bytes, kNoteVersion, static_cast<std::uint8_t>(stack.end));
+  append_uleb(bytes, stack.stack_pointers.size());
+  const StackFrame* frame = stack.frames.data() + stack.frames.size() - stack.stack_pointers.size();
+  std::uint64_t last = 0;
+  for (const std::uint64_t pointer : stack.stack_pointers) {
+    const std::uint64_t step = pointer - std::exchange(last, pointer);
+    if (frame->found_by == FoundBy::unwind_rule && frame->is_return_address && step > 0 && step % kStepUnit == 0) {
+      append_uleb(bytes, step / kStepUnit);
+    } else {
+      append_numbers(bytes, std::uint8_t{0},
+                     static_cast<std::uint8_t>(static_cast<unsigned>(frame->found_by) |
+                                               (frame->is_return_address ? kIsReturnAddress : 0)));
+      append_uleb(bytes, step);
+    }
+    ++frame;
+  }
+}
+
+[[gnu::flatten]] void add_noted_frames(const Sample& sample, const AddressSpace& space, std::size_t max_frames,
+                                       SiteCache& sites, Stack& stack) {
+  ByteCursor note(sample.unwinding_note, std::endian::little);
+  if (const std::uint8_t version = note.u8(); version != kNoteVersion)
+    throw CorruptInput(
+        fmt::format("a stack was compacted in version {} of that format, which needs a later perfsym", version));
+  stack.end = static_cast<StackEnd>(note.u8());
+  const std::uint64_t count = note.uleb();
+  if (stack.end > StackEnd::depth_limit || count > sample.call_chain.size())
+    throw CorruptInput("a compacted stack is damaged");
+  std::uint64_t pointer = 0;
+  for (std::size_t index = sample.call_chain.size() - count; index < sample.call_chain.size(); ++index) {
+    if (stack.frames.size() >= max_frames) {
+      stack.end = StackEnd::depth_limit;
+      return;
+    }
+    const std::uint64_t usual_step = note.uleb();
+    const unsigned marks = usual_step != 0 ? static_cast<unsigned>(FoundBy::unwind_rule) | kIsReturnAddress : note.u8();
+    const auto found_by = static_cast<FoundBy>(marks & ~kIsReturnAddress);
+    if (found_by > FoundBy::unruled_link) throw CorruptInput("a compacted stack is damaged");
+    stack.stack_pointers.push_back(pointer += usual_step != 0 ? usual_step * kStepUnit : note.uleb());
+    sites.add_frame(stack, space, false, {sample.call_chain[index]}, (marks & kIsReturnAddress) != 0, found_by);
+  }
+}
+
+}  // namespace perfsym::core

@@ -1,0 +1,141 @@
+"""Recordings with call chains in place of their dumps."""
+
+import os
+import re
+import signal
+import struct
+import subprocess
+import time
+
+import forge
+import pytest
+from dumps import Dumps
+from forge import Event, Recording
+from tools import CHAIN, ENVIRONMENT, PERFSYM, build_chain, build_id_of, folded, names, perfsym, record, run, samples_of
+from toy import BASE
+
+
+def compact(path, *options, **how):
+    small = path.with_name("small.data")
+    perfsym("compact", "-i", path, "-o", small, *options, **how)
+    return small
+
+
+def stacks_in(path, *options):
+    return [(" ".join(reversed(names(sample))), sample["end"]) for sample in samples_of(path, *options)]
+
+
+@pytest.fixture
+def dumps(tmp_path):
+    return Dumps(tmp_path).add("root a b c d e", 4).add("root a b c d h")
+
+
+def test_ends_and_stitching_survive(dumps, tmp_path):
+    small = compact(dumps.recording.write(tmp_path))
+    assert stacks_in(small) == [("b c d e", "dump-too-small"), ("root a b c d h", "complete")]
+    assert stacks_in(small, "--stitch")[0] == ("root a b c d e", "stitched")
+    assert stacks_in(small, "--max-stack", 2)[1] == ("d h", "depth-limit")
+    again = small.rename(tmp_path / "again.data")
+    assert stacks_in(compact(again)) == stacks_in(again)
+
+
+def test_version_1_of_the_note_is_as_documented(dumps, tmp_path):
+    note = bytes([1, 3, 2, 0, 0, 0x80, 0x01, 2])
+    chain = [forge.IN_USER, dumps.at["b"], dumps.at["a"]]
+    written = compact(Dumps(tmp_path).add("c a b", 2, top=0x90).recording.write(tmp_path)).read_bytes()
+    fields = struct.pack("<6Q", 3, *chain, 0, 8) + note + bytes(8)
+    assert fields in written
+    (tmp_path / "later.data").write_bytes(written.replace(note, b"\2" + note[1:]))
+    assert "needs a later perfsym" in perfsym("report", "-i", tmp_path / "later.data", status=1).stderr
+
+
+def test_failed_dumps_are_kept_on_request(dumps, tmp_path):
+    path = dumps.recording.write(tmp_path)
+    (tmp_path / "a").rename(tmp_path / "away")
+    assert "--keep-failed" in perfsym("compact", "-i", path, "-o", tmp_path / "lost.data").stderr
+    kept = compact(path, "--keep-failed")
+    (tmp_path / "away").rename(tmp_path / "a")
+    assert stacks_in(tmp_path / "lost.data") == [("e", "file-missing"), ("h", "file-missing")]
+    assert stacks_in(kept) == [("b c d e", "dump-too-small"), ("root a b c d h", "complete")]
+
+
+def test_a_stack_too_deep_for_a_record_is_marked(tmp_path):
+    ((stack, end),) = stacks_in(
+        compact(Dumps(tmp_path).add("root" + " a" * 8000 + " b", top=1 << 20).recording.write(tmp_path))
+    )
+    assert end == "depth-limit" and stack.endswith(" a" * 6000 + " b")
+
+
+def test_other_fields_and_records_stay(tmp_path):
+    fields = forge.USUAL & ~forge.CALLCHAIN | forge.RAW | forge.REGS_USER | forge.STACK_USER | forge.WEIGHT
+    dumps = Dumps(tmp_path)
+    recording = Recording(Event(fields=fields, user_registers=0x180), Event("other", config=2)).comm("app")
+    recording.mmap(BASE, 0x10000, 0, tmp_path / "a").sample(5, event=1).switch(True)
+    stack = recording.words([dumps.at["root"]])
+    recording.sample(dumps.at["a"], registers=[0x7000, dumps.at["a"]], stack=stack, raw=b"payload", weight=77)
+    path = recording.write(tmp_path)
+    show = ["script", "--show-mmap-events", "--show-task-events", "--show-switch-events", "-F", "comm,event,ip,sym"]
+    assert perfsym(*show, "-i", compact(path)).stdout == perfsym(*show, "-i", path).stdout
+    assert samples_of(compact(path)) == samples_of(path) and b"payload" in compact(path).read_bytes()
+
+
+def test_the_input_and_an_earlier_output_are_safe(dumps, tmp_path):
+    path = dumps.recording.write(tmp_path)
+    (tmp_path / "link").symlink_to(path)
+    assert "this is the input" in perfsym("compact", "-i", path, "-o", tmp_path / "link", status=1).stderr
+    earlier = compact(path).read_bytes()
+    path.write_text("no recording")
+    assert compact(path, status=1).read_bytes() == earlier
+
+
+def feed(*arguments):
+    return subprocess.Popen(
+        [PERFSYM, *map(str, arguments), "-i", "-"], stdin=subprocess.PIPE, stderr=subprocess.PIPE, env=ENVIRONMENT
+    )
+
+
+def test_a_killed_run_leaves_a_recording_with_build_ids(tmp_path):
+    dumps, small = Dumps(tmp_path), tmp_path / "small.data"
+    for _ in range(2000):
+        dumps.add("root a b").recording.add(68, b"")
+    with feed("compact", "-o", small) as process:
+        process.stdin.write(dumps.recording.as_pipe())
+        process.stdin.flush()
+        deadline = time.monotonic() + 60
+        while not small.exists() and time.monotonic() < deadline:
+            time.sleep(0.01)
+        process.kill()
+    assert set(stacks_in(small)) == {("root a b", "complete")}
+    assert "did not finish" in perfsym("report", "-i", small).stderr
+    perfsym("compact", "-i", "-", "-o", small, input=dumps.recording.as_pipe())
+    assert f"{build_id_of(tmp_path / 'a')} {tmp_path}/a" in perfsym("buildid-list", "-i", small).stdout
+    assert folded("-i", small) == {"app;root;a;b": 2000}
+
+
+def test_the_first_interruption_lets_a_pipe_end(tmp_path):
+    dumps = Dumps(tmp_path)
+    for _ in range(5000):
+        dumps.add("root a").recording.add(68, b"")
+    with feed("export", "-o", tmp_path / "folded") as process:
+        # It is far more than a pipe holds, so reading has begun.
+        process.stdin.write(dumps.recording.as_pipe())
+        process.stdin.flush()
+        process.send_signal(signal.SIGINT)
+        assert b"Ctrl-C again" in process.stderr.readline() + process.stderr.readline()
+    assert (process.returncode, (tmp_path / "folded").read_text()) == (0, "app;root;a 5000\n")
+
+
+def test_perf_reads_whole_stacks_and_a_secret_is_gone(tmp_path):
+    secret = os.urandom(12).hex()
+    holder = f"""long middle(long);
+    long outer(long rounds) {{ volatile char key[] = "{secret}"; return middle(rounds) + key[rounds % 2]; }}
+    int main() {{ return outer(12000000) == 0; }}"""
+    (tmp_path / "holder.c").write_text(holder)
+    program = build_chain(tmp_path, "-DLIBRARY", "-fno-inline", tmp_path / "holder.c")
+    path = record(tmp_path / "perf.data", "-m", "4M", "--call-graph", "dwarf,16384", program)
+    small = compact(path)
+    assert secret.encode() in path.read_bytes() and secret.encode() not in small.read_bytes()
+    assert samples_of(small) == samples_of(path) and small.stat().st_size < path.stat().st_size / 12
+    text = run("perf", "script", "-i", small, "-F", "ip,sym", "--no-inline").stdout
+    stacks = [re.findall(r"\w+ (\w+)", stack) for stack in text.split("\n\n") if " spin" in stack]
+    assert len(stacks) > 10 and all(stack[:4] == CHAIN for stack in stacks)
