@@ -17,8 +17,9 @@ option(PERFSYM_CONCEPTS "Demangle the names of C++20 that libiberty cannot, with
 option(PERFSYM_DISASSEMBLY "Show instructions as text, with LLVM" ON)
 option(PERFSYM_DEBUGINFOD "Download debug files, with libdebuginfod" ON)
 option(PERFSYM_ARCHIVES "Read and write archives, with libarchive" ON)
+option(PERFSYM_SQLITE "Export to SQLite" ON)
 option(PERFSYM_DWFL "Build the libdwfl bridge, with libdw" ON)
-option(PERFSYM_PYTHON "Build the Python module, with pybind11" ${PROJECT_IS_TOP_LEVEL})
+option(PERFSYM_PYTHON "Build the Python module" ${PROJECT_IS_TOP_LEVEL})
 
 option(PERFSYM_PORTABLE "Build only the commands, so that they need nothing but glibc" OFF)
 option(PERFSYM_WERROR "Treat compiler warnings as errors" OFF)

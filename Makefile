@@ -37,6 +37,7 @@ test:
 
 test-clients:
 	@scripts/install-packages build test clients deb
+	@scripts/install-data-tools $(BUILD)/data-tools
 	@cmake -G Ninja -S . -B $(BUILD) -DBUILD_TESTING=ON $(CMAKE_FLAGS)
 	@cmake --build $(BUILD)
 	@scripts/run-tests $(BUILD) -L clients

@@ -1,30 +1,36 @@
 add_library(perfsym_engine STATIC)
 perfsym_add_folders(perfsym_engine
                     base recording elf files image image/kernel image/jit address_space machine unwind symbols
-                    symbols/dwarf symbols/names code trace trace/coresight samples stacks pipeline store query archive session api)
+                    symbols/dwarf symbols/names code trace trace/coresight samples stacks pipeline store query archive session options tables api)
+perfsym_embed(views.sql tables/views.sql)
 target_include_directories(perfsym_engine PUBLIC ${CMAKE_CURRENT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include)
 target_link_libraries(perfsym_engine PUBLIC perfsym_dependencies)
 
 # The libraries for tool authors.
 function(perfsym_add_public_library target folder)
   add_library(${target} SHARED)
-  perfsym_add_folders(${target} ${folder})
   target_include_directories(${target} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
                                               $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
   target_link_options(${target} PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/${folder}/exports.map)
   set_property(TARGET ${target} PROPERTY LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/${folder}/exports.map)
-  # scripts/check-abi reads the types from the debug information.
-  target_compile_options(${target} PRIVATE $<$<BOOL:${BUILD_TESTING}>:-g>)
   set_target_properties(${target} PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 1 INSTALL_RPATH $ORIGIN)
 endfunction()
 
+# The Python module holds the same objects, so that it needs no library of perfsym's.
+add_library(perfsym_interface OBJECT)
+perfsym_add_folders(perfsym_interface api/c)
+target_link_libraries(perfsym_interface PUBLIC perfsym_engine)
+# scripts/check-abi reads the types from the debug information.
+target_compile_options(perfsym_interface PRIVATE $<$<BOOL:${BUILD_TESTING}>:-g>)
 perfsym_add_public_library(perfsym api/c)
-target_link_libraries(perfsym PRIVATE perfsym_engine)
+target_link_libraries(perfsym PRIVATE perfsym_interface)
 target_compile_features(perfsym INTERFACE cxx_std_20)
 add_library(perfsym::perfsym ALIAS perfsym)
 
 if(PERFSYM_WITH_DWFL)
   perfsym_add_public_library(perfsym-dwfl api/dwfl)
+  perfsym_add_folders(perfsym-dwfl api/dwfl)
+  target_compile_options(perfsym-dwfl PRIVATE $<$<BOOL:${BUILD_TESTING}>:-g>)
   target_link_libraries(perfsym-dwfl PUBLIC perfsym $<BUILD_INTERFACE:PkgConfig::PERFSYM_DW> $<INSTALL_INTERFACE:dw>
                                      PRIVATE PkgConfig::PERFSYM_CORE)
   set_target_properties(perfsym-dwfl PROPERTIES EXPORT_NAME dwfl)

@@ -1,6 +1,7 @@
 /* The C interface of perfsym. Link with -lperfsym.
  *
- * There are two ways in: read a recording's samples, or build an address space from mappings and ask about it.
+ * There are three ways in: read a recording's samples, ask for tables of them or their sums, or build an address space
+ * from mappings and ask about it.
  *
  * The library never prints, exits or installs a signal handler. A function that can fail returns a perfsym_status.
  * Structs are made only by the library, and may gain fields at their ends. Texts end in a NUL, are never null, are
@@ -23,13 +24,30 @@ typedef enum perfsym_status {
   PERFSYM_ERROR_ARGUMENT = 1, /* A null pointer, an unknown name or a bad value. */
   PERFSYM_ERROR_SYSTEM = 2,   /* A file cannot be opened or read, or a library that it needs is missing. */
   PERFSYM_ERROR_FORMAT = 3,   /* A file is no recording, or is corrupt. */
-  PERFSYM_ERROR_MEMORY = 4
+  PERFSYM_ERROR_MEMORY = 4,
+  PERFSYM_ERROR_INTERRUPTED = 5 /* See perfsym_on_signal. */
 } perfsym_status;
 
 /* Such as "1.0.0". */
 const char* perfsym_version(void);
 /* The message of this thread's last failure. It names the file and the cause. */
 const char* perfsym_last_error(void);
+/* The errno behind it, or 0. */
+int perfsym_last_errno(void);
+/* For the whole process. `gives_up` is called when a signal interrupts a wait for a pipe. If it returns nonzero, the
+ * call fails, and so do later reads of that recording. Without one, the wait goes on. */
+void perfsym_on_signal(int (*gives_up)(void));
+
+typedef enum perfsym_kind { PERFSYM_NULL, PERFSYM_SIGNED, PERFSYM_UNSIGNED, PERFSYM_TEXT, PERFSYM_BYTES } perfsym_kind;
+
+/* A cell of a table, or a field of a payload. Unlike other structs, the caller owns it, and it never grows. */
+typedef struct perfsym_value {
+  const char* name;
+  const char* bytes; /* Of a text or an array; no NUL follows them. */
+  size_t size;
+  int64_t number;
+  perfsym_kind kind;
+} perfsym_value;
 
 /* Options. Wherever they are taken, null means the defaults. */
 
@@ -39,7 +57,12 @@ perfsym_status perfsym_options_new(perfsym_options** options);
 /* Paths:            symfs, buildid_dir, debug_dir (adds one), perf_map_dir, kallsyms, vmlinux
  * "1" (default)/"0": inlines, lines, demangle, debuginfod
  * "1"/"0" (default): mmap, which is faster, but lets a file that shrinks meanwhile raise SIGBUS
- * A number:          max_stack */
+ * A number:          max_stack
+ * These mean what the command's options do, and may be repeated where those may:
+ * Filters:           event, pid, tid, comms, cpu, time, dsos, symbols, state
+ * Transforms:        focus, ignore, hide, show_from, hide_binary, mine
+ * "1"/"0" (default): hide_runtime, fold_recursion, stitch, tail_calls, split_unknown, merge_clones, wall, off_cpu,
+ * strict Others:            itrace; jobs and sort, which are for tables */
 perfsym_status perfsym_options_set(perfsym_options* options, const char* name, const char* value);
 void perfsym_options_free(perfsym_options* options);
 
@@ -54,7 +77,10 @@ typedef struct perfsym_frame {
   const char* reason; /* Why sym is empty, such as "file-missing". */
   uint32_t line;
   uint8_t has_vaddr;
-  uint8_t inlined; /* It is inlined into the next frame. */
+  uint8_t inlined;      /* It is inlined into the next frame. */
+  uint64_t id;          /* From its content, so the same in every recording of its build, and in tables. */
+  const char* build_id; /* In hexadecimal. */
+  const char* found_by; /* Such as "unwind-rule" or "stitched". */
 } perfsym_frame;
 
 typedef struct perfsym_stack perfsym_stack;
@@ -97,6 +123,12 @@ perfsym_status perfsym_space_copy(const perfsym_space* space, perfsym_space** co
  * A file that is missing is no failure: its frames carry that reason. */
 perfsym_status perfsym_space_map(perfsym_space* space, uint64_t start, uint64_t length, uint64_t offset,
                                  const char* path, const char* build_id);
+/* For a process that runs on this machine. Later mappings are looked for in its own root, or through /proc if they are
+ * deleted, and its perf map names those of "//anon". */
+perfsym_status perfsym_space_set_pid(perfsym_space* space, int32_t pid);
+/* Lets the space resolve the addresses of a kernel and its modules: those that the option kallsyms lists, or else the
+ * running ones. The option vmlinux adds lines. */
+perfsym_status perfsym_space_add_kernel(perfsym_space* space);
 /* As exec does. */
 void perfsym_space_clear(perfsym_space* space);
 /* The live pieces in order. `mapping` becomes null past the end, and is valid until the space changes. */
@@ -117,6 +149,14 @@ void perfsym_space_free(perfsym_space* space);
 
 typedef struct perfsym_recording perfsym_recording;
 
+/* Run-time addresses. It never grows. */
+typedef struct perfsym_branch {
+  uint64_t from;
+  uint64_t to;
+  uint32_t cycles;
+  uint8_t mispredicted;
+} perfsym_branch;
+
 typedef struct perfsym_sample {
   int32_t pid;
   int32_t tid;
@@ -126,6 +166,13 @@ typedef struct perfsym_sample {
   const char* comm;
   const char* event;
   const perfsym_stack* stack;
+  uint64_t stack_id;      /* As a frame's id; 0 without frames. */
+  const char* state;      /* With wall or off_cpu. The sample then stands for `period` nanoseconds from its time. */
+  uint64_t data_address;  /* 0 if not recorded. */
+  uint64_t weight;        /* Such as the latency of that access. */
+  uint64_t space_version; /* Samples with the same one have the same address space. */
+  const perfsym_branch* branches; /* The latest first. */
+  size_t branch_count;
 } perfsym_sample;
 
 /* `path` is any form of perf.data, or an archive. */
@@ -133,11 +180,37 @@ perfsym_status perfsym_recording_open(const char* path, const perfsym_options* o
 /* In time order. `sample` is valid until the next call, and becomes null at the end. A corrupt recording gives all
  * that can be read, and then fails. */
 perfsym_status perfsym_recording_next(perfsym_recording* recording, const perfsym_sample** sample);
+/* A field of the last sample's tracepoint, valid as long as that. `value->name` becomes null past the end. */
+perfsym_status perfsym_recording_field(perfsym_recording* recording, size_t index, perfsym_value* value);
 /* The user address space of the last sample, as it was then. The caller frees it. */
 perfsym_status perfsym_recording_space(const perfsym_recording* recording, perfsym_space** space);
 /* About truncation, lost samples and files so far. Null past the end; valid until a call with index 0. */
 const char* perfsym_recording_warning(perfsym_recording* recording, size_t index);
 void perfsym_recording_free(perfsym_recording* recording);
+
+/* Tables. docs/tables.md lists their columns. */
+
+typedef struct perfsym_tables perfsym_tables;
+struct ArrowArrayStream;
+
+/* Reads whole recordings, on a thread for each CPU unless the option jobs is set. `question` chooses the tables:
+ *   "samples"   samples, stacks, frames, threads, events and recordings
+ *   "sums"      the rows of `perfsym report`, by the option sort
+ *   "waits"     those of `perfsym waits`
+ *   "latency"   those of `perfsym latency`
+ *   "executed"  ranges and branches, from branch records or a trace */
+perfsym_status perfsym_tables_open(const char* const* paths, size_t path_count, const char* question,
+                                   const perfsym_options* options, perfsym_tables** tables);
+/* Null past the end. */
+const char* perfsym_tables_name(const perfsym_tables* tables, size_t table);
+/* `value->name` becomes null past the last row or column. */
+perfsym_status perfsym_tables_value(const perfsym_tables* tables, size_t table, size_t row, size_t column,
+                                    perfsym_value* value);
+/* Through Arrow's C stream interface, without a copy. The stream and its batches may outlive `tables`. */
+perfsym_status perfsym_tables_stream(const perfsym_tables* tables, size_t table, struct ArrowArrayStream* stream);
+/* Null past the end. */
+const char* perfsym_tables_warning(const perfsym_tables* tables, size_t index);
+void perfsym_tables_free(perfsym_tables* tables);
 
 #pragma GCC visibility pop
 #ifdef __cplusplus

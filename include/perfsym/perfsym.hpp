@@ -15,6 +15,7 @@
 #include <stdexcept>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 namespace perfsym {
@@ -42,6 +43,8 @@ struct Options {
   bool debuginfod = true;
   bool mmap = false;  ///< Faster, but a file that shrinks while it is read then raises SIGBUS.
   std::optional<std::size_t> max_stack{};
+  /// Filters, transforms and the like, by their names in `perfsym_options_set`.
+  std::vector<std::pair<std::string, std::string>> more{};
 };
 
 /// Texts are empty when unknown. They live as long as the recording or any address space that they came from.
@@ -81,12 +84,14 @@ struct Mapping {
 };
 
 using Register = perfsym_register;
+using Value = perfsym_value;
 
 namespace detail {
 
 struct Free {
   void operator()(perfsym_options* options) const { perfsym_options_free(options); }
   void operator()(perfsym_stack* stack) const { perfsym_stack_free(stack); }
+  void operator()(perfsym_tables* tables) const { perfsym_tables_free(tables); }
   void operator()(perfsym_space* space) const { perfsym_space_free(space); }
   void operator()(perfsym_recording* recording) const { perfsym_recording_free(recording); }
 };
@@ -103,6 +108,15 @@ Owned<Handle> make(Function function, Arguments... arguments) {
   Handle* handle = nullptr;
   check(function(arguments..., &handle));
   return Owned<Handle>(handle);
+}
+
+template <class Get>
+std::vector<Value> values(Get get) {
+  std::vector<Value> all;
+  for (Value value{};; all.push_back(value)) {
+    check(get(all.size(), &value));
+    if (value.name == nullptr) return all;
+  }
 }
 
 inline Owned<perfsym_options> convert(const Options& options) {
@@ -123,6 +137,7 @@ inline Owned<perfsym_options> convert(const Options& options) {
   set_flag("debuginfod", options.debuginfod);
   set_flag("mmap", options.mmap);
   if (options.max_stack) set("max_stack", std::to_string(*options.max_stack));
+  for (const auto& [name, value] : options.more) check(perfsym_options_set(handle.get(), name.c_str(), value.c_str()));
   return handle;
 }
 
@@ -154,6 +169,8 @@ class AddressSpace {
            const std::string& build_id = {}) {
     detail::check(perfsym_space_map(space_.get(), start, length, offset, path.c_str(), build_id.c_str()));
   }
+  void set_pid(std::int32_t pid) { detail::check(perfsym_space_set_pid(space_.get(), pid)); }
+  void add_kernel() { detail::check(perfsym_space_add_kernel(space_.get())); }
   void clear() { perfsym_space_clear(space_.get()); }
 
   [[nodiscard]] std::vector<Mapping> mappings() const {
@@ -229,8 +246,8 @@ class Recording {
 
   /// Null at the end. The next call overwrites the sample.
   const Sample* next() {
-    const perfsym_sample* sample = nullptr;
-    detail::check(perfsym_recording_next(recording_.get(), &sample));
+    detail::check(perfsym_recording_next(recording_.get(), &details_));
+    const perfsym_sample* sample = details_;
     if (sample == nullptr) return nullptr;
     sample_ = {{std::move(sample_.frames), {}},
                sample->pid,
@@ -242,6 +259,16 @@ class Recording {
                sample->event};
     detail::convert(sample->stack, sample_);
     return &sample_;
+  }
+
+  /// The last sample with its ids, branches and more, which `Sample` and `Frame` cannot gain without breaking
+  /// structured bindings. Null at the end.
+  [[nodiscard]] const perfsym_sample* details() const { return details_; }
+
+  /// Those of the last sample's tracepoint, valid as long as that.
+  std::vector<Value> fields() {
+    return detail::values(
+        [&](std::size_t index, Value* value) { return perfsym_recording_field(recording_.get(), index, value); });
   }
 
   /// That of the last sample's process, as it was then.
@@ -259,6 +286,31 @@ class Recording {
  private:
   detail::Owned<perfsym_recording> recording_;
   Sample sample_;
+  const perfsym_sample* details_ = nullptr;
+};
+
+/// The answer to a question of `perfsym_tables_open`.
+class Tables {
+ public:
+  Tables(const std::vector<std::string>& paths, const std::string& question, const Options& options = {}) {
+    std::vector<const char*> texts;
+    texts.reserve(paths.size());
+    for (const std::string& path : paths) texts.push_back(path.c_str());
+    tables_ = detail::make<perfsym_tables>(perfsym_tables_open, texts.data(), texts.size(), question.c_str(),
+                                           detail::convert(options).get());
+  }
+
+  /// Empty past the end.
+  [[nodiscard]] std::vector<Value> row(std::size_t index, std::size_t table = 0) const {
+    return detail::values(
+        [&](std::size_t column, Value* value) { return perfsym_tables_value(handle(), table, index, column, value); });
+  }
+
+  /// For the names, the warnings and Arrow.
+  [[nodiscard]] const perfsym_tables* handle() const { return tables_.get(); }
+
+ private:
+  detail::Owned<perfsym_tables> tables_;
 };
 
 }  // namespace perfsym

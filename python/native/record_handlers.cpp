@@ -7,21 +7,20 @@ namespace {
 
 constexpr int kNoVirtualCpu = -1;
 
-py::tuple switch_arguments(const Record& record) {
+py::Object switch_arguments(const Record& record) {
   const SampleId id = read_sample_id(record);
   const SwitchRecord change = SwitchRecord::read(record);
-  return py::make_tuple(id.time, id.cpu, id.pid, id.tid, change.other_pid, change.other_tid, record.machine,
-                        change.is_out, change.is_out && change.is_preempted, std::max(record.machine, 0),
-                        kNoVirtualCpu);
+  return py::tuple(id.time, id.cpu, id.pid, id.tid, change.other_pid, change.other_tid, record.machine, change.is_out,
+                   change.is_out && change.is_preempted, std::max(record.machine, 0), kNoVirtualCpu);
 }
 
-py::tuple throttle_arguments(const Record& record) {
+py::Object throttle_arguments(const Record& record) {
   const SampleId id = read_sample_id(record);
   const Words fields = record.cursor().words(3);  // time, id, stream id
-  return py::make_tuple(fields[0], fields[1], fields[2], id.cpu, id.pid, id.tid);
+  return py::tuple(fields[0], fields[1], fields[2], id.cpu, id.pid, id.tid);
 }
 
-py::tuple trace_error_arguments(const Record& record) {
+py::Object trace_error_arguments(const Record& record) {
   constexpr std::size_t kMessageSize = 64;
   ByteCursor body = record.cursor();
   const std::array fields{body.s32(), body.s32(), body.s32(), body.s32(), body.s32()};  // type, code, cpu, pid, tid
@@ -31,15 +30,16 @@ py::tuple trace_error_arguments(const Record& record) {
   const std::string_view message = text_until_nul(body.take(std::min(body.left(), kMessageSize)));
   const std::int32_t machine = version >= 2 ? body.s32() : 0;
   const std::int32_t virtual_cpu = version >= 2 ? body.s32() : kNoVirtualCpu;
-  return py::make_tuple(fields[0], fields[1], fields[2], fields[3], fields[4], ip, time, python_text(message),
-                        static_cast<int>(record.mode()), machine, virtual_cpu);
+  return py::tuple(fields[0], fields[1], fields[2], fields[3], fields[4], ip, time, py::from(message),
+                   static_cast<int>(record.mode()), machine, virtual_cpu);
 }
 
 }  // namespace
 
-void call_record_handler(const Record& record, const py::dict& handlers) {
-  const auto call = [&](const char* name, py::tuple (*arguments)(const Record&)) {
-    if (handlers.contains(name)) handlers[name](*arguments(record));
+void call_record_handler(const Record& record, const py::Object& handlers) {
+  const auto call = [&](const char* name, py::Object (*arguments)(const Record&)) {
+    if (PyObject* handler = PyDict_GetItemString(handlers.get(), name))
+      py::call(py::Object::borrowed(handler), arguments(record));
   };
   if (record.type == PERF_RECORD_SWITCH || record.type == PERF_RECORD_SWITCH_CPU_WIDE)
     call("context_switch", switch_arguments);

@@ -7,25 +7,20 @@
 #include "stacks/hardware_text.h"
 
 namespace perfsym::core {
-namespace {
 
-py::bytes python_bytes(Bytes bytes) { return {reinterpret_cast<const char*>(bytes.data()), bytes.size()}; }
-
-}  // namespace
-
-py::list SampleDictionaries::call_chain(const StackedSample& sample) {
-  py::list chain;
+py::List SampleDictionaries::call_chain(const StackedSample& sample) {
+  py::List chain;
   if (sample.stack->end == StackEnd::no_stack_recorded) return chain;
   for (const StackFrame& frame : sample.stack->frames) {
     const Resolution& resolution = code_.symbolizer.resolve(*frame.location);
     for (const SourceFrame& source : resolution.frames) {
-      const py::dict entry;
+      const py::Dict entry;
       set(entry, "ip", printed_address(frame).value);
       if (frame.location->image != nullptr) set(entry, "dso", dso_of(*frame.location));
       if (resolution.address) set(entry, "vaddr", resolution.address->value);
       if (!source.name.empty()) {
         const Symbol real = resolution.symbol != nullptr ? *resolution.symbol : Symbol();
-        const py::dict symbol;
+        const py::Dict symbol;
         set(symbol, "start", real.start.value);
         set(symbol, "end", real.start.value + real.size);
         set(symbol, "binding", static_cast<int>(real.binding));
@@ -33,8 +28,8 @@ py::list SampleDictionaries::call_chain(const StackedSample& sample) {
         set(entry, "sym", symbol);
         if (resolution.symbol != nullptr && resolution.address)
           set(entry, "sym_off", *resolution.address - real.start + (printed_address(frame) - frame.lookup_address()));
-        py::object& line = lines_[&source];
-        if (!line) line = python_text(position_text(source.position, has_full_paths_));
+        py::Object& line = lines_[&source];
+        if (!line) line = py::from(position_text(source.position, has_full_paths_));
         if (!source.position.file.empty()) set(entry, "sym_srcline", line);
       }
       chain.append(entry);
@@ -43,8 +38,8 @@ py::list SampleDictionaries::call_chain(const StackedSample& sample) {
   return chain;
 }
 
-py::dict SampleDictionaries::sample_fields(const StackedSample& sample) {
-  py::dict fields;
+py::Dict SampleDictionaries::sample_fields(const StackedSample& sample) {
+  py::Dict fields;
   using Entry = std::pair<std::string_view, std::uint64_t>;
   for (const auto& [key, value] : std::initializer_list<Entry>{{"id", sample.id},
                                                                {"stream_id", sample.stream_id},
@@ -65,15 +60,14 @@ py::dict SampleDictionaries::sample_fields(const StackedSample& sample) {
   set(fields, "cpu", sample.cpu);
   set(fields, "datasrc_decode", sample.event->has(PERF_SAMPLE_DATA_SRC) ? data_source_text(sample.data_source) : "");
   if (const std::uint64_t format = sample.event->read_format; format != 0) {
-    py::list values;
+    py::List values;
     // perf has one counter of zeros where none was read.
     for (const CounterValue& counter :
          sample.counters.empty() ? std::vector<CounterValue>(1) : read_counters(*sample.event, sample.counters)) {
       set(fields, "time_enabled", counter.time_enabled);
       set(fields, "time_running", counter.time_running);
-      values.append((format & PERF_FORMAT_LOST) != 0
-                        ? py::tuple(py::make_tuple(counter.id, counter.value, counter.lost))
-                        : py::tuple(py::make_tuple(counter.id, counter.value)));
+      values.append((format & PERF_FORMAT_LOST) != 0 ? py::tuple(counter.id, counter.value, counter.lost)
+                                                     : py::tuple(counter.id, counter.value));
     }
     set(fields, "values", values);
   }
@@ -84,11 +78,11 @@ py::dict SampleDictionaries::sample_fields(const StackedSample& sample) {
   return fields;
 }
 
-void SampleDictionaries::add_place(const py::dict& dictionary, const std::string& prefix, const StackedSample& sample,
+void SampleDictionaries::add_place(const py::Dict& dictionary, const std::string& prefix, const StackedSample& sample,
                                    std::uint64_t address) {
   const Mapping* mapping = space_holding(sample, {address}).find({address});
   if (mapping == nullptr) return;
-  const auto add = [&](const char* key, const auto& value) { dictionary[py::str(prefix + key)] = value; };
+  const auto add = [&](const char* key, const auto& value) { dictionary.set(prefix + key, value); };
   const Location& location = locate(sample, {address}, code_.locations);
   const Resolution& resolution = code_.symbolizer.resolve(location);
   add("dso", dso_of(location));
@@ -102,13 +96,13 @@ void SampleDictionaries::add_place(const py::dict& dictionary, const std::string
   if (resolution.symbol != nullptr && resolution.address) add("symoff", *resolution.address - resolution.symbol->start);
 }
 
-void SampleDictionaries::add_branches(const py::dict& dictionary, const StackedSample& sample) {
-  py::list plain;
-  py::list named;
+void SampleDictionaries::add_branches(const py::Dict& dictionary, const StackedSample& sample) {
+  py::List plain;
+  py::List named;
   for (std::size_t index = 0; index < sample.branches.size(); ++index) {
     const Branch branch = sample.branches[index];
-    const py::dict entry;
-    const py::dict names;
+    const py::Dict entry;
+    const py::Dict names;
     for (const auto& [key, dso_key, address] :
          {std::tuple("from", "from_dsoname", branch.from), std::tuple("to", "to_dsoname", branch.to)}) {
       const Location& location = locate(sample, {address}, code_.locations);
@@ -133,12 +127,12 @@ void SampleDictionaries::add_branches(const py::dict& dictionary, const StackedS
   set(dictionary, "brstacksym", named);
 }
 
-py::dict SampleDictionaries::of(const StackedSample& sample) {
-  py::dict dictionary;
+py::Dict SampleDictionaries::of(const StackedSample& sample) {
+  py::Dict dictionary;
   set(dictionary, "ev_name", texts_.of(sample.event->name));
-  set(dictionary, "attr", python_bytes(sample.event->attributes));
+  set(dictionary, "attr", Bytes(sample.event->attributes));
   set(dictionary, "sample", sample_fields(sample));
-  set(dictionary, "raw_buf", python_bytes(sample.raw));
+  set(dictionary, "raw_buf", sample.raw);
   set(dictionary, "comm", texts_.of(sample.view->comm));
   add_place(dictionary, "", sample, sample.ip);
   set(dictionary, "callchain", call_chain(sample));

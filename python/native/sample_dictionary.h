@@ -1,7 +1,7 @@
 #pragma once
 
+#include "objects.h"
 #include "stacks/stack_builder.h"
-#include "texts.h"
 
 namespace perfsym::core {
 
@@ -11,27 +11,27 @@ class SampleDictionaries {
   SampleDictionaries(const Metadata& metadata, CodeKnowledge& code, bool has_full_paths)
       : metadata_(metadata), code_(code), has_full_paths_(has_full_paths) {}
 
-  py::dict of(const StackedSample& sample);
-  py::list call_chain(const StackedSample& sample);
+  py::Dict of(const StackedSample& sample);
+  py::List call_chain(const StackedSample& sample);
 
  private:
   template <class Value>
-  void set(const py::dict& dictionary, std::string_view key, const Value& value) {
-    dictionary[texts_.of(key)] = value;
+  void set(const py::Dict& dictionary, std::string_view key, const Value& value) {
+    dictionary.set(texts_.of(key), value);
   }
-  py::dict sample_fields(const StackedSample& sample);
-  void add_place(const py::dict& dictionary, const std::string& prefix, const StackedSample& sample,
+  py::Dict sample_fields(const StackedSample& sample);
+  void add_place(const py::Dict& dictionary, const std::string& prefix, const StackedSample& sample,
                  std::uint64_t address);
-  void add_branches(const py::dict& dictionary, const StackedSample& sample);
-  py::object dso_of(const Location& location) {
+  void add_branches(const py::Dict& dictionary, const StackedSample& sample);
+  py::Object dso_of(const Location& location) {
     return texts_.of(location.image == nullptr ? "[unknown]" : location.image->name());
   }
 
   const Metadata& metadata_;
   CodeKnowledge& code_;
   bool has_full_paths_;
-  TextCache texts_;
-  HashMap<const SourceFrame*, py::object> lines_;
+  py::TextCache texts_;
+  HashMap<const SourceFrame*, py::Object> lines_;
 };
 
 }  // namespace perfsym::core

@@ -1,5 +1,3 @@
-#include <pybind11/stl.h>
-
 #include "base/text.h"
 #include "cli/options/script_arguments.h"
 #include "pipeline/sample_reader.h"
@@ -27,7 +25,8 @@ class ScriptRun {
       : arguments(parsed(words)), session(arguments.input.session) {}
 
   /// False once the samples have begun.
-  bool set_itrace(const std::string& text) {
+  bool set_itrace(PyObject* given) {
+    const std::string_view text = py::bytes_of(given);
     if (!reader_) arguments.input.session.samples.trace = TraceSampling::parse(text);
     return !reader_;
   }
@@ -36,7 +35,7 @@ class ScriptRun {
     if (!reader_) {
       session.samples(&arguments.input.session.samples);
       reader_ = std::make_unique<SampleReader>(session.workload());
-      if (!record_handlers.empty())
+      if (record_handlers)
         reader_->observe_records([this](const Record& record) { call_record_handler(record, record_handlers); });
     }
     sample_ = nullptr;
@@ -44,53 +43,72 @@ class ScriptRun {
     return sample_ != nullptr;
   }
 
-  py::dict dictionary() { return dictionaries_.of(sample()); }
+  py::Dict dictionary() { return dictionaries_.of(sample()); }
 
   /// None for other events.
-  py::object tracepoint_id() {
-    return sample().event->is_tracepoint() ? py::object(py::int_(sample().event->config)) : py::none();
-  }
+  py::Object tracepoint_id() { return sample().event->is_tracepoint() ? py::from(sample().event->config) : py::none(); }
 
-  py::dict tracepoint_formats() {
-    py::dict formats;
+  py::Dict tracepoint_formats() {
+    py::Dict formats;
     for (const TracingData::Format& format : tracepoints_.formats().formats)
-      formats[py::int_(format.id)] =
-          py::make_tuple(python_text(format.system), python_text(format.name), python_text(format.text));
+      formats.set(format.id, py::tuple(format.system, format.name, format.text));
     return formats;
   }
 
-  py::dict tracepoint_fields() {
-    py::dict fields;
+  py::Dict tracepoint_fields() {
+    py::Dict fields;
     for (const PayloadField& value : tracepoints_.values(sample())) {
-      const auto convert = []<class Content>(const Content& content) -> py::object {
+      const auto convert = []<class Content>(const Content& content) -> py::Object {
         if constexpr (std::is_same_v<Content, Bytes>) {
-          return py::bytearray(as_text(content).data(), content.size());
-        } else if constexpr (std::is_same_v<Content, std::string_view>) {
-          return python_text(content);
+          return py::Object(PyByteArray_FromStringAndSize(as_text(content).data(), std::ssize(content)));
         } else {
-          return py::int_(content);
+          return py::from(content);
         }
       };
-      fields[python_text(value.name)] = std::visit(convert, value.content);
+      fields.set(value.name, std::visit(convert, value.content));
     }
     return fields;
   }
 
-  py::object instruction() {
+  py::Object instruction() {
     const Bytes bytes = disassembler_.bytes_at(location());
-    return bytes.empty() ? py::none() : py::object(py::bytes(as_text(bytes).data(), bytes.size()));
+    return bytes.empty() ? py::none() : py::from(bytes);
   }
 
-  py::tuple source(bool has_text) {
+  py::Object source(PyObject* has_text) {
     const SourcePosition position = session.symbolizer().resolve(location()).frames.front().position;
-    const py::object file = position.file.empty() ? py::none() : python_text(position.file);
-    if (has_text) return py::make_tuple(file, position.line, sources_.line(position));
-    return py::make_tuple(file, position.line);
+    const py::Object file = position.file.empty() ? py::none() : py::from(position.file);
+    if (has_text == Py_True) return py::tuple(file, position.line, sources_.line(position));
+    return py::tuple(file, position.line);
+  }
+
+  [[nodiscard]] py::Object script() const { return py::from(as_bytes(arguments.python_script)); }
+  py::Object build_id_folder() { return py::from(as_bytes(session.code().finder.cache_folder())); }
+  [[nodiscard]] py::Object script_arguments() const {
+    const py::List words;
+    for (const std::string& word : arguments.python_arguments) words.append(as_bytes(word));
+    return words;
+  }
+
+  py::Object set_record_handlers(PyObject* handlers) {
+    if (PyDict_Size(handlers) > 0) record_handlers = py::Object::borrowed(handlers);
+    return py::none();
+  }
+
+  [[nodiscard]] py::Object warnings() const {
+    const py::List lines;
+    for (const std::string& line : session.warnings()) lines.append(printable(line));
+    return lines;
+  }
+
+  [[nodiscard]] py::Object check() const {
+    session.check_corruption(arguments.input.is_strict);
+    return py::none();
   }
 
   ScriptArguments arguments;
   Session session;
-  py::dict record_handlers;
+  py::Object record_handlers;
 
  private:
   [[nodiscard]] const StackedSample& sample() const {
@@ -107,35 +125,70 @@ class ScriptRun {
   SourceFiles sources_{{}, session.code().diagnostics};
 };
 
+/// Only `open_script_run` makes one, so it is never empty.
+struct ScriptRunObject {
+  PyObject base;
+  ScriptRun* run;
+};
+
+template <auto Method>
+py::Object call_method(PyObject* self, PyObject* arguments) {
+  ScriptRun& run = *reinterpret_cast<ScriptRunObject*>(self)->run;
+  if constexpr (std::is_invocable_v<decltype(Method), ScriptRun&>) {
+    return py::from((run.*Method)());
+  } else {
+    return py::from((run.*Method)(py::item(arguments, 0)));
+  }
+}
+
+template <auto Method>
+PyMethodDef method(const char* name) {
+  return {name, py::entry<call_method<Method>>, METH_VARARGS};
+}
+
+py::Object open_script_run(PyObject* module, PyObject* arguments) {
+  std::vector<std::string> words;
+  for (PyObject* word : py::items(arguments)) words.emplace_back(py::bytes_of(word));
+  auto run = std::make_unique<ScriptRun>(words);
+  const py::Object type(PyObject_GetAttrString(module, "ScriptRun"));
+  py::Object made(PyType_GenericAlloc(reinterpret_cast<PyTypeObject*>(type.get()), 0));
+  reinterpret_cast<ScriptRunObject*>(made.get())->run = run.release();
+  return made;
+}
+
+void free_script_run(PyObject* self) {
+  const py::Object type(reinterpret_cast<PyObject*>(Py_TYPE(self)));
+  delete reinterpret_cast<ScriptRunObject*>(self)->run;
+  PyObject_Free(self);
+}
+
 }  // namespace
 
-void define_script_run(py::module_& module) {
-  py::class_<ScriptRun>(module, "ScriptRun")
-      .def(py::init<const std::vector<std::string>&>())
-      .def("script", [](const ScriptRun& self) { return py::bytes(self.arguments.python_script); })
-      .def("script_arguments",
-           [](const ScriptRun& self) {
-             return std::vector<py::bytes>(self.arguments.python_arguments.begin(),
-                                           self.arguments.python_arguments.end());
-           })
-      .def("build_id_folder", [](ScriptRun& self) { return py::bytes(self.session.code().finder.cache_folder()); })
-      .def("set_itrace", &ScriptRun::set_itrace)
-      .def("set_record_handlers",
-           [](ScriptRun& self, py::dict handlers) { self.record_handlers = std::move(handlers); })
-      .def("advance", &ScriptRun::advance)
-      .def("dictionary", &ScriptRun::dictionary)
-      .def("tracepoint_id", &ScriptRun::tracepoint_id)
-      .def("tracepoint_formats", &ScriptRun::tracepoint_formats)
-      .def("tracepoint_fields", &ScriptRun::tracepoint_fields)
-      .def("instruction", &ScriptRun::instruction)
-      .def("source", &ScriptRun::source)
-      .def("warnings",
-           [](const ScriptRun& self) {
-             std::vector<std::string> lines = self.session.warnings();
-             for (std::string& line : lines) line = printable(line);
-             return lines;
-           })
-      .def("check", [](const ScriptRun& self) { self.session.check_corruption(self.arguments.input.is_strict); });
+void py::add_script_run(PyObject* module) {
+  static std::array methods{
+      method<&ScriptRun::script>("script"),
+      method<&ScriptRun::script_arguments>("script_arguments"),
+      method<&ScriptRun::build_id_folder>("build_id_folder"),
+      method<&ScriptRun::set_itrace>("set_itrace"),
+      method<&ScriptRun::set_record_handlers>("set_record_handlers"),
+      method<&ScriptRun::advance>("advance"),
+      method<&ScriptRun::dictionary>("dictionary"),
+      method<&ScriptRun::tracepoint_id>("tracepoint_id"),
+      method<&ScriptRun::tracepoint_formats>("tracepoint_formats"),
+      method<&ScriptRun::tracepoint_fields>("tracepoint_fields"),
+      method<&ScriptRun::instruction>("instruction"),
+      method<&ScriptRun::source>("source"),
+      method<&ScriptRun::warnings>("warnings"),
+      method<&ScriptRun::check>("check"),
+      PyMethodDef{},
+  };
+  auto slots = std::to_array<PyType_Slot>(
+      {{Py_tp_methods, methods.data()}, {Py_tp_dealloc, reinterpret_cast<void*>(free_script_run)}, {}});
+  PyType_Spec type{"perfsym._native.ScriptRun", sizeof(ScriptRunObject), 0,
+                   Py_TPFLAGS_DEFAULT | Py_TPFLAGS_DISALLOW_INSTANTIATION, slots.data()};
+  check(PyModule_AddObjectRef(module, "ScriptRun", Object(PyType_FromSpec(&type)).get()));
+  static auto functions = std::to_array<PyMethodDef>({{"open_script_run", entry<open_script_run>, METH_VARARGS}, {}});
+  check(PyModule_AddFunctions(module, functions.data()));
 }
 
 }  // namespace perfsym::core

@@ -11,8 +11,9 @@ from types import ModuleType
 from typing import Any
 
 from . import _trace_context
-from ._native import Error, ScriptRun
+from ._native import ScriptRun, open_script_run
 from ._tracepoint_handlers import TracepointHandlers
+from ._types import Error
 
 _RECORD_HANDLERS = ("auxtrace_error", "context_switch", "throttle", "unthrottle")
 
@@ -69,7 +70,7 @@ def main(arguments: list[str]) -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        run = ScriptRun([os.fsencode(argument) for argument in arguments])
+        run = open_script_run(*map(os.fsencode, arguments))
     except (Error, OSError) as error:
         sys.exit(f"perfsym: {error.args[-1]}")
     try:

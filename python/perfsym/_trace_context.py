@@ -3,7 +3,8 @@
 from types import ModuleType
 from typing import Any
 
-from ._native import Error, ScriptRun
+from ._native import ScriptRun
+from ._types import Error
 
 
 def _common_field(run: ScriptRun, offset: int) -> int:
@@ -39,7 +40,7 @@ def perf_sample_srccode(context: ScriptRun) -> tuple[Any, ...]:
 def perf_set_itrace_options(context: ScriptRun, options: str) -> int:
     """0 on success, 1 if it is too late, and -1 for options that are not supported."""
     try:
-        return 0 if context.set_itrace(options) else 1
+        return 0 if context.set_itrace(options.encode()) else 1
     except Error:
         return -1
 

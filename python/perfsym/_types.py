@@ -1,6 +1,22 @@
 """The values that the library hands out. Unknown texts and numbers are None."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+
+class Error(Exception):
+    """A file is no recording, is corrupt, or cannot answer the question."""
+
+    __module__ = "perfsym"
+
+
+class Branch(NamedTuple):
+    """Between two run-time addresses."""
+
+    source: int
+    target: int
+    mispredicted: bool
+    cycles: int
 
 
 @dataclass(frozen=True, slots=True)
@@ -19,6 +35,11 @@ class Frame:
     """Whether it is inlined into the next frame."""
     reason: str | None
     """Why sym is None, such as "file-missing"."""
+    id: int = field(default=0, compare=False)
+    """From its content, so the same in every recording of its build, and in tables."""
+    build_id: str | None = field(default=None, compare=False)
+    found_by: str = field(default="sample", compare=False)
+    """Such as "unwind-rule" or "stitched"."""
 
 
 @dataclass(frozen=True, slots=True)

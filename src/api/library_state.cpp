@@ -3,10 +3,10 @@
 #include <fmt/format.h>
 #include <sys/mman.h>
 
-#include <map>
-
 #include "address_space/placement.h"
 #include "base/text.h"
+#include "machine/kernel_space.h"
+#include "tables/content_ids.h"
 #include "unwind/unwinder.h"
 
 namespace perfsym::core {
@@ -17,38 +17,6 @@ const char* c_text(std::string_view text) { return text.empty() ? "" : text.data
 
 }  // namespace
 
-SessionOptions library_options() { return {.search{.access = FileAccess::read}}; }
-
-void set_option(SessionOptions& options, std::string_view name, const std::string& value) {
-  const auto refuse = [&](std::string_view cause) {
-    return std::invalid_argument(fmt::format("option {}: '{}' {}", name, value, cause));
-  };
-  const auto flag = [&] { return value == "0" || value == "1" ? value == "1" : throw refuse("is neither 0 nor 1"); };
-  const auto folder = [&] { return is_directory(value) ? value : throw refuse("is not a folder"); };
-  const auto count = [&] {
-    return parse_decimal(value).value_or(0) > 0 ? parse_decimal(value).value_or(0)
-                                                : throw refuse("is not a positive number");
-  };
-  SearchOptions& search = options.search;
-  const std::map<std::string_view, std::function<void()>> setters{
-      {"symfs", [&] { search.symfs = folder(); }},
-      {"buildid_dir", [&] { search.build_id_folder = value; }},
-      {"debug_dir", [&] { search.debug_folders.push_back(folder()); }},
-      {"perf_map_dir", [&] { search.perf_map_folder = folder(); }},
-      {"kallsyms", [&] { search.host.kallsyms = value; }},
-      {"vmlinux", [&] { search.host.vmlinux = value; }},
-      {"inlines", [&] { options.symbols.inlines = flag(); }},
-      {"lines", [&] { options.symbols.lines = flag(); }},
-      {"demangle", [&] { options.symbols.names = flag() ? NameStyle::short_form : NameStyle::as_stored; }},
-      {"debuginfod", [&] { search.use_debuginfod = flag(); }},
-      {"mmap", [&] { search.access = flag() ? FileAccess::map : FileAccess::read; }},
-      {"max_stack", [&] { options.stacks.max_frames = std::min<std::uint64_t>(count(), limits::kStackDepth); }},
-  };
-  const auto setter = setters.find(name);
-  if (setter == setters.end()) throw std::invalid_argument(fmt::format("there is no option {}", name));
-  setter->second();
-}
-
 LibraryState::LibraryState(const SessionOptions& options, bool opens_recording)
     : max_stack_(options.stacks.max_frames),
       session_(opens_recording ? std::make_unique<Session>(options) : nullptr),
@@ -56,7 +24,7 @@ LibraryState::LibraryState(const SessionOptions& options, bool opens_recording)
       files_(no_metadata_, code().catalog) {}
 
 Mapping LibraryState::make_mapping(std::uint64_t start, std::uint64_t length, std::uint64_t offset,
-                                   std::string_view path, std::string_view build_id) {
+                                   std::string_view path, std::string_view build_id, std::int32_t pid) {
   if (length == 0 || start + length < start)
     throw std::invalid_argument(fmt::format("{}: a mapping at {:#x} cannot be {:#x} bytes long", path, start, length));
   std::optional<BuildId> id = BuildId::from_hex(build_id);
@@ -64,7 +32,8 @@ Mapping LibraryState::make_mapping(std::uint64_t start, std::uint64_t length, st
   // A caller who maps the vdso without an id means that of this machine.
   if (path == kVdsoPath && id->empty()) id = running_vdso_build_id();
   const auto held = lock();
-  return files_.present_mapping({.start = start,
+  return files_.present_mapping({.pid = pid,
+                                 .start = start,
                                  .length = length,
                                  .offset = offset,
                                  .build_id = *id,
@@ -99,20 +68,50 @@ Stack LibraryState::unwind(const AddressSpace& space, std::string_view architect
   return stack;
 }
 
-void LibraryState::add_frames(const StackFrame& frame, std::vector<perfsym_frame>& frames) {
-  const Location& location = *frame.location;
+std::vector<perfsym_frame> LibraryState::describe(const Location& location) {
   const Resolution& resolution = code().symbolizer.resolve(location);
+  std::vector<perfsym_frame> frames;
+  frames.reserve(resolution.frames.size());
   for (const SourceFrame& source : resolution.frames) {
-    frames.push_back({.ip = frame.ip.value,
-                      .vaddr = resolution.address.value_or(ElfAddress()).value,
-                      .dso = location.image == nullptr ? "" : c_text(location.image->name()),
-                      .sym = c_text(source.name),
-                      .file = c_text(source.position.file),
-                      .reason = source.name.empty() ? c_text(name_of(resolution.reason_for(source))) : "",
-                      .line = source.position.line,
-                      .has_vaddr = static_cast<std::uint8_t>(resolution.address.has_value()),
-                      .inlined = static_cast<std::uint8_t>(source.is_inlined)});
+    frames.push_back(
+        {.vaddr = resolution.address.value_or(ElfAddress()).value,
+         .dso = location.image == nullptr ? "" : c_text(location.image->name()),
+         .sym = c_text(source.name.empty() && resolution.unnamed != nullptr ? source.stored_name : source.name),
+         .file = c_text(source.position.file),
+         .reason = source.name.empty() ? c_text(name_of(resolution.reason_for(source))) : "",
+         .line = source.position.line,
+         .has_vaddr = static_cast<std::uint8_t>(resolution.address.has_value()),
+         .inlined = static_cast<std::uint8_t>(source.is_inlined),
+         .id = frame_id(location, resolution, source),
+         .build_id = location.image == nullptr ? "" : c_text(build_ids_.intern(location.image->build_id().hex()))});
   }
+  return frames;
+}
+
+void LibraryState::add_frames(const StackFrame& frame, const Resolution* part, std::vector<perfsym_frame>& frames) {
+  const std::vector<perfsym_frame>& all = described_.get(frame.location_id, [&] { return describe(*frame.location); });
+  for (std::size_t index = 0; index < (part == nullptr ? all.size() : part->frames.size()); ++index) {
+    perfsym_frame& added =
+        frames.emplace_back(all[part == nullptr || all.size() == 1 ? index : part->frames[index].depth]);
+    added.ip = frame.ip.value;
+    added.found_by = name_of(frame.found_by).data();
+  }
+}
+
+void LibraryState::take_this_machine() {
+  const auto held = lock();
+  if (!session_ && !std::exchange(is_of_this_machine_, true))
+    code().catalog.begin_recording(RecordedSystem::this_machine());
+}
+
+AddressSpace LibraryState::kernel_space() {
+  const auto held = lock();
+  ReplayContext context(no_metadata_, code().catalog, "");
+  KernelSpace kernel(context, kHostMachine);
+  if (kernel.map_as_listed()) return kernel.sampled_space();
+  const std::string& chosen = code().finder.options().host.kallsyms;
+  throw Error((chosen.empty() ? "/proc/kallsyms" : chosen) +
+              ": it cannot be read, or has no addresses, as for a user other than root");
 }
 
 std::vector<perfsym_mapping> describe_mappings(const AddressSpace& space) {

@@ -10,13 +10,7 @@
 #include "session/session.h"
 #include "unwind/site_cache.h"
 
-/// What the C interface and the Python module are both made of.
 namespace perfsym::core {
-
-/// The options of a library user who sets none.
-SessionOptions library_options();
-/// By the names of `perfsym_options_set`. Throws std::invalid_argument.
-void set_option(SessionOptions& options, std::string_view name, const std::string& value);
 
 /// What a recording and the address spaces taken from it share, or a space and its copies. Safe on any thread.
 class LibraryState {
@@ -30,23 +24,29 @@ class LibraryState {
 
   /// These throw std::invalid_argument.
   Mapping make_mapping(std::uint64_t start, std::uint64_t length, std::uint64_t offset, std::string_view path,
-                       std::string_view build_id);
+                       std::string_view build_id, std::int32_t pid);
   Stack unwind(const AddressSpace& space, std::string_view architecture, std::uint64_t ip,
                std::span<const perfsym_register> registers, Bytes memory);
 
-  StackFrame frame_at(const AddressSpace& space, std::uint64_t address) {
-    return {{address}, &code().locations.at(space, {address}, false)};
-  }
-  /// Adds one for each function at the frame's location.
-  void add_frames(const StackFrame& frame, std::vector<perfsym_frame>& frames);
+  /// Adds one for each function of `part`, which has some or all of those at the frame's location.
+  void add_frames(const StackFrame& frame, const Resolution* part, std::vector<perfsym_frame>& frames);
+  /// From now on, mappings are of processes that run here.
+  void take_this_machine();
+  /// Throws Error if nothing says where it lies.
+  AddressSpace kernel_space();
 
  private:
+  std::vector<perfsym_frame> describe(const Location& location);
+
   std::size_t max_stack_;
   Metadata no_metadata_;
   std::unique_ptr<Session> session_;
   std::unique_ptr<CodeKnowledge> own_code_;
   std::mutex catalog_mutex_;
   RecordedFiles files_;
+  bool is_of_this_machine_ = false;
+  StringPool build_ids_;
+  OnceTable<std::vector<perfsym_frame>> described_;  ///< By location.
   std::mutex caches_mutex_;
   std::vector<std::unique_ptr<SiteCache>> idle_caches_;
 };

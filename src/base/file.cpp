@@ -53,6 +53,7 @@ std::size_t transfer(const File& file, short readiness, Call call) {
     } else if (errno != EINTR) {
       throw FileError(file.name(), errno);
     }
+    if (const auto gives_up = gives_up_on_signal.load(); gives_up != nullptr && gives_up() != 0) throw Interrupted();
   }
 }
 

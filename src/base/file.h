@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <cstdint>
 #include <optional>
 #include <span>
@@ -76,6 +77,12 @@ class File {
   int descriptor_ = -1;
   std::string name_;
 };
+
+/// Thrown where a signal interrupts a wait and `gives_up_on_signal`, which only the library sets, says so.
+struct Interrupted : std::exception {
+  [[nodiscard]] const char* what() const noexcept override { return "a signal has interrupted the reading"; }
+};
+inline std::atomic<int (*)()> gives_up_on_signal = nullptr;
 
 bool is_directory(const std::string& path);
 bool file_exists(const std::string& path);

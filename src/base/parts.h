@@ -30,13 +30,13 @@ inline constexpr Part kConcepts{"concepts", "demangling constrained templates", 
 inline constexpr Part kDebuginfod{"debuginfod", "downloading debug files", "libdebuginfod", "libdebuginfod-dev",
                                   PERFSYM_WITH_DEBUGINFOD};
 inline constexpr Part kArchives{"archives", "an archive", "libarchive", "libarchive-dev", PERFSYM_WITH_ARCHIVES};
+inline constexpr Part kSqlite{"sqlite", "an SQLite file", "SQLite", "libsqlite3-dev", PERFSYM_WITH_SQLITE};
 inline constexpr Part kDwfl{"dwfl", "the libdwfl bridge", "libdw", "libdw-dev", PERFSYM_WITH_DWFL};
-inline constexpr Part kPython{"python", "a Python script", "pybind11 and Python's headers", "pybind11-dev python3-dev",
-                              PERFSYM_WITH_PYTHON};
+inline constexpr Part kPython{"python", "a Python script", "Python's headers", "python3-dev", PERFSYM_WITH_PYTHON};
 /// It is only loaded, and so is in every build.
 inline constexpr Part kSystemCalls{"system-calls", "naming system calls", "libseccomp", "libseccomp2", true};
-inline constexpr std::array kAll{kCoreSight,  kTracepoints, kDisassembly, kConcepts,
-                                 kDebuginfod, kArchives,    kDwfl,        kPython};
+inline constexpr std::array kAll{kCoreSight, kTracepoints, kDisassembly, kConcepts, kDebuginfod,
+                                 kArchives,  kDwfl,        kPython,      kSqlite};
 
 }  // namespace parts
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "base/output_file.h"
-#include "cli/options/input_options.h"
+#include "options/input_options.h"
 #include "session/collection.h"
 
 namespace perfsym::core {

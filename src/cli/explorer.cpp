@@ -4,7 +4,6 @@
 #include "cli/other_programs.h"
 #include "cli/terminal.h"
 #include "diagnosis/advice.h"
-#include "samples/scheduler_events.h"
 
 namespace perfsym::core {
 namespace {
@@ -46,7 +45,7 @@ void Explorer::declare(CommandLine& line) {
 }
 
 Profile Explorer::write(Analysis& analysis, const InputOptions& input, OutputFile& output) {
-  analysis.collection().add_wall_time();
+  analysis.collection().add_thread_states();
   Profile profile = analysis.aggregate_unedited(Aggregator::Detail::samples);
   Session& session = analysis.session();
   ProfilePage page{title.empty() ? std::string(base_name(profile.name())) : title, analysis.named_events(profile),
@@ -55,19 +54,11 @@ Profile Explorer::write(Analysis& analysis, const InputOptions& input, OutputFil
   std::ranges::copy_if(profile.events(), std::back_inserter(page.events),
                        [first = page.events.front()](const Event* event) { return event != first; });
 
-  const auto is_asked_for = [&](const Event& event) {
-    return (event.origin == Event::Origin::timed) == (input.session.samples.timing != Timing::none);
-  };
   Checkup checkup;
   examine(
-      profile, [&](const Profile::Root& root) { return is_asked_for(*root.event); }, session.code(),
+      profile, [&](const Profile::Root& root) { return !root.event->is_only_states(); }, session.code(),
       session.recording(), checkup);
   exploration_.findings = page_findings(checkup, {checkup, session.metadata(), session.code().finder});
-  for (const Profile::Source& source : profile.recordings) {
-    if (is_asked_for(*page.events.back()) || !source.metadata->has_switch_records()) continue;
-    if (const std::string lacks = SchedulerEvents(*source.metadata).shortcomings(true, false); !lacks.empty())
-      page.warnings.push_back(fmt::format("{}: in the event wall, {}", source.name, lacks));
-  }
   exploration_.transforms = rules_for(input.edits);
   if (holds_source_) exploration_.source_map = source_map_;
   page.exploration = std::move(exploration_);

@@ -11,7 +11,7 @@
 #include "base/blob.h"
 #include "base/output_file.h"
 #include "base/text.h"
-#include "cli/options/command_line.h"
+#include "options/command_line.h"
 #include "output/script/fields.h"
 #include "output/wording.h"
 #include "query/short_names.h"

@@ -37,6 +37,12 @@ std::optional<std::int64_t> start_of_process(std::int32_t pid) {
 
 }  // namespace
 
+RecordedSystem RecordedSystem::this_machine() {
+  utsname system{};
+  uname(&system);
+  return {system.nodename, system.release, system.machine};
+}
+
 bool RecordedSystem::looks_like_this_machine() const {
   utsname system{};
   return uname(&system) == 0 && hostname == system.nodename && os_release == system.release;

@@ -11,6 +11,8 @@ namespace perfsym::core {
 
 /// What a recording says about the system that it was made on.
 struct RecordedSystem {
+  static RecordedSystem this_machine();
+
   /// Whether the host name and the kernel's release are those of this machine.
   [[nodiscard]] bool looks_like_this_machine() const;
   [[nodiscard]] bool is_other_machine() const { return !hostname.empty() && !looks_like_this_machine(); }

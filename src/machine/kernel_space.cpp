@@ -32,6 +32,7 @@ KernelIdentity KernelSpace::identity() const {
                         .root = root()};
   if (machine_ == kHostMachine) {
     if (is_directory(context_.recording_path)) kernel.saved_kallsyms = context_.recording_path + "/kcore_dir/kallsyms";
+    if (is_taken_as_listed_ && kernel.chosen.kallsyms.empty()) kernel.chosen.kallsyms = "/proc/kallsyms";
     kernel.embedded_kallsyms = context_.metadata.embedded_kallsyms;
     return kernel;
   }
@@ -150,24 +151,26 @@ void KernelSpace::warn_of_unchecked(std::string_view what, std::string_view sour
                   source, what));
 }
 
+bool KernelSpace::map_as_listed() {
+  is_taken_as_listed_ = true;
+  // Without a reference address the symbols are taken as they are, which only a kallsyms of that boot can justify.
+  const Kallsyms* kallsyms = sources().kallsyms();
+  if (kallsyms == nullptr || kallsyms->kernel().all().empty()) return false;
+  const std::span<const Symbol> symbols = kallsyms->kernel().all();
+  const std::string name = identity().name + std::string(symbols.front().name);
+  const std::uint64_t start = symbols.front().start.value;
+  map_kernel({.start = start,
+              .length = symbols.back().start.value + symbols.back().size - start,
+              .offset = start,
+              .protection = kKernelCodeProtection,
+              .path = name},
+             0);
+  return true;
+}
+
 void KernelSpace::complete_from_guest_files() {
   if (std::exchange(is_complete_, true)) return;
-  if (kernel_ == nullptr) {
-    // Without a reference address the symbols are taken as they are, which only a kallsyms of that boot can justify.
-    const Kallsyms* kallsyms = sources().kallsyms();
-    if (kallsyms != nullptr && !kallsyms->kernel().all().empty()) {
-      warn_of_unchecked("its kernel", sources().kallsyms_search().found.path);
-      const std::span<const Symbol> symbols = kallsyms->kernel().all();
-      const std::string name = identity().name + std::string(symbols.front().name);
-      const std::uint64_t start = symbols.front().start.value;
-      map_kernel({.start = start,
-                  .length = symbols.back().start.value + symbols.back().size - start,
-                  .offset = start,
-                  .protection = kKernelCodeProtection,
-                  .path = name},
-                 0);
-    }
-  }
+  if (kernel_ == nullptr && map_as_listed()) warn_of_unchecked("its kernel", sources().kallsyms_search().found.path);
   if (has_modules_) return;
   const KernelIdentity& kernel = sources().identity();
   FileFinder::Wish wish{.request = {FileRole::module_list, kernel.name, ""}, .wanted_for = kernel.name};

@@ -12,6 +12,8 @@ class KernelSpace {
 
   void on_mmap(const MmapRecord& mmap, std::uint64_t time);
   void on_symbol(const KernelSymbolRecord& symbol, std::uint64_t time);
+  /// Puts the kernel where its kallsyms has it; for a host that is by default the running one. False if none tells.
+  bool map_as_listed();
   /// Where the recording has no maps of a guest, takes them from the files that the user gave for it.
   void complete_from_guest_files();
 
@@ -40,6 +42,7 @@ class KernelSpace {
   const Image* kernel_ = nullptr;
   std::shared_ptr<UnrecordedKernelCode> unrecorded_;  ///< That of `kernel_`.
   bool has_modules_ = false;
+  bool is_taken_as_listed_ = false;
   bool is_complete_ = false;
 };
 

@@ -37,17 +37,6 @@ void JsonlSink::prepare(unsigned workers, unsigned slots) {
   while (!edits_.empty() && editors_.size() < workers) editors_.emplace_back(edits_, matcher_);
 }
 
-std::optional<std::uint32_t> JsonlSink::edit(const StackedSample& sample, StackEditor& editor) {
-  const Stack& stack = *sample.stack;
-  editor.forget_links();
-  StackEditor::Cursor cursor{.state = sample.state};
-  for (auto index = static_cast<std::uint32_t>(stack.frames.size()); index-- > 0;) {
-    const Location& location = *stack.frames[index].location;
-    editor.step(cursor, location, code_.symbolizer.resolve(location), index);
-  }
-  return editor.finish(cursor);
-}
-
 std::string JsonlSink::details_of(const StackedSample& sample, DataNames& data_names) {
   const Event& event = *sample.event;
   JsonObject json;
@@ -78,7 +67,8 @@ std::string JsonlSink::details_of(const StackedSample& sample, DataNames& data_n
 void JsonlSink::add(Seat seat, const StackedSample& sample) {
   constexpr std::uint64_t kDetails =
       PERF_SAMPLE_RAW | PERF_SAMPLE_ADDR | PERF_SAMPLE_WEIGHT_TYPE | PERF_SAMPLE_DATA_SRC | PERF_SAMPLE_BRANCH_STACK;
-  const std::optional<std::uint32_t> innermost = editors_.empty() ? 0 : edit(sample, editors_[seat.worker]);
+  const std::optional<std::uint32_t> innermost =
+      editors_.empty() ? 0 : editors_[seat.worker].edit(*sample.stack, sample.state, code_.symbolizer);
   if (!innermost) return;
   TextBuffer& text = text_of(seat);
   text.print(R"({{"pid":{},"tid":{},"time":{},)", sample.pid, sample.tid, sample.time);

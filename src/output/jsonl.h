@@ -25,8 +25,6 @@ class JsonlSink : public TextSink {
 
  private:
   const std::vector<std::string>& frames_of(const Location& location);
-  /// The link of its innermost frame, or none if it is dropped.
-  std::optional<std::uint32_t> edit(const StackedSample& sample, StackEditor& editor);
   /// The keys for its payload, its data address and its branches.
   std::string details_of(const StackedSample& sample, DataNames& data_names);
 

@@ -238,7 +238,8 @@ std::string TableStyle::ending(std::size_t rows) const {
 
 std::string profile_summary(const Event& event, const Cost& whole, const Cost& left_out) {
   return fmt::format(
-      "{} sample{} of {}, {}{}{}", amount(whole.samples, Unit::samples), whole.samples == 1 ? "" : "s",
+      "{} {}{} of {}, {}{}{}", amount(whole.samples, Unit::samples),
+      event.origin == Event::Origin::timed ? "interval" : "sample", whole.samples == 1 ? "" : "s",
       printable(event.name), amount(whole.period, unit_of(event, Weight::period)), event.counts_time() ? "" : " events",
       left_out.samples == 0
           ? ""

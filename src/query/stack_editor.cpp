@@ -107,6 +107,16 @@ void StackEditor::step(Cursor& cursor, const Location& location, const Resolutio
     cursor.own_link = cursor.link;
 }
 
+std::optional<std::uint32_t> StackEditor::edit(const Stack& stack, ThreadState state, Symbolizer& symbolizer) {
+  links_.resize(1);
+  Cursor cursor{.state = state};
+  for (auto index = static_cast<std::uint32_t>(stack.frames.size()); index-- > 0;) {
+    const Location& location = *stack.frames[index].location;
+    step(cursor, location, symbolizer.resolve(location), index);
+  }
+  return finish(cursor);
+}
+
 std::optional<std::uint32_t> StackEditor::finish(const Cursor& cursor) {
   const FrameMatcher::Marks needed = matcher_.all_focus() | (edits_.show_from.empty() ? 0 : FrameMatcher::kShowsFrom);
   if ((cursor.marks & (needed | FrameMatcher::kIgnored)) != needed || (cursor.has_frames && cursor.fallback == nullptr))

@@ -3,6 +3,8 @@
 #include <deque>
 
 #include "query/frame_matcher.h"
+#include "recording/sample.h"
+#include "unwind/stack.h"
 
 namespace perfsym::core {
 
@@ -35,9 +37,11 @@ class StackEditor {
   /// The link of the stack's innermost frame; none if the stack is dropped.
   std::optional<std::uint32_t> finish(const Cursor& cursor);
 
+  /// The same for one whole stack, whose links take the place of all others. Their sources are its frames.
+  std::optional<std::uint32_t> edit(const Stack& stack, ThreadState state, Symbolizer& symbolizer);
+
   [[nodiscard]] const std::vector<Link>& links() const { return links_; }
   void reserve_links(std::size_t count) { links_.reserve(count + 1); }
-  void forget_links() { links_.resize(1); }
   /// What links point to, unless it is the whole of a place.
   [[nodiscard]] std::shared_ptr<const void> parts() const { return parts_; }
 

@@ -32,6 +32,8 @@ struct Event {
   [[nodiscard]] bool is_precise() const {
     return has(abi::AttrFlag::precise_low) || has(abi::AttrFlag::precise_high) || type >= PERF_TYPE_MAX;
   }
+  /// It is made only to draw what threads did, beside another event.
+  [[nodiscard]] bool is_only_states() const { return origin == Origin::timed && name == "states"; }
   /// Whether its periods are nanoseconds.
   [[nodiscard]] bool counts_time() const;
   [[nodiscard]] bool has_stack_dumps() const { return has(PERF_SAMPLE_REGS_USER) && has(PERF_SAMPLE_STACK_USER); }

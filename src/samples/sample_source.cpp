@@ -39,11 +39,9 @@ SampleSource::SampleSource(Recording& recording, Machines& machines, Diagnostics
     throw Error("samples have states only with --wall or --off-cpu");
   if (options.timing != Timing::none) filter_.event.clear();  // there is no other to choose
   if (options.timing == Timing::calls) transforms_.push_back(time_calls(recording, made_events_, diagnostics));
-  if (times_threads) {
-    Diagnostics unheard;
-    transforms_.push_back(time_threads(options.timing, recording, filter_, span_, made_events_,
-                                       options.is_timing_incidental ? unheard : diagnostics));
-  }
+  if (times_threads)
+    transforms_.push_back(time_threads(options.timing, recording, filter_, span_, made_events_, diagnostics));
+  if (options.timing == Timing::states) transforms_.push_back(smooth_states());
   if (filter_.looks_at_origin() && !times_threads) transforms_.push_back(filter_by_origin(filter_, span_));
   transforms_.push_back(join_deferred_chains());
   for (std::size_t index = 1; index < transforms_.size(); ++index)

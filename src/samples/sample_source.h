@@ -11,8 +11,7 @@ struct SampleOptions {
   SampleFilter filter;
   TraceSampling trace{.instruction_period = 100, .call_stacks = true};
   Timing timing = Timing::none;
-  bool is_verbatim = false;           ///< Each record is one job, even those of the recorder. Nothing else applies.
-  bool is_timing_incidental = false;  ///< Nobody has asked for it, so what it lacks is no warning.
+  bool is_verbatim = false;  ///< Each record is one job, even those of the recorder. Nothing else applies.
 };
 
 /// Replays a recording in time order, sends its recorded and traced samples through the transforms, and hands them out

@@ -50,7 +50,9 @@ class ThreadTimes final : public Transform {
 
   void finish() override {
     for (auto& [tid, thread] : threads_) {
-      if (thread.is_unseen && !events_.follows_whole_processes) continue;
+      // perf names the command that times a recording of others, though it does not record it.
+      if (thread.is_unseen && (!events_.follows_whole_processes || (thread.view && thread.view->comm == "perf-exec")))
+        continue;
       if (thread.is_unseen) thread.without_frames = StackEnd::never_ran;
       end_stretch(thread, span_.last);
     }
@@ -229,11 +231,11 @@ class ThreadTimes final : public Transform {
     if (thread.state == ThreadState::none || end <= start || !thread.view) return;
     if (thread.state == ThreadState::running || thread.state == ThreadState::unknown) {
       const bool is_gap = thread.state == ThreadState::unknown;
-      if (timing_ == Timing::wall || is_gap) emit(thread, is_gap ? kNoStack : thread.ran_on, thread.state, start, end);
+      if (timing_ >= Timing::wall || is_gap) emit(thread, is_gap ? kNoStack : thread.ran_on, thread.state, start, end);
       return;
     }
     const std::uint64_t woken = thread.woken == 0 ? end : std::clamp(thread.woken, start, end);
-    if (timing_ == Timing::wall) {
+    if (timing_ >= Timing::wall) {
       emit(thread, thread.left_on, thread.state, start, woken);
       emit(thread, thread.left_on, ThreadState::runnable, woken, end);
     } else if (const auto last = emit(thread, thread.left_on, thread.state, start, end);
@@ -252,7 +254,8 @@ class ThreadTimes final : public Transform {
          filter_.times.empty() ? std::span(&all, 1) : std::span<const SampleFilter::Interval>(filter_.times)) {
       const SampleFilter::Interval piece{std::max(last ? last->last : start, window.first), std::min(end, window.last)};
       if (piece.first >= piece.last) continue;
-      Parcel sample = stack ? stack->get() : Parcel::of({{thread.id, &event_}, {}, thread.view});
+      Parcel sample =
+          stack && timing_ != Timing::states ? stack->get() : Parcel::of({{thread.id, &event_}, {}, thread.view});
       sample.job.without_frames = thread.without_frames;
       pass_on(std::move(sample), state, piece.first, piece.last - piece.first);
       last = piece;
@@ -301,9 +304,11 @@ std::unique_ptr<Transform> time_threads(Timing timing, const Recording& recordin
   SchedulerEvents events(recording.metadata());
   const bool is_plain = timing == Timing::off_cpu && events.has_switch_records && events.has(Role::leaving);
   if (const std::string lacks = events.shortcomings(timing == Timing::wall, timing == Timing::waits);
-      !lacks.empty() && !is_plain)
+      !lacks.empty() && !is_plain && timing != Timing::states)
     diagnostics.warn(recording.name() + ": " + lacks);
-  const Event& event = made.add(timed_event(timing == Timing::wall ? "wall" : "off-cpu", events.model));
+  const char* name = timing == Timing::wall ? "wall" : "off-cpu";
+  const Event& event =
+      made.add(timing == Timing::states ? timed_event("states", nullptr) : timed_event(name, events.model));
   return std::make_unique<ThreadTimes>(timing, std::move(events), event, filter, span);
 }
 

@@ -12,6 +12,8 @@ enum class Timing : std::uint8_t {
   off_cpu,  ///< From each switch out to the next switch in.
   waits,    ///< The same, each followed by what ended it, with the delay from then to running as its period.
   wall,     ///< All of each thread's life, by its state.
+  states,   ///< The same without stacks, and roughly, to be drawn. Nobody has asked for it, so what it lacks is no
+            ///< warning.
   calls,    ///< From the entry of a system call or a probe to its return. Each name is an event.
 };
 
@@ -19,6 +21,8 @@ enum class Timing : std::uint8_t {
 /// times of all records. Throws Error if nothing shows when threads waited.
 std::unique_ptr<Transform> time_threads(Timing timing, const Recording& recording, SampleFilter& filter,
                                         SampleFilter::Interval& span, MadeEvents& made, Diagnostics& diagnostics);
+/// Lets each stretch take in the brief ones that follow it, and then the next of its own state.
+std::unique_ptr<Transform> smooth_states();
 /// A return whose entry was not recorded has the state `unknown`, and no length. Throws Error if there are no pairs.
 std::unique_ptr<Transform> time_calls(const Recording& recording, MadeEvents& made, Diagnostics& diagnostics);
 

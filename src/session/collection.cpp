@@ -40,9 +40,9 @@ void Collection::open(const std::string& input) {
   if (observer_) observe_changes(observer_);
 }
 
-bool Collection::has_wall_time() {
+bool Collection::has_states() {
   std::error_code ignored;
-  return adds_wall_time_ && options_.samples.timing == Timing::none && options_.input != "-" &&
+  return adds_states_ && options_.samples.timing == Timing::none && options_.input != "-" &&
          !std::filesystem::is_other(options_.input, ignored) && session_->metadata().has_switch_records();
 }
 
@@ -97,9 +97,10 @@ Profile Collection::aggregate(Aggregator::Detail detail, const SortKeys& keys) {
       keys.needs_tags() ? std::make_shared<SampleTagger>(keys, session_->code(), session_->jobs()) : nullptr;
   std::vector<Profile::Source> recordings;
   do {
-    if (has_wall_time()) {
-      const SampleOptions wall{.filter = options_.samples.filter, .timing = Timing::wall, .is_timing_incidental = true};
-      session_->samples(&wall);
+    if (has_states()) {
+      SampleOptions states{.filter = options_.samples.filter, .timing = Timing::states};
+      states.filter.dsos = states.filter.symbols = {};
+      session_->samples(&states);
       aggregator.begin_pass({static_cast<std::uint32_t>(recordings.size()), shared_events()});
       run_pipeline(session_->workload(), aggregator);
       aggregator.end_pass();

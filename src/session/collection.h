@@ -20,8 +20,8 @@ class Collection {
   void observe_changes(const std::function<void(const Change&)>& observer);
   /// For the present recording.
   void run(SampleSink& sink);
-  /// Makes `aggregate` add the event `wall` for each recording that has switches and can be read twice.
-  void add_wall_time() { adds_wall_time_ = true; }
+  /// Makes `aggregate` add the event `states` for each recording that has switches and can be read twice.
+  void add_thread_states() { adds_states_ = true; }
   /// Of all recordings, before any edit. Events that count the same are one. The collection must outlive the result.
   Profile aggregate(Aggregator::Detail detail, const SortKeys& keys);
 
@@ -33,7 +33,7 @@ class Collection {
 
  private:
   void open(const std::string& input);
-  [[nodiscard]] bool has_wall_time();
+  [[nodiscard]] bool has_states();
   HashMap<const Event*, const Event*> shared_events();
   [[nodiscard]] std::string why_no_samples() const;
 
@@ -41,7 +41,7 @@ class Collection {
   std::vector<std::string> inputs_;
   StackEdits edits_;
   std::size_t present_ = 0;
-  bool adds_wall_time_ = false;
+  bool adds_states_ = false;
   std::unique_ptr<Session> session_;
   std::function<void(const Change&)> observer_;
   std::deque<Event> events_;

@@ -88,7 +88,8 @@ void Aggregator::count(Seat seat, const StackedSample& sample, const Tag* tag, s
   LastStack& last = *recent;
   if (stack.frames.empty()) {
     worker.nodes[last.root_node].self += {1, period};
-    if (detail_ == Detail::samples) add_moment(worker, seat.batch, {sample.time, period, last.root_node});
+    if (detail_ == Detail::samples)
+      add_moment(worker, seat.batch, {sample.time, period, last.root_node, Profile::Moment::kNoPlace, sample.cpu});
     return;
   }
   const std::size_t callers = stack.frames.size() - 1;
@@ -109,7 +110,8 @@ void Aggregator::count(Seat seat, const StackedSample& sample, const Tag* tag, s
   leaf.location = stack.frames.front().location;
   leaf.period = period;
   worker.leaves.prefetch(node, leaf.location_id);
-  if (detail_ == Detail::samples) add_moment(worker, seat.batch, {sample.time, period, node, leaf.location_id});
+  if (detail_ == Detail::samples)
+    add_moment(worker, seat.batch, {sample.time, period, node, leaf.location_id, sample.cpu});
 }
 
 [[gnu::noinline]] void Aggregator::add_tagged(Seat seat, const StackedSample& sample) {

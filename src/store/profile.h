@@ -83,6 +83,7 @@ struct Profile {
     std::uint64_t period = 0;
     std::uint32_t caller = 0;  ///< The node of its stack without the innermost place.
     std::uint32_t place = kNoPlace;
+    std::int32_t cpu = -1;
   };
   using RootTest = std::function<bool(const Root&)>;
   using StackVisitor = std::function<void(const Root&, std::span<const std::uint32_t> places, const Cost&)>;

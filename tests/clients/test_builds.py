@@ -7,7 +7,7 @@ import forge
 from tools import BUILD, DATA, DEMO, PROJECT, perfsym, run
 
 TRACE = ["-i", DATA / "trace.data", "--symfs", DATA / "root"]
-PARTS = ["coresight", "tracepoints", "disassembly", "concepts", "debuginfod", "archives", "dwfl", "python"]
+PARTS = ["coresight", "tracepoints", "disassembly", "concepts", "debuginfod", "archives", "dwfl", "python", "sqlite"]
 
 
 def test_a_build_with_every_part_off(tmp_path):
@@ -26,6 +26,7 @@ def test_a_build_with_every_part_off(tmp_path):
         (["annotate", "tracer::render", *DEMO], "LLVM"),
         (["report", *DEMO[:2], "--symfs", tmp_path], "libdebuginfod"),
         (["archive", *DEMO], "libarchive"),
+        (["export", *DEMO, "--format", "sqlite"], "SQLite"),
         (["script", *DEMO, "-s", PROJECT / "examples/perf_script.py"], "wheel"),
     ]:
         env = {"DEBUGINFOD_URLS": f"file://{tmp_path}"} if library == "libdebuginfod" else {}
@@ -48,7 +49,12 @@ def test_the_portable_command(tmp_path):
 
     (tmp_path / "perf.data").write_bytes(forge.varied())
     run(command, "archive", *TRACE, "-o", "trace.tar.zst", cwd=tmp_path)
-    for arguments in ["script"], ["script", *DEMO], ["script", "-i", "trace.tar.zst"]:
+    for arguments in (
+        ["script"],
+        ["script", *DEMO],
+        ["export", *DEMO, "--format", "sqlite"],
+        ["script", "-i", "trace.tar.zst"],
+    ):
         result = run(command, *arguments, cwd=tmp_path, env={"LD_DEBUG": "files"})
         assert result.stdout == perfsym(*arguments, cwd=tmp_path).stdout != ""
         assert set(re.findall(r"file=lib(\w+)", result.stderr)) <= {"c", "m", "dl", "pthread"}

@@ -117,7 +117,11 @@ def test_the_wheel(tmp_path):
         env=os.environ | {"PERFSYM_BUILD_DIR": str(BUILD)},
         check=True,
     )
+    assert "-cp310-abi3-" in next(tmp_path.glob("*.whl")).name
     run(sys.executable, "-m", "venv", tmp_path / "venv")
     run(tmp_path / "venv/bin/pip", "install", "--no-index", *tmp_path.glob("*.whl"))
     assert_reads_the_demo(tmp_path / "venv/bin/python", PROJECT / "examples/top_lines.py", cwd=tmp_path)
     assert list(tmp_path.glob("venv/lib/*/site-packages/perfsym/py.typed"))
+    (module,) = tmp_path.glob("venv/lib/*/site-packages/perfsym/*.abi3.so")
+    outside = re.findall(r"lib(\S+?)\.so\S* => /(?:usr/)?lib", run("ldd", module).stdout)
+    assert "c" in outside and set(outside) <= {"c", "m", "z", "gcc_s", "stdc++"}

@@ -285,9 +285,15 @@ def test_thread_states_come_with_the_samples(show, tmp_path):
         .mmap(BASE, 0x2000, 0, tmp_path / "toy", time=0)
     )
     recording.sample(at["work"], time=START).switch(True, time=START + 10 * MS).switch(False, time=START + 70 * MS)
-    page = show("view", "-i", recording.sample(at["work"], time=START + 100 * MS).write(tmp_path))
+    path = recording.sample(at["work"], time=START + 100 * MS).write(tmp_path)
+    page = show("view", "-i", path)
     assert "sleeping" in page.text("time") and page.text("whole") == "2.0 µs"
-    choose(page, tab="functions", event=1, range=[5 * MS, 30 * MS])
+    lane = "document.querySelector('#lanes canvas')"
+    pixel = f"[...{lane}.getContext('2d').getImageData({lane}.width * %s, {lane}.height - 3, 1, 1).data]"
+    running, sleeping = (page.evaluate(pixel % share) for share in (0.85, 0.4))
+    assert running[1] > 1.5 * running[2] and sleeping[2] > sleeping[1] > sleeping[0]
+    page = show("view", "-i", path, "--wall")
+    choose(page, tab="functions", range=[5 * MS, 30 * MS])
     assert costs_of(page) == {"work": (5 * MS, 5 * MS), "[no stack]": (20 * MS, 20 * MS)}
     assert_command_agrees(page)
 

@@ -1,22 +1,19 @@
-#include <perfsym/perfsym.h>
-
+#include "api/c/calls.h"
 #include "api/library_state.h"
-#include "base/parts.h"
 #include "pipeline/sample_reader.h"
+#include "query/stack_editor.h"
+#include "samples/tracepoints.h"
+#include "tables/content_ids.h"
 
 using namespace perfsym::core;
 
 // scripts/check-abi cannot see this member, since it points to a private type.
 static_assert(offsetof(perfsym_sample, stack) == offsetof(perfsym_sample, event) + sizeof(void*), "stack has moved");
 
-struct perfsym_options {
-  SessionOptions session = library_options();
-};
-
 struct perfsym_stack {
   void assign(LibraryState& state, const Stack& stack) {
     frames.clear();
-    for (const StackFrame& frame : stack.frames) state.add_frames(frame, frames);
+    for (const StackFrame& frame : stack.frames) state.add_frames(frame, nullptr, frames);
     end = stack.end;
   }
 
@@ -29,15 +26,27 @@ struct perfsym_space {
 
   std::shared_ptr<LibraryState> state;
   AddressSpace space;
+  AddressSpace kernel;
+  std::int32_t pid = 0;
   std::unique_ptr<Listing> listing = std::make_unique<Listing>();
 };
 
 struct perfsym_recording {
-  explicit perfsym_recording(const SessionOptions& options)
-      : state(std::make_shared<LibraryState>(options, true)), reader(state->session()->workload()) {}
+  explicit perfsym_recording(LibraryOptions chosen)
+      : options(std::move(chosen)),
+        state(std::make_shared<LibraryState>(options.session, true)),
+        reader(state->session()->workload()) {}
 
+  LibraryOptions options;
   std::shared_ptr<LibraryState> state;
   SampleReader reader;
+  FrameMatcher matcher{options.edits};
+  StackEditor editor{options.edits, matcher};
+  Tracepoints tracepoints{state->session()->recording(), state->code()};
+  bool is_interrupted = false;
+  std::vector<perfsym_branch> branches;
+  std::optional<std::vector<PayloadField>> fields;
+  StringPool field_names;
   const StackedSample* last = nullptr;
   perfsym_stack stack;
   perfsym_sample sample{};
@@ -47,42 +56,7 @@ struct perfsym_recording {
 namespace {
 
 thread_local std::array<char, 1024> last_error{};
-
-perfsym_status fail(perfsym_status status, std::string_view message) noexcept {
-  last_error[message.copy(last_error.data(), last_error.size() - 1)] = '\0';
-  return status;
-}
-
-/// Runs `work` if no pointer is null, and turns its exception into a status.
-template <class Work, class... Pointers>
-perfsym_status guarded(Work work, const Pointers*... required) noexcept {
-  if (!(... && required)) return fail(PERFSYM_ERROR_ARGUMENT, "a required argument is null");
-  try {
-    work();
-    return PERFSYM_OK;
-  } catch (const std::invalid_argument& error) {
-    return fail(PERFSYM_ERROR_ARGUMENT, error.what());
-  } catch (const FileError& error) {
-    return fail(PERFSYM_ERROR_SYSTEM, error.what());
-  } catch (const MissingPart& error) {
-    return fail(PERFSYM_ERROR_SYSTEM, error.what());
-  } catch (const std::bad_alloc&) {
-    return fail(PERFSYM_ERROR_MEMORY, "out of memory");
-  } catch (const std::exception& error) {
-    return fail(PERFSYM_ERROR_FORMAT, error.what());
-  }
-}
-
-/// Like `guarded`, for work that makes the result. That is null after a failure.
-template <class Result, class Make, class... Pointers>
-perfsym_status made(Result** result, Make make, const Pointers*... required) noexcept {
-  if (result != nullptr) *result = nullptr;
-  return guarded([&] { *result = make(); }, result, required...);
-}
-
-SessionOptions session_options(const perfsym_options* options) {
-  return options == nullptr ? library_options() : options->session;
-}
+thread_local int last_errno = 0;
 
 perfsym_stack* new_stack(LibraryState& state, const Stack& stack) {
   auto described = std::make_unique<perfsym_stack>();
@@ -90,40 +64,91 @@ perfsym_stack* new_stack(LibraryState& state, const Stack& stack) {
   return described.release();
 }
 
-const perfsym_sample* next_sample(perfsym_recording& recording) {
-  std::unique_lock held = recording.state->lock();
+const StackedSample* replay_next(perfsym_recording& recording) try {
+  const std::unique_lock held = recording.state->lock();
+  if (recording.is_interrupted) throw Interrupted();
   recording.last = nullptr;
-  const StackedSample* sample = recording.last = recording.reader.next();
-  held.unlock();
+  recording.fields.reset();
+  return recording.last = recording.reader.next();
+} catch (const Interrupted&) {
+  recording.is_interrupted = true;  // a part of a batch is lost
+  throw;
+}
+
+/// False if the transforms drop it.
+bool take_stack(perfsym_recording& recording, const StackedSample& sample) {
+  LibraryState& state = *recording.state;
+  if (recording.options.edits.empty()) {
+    recording.stack.assign(state, *sample.stack);
+    return true;
+  }
+  const std::optional<std::uint32_t> innermost =
+      recording.editor.edit(*sample.stack, sample.state, state.code().symbolizer);
+  recording.stack.frames.clear();
+  recording.stack.end = sample.stack->end;
+  for (std::uint32_t number = innermost.value_or(0); number != 0;) {
+    const StackEditor::Link& link = recording.editor.links()[number];
+    state.add_frames(sample.stack->frames[link.source], link.frames, recording.stack.frames);
+    number = link.parent;
+  }
+  return innermost.has_value();
+}
+
+const perfsym_sample* next_sample(perfsym_recording& recording) {
+  const StackedSample* sample = replay_next(recording);
+  while (sample != nullptr && !take_stack(recording, *sample)) sample = replay_next(recording);
   if (sample == nullptr) {
     recording.state->code().finder.check_unchanged();
-    recording.state->session()->check_corruption();
+    recording.state->session()->check_corruption(recording.options.is_strict);
     return nullptr;
   }
-  recording.stack.assign(*recording.state, *sample->stack);
-  const std::string_view comm = sample->view->comm;
+  std::uint64_t id = 0;
+  for (std::size_t left = recording.stack.frames.size(); left > 0; --left)
+    id = stack_id(id, recording.stack.frames[left - 1].id);
+  recording.branches.clear();
+  for (std::size_t index = 0; index < sample->branches.size(); ++index) {
+    const Branch branch = sample->branches[index];
+    recording.branches.push_back(
+        {branch.from, branch.to, branch.cycles, static_cast<std::uint8_t>(branch.mispredicted)});
+  }
+  const ThreadView& view = *sample->view;
   recording.sample = {sample->pid,
                       sample->tid,
                       sample->cpu,
                       sample->time,
                       sample->period,
-                      comm.empty() ? "" : comm.data(),
+                      view.comm.empty() ? "" : view.comm.data(),
                       sample->event->name.c_str(),
-                      &recording.stack};
+                      &recording.stack,
+                      id,
+                      name_of(sample->state).data(),
+                      sample->address,
+                      sample->weight,
+                      ContentId().add(view.user.version()).add(view.kernel.version()).value(),
+                      recording.branches.data(),
+                      recording.branches.size()};
   return &recording.sample;
 }
 
 }  // namespace
 
+perfsym_status perfsym::core::fail(perfsym_status status, std::string_view message, int code) noexcept {
+  last_error[message.copy(last_error.data(), last_error.size() - 1)] = '\0';
+  last_errno = code;
+  return status;
+}
+
 const char* perfsym_version() { return PERFSYM_VERSION; }
 const char* perfsym_last_error() { return last_error.data(); }
+int perfsym_last_errno() { return last_errno; }
+void perfsym_on_signal(int (*gives_up)()) { gives_up_on_signal = gives_up; }
 
 perfsym_status perfsym_options_new(perfsym_options** options) {
   return made(options, [] { return new perfsym_options; });
 }
 
 perfsym_status perfsym_options_set(perfsym_options* options, const char* name, const char* value) {
-  return guarded([&] { set_option(options->session, name, value); }, options, name, value);
+  return guarded([&] { options->set(name, value); }, options, name, value);
 }
 
 void perfsym_options_free(perfsym_options* options) { delete options; }
@@ -138,21 +163,36 @@ const char* perfsym_stack_end(const perfsym_stack* stack) { return stack == null
 void perfsym_stack_free(perfsym_stack* stack) { delete stack; }
 
 perfsym_status perfsym_space_new(const perfsym_options* options, perfsym_space** space) {
-  return made(space,
-              [&] { return new perfsym_space{std::make_shared<LibraryState>(session_options(options), false)}; });
+  return made(space, [&] {
+    return new perfsym_space{std::make_shared<LibraryState>(options_or_defaults(options).session, false)};
+  });
 }
 
 perfsym_status perfsym_space_copy(const perfsym_space* space, perfsym_space** copy) {
-  return made(copy, [&] { return new perfsym_space{space->state, space->space}; }, space);
+  return made(copy, [&] { return new perfsym_space{space->state, space->space, space->kernel, space->pid}; }, space);
 }
 
 perfsym_status perfsym_space_map(perfsym_space* space, std::uint64_t start, std::uint64_t length, std::uint64_t offset,
                                  const char* path, const char* build_id) {
   const auto map = [&] {
     space->listing = std::make_unique<perfsym_space::Listing>();
-    space->space.map(space->state->make_mapping(start, length, offset, path, build_id == nullptr ? "" : build_id));
+    space->space.map(
+        space->state->make_mapping(start, length, offset, path, build_id == nullptr ? "" : build_id, space->pid));
   };
   return guarded(map, space, path);
+}
+
+perfsym_status perfsym_space_set_pid(perfsym_space* space, std::int32_t pid) {
+  const auto set = [&] {
+    if (pid <= 0) throw std::invalid_argument("a pid must be positive");
+    space->state->take_this_machine();
+    space->pid = pid;
+  };
+  return guarded(set, space);
+}
+
+perfsym_status perfsym_space_add_kernel(perfsym_space* space) {
+  return guarded([&] { space->kernel = space->state->kernel_space(); }, space);
 }
 
 void perfsym_space_clear(perfsym_space* space) {
@@ -182,8 +222,13 @@ perfsym_status perfsym_space_file(const perfsym_space* space, std::uint64_t addr
 }
 
 perfsym_status perfsym_space_resolve(const perfsym_space* space, std::uint64_t address, perfsym_stack** frames) {
-  return made(
-      frames, [&] { return new_stack(*space->state, {{space->state->frame_at(space->space, address)}}); }, space);
+  const auto resolve = [&] {
+    const bool is_kernel = space->space.find({address}) == nullptr && space->kernel.find({address}) != nullptr;
+    const Location& location =
+        space->state->code().locations.at(is_kernel ? space->kernel : space->space, {address}, is_kernel);
+    return new_stack(*space->state, {{{{address}, &location}}});
+  };
+  return made(frames, resolve, space);
 }
 
 perfsym_status perfsym_space_unwind(const perfsym_space* space, const char* architecture, std::uint64_t ip,
@@ -201,8 +246,9 @@ void perfsym_space_free(perfsym_space* space) { delete space; }
 
 perfsym_status perfsym_recording_open(const char* path, const perfsym_options* options, perfsym_recording** recording) {
   const auto open = [&] {
-    SessionOptions chosen = session_options(options);
-    chosen.input = path;
+    LibraryOptions chosen = options_or_defaults(options);
+    chosen.session.input = path;
+    chosen.session.symbols.lines |= chosen.edits.looks_at_files();
     return new perfsym_recording(chosen);
   };
   return made(recording, open, path);
@@ -212,10 +258,24 @@ perfsym_status perfsym_recording_next(perfsym_recording* recording, const perfsy
   return made(sample, [&] { return next_sample(*recording); }, recording);
 }
 
+perfsym_status perfsym_recording_field(perfsym_recording* recording, std::size_t index, perfsym_value* value) {
+  const auto find = [&] {
+    *value = {};
+    const StackedSample* sample = recording->last;
+    if (sample == nullptr) throw std::invalid_argument("there is no current sample");
+    if (!sample->event->is_tracepoint() || sample->raw.empty()) return;
+    auto& fields = recording->fields;
+    if (!fields) fields = recording->tracepoints.values(*sample);
+    if (index < fields->size())
+      *value = value_of(recording->field_names.intern((*fields)[index].name).data(), (*fields)[index].content);
+  };
+  return guarded(find, recording, value);
+}
+
 perfsym_status perfsym_recording_space(const perfsym_recording* recording, perfsym_space** space) {
   const auto copy = [&] {
     if (recording->last == nullptr) throw std::invalid_argument("there is no current sample");
-    return new perfsym_space{recording->state, recording->last->view->user};
+    return new perfsym_space{recording->state, recording->last->view->user, recording->last->view->kernel};
   };
   return made(space, copy, recording);
 }

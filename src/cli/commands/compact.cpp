@@ -34,7 +34,7 @@ class CompactCommand : public Command {
     if (compactor.failed() > 0)
       tell(fmt::format("{} could not be unwound for want of a file; {}", counted(compactor.failed(), "dump"),
                        keeps_failed_ ? "they are kept" : "--keep-failed keeps them"));
-    tell(fmt::format("wrote {}, {:.1f} MB", output_path_, static_cast<double>(output.file().size()) / 1e6));
+    tell(fmt::format("wrote {}, {:.2f} MB", output_path_, static_cast<double>(output.file().size()) / 1e6));
     return 0;
   }
 

@@ -3,11 +3,14 @@
 
 #include "cli/command.h"
 #include "cli/commands/weight_option.h"
+#include "output/feedback.h"
 #include "output/folded.h"
 #include "output/jsonl.h"
 #include "output/viewers/firefox.h"
 #include "output/viewers/gzip.h"
 #include "output/viewers/pprof.h"
+#include "tables/profile_tables.h"
+#include "tables/sqlite.h"
 
 namespace perfsym::core {
 namespace {
@@ -16,22 +19,38 @@ class ExportCommand : public Command {
  public:
   void declare(CommandLine& line) override {
     line.examples = {"perfsym export --format folded | flamegraph.pl > graph.svg",
-                     "perfsym export --format jsonl | jq .end", "perfsym export --format pprof -o cpu.pb.gz",
-                     "perfsym export --format firefox -o profile.json.gz"};
-    line.choice("--format", "folded|jsonl|pprof|firefox", "What to write (default: folded)",
+                     "perfsym export --format jsonl | jq .end",
+                     "perfsym export --format pprof -o cpu.pb.gz",
+                     "perfsym export --format firefox -o profile.json.gz",
+                     "perfsym export --format sqlite -o profile.db",
+                     "perfsym export --format bolt --binary ./myapp -o myapp.pa"};
+    line.choice("--format", "folded|jsonl|pprof|firefox|sqlite|autofdo|bolt", "What to write (default: folded)",
                 [this](std::size_t index) { format_ = static_cast<Format>(index); });
     declare_output(line);
     weight_.declare(line);
     line.flag("--mark-cut", "In folded output, put cut stacks under one root", marks_cut_);
+    line.option("--binary", "FILE", "For autofdo and bolt: the program or library to describe", binary_);
+    line.flag("--file-offsets", "For autofdo: addresses as create_llvm_prof reads them after 0.19", has_file_offsets_);
     input_.declare_query(line, InputOptions::Inputs::listed);
   }
 
   int run(const std::vector<std::string>& /*arguments*/) override {
     if (weight_.is_given() && format_ != Format::folded) throw UsageError("--weight is only for --format folded");
     if (marks_cut_ && format_ != Format::folded) throw UsageError("--mark-cut is only for --format folded");
-    if (format_ == Format::pprof && output_path_ == "-" && isatty(STDOUT_FILENO) != 0)
-      throw UsageError("pprof's format is binary; give -o FILE");
-    input_.session.symbols.lines = format_ != Format::folded;
+    if ((format_ == Format::pprof || format_ == Format::sqlite) && output_path_ == "-" && isatty(STDOUT_FILENO) != 0)
+      throw UsageError("that format is binary; give -o FILE");
+    if (has_file_offsets_ && format_ != Format::autofdo)
+      throw UsageError("--file-offsets is only for --format autofdo");
+    const bool is_feedback = format_ >= Format::autofdo;
+    if (!binary_.empty() && !is_feedback) throw UsageError("--binary is only for --format autofdo and bolt");
+    if (is_feedback && !input_.edits.empty())
+      throw UsageError("transforms are of stacks, which that format does not have");
+    if (file_exists(binary_)) {
+      check_output_path(output_path_, binary_);
+      input_.session.search.binary_folders.emplace_back(folder_of(binary_));
+    }
+    if (format_ == Format::sqlite) require_sqlite();
+    input_.session.symbols.lines = format_ != Format::folded && !is_feedback;
     OutputFile& output = open_output(input_.recordings());
     Analysis& analysis = analysis_.emplace(input_, format_ == Format::jsonl && output_path_ == "-");
     if (format_ == Format::folded) {
@@ -54,6 +73,20 @@ class ExportCommand : public Command {
                         kMostPprofEvents));
       }
       output.write(pprof_profile(std::move(profile), mappings_));
+    } else if (format_ == Format::sqlite) {
+      write_sqlite(profile_tables(analysis.aggregate(Aggregator::Detail::samples), analysis.session().jobs()), output);
+    } else if (is_feedback) {
+      ExecutedCode code;
+      do {
+        code.add(analysis.session().workload(), format_ == Format::bolt);
+      } while (analysis.collection().advance());
+      try {
+        const Image& binary = feedback_binary(code, binary_);
+        output.write(format_ == Format::bolt ? bolt_text(code, binary) : autofdo_text(code, binary, has_file_offsets_));
+      } catch (const Error&) {
+        print_warnings(analysis.collection().warnings());
+        throw;
+      }
     } else {
       const std::string json = firefox_profile(analysis.aggregate(Aggregator::Detail::samples));
       output.write(output_path_.ends_with(".gz") ? std::string_view(gzipped(json)) : json);
@@ -63,12 +96,14 @@ class ExportCommand : public Command {
   }
 
  private:
-  enum class Format : std::uint8_t { folded, jsonl, pprof, firefox };
+  enum class Format : std::uint8_t { folded, jsonl, pprof, firefox, sqlite, autofdo, bolt };
 
   InputOptions input_;
   Format format_ = Format::folded;
   StackWeightOption weight_;
   FirstMappings mappings_;
+  std::string binary_;
+  bool has_file_offsets_ = false;
   bool marks_cut_ = false;
   std::optional<CallTree> tree_;
 };

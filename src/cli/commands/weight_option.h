@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "cli/options/command_line.h"
+#include "options/command_line.h"
 #include "session/session.h"
 #include "store/profile.h"
 

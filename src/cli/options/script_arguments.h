@@ -1,6 +1,6 @@
 #pragma once
 
-#include "cli/options/input_options.h"
+#include "options/input_options.h"
 #include "output/script/script_sink.h"
 
 namespace perfsym::core {

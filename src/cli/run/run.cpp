@@ -1,4 +1,5 @@
 #include <fmt/format.h>
+#include <malloc.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -75,6 +76,7 @@ class RunCommand : public Command {
     recorder.watch(program ? &*program : nullptr);
     keep_as_old(data_path_);
     compact(recorder, data);
+    malloc_trim(0);
     if (!program && asks_runtimes_) ask_for_jit_symbols(pid_);
     present(page);
     return program ? program->status(false).value_or(0) : 0;
@@ -122,7 +124,7 @@ class RunCommand : public Command {
       OutputFile archive(data_path_ + ".tar.zst");
       archive_recording(plain, data_path_ + ".tar.zst", archive);
     }
-    tell(fmt::format("wrote {}, {:.1f} MB", data_path_,
+    tell(fmt::format("wrote {}, {:.2f} MB", data_path_,
                      static_cast<double>(std::filesystem::file_size(data_path_)) / 1e6));
     explorer_.present(output_path_);
   }

@@ -66,7 +66,7 @@ std::vector<JsonObject> objects_for(const Items& items, Describe describe) {
 void add_subjects(JsonObject& data, const Profile& profile, const ProfilePage& page, PageTables& tables) {
   data.list("events", objects_for(page.events, [](JsonObject& json, const Event* event) {
               json.text("name", event->name).flag("countsTime", event->counts_time());
-              json.flag("isTimed", event->origin == Event::Origin::timed);
+              json.flag("isTimed", event->origin == Event::Origin::timed).flag("isOnlyDrawn", event->is_only_states());
             }));
   data.list(
       "roots", objects_for(profile.roots, [&](JsonObject& json, const Profile::Root& root) {

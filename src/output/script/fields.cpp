@@ -11,10 +11,10 @@ namespace perfsym::core {
 namespace {
 
 constexpr auto kFieldNames = std::to_array<std::string_view>(
-    {"comm",       "pid",        "tid",     "cpu",      "tod",     "time",     "period",     "event",
-     "flags",      "trace",      "addr",    "data_src", "weight",  "ins_lat",  "retire_lat", "ip",
-     "sym",        "symoff",     "dso",     "dsoff",    "srcline", "iregs",    "uregs",      "brstack",
-     "brstacksym", "brstackoff", "insnlen", "insn",     "disasm",  "phys_addr"});
+    {"comm",       "pid",        "tid",     "cpu",      "tod",     "time",      "period",     "event",
+     "flags",      "trace",      "addr",    "data_src", "weight",  "ins_lat",   "retire_lat", "ip",
+     "sym",        "symoff",     "dso",     "dsoff",    "srcline", "iregs",     "uregs",      "brstack",
+     "brstacksym", "brstackoff", "insnlen", "insn",     "disasm",  "phys_addr", "brstackinsn"});
 constexpr auto kTypeNames = std::to_array<std::string_view>({"hw", "sw", "trace", "raw", "break", "synth"});
 constexpr std::size_t kOtherType = 5;
 
@@ -34,6 +34,7 @@ constexpr auto kRequirements = std::to_array<Requirement>({
     {Field::time, PERF_SAMPLE_TIME, "TIME"},
     {Field::cpu, PERF_SAMPLE_CPU, "CPU"},
     {Field::iregs, PERF_SAMPLE_REGS_INTR, "IREGS"},
+    {Field::brstackinsn, PERF_SAMPLE_BRANCH_STACK, "BRSTACK"},
     {Field::uregs, PERF_SAMPLE_REGS_USER, "UREGS"},
     {Field::phys_addr, PERF_SAMPLE_PHYS_ADDR, "PHYS_ADDR"},
     {Field::ins_lat, PERF_SAMPLE_WEIGHT_STRUCT, "WEIGHT_STRUCT"},

@@ -42,6 +42,7 @@ enum class Field : std::uint8_t {
   insn,
   disasm,
   phys_addr,
+  brstackinsn,
 };
 
 class Fields {

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "base/text.h"
+#include "output/script/branch_listing.h"
 #include "output/script/header_text.h"
 #include "recording/side_records.h"
 #include "stacks/hardware_text.h"
@@ -125,6 +126,7 @@ void ScriptSink::add(Seat seat, const StackedSample& sample) {
     }
     add_processor_state(text, layout, sample);
   }
+  if (fields.has(Field::brstackinsn)) text.add(branch_listing(sample, code_, disassembler_));
   if (fields.has_any({Field::insnlen, Field::insn, Field::disasm})) add_instruction(text, layout, sample);
   if (fields.has(Field::phys_addr)) text.add_hex(sample.physical_address, 16);
   text.add('\n');

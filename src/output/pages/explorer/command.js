@@ -32,7 +32,8 @@ function subsetOptions({ profile, state, query }, { recording, tids, range }) {
     ),
     ...(isTimed
       ? [`--${name}`]
-      : events.length > 1 || exploration?.options.some(({ option }) => option === "--event")
+      : events.filter(({ isOnlyDrawn }) => !isOnlyDrawn).length > 1 ||
+          exploration?.options.some(({ option }) => option === "--event")
         ? ["--event", name]
         : []),
     ...(isTimed && state.showsScheduler ? ["--show-scheduler"] : []),

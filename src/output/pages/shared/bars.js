@@ -22,7 +22,7 @@ function showChoices(page) {
       chooser(
         "event",
         "Event",
-        events.map(({ name }) => name),
+        events.filter(({ isOnlyDrawn }) => !isOnlyDrawn).map(({ name }) => name),
         state.event,
         (event) => page.update({ event, zoom: [], bySamples: state.bySamples && !events[event].isTimed }),
       ),

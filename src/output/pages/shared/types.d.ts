@@ -1,6 +1,6 @@
 /** What profile_page.cpp writes. */
 export interface Data {
-  events: { name: string; countsTime: boolean; isTimed: boolean }[];
+  events: { name: string; countsTime: boolean; isTimed: boolean; isOnlyDrawn: boolean }[];
   recordings: { name: string; start: string; span: number }[];
   roots: Root[];
   rules: { option: string; value: string; isGiven: boolean }[];

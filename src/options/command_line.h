@@ -54,7 +54,7 @@ class CommandLine {
   void takes_command(std::vector<std::string>& command, std::vector<std::string>& passed_on);
 
   /// Calls the setters in the order of the arguments. Returns the help if that was asked for, else "". Throws
-  /// UsageError.
+  /// UsageError. Only the commands have it: it is in cli/options/parser/.
   [[nodiscard]] std::string parse(const std::vector<std::string>& arguments) const;
 
   std::string name;

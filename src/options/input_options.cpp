@@ -1,4 +1,4 @@
-#include "cli/options/input_options.h"
+#include "options/input_options.h"
 
 #include <fmt/format.h>
 #include <glob.h>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "cli/options/command_line.h"
+#include "options/command_line.h"
 #include "query/stack_edits.h"
 #include "session/session.h"
 #include "symbols/source_files.h"

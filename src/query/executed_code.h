@@ -1,0 +1,24 @@
+#pragma once
+
+#include "pipeline/pipeline.h"
+
+namespace perfsym::core {
+
+/// How often stretches of code ran and branches were taken, by branch records or by a trace.
+struct ExecutedCode {
+  struct Count {
+    std::uint64_t times = 0;
+    std::uint64_t mispredicted = 0;
+  };
+  using Pairs = HashMap<std::pair<const Location*, const Location*>, Count>;
+
+  /// Reads a whole recording. With `joins_untaken`, a traced range goes on past branches that were not taken, as those
+  /// of branch records do. Throws Error if it has neither.
+  void add(const Workload& workload, bool joins_untaken);
+
+  Pairs ranges;  ///< From the first to the last instruction, in one image.
+  Pairs branches;
+  HashMap<const Location*, std::uint64_t> samples;
+};
+
+}  // namespace perfsym::core

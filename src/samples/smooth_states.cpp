@@ -1,0 +1,50 @@
+#include <map>
+
+#include "samples/timing.h"
+
+namespace perfsym::core {
+namespace {
+
+class SmoothStates final : public Transform {
+ public:
+  void add(const Parcel& stretch) override {
+    constexpr std::uint64_t kBrief = 100'000;
+    const Job& job = stretch.job;
+    Open& open = open_[stretch.id.tid];
+    Job& last = open.parcel.job;
+    const bool follows = open.view && last.start + last.period == job.start && open.view->comm == job.view->comm;
+    // Otherwise a thread that is only ever brief would seem never to change.
+    open.taken_in += job.state == last.state ? 0 : job.period;
+    if (follows && (job.state == last.state || (job.period < kBrief && open.taken_in < last.period / 10))) {
+      last.period += job.period;
+      return;
+    }
+    release(open);
+    open = {stretch, *stretch.view};
+  }
+
+  void finish() override {
+    for (auto& [tid, open] : open_) release(open);
+  }
+
+ private:
+  /// Its sample is made, so it needs no chunk.
+  struct Open {
+    Parcel parcel;
+    ViewRef view;
+    std::uint64_t taken_in = 0;
+  };
+
+  void release(Open& open) {
+    open.parcel.view = &open.view;
+    if (open.view) next->add(open.parcel);
+  }
+
+  std::map<std::int32_t, Open> open_;
+};
+
+}  // namespace
+
+std::unique_ptr<Transform> smooth_states() { return std::make_unique<SmoothStates>(); }
+
+}  // namespace perfsym::core
