@@ -2,8 +2,9 @@
 """Times single tasks beside their peers. FOLDER is where `record` has made the reference recordings.
 
 tasks.py tiny | kallsyms
-tasks.py cold|compressed|python|longer FOLDER
+tasks.py cold|compressed|python|longer|outputs FOLDER
 tasks.py addr2line DEBUG_FILE
+tasks.py cached RECORDING
 tasks.py trace RECORDING SYMFS
 """
 
@@ -95,21 +96,40 @@ def python(folder: str) -> None:
         "import collections\ncounts = collections.Counter()\n"
         "def process_event(event): counts[event.get('symbol')] += 1\n"
     )
-    program = (
-        f"import collections, sys; sys.path.append('{PERFSYM.parents[1]}/lib/perfsym/python'); import perfsym\n"
-        f"collections.Counter(sample.frames[0].sym for sample in perfsym.open('{data}', inlines=False, lines=False))"
-    )
+    start = f"import collections, sys; sys.path.append('{PERFSYM.parents[1]}/lib/perfsym/python'); import perfsym\n"
+    loop = f"collections.Counter(sample.frames[0].sym for sample in perfsym.open('{data}', inlines=False, lines=False))"
     arguments: Command = ["script", "-f", "--no-inline", "-i", data, "-s", script]
     show(
         "python",
         in_turns(
             {
-                "perfsym.open": ["/usr/bin/python3", "-c", program],
+                "report": [PERFSYM, "report", "--format", "jsonl", "-i", data],
+                "perfsym.sums": ["/usr/bin/python3", "-c", start + f"list(perfsym.sums('{data}'))"],
+                "perfsym.open": ["/usr/bin/python3", "-c", start + loop],
                 "perfsym script -s": [PERFSYM, *arguments],
                 "perf script -s": ["perf", *arguments],
             }
         ),
     )
+
+
+def outputs(folder: str) -> None:
+    for name in NAMES:
+        commands = ("export", "compact", "flamegraph", "view", "export --format sqlite")
+        data = Path(folder, f"{name}.data").resolve()
+        show(name, in_turns({words: [PERFSYM, *words.split(), "-i", data, "-o", "out"] for words in commands}))
+
+
+def cached(recording: str) -> None:
+    """For a recording with large compressed debug information."""
+    export: Command = [PERFSYM, "export", "-i", Path(recording).resolve()]
+    commands: dict[str, Command] = {
+        "no inlines": [*export, "--no-inline"],
+        "no cache": [*export, "--no-cache"],
+        "first run": export,
+        "later run": ["env", f"XDG_CACHE_HOME={SCRATCH.name}", *export],
+    }
+    show("cached", in_turns(commands, 9))
 
 
 def longer(folder: str) -> None:
@@ -158,7 +178,7 @@ def trace(recording: str, symfs: str) -> None:
     )
 
 
-TASKS: list[Callable[..., None]] = [tiny, kallsyms, cold, compressed, python, longer, addr2line, trace]
+TASKS: list[Callable[..., None]] = [tiny, kallsyms, cold, compressed, python, longer, outputs, cached, addr2line, trace]
 
 if __name__ == "__main__":
     chosen = [task for task in TASKS if [task.__name__] == sys.argv[1:2]]

@@ -57,6 +57,7 @@ perfsym_status perfsym_options_new(perfsym_options** options);
 /* Paths:            symfs, buildid_dir, debug_dir (adds one), perf_map_dir, kallsyms, vmlinux
  * "1" (default)/"0": inlines, lines, demangle, debuginfod
  * "1"/"0" (default): mmap, which is faster, but lets a file that shrinks meanwhile raise SIGBUS
+ *                    cache, which keeps inflated debug information where the command does
  * A number:          max_stack
  * These mean what the command's options do, and may be repeated where those may:
  * Filters:           event, pid, tid, comms, cpu, time, dsos, symbols, state

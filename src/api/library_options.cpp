@@ -60,6 +60,7 @@ void LibraryOptions::set(std::string_view name, const std::string& value) try {
       {"debuginfod", [&] { search.use_debuginfod = flag(); }},
       {"mmap", [&] { search.access = flag() ? FileAccess::map : FileAccess::read; }},
       {"max_stack", [&] { options.stacks.max_frames = std::min<std::uint64_t>(count(), limits::kStackDepth); }},
+      {"cache", [&] { options.symbols.cache_folder = flag() ? SectionCache::usual_folder() : ""; }},
       {"sort", [&] { keys = SortKeys::parse(value); }},
       {"strict", [&] { is_strict = flag(); }},
       {"hide_runtime", [&] { edits.hides_runtime = flag(); }},

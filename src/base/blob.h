@@ -21,7 +21,7 @@ class Blob {
   }
   ~Blob();
 
-  static Blob of_file(const File& file, FileAccess access);
+  static Blob of_file(const File& file, FileAccess access, std::uint64_t most = UINT64_MAX);
   /// Writable memory that the system may page out to a part of a scratch file. `offset` is a multiple of the page size.
   static Blob in_scratch_file(const File& file, std::uint64_t offset, std::uint64_t size);
   static Blob allocate(std::uint64_t size);

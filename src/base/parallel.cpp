@@ -2,6 +2,7 @@
 
 #include <pthread.h>
 #include <sched.h>
+#include <sys/resource.h>
 
 #include <algorithm>
 #include <atomic>
@@ -9,6 +10,8 @@
 #include <system_error>
 #include <thread>
 #include <vector>
+
+#include "base/stage_times.h"
 
 namespace perfsym::core {
 
@@ -28,6 +31,14 @@ void move_off_this_cpu(std::jthread& thread) {
 
 }  // namespace
 
+unsigned affordable_jobs(unsigned wanted) {
+  // Each thread reserves a stack, and a heap of its own.
+  constexpr std::uint64_t kReservedByThread = std::uint64_t{256} << 20U;
+  rlimit limit{RLIM_INFINITY, RLIM_INFINITY};
+  getrlimit(RLIMIT_AS, &limit);
+  return static_cast<unsigned>(std::clamp<std::uint64_t>(limit.rlim_cur / kReservedByThread, 1, std::max(wanted, 1U)));
+}
+
 unsigned available_cpus() {
   cpu_set_t allowed;
   if (sched_getaffinity(0, sizeof allowed, &allowed) == 0) return static_cast<unsigned>(CPU_COUNT(&allowed));
@@ -38,6 +49,7 @@ void run_on_threads(unsigned count, const std::function<void(unsigned)>& work) {
   std::vector<std::exception_ptr> failures(std::max(count, 1U));
   const auto guarded = [&](unsigned index) {
     try {
+      const InStage stage(Stage::other_parallel);
       work(index);
     } catch (...) {
       failures[index] = std::current_exception();

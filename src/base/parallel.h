@@ -8,6 +8,9 @@ namespace perfsym::core {
 /// The CPUs that this process may run on.
 unsigned available_cpus();
 
+/// Fewer under a limit on the address space.
+unsigned affordable_jobs(unsigned wanted);
+
 /// Runs `work(0)` on this thread and the others on threads of their own, then rethrows the first failure.
 void run_on_threads(unsigned count, const std::function<void(unsigned)>& work);
 

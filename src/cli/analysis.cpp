@@ -6,7 +6,6 @@
 
 #include <filesystem>
 
-#include "base/parallel.h"
 #include "base/text.h"
 #include "cli/terminal.h"
 #include "output/wording.h"
@@ -23,7 +22,7 @@ SessionOptions for_a_command(const InputOptions& input, bool prints_as_it_goes) 
     options.on_progress = [activity = "Reading " + (count == 1 ? options.input : counted(count, "recording"))](
                               double share) { show_progress(activity, share); };
   }
-  options.symbols.inflating_jobs = options.jobs == 0 ? available_cpus() : options.jobs;
+  options.uses_threads = true;
   options.search.on_download = [](const std::string& name, std::uint64_t done, std::uint64_t total) {
     show_progress(fmt::format("Downloading for {}", base_name(name)),
                   total == 0 ? 0 : static_cast<double>(done) / static_cast<double>(total));
@@ -120,6 +119,7 @@ std::string Analysis::doctor_hint() {
 void Analysis::finish(OutputFile& output, bool points_to_doctor) {
   session().code().finder.check_unchanged();
   output.commit();
+  session().symbolizer().finish_caching();
   const std::string hint = points_to_doctor ? doctor_hint() : "";
   print_warnings(collection_.warnings());
   if (!hint.empty()) tell(hint);

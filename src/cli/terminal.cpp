@@ -10,6 +10,7 @@
 
 #include "base/blob.h"
 #include "base/output_file.h"
+#include "base/stage_times.h"
 #include "base/text.h"
 #include "options/command_line.h"
 #include "output/script/fields.h"
@@ -127,6 +128,7 @@ void outlast_first_interruption() {
 
 void exit_quickly(int status) {
   clear_progress();
+  write_error_text(stage_times_text());
   _exit(status);
 }
 

@@ -12,7 +12,7 @@ struct CodeKnowledge {
   explicit CodeKnowledge(SearchOptions search = {}, SymbolOptions symbols = {})
       : finder(std::move(search), diagnostics),
         catalog(finder),
-        symbolizer(finder, symbols,
+        symbolizer(finder, std::move(symbols),
                    [this](const Image& image, ElfAddress address) { return rules.extent_at(image, address); }) {}
 
   Diagnostics diagnostics;

@@ -160,6 +160,10 @@ Bytes ElfFile::content(const Section& section) const {
   return contents_[&section - sections_.data()].get([&] { return transformed(section); }).bytes();
 }
 
+void ElfFile::supply(const Section& section, Blob content) const {
+  contents_[&section - sections_.data()].get([&] { return std::move(content); });
+}
+
 Bytes ElfFile::content(std::string_view name) const {
   const Section* found = section(name);
   return found == nullptr ? Bytes() : content(*found);

@@ -95,6 +95,8 @@ class ElfFile {
   [[nodiscard]] Bytes content(const Section& section) const;
   /// Empty if there is no such section.
   [[nodiscard]] Bytes content(std::string_view name) const;
+  /// What a compressed section inflates to, which spares that.
+  void supply(const Section& section, Blob content) const;
   /// Takes the stored bytes of a section that has been read through out of this process's memory.
   void evict(const Section& section) const { content_->evict(stored_bytes(section)); }
 

@@ -72,7 +72,10 @@ std::string take_time_range(std::string_view& text) {
 
 }  // namespace
 
-InputOptions::InputOptions() { session.search.access = FileAccess::map; }
+InputOptions::InputOptions() {
+  session.search.access = FileAccess::map;
+  session.symbols.cache_folder = SectionCache::usual_folder();
+}
 
 void InputOptions::add_recordings(const std::string& pattern) {
   if (pattern.empty()) throw Error("the value is empty");
@@ -99,7 +102,7 @@ void InputOptions::declare_input(CommandLine& line, Inputs inputs) {
                 add)
         .takes_many = inputs == Inputs::listed;
   }
-  line.option("-j,--jobs", "N", "Threads to use (default: one for each CPU)",
+  line.option("-j,--jobs", "N", "Threads to use (default: by the CPUs and the size of the recording)",
               [this](const std::string& text) { session.jobs = static_cast<unsigned>(number_in(text, 1, 1024)); });
   line.flag("--strict", "Fail if the input is truncated or has unreadable parts", is_strict);
   line.option("-f,--force", "", "Accepted as in perf; a file's owner is never checked",
@@ -115,6 +118,8 @@ void InputOptions::declare_search(CommandLine& line) {
   line.option("--debug-dir", "DIR", "A further folder of debug files; may be repeated",
               sets_folder([&](const std::string& path) { search.debug_folders.push_back(path); }));
   line.flag("--no-debuginfod", "Do not ask the servers in DEBUGINFOD_URLS", search.use_debuginfod, false);
+  line.option("--no-cache", "", "Do not keep or use inflated debug information in ~/.cache/perfsym",
+              [this](const std::string& /*nothing*/) { session.symbols.cache_folder.clear(); });
   line.option("--perf-map-dir", "DIR", "Where perf-PID.map and jit-PID.dump files are",
               sets_folder([&](const std::string& path) { search.perf_map_folder = path; }));
   line.option("--kallsyms", "FILE", "A copy of the recorded machine's /proc/kallsyms", search.host.kallsyms);

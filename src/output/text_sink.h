@@ -15,6 +15,10 @@ class TextSink : public SampleSink {
   explicit TextSink(OutputFile& output) : output_(output) {}
 
   void prepare(unsigned /*workers*/, unsigned slots) override { slots_.resize(slots); }
+  [[nodiscard]] bool is_large(unsigned slot) const final {
+    constexpr std::size_t kMostHeld = std::size_t{64} << 20U;
+    return slots_[slot] && slots_[slot]->size() > kMostHeld / slots_.size();
+  }
   void commit(unsigned slot) final {
     std::unique_ptr<TextBuffer> text = std::move(slots_[slot]);
     if (!text) return;

@@ -4,10 +4,14 @@
 
 #include "base/error.h"
 #include "base/parallel.h"
+#include "base/stage_times.h"
 #include "pipeline/head_start.h"
 
 namespace perfsym::core {
 namespace {
+
+/// Another worker has failed, and tells why.
+struct Abandoned {};
 
 /// Lets batches be committed in order by whichever worker finishes the oldest.
 class CommitQueue {
@@ -23,6 +27,7 @@ class CommitQueue {
 
   void finish(unsigned slot) {
     if (!is_ordered_) return;
+    const InStage stage(Stage::commit);
     std::unique_lock lock(mutex_);
     is_done_[slot] = true;
     if (std::exchange(is_committing_, true)) return;
@@ -35,6 +40,16 @@ class CommitQueue {
       changed_.notify_all();
     }
     is_committing_ = false;
+  }
+
+  /// Commits what a batch has so far, once all before it are committed.
+  void commit_part(Seat seat) {
+    std::unique_lock lock(mutex_);
+    changed_.wait(lock, [&] { return is_abandoned_ || committed_ + 1 == seat.batch; });
+    if (is_abandoned_) throw Abandoned();
+    lock.unlock();
+    const InStage stage(Stage::commit);
+    sink_.commit(seat.slot);
   }
 
   void abandon() {
@@ -76,13 +91,17 @@ class Pipeline {
     if (needs_.names && !workload_.source.filter().looks_at_code()) head_start_.emplace(workload_.code);
     run_on_threads(workload_.jobs, [this](unsigned worker) {
       try {
+        const InStage stage(Stage::samples);
         work(worker);
+      } catch (const Abandoned&) {
+        return;
       } catch (...) {
         commits_.abandon();
         if (stitcher_) stitcher_->abandon();
         throw;
       }
     });
+    note_pipeline_end();
     if (failures_ > 0) {
       Damage& damage = workload_.source.recording().damage();
       damage.note_corruption(first_failure_.position, first_failure_.cause);
@@ -108,8 +127,10 @@ class Pipeline {
   }
 
   bool replay_batch(Batch& batch, ChunkRef& frontier) {
+    const InStage waiting(Stage::waiting);
     const std::unique_lock lock = lock_soon(replay_mutex_);
     if (is_exhausted_ || !commits_.wait_for_slot(taken_)) return false;
+    const InStage replaying(Stage::replay);
     is_exhausted_ = true;  // and stays so if the replay throws
     is_exhausted_ = !workload_.source.fill(batch, needs_.records);
     if (workload_.on_progress) workload_.on_progress(workload_.source.recording().progress());
@@ -134,6 +155,7 @@ class Pipeline {
                          builder->sample(static_cast<std::size_t>(&job - batch.jobs().data()))) {
             tally.count(*sample->stack);
             sink_.add(seat, *sample);
+            if (needs_.order && sink_.is_large(seat.slot)) commits_.commit_part(seat);
           }
         } catch (const CorruptInput& error) {
           note_failure({batch.number(),

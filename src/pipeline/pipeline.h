@@ -54,6 +54,8 @@ class SampleSink {
   virtual void finish_batch(unsigned /*worker*/) {}
   /// A chance to symbolize between batches. There is none while that would mean waiting for another worker's file.
   virtual void look_up_names() {}
+  /// Whether the slot should be committed before it takes more, which holds up its worker until it is the oldest.
+  [[nodiscard]] virtual bool is_large(unsigned /*slot*/) const { return false; }
   /// Called for one slot at a time, in the order of the recording.
   virtual void commit(unsigned /*slot*/) {}
 };

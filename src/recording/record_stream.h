@@ -19,6 +19,7 @@ class RecordStream {
   /// False at the end. Throws CorruptInput if the next record cannot be found.
   bool next(Record& record);
 
+  [[nodiscard]] bool is_compressed() const { return decompressor_ != nullptr; }
   /// Holds the last record.
   [[nodiscard]] const ChunkRef& chunk() const { return active_->chunk(); }
   [[nodiscard]] std::uint64_t offset() const { return stored_.offset(); }

@@ -27,7 +27,8 @@ bool is_known_type(std::uint32_t type) {
 
 }  // namespace
 
-Recording::Recording(RecordingFiles files, FileAccess access) : files_(std::move(files)) {
+Recording::Recording(RecordingFiles files, FileAccess access, bool inflates_ahead)
+    : files_(std::move(files)), inflates_ahead_(inflates_ahead) {
   open_parts(access);
   for (std::size_t seen = 0; seen < kMetadataSearchLength; ++seen) {
     const std::uint32_t type = scan();
@@ -110,7 +111,8 @@ void Recording::add_file_part(const File& file, std::uint64_t offset, std::uint6
 void Recording::add_part(std::unique_ptr<ChunkSource> source, std::uint64_t size, DataEnd end,
                          const std::string& where) {
   const std::string& inflated = position_texts_.emplace_back(" of the inflated records" + where);
-  parts_.push_back({std::make_unique<RecordStream>(std::move(source), metadata_.order, buffers_, inflated), size, end});
+  auto stream = std::make_unique<RecordStream>(std::move(source), metadata_.order, buffers_, inflated);
+  parts_.push_back({std::make_unique<RecordsAhead>(std::move(stream), inflates_ahead_ && size > 0), size, end});
   total_size_ += size;
 }
 
@@ -198,19 +200,20 @@ void Recording::sort_in_untimed(Record& record, const ChunkRef& chunk) {
 
 void Recording::end_part(const std::string& failure) {
   const Part& part = parts_.front();
-  const Bytes unread = part.records->unread();
+  const RecordStream& records = part.records->ended();
+  const Bytes unread = records.unread();
   // A machine that crashes leaves zeros where the last blocks were to go.
   const bool is_blank = !unread.empty() && as_text(unread).find_first_not_of('\0') == std::string_view::npos;
   const bool may_end_anywhere = part.end != DataEnd::as_declared;
   if (!failure.empty() && !(is_blank && may_end_anywhere)) {
-    damage_.note_corruption(part.records->describe_position(), failure + "; nothing after it could be read");
-  } else if (part.records->ends_inside_compression() && !(files_.stream && files_.stream->was_cut())) {
+    damage_.note_corruption(records.describe_position(), failure + "; nothing after it could be read");
+  } else if (records.ends_inside_compression() && !(files_.stream && files_.stream->was_cut())) {
     ++damage_.unfinished_records;
   } else if (!unread.empty() && !may_end_anywhere) {
-    damage_.note_corruption(part.records->describe_position(), "a record runs past the end of the data");
+    damage_.note_corruption(records.describe_position(), "a record runs past the end of the data");
   } else if (damage_.truncation.empty() && (!unread.empty() || (files_.stream && files_.stream->was_cut()))) {
-    damage_.truncation = fmt::format("the recording is cut short at {}: any later records are missing",
-                                     part.records->describe_position());
+    damage_.truncation =
+        fmt::format("the recording is cut short at {}: any later records are missing", records.describe_position());
   }
   finished_size_ += part.size;
   parts_.pop_front();

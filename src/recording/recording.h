@@ -5,8 +5,8 @@
 
 #include "recording/file_header.h"
 #include "recording/metadata_records.h"
-#include "recording/record_stream.h"
 #include "recording/recording_files.h"
+#include "recording/records_ahead.h"
 #include "recording/time_order.h"
 
 namespace perfsym::core {
@@ -15,7 +15,7 @@ namespace perfsym::core {
 class Recording {
  public:
   /// Reads the metadata. Throws Error if this is no recording, or if its start is too damaged to go on.
-  Recording(RecordingFiles files, FileAccess access);
+  Recording(RecordingFiles files, FileAccess access, bool inflates_ahead = false);
   Recording(const Recording&) = delete;
   Recording& operator=(const Recording&) = delete;
 
@@ -39,12 +39,14 @@ class Recording {
   }
   Damage& damage() { return damage_; }
   [[nodiscard]] const Damage& damage() const { return damage_; }
+  /// Of its files; 0 for a stream.
+  [[nodiscard]] std::uint64_t size() const { return total_size_; }
   /// From 0 to 1; 0 for a stream, whose size is unknown.
   [[nodiscard]] double progress() const;
 
  private:
   struct Part {
-    std::unique_ptr<RecordStream> records;
+    std::unique_ptr<RecordsAhead> records;
     std::uint64_t size = 0;
     DataEnd end = DataEnd::as_declared;
   };
@@ -74,6 +76,7 @@ class Recording {
   void count(const Record& record);
 
   RecordingFiles files_;
+  bool inflates_ahead_;
   std::shared_ptr<Metadata> shared_metadata_ = std::make_shared<Metadata>();
   Metadata& metadata_ = *shared_metadata_;
   MetadataRecords metadata_records_{metadata_};

@@ -9,9 +9,23 @@
 
 namespace perfsym::core {
 
+namespace {
+
+/// Each job has caches and trees of its own to fill and to merge, and with many the replay is what all wait for.
+unsigned jobs_for(std::uint64_t bytes) {
+  constexpr std::uint64_t kBytesForEach = 16 * limits::kMebibyte;
+  constexpr unsigned kFewest = 4;  // for the files
+  constexpr unsigned kMost = 16;
+  return static_cast<unsigned>(std::clamp<std::uint64_t>(bytes / kBytesForEach, kFewest, kMost));
+}
+
+}  // namespace
+
 Session::Session(SessionOptions options, std::shared_ptr<CodeKnowledge> code)
     : options_(std::move(options)), code_(std::move(code)) {
-  if (options_.jobs == 0) options_.jobs = available_cpus();
+  const bool chooses_jobs = options_.jobs == 0;
+  options_.jobs = affordable_jobs(chooses_jobs ? available_cpus() : options_.jobs);
+  options_.symbols.inflating_jobs = options_.uses_threads ? options_.jobs : 1;
   RecordingFiles files = RecordingFiles::open(options_.input);
   std::optional<ArchiveContent> archive;
   std::string failure;
@@ -21,7 +35,9 @@ Session::Session(SessionOptions options, std::shared_ptr<CodeKnowledge> code)
   } else if (files.stream && options_.keeps_copy) {
     files.file = spool(*std::exchange(files.stream, nullptr), failure);
   }
-  recording_ = std::make_unique<Recording>(std::move(files), options_.search.access);
+  recording_ =
+      std::make_unique<Recording>(std::move(files), options_.search.access, options_.uses_threads && options_.jobs > 1);
+  if (chooses_jobs) options_.jobs = std::min(options_.jobs, jobs_for(recording_->size()));
   if (!failure.empty()) recording_->damage().corruption = failure;
   if (!code_) code_ = std::make_shared<CodeKnowledge>(options_.search, options_.symbols);
   code_->finder.start_over();

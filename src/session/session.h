@@ -10,8 +10,9 @@ struct SessionOptions {
   SymbolOptions symbols;
   SampleOptions samples;
   StackOptions stacks;
-  unsigned jobs = 0;        ///< 0 is one for each CPU.
-  bool keeps_copy = false;  ///< Store a stream, so that the recording's files can be read again.
+  unsigned jobs = 0;          ///< 0 follows the CPUs and the size of the recording.
+  bool uses_threads = false;  ///< Also outside a pipeline, to inflate.
+  bool keeps_copy = false;    ///< Store a stream, so that the recording's files can be read again.
   std::function<void(double)> on_progress;
 };
 

@@ -1,5 +1,7 @@
 #include "stacks/stitcher.h"
 
+#include "base/stage_times.h"
+
 namespace perfsym::core {
 namespace {
 
@@ -58,6 +60,7 @@ void Stitcher::mend(std::uint64_t batch, const std::shared_ptr<Entries>& entries
   std::unique_lock lock(mutex_);
   turn_changed_.wait(lock, [&] { return turn_ == batch || is_abandoned_; });
   if (is_abandoned_) return;
+  const InStage stage(Stage::stitch);
   std::vector<std::pair<Entry*, std::size_t>> cut;
   for (Entry& entry : *entries) {
     if (!can_be_matched(entry)) continue;

@@ -11,9 +11,9 @@ namespace perfsym::core {
 namespace {
 
 /// The other sections and the symbol table take about as long as .debug_info alone.
-void read_side_by_side(const Image& image, const ElfFile& file, const SymbolOptions& options) {
+void read_side_by_side(const Image& image, const ElfFile& file, const SymbolOptions& options, SectionCache& cache) {
   const Section* largest = file.section(".debug_info");
-  if (options.inflating_jobs < 2 || largest == nullptr || (largest->flags & SHF_COMPRESSED) == 0) return;
+  if (largest == nullptr || (largest->flags & SHF_COMPRESSED) == 0) return;
   constexpr std::array kNames{".debug_info",     ".debug_str",     ".debug_abbrev",
                               ".debug_rnglists", ".debug_aranges", ".debug_line"};
   const std::size_t sections = kNames.size() - (options.lines ? 0 : 1);
@@ -23,7 +23,7 @@ void read_side_by_side(const Image& image, const ElfFile& file, const SymbolOpti
       return;
     }
     try {
-      static_cast<void>(file.content(kNames[index]));
+      cache.load(file, kNames[index], options.inflating_jobs > 1);
     } catch (const CorruptInput&) {
       return;  // whoever needs the section reports it
     }
@@ -68,7 +68,7 @@ const DebugInfo* Symbolizer::debug_info(const Image& image) {
   const ElfFile* file = image.debug_file();
   if (file == nullptr) return nullptr;
   const auto read = [&]() -> std::unique_ptr<DebugInfo> {
-    read_side_by_side(image, *file, options_);
+    read_side_by_side(image, *file, options_, cache_);
     try {
       if (file->section(".debug_info") != nullptr) return std::make_unique<DebugInfo>(image, *file, finder_);
     } catch (const CorruptInput& error) {

@@ -5,6 +5,7 @@
 #include "base/string_pool.h"
 #include "symbols/debug_info.h"
 #include "symbols/names/demangle.h"
+#include "symbols/section_cache.h"
 
 namespace perfsym::core {
 
@@ -42,6 +43,7 @@ struct SymbolOptions {
   bool merges_clones = false;  ///< Clones, cold parts and a JIT's tiers take the name of their function.
   NameStyle names = NameStyle::short_form;
   unsigned inflating_jobs = 1;  ///< Threads for the compressed sections of one file.
+  std::string cache_folder;     ///< For large ones, or "".
 };
 
 /// Gives each location its functions and lines, once. Safe on any thread.
@@ -50,7 +52,7 @@ class Symbolizer {
   using FindExtent = std::function<std::optional<Symbol>(const Image&, ElfAddress)>;
 
   Symbolizer(FileFinder& finder, SymbolOptions options, FindExtent find_extent)
-      : finder_(finder), options_(options), find_extent_(std::move(find_extent)) {}
+      : finder_(finder), options_(std::move(options)), find_extent_(std::move(find_extent)) {}
 
   const Resolution& resolve(const Location& location) { return resolve(location, location.id); }
   /// With the location's id at hand, a known one is not even read.
@@ -63,6 +65,9 @@ class Symbolizer {
   /// Null if the image has none.
   const DebugInfo* debug_info(const Image& image);
 
+  /// For a process that exits without destroying this.
+  void finish_caching() { cache_.finish(); }
+
   [[nodiscard]] const SymbolOptions& options() const { return options_; }
 
  private:
@@ -74,6 +79,7 @@ class Symbolizer {
   FileFinder& finder_;
   SymbolOptions options_;
   FindExtent find_extent_;
+  SectionCache cache_{options_.cache_folder, finder_.options().access};
   OnceTable<Resolution> resolutions_;
   OnceTable<std::unique_ptr<Lazy<std::unique_ptr<DebugInfo>>>> debug_infos_;
   StringPool texts_;

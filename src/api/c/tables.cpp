@@ -47,6 +47,7 @@ perfsym_tables* new_tables(const std::vector<std::string>& paths, std::string_vi
   if (question != "samples") options.session.symbols.lines = options.keys.needs_lines();
   if (is_delay) options.session.samples.timing = question == "waits" ? Timing::waits : Timing::calls;
   options.edits.charges_askers = options.edits.hides_scheduler = is_delay;
+  options.session.uses_threads = true;
   Collection collection(options.session, paths, options.edits);
   auto all = std::make_shared<const std::vector<DataTable>>(answer(question, collection, options.keys));
   collection.session().code().finder.check_unchanged();

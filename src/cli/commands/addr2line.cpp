@@ -38,7 +38,8 @@ class Addr2lineCommand : public Command {
   int run(const std::vector<std::string>& /*arguments*/) override {
     CodeKnowledge& code = code_.emplace(
         input_.session.search, SymbolOptions{.names = demangles_ ? NameStyle::with_parameters : NameStyle::as_stored,
-                                             .inflating_jobs = available_cpus()});
+                                             .inflating_jobs = available_cpus(),
+                                             .cache_folder = input_.session.symbols.cache_folder});
     const File readable = File::open_regular(path_);
     image_ = &code.catalog.file({.path = std::filesystem::absolute(path_)});
     if (image_->binary() == nullptr)
@@ -55,6 +56,7 @@ class Addr2lineCommand : public Command {
     } else {
       answer(code.symbolizer, {addresses_.begin(), addresses_.end()}, output);
     }
+    code.symbolizer.finish_caching();
     print_warnings(code.diagnostics.warnings());
     return 0;
   }

@@ -7,19 +7,27 @@
 namespace perfsym::core {
 namespace {
 
+bool may_branch(const Instruction& instruction) {
+  std::string_view text = instruction.text;
+  const std::string_view first = take_word(text);
+  const std::string_view name = first == "rep" || first == "notrack" || first == "bnd" ? take_word(text) : first;
+  return instruction.target || std::ranges::any_of(std::array{"ret", "j", "call", "br", "bl", "bx"},
+                                                   [&](const char* start) { return name.starts_with(start); });
+}
+
 class BranchLister {
  public:
   BranchLister(const StackedSample& sample, CodeKnowledge& code, Disassembler& disassembler)
       : sample_(sample), code_(code), disassembler_(disassembler) {}
 
-  /// From `start` up to the instruction at `end`, which is that of `branch` if this is not null.
+  /// From `start` up to the instruction at `end`: that of `branch`, or else the sampled one.
   void add_range(std::uint64_t start, std::uint64_t end, const Branch* branch) {
     constexpr std::uint64_t kLongestRange = 16384;
-    if (end - start > kLongestRange) {
+    if (end - start > kLongestRange && branch != nullptr) {
       text += fmt::format("\t{:x}-{:x} cannot have run in a row\n", start, end);
       start = end;
     }
-    for (std::uint64_t address = start, count = 1; address <= end; ++count) {
+    for (std::uint64_t address = start, count = 1; address <= end || branch == nullptr; ++count) {
       const Location& location = locate(sample_, {address}, code_.locations);
       const Bytes bytes = disassembler_.bytes_at(location);
       if (bytes.empty()) {
@@ -31,6 +39,11 @@ class BranchLister {
       if (address == end && branch != nullptr) return add_branch(*branch, instruction, count);
       text += fmt::format("\t{:016x}\t{}\n", address, instruction);
       if (address == end) return;
+      // The records stop a little before the sample, so any branch may have been taken since.
+      if (branch == nullptr && may_branch(disassembler_.at(location))) {
+        text += "\t... not reaching sample ...\n";
+        return;
+      }
       address += bytes.size();
     }
     text += "\tmismatch of LBR data and executable\n";

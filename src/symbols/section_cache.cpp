@@ -1,0 +1,128 @@
+#include "symbols/section_cache.h"
+
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <libdeflate.h>
+#include <sys/stat.h>
+
+#include <filesystem>
+
+#include "base/error.h"
+#include "base/limits.h"
+#include "base/output_file.h"
+#include "base/stage_times.h"
+#include "base/text.h"
+
+namespace perfsym::core {
+namespace {
+
+constexpr std::string_view kEntryEnding = ".inflated";
+
+std::uint64_t cache_size_limit() {
+  constexpr std::uint64_t kUsualMebibytes = 2048;
+  return std::min<std::uint64_t>(parse_decimal(environment("PERFSYM_CACHE_SIZE")).value_or(kUsualMebibytes),
+                                 UINT32_MAX) *
+         limits::kMebibyte;
+}
+
+std::uint32_t checksum(std::uint32_t sum, Bytes bytes) { return libdeflate_crc32(sum, bytes.data(), bytes.size()); }
+
+/// Files of one build differ after dwz, say. A compressed stream ends in a checksum or in the last of its content.
+std::string entry_name(const ElfFile& file, const Section& section) {
+  constexpr std::size_t kCompared = 4096;
+  const Bytes stored = file.stored_bytes(section);
+  const std::size_t size = std::min(kCompared, stored.size());
+  return fmt::format("{}{}-{}-{:08x}{}", file.build_id().hex().substr(0, 64), section.name, stored.size(),
+                     checksum(checksum(0, stored.first(size)), stored.last(size)), kEntryEnding);
+}
+
+/// Removes those that were used longest ago.
+void trim_cache(const std::string& folder) {
+  namespace fs = std::filesystem;
+  std::error_code ignored;
+  std::vector<std::tuple<fs::file_time_type, std::uintmax_t, fs::path>> entries;
+  for (fs::directory_iterator entry(folder, ignored), end; entry != end; entry.increment(ignored)) {
+    const std::uintmax_t size = entry->file_size(ignored);
+    if (!ignored && (entry->path().extension() == kEntryEnding || entry->path().extension() == ".part"))
+      entries.emplace_back(entry->last_write_time(ignored), size, entry->path());
+  }
+  std::ranges::sort(entries, std::greater());
+  std::uint64_t used = 0;
+  for (const auto& [time, size, path] : entries) {
+    used += size;
+    if (used > cache_size_limit()) fs::remove(path, ignored);
+  }
+}
+
+}  // namespace
+
+std::string SectionCache::usual_folder() {
+  if (cache_size_limit() == 0) return "";
+  if (const std::string folder = environment("XDG_CACHE_HOME"); folder.starts_with('/')) return folder + "/perfsym";
+  return environment("HOME").empty() ? "" : environment("HOME") + "/.cache/perfsym";
+}
+
+void SectionCache::load(const ElfFile& file, std::string_view name, bool may_start_thread) {
+  constexpr std::uint64_t kSmallestWorthIt = 4 * limits::kMebibyte;
+  const Section* section = file.section(name);
+  const Section* largest = file.section(".debug_info");
+  if (section == nullptr) return;
+  if (folder_.empty() || file.build_id().empty() || file.is_relocatable() || (section->flags & SHF_COMPRESSED) == 0 ||
+      largest == nullptr || largest->size < kSmallestWorthIt) {
+    static_cast<void>(file.content(*section));
+    return;
+  }
+  const std::string path = fmt::format("{}/{}", folder_, entry_name(file, *section));
+  if (std::optional<Blob> kept = read(path)) return file.supply(*section, std::move(*kept));
+  const auto write = [this, path, content = file.content(*section)] { store(path, content); };
+  if (!may_start_thread) return write();
+  const std::lock_guard lock(mutex_);
+  stores_.push_back(std::async(std::launch::async | std::launch::deferred, write));
+}
+
+void SectionCache::finish() {
+  const std::lock_guard lock(mutex_);
+  for (const std::future<void>& stored : std::exchange(stores_, {})) stored.wait();
+}
+
+/// An entry is the content and its CRC-32.
+std::optional<Blob> SectionCache::read(const std::string& path) const try {
+  constexpr std::size_t kStep = 4 * limits::kMebibyte;
+  const File file = File::open_regular(path);
+  std::uint32_t stored_sum = 0;
+  const std::uint64_t size = file.size() - sizeof(stored_sum);
+  if (file.size() <= sizeof(stored_sum) ||
+      file.read_at(size, std::as_writable_bytes(std::span(&stored_sum, 1))) != sizeof(stored_sum))
+    return std::nullopt;
+  Blob content = Blob::of_file(file, access_, size);
+  std::uint32_t sum = 0;
+  for (std::size_t at = 0; at < size; at += kStep) {
+    sum = checksum(sum, clamped(content.bytes(), at, kStep));
+    content.evict(clamped(content.bytes(), at, kStep));
+  }
+  if (sum != stored_sum) return std::nullopt;
+  // By its time of change, since many systems keep none of access.
+  futimens(file.descriptor(), nullptr);
+  return content;
+} catch (const Error&) {
+  return std::nullopt;
+}
+
+void SectionCache::store(const std::string& path, Bytes content) const try {
+  const InStage stage(Stage::other_parallel);
+  if (content.size() >= cache_size_limit()) return;
+  std::error_code ignored;
+  // Debug information may be private.
+  if (std::filesystem::create_directories(folder_, ignored)) chmod(folder_.c_str(), S_IRWXU);
+  std::filesystem::remove(path, ignored);
+  OutputFile entry(path);
+  std::string sum;
+  append_numbers(sum, checksum(0, content));
+  entry.write(as_text(content));
+  entry.write(sum);
+  entry.commit();
+  trim_cache(folder_);
+} catch (const Error&) {  // NOLINT(bugprone-empty-catch): a full or read-only disk only costs the next run its time
+}
+
+}  // namespace perfsym::core

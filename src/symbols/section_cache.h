@@ -1,0 +1,35 @@
+#pragma once
+
+#include <future>
+#include <mutex>
+
+#include "elf/elf_file.h"
+
+namespace perfsym::core {
+
+/// Keeps the inflated sections of large debug files on disk. It is only ever a help: what fails is done without it.
+/// Safe on any thread, and beside other processes.
+class SectionCache {
+ public:
+  /// "" if there is none, or if PERFSYM_CACHE_SIZE is 0.
+  static std::string usual_folder();
+
+  /// With an empty `folder` it keeps nothing.
+  SectionCache(std::string folder, FileAccess access) : folder_(std::move(folder)), access_(access) {}
+
+  /// Makes `file` hold the content of a section. The file must outlive this. Throws CorruptInput.
+  void load(const ElfFile& file, std::string_view name, bool may_start_thread);
+  /// Waits until all that is being stored is.
+  void finish();
+
+ private:
+  [[nodiscard]] std::optional<Blob> read(const std::string& path) const;
+  void store(const std::string& path, Bytes content) const;
+
+  std::string folder_;
+  FileAccess access_;
+  std::mutex mutex_;
+  std::vector<std::future<void>> stores_;
+};
+
+}  // namespace perfsym::core
