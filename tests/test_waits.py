@@ -21,7 +21,7 @@ def tracepoint(name, number, *fields):
     lines = ["field:unsigned char common_flags;\toffset:2;\tsize:1;"]
     lines += [f"field:long {field};\toffset:{8 + 8 * index};\tsize:8;" for index, field in enumerate(fields)]
     text = f"name: {name}\nID: {number}\nformat:\n" + "".join(f"\t{line}\tsigned:0;\n" for line in lines)
-    return Event(name, 2, number, forge.USUAL | forge.RAW), text
+    return Event(name, 2, number, forge.USUAL | forge.RAW, period=1), text
 
 
 def payload(*values, flags=0):
@@ -154,6 +154,17 @@ def test_exports_have_the_same_intervals(life):
         list(zip(markers["startTime"], markers["endTime"], (track["stringArray"][name] for name in markers["name"])))
         == waits
     )
+
+
+@pytest.mark.parametrize("period", [1, 100])
+@pytest.mark.parametrize(
+    "command, names",
+    [("waits", ["sched:sched_switch"]), ("latency", ["syscalls:sys_enter_read", "syscalls:sys_exit_read"])],
+)
+def test_thinned_tracepoints_are_warned_of(tmp_path, command, names, period):
+    recording = Recording(*(Event(name, 2, number, period=period) for number, name in enumerate(names, 1)))
+    path = recording.sample(1).sample(1, event=len(names) - 1).write(tmp_path)
+    assert ("thinned out" in perfsym(command, "-i", path).stderr) == (period > 1)
 
 
 def test_calls_are_paired(tmp_path):

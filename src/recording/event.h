@@ -34,6 +34,8 @@ struct Event {
   }
   /// It is made only to draw what threads did, beside another event.
   [[nodiscard]] bool is_only_states() const { return origin == Origin::timed && name == "states"; }
+  /// Whether only some of its occurrences have samples, as with `perf record -F`, which applies to tracepoints too.
+  [[nodiscard]] bool is_thinned() const { return has(abi::AttrFlag::frequency) || period_or_frequency > 1; }
   /// Whether its periods are nanoseconds.
   [[nodiscard]] bool counts_time() const;
   [[nodiscard]] bool has_stack_dumps() const { return has(PERF_SAMPLE_REGS_USER) && has(PERF_SAMPLE_STACK_USER); }

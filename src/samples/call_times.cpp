@@ -65,8 +65,12 @@ class CallTimes final : public Transform {
     if (ends_.empty()) {
       throw Error(
           "it has no entries with their returns; record with: perf record -g -e raw_syscalls:sys_enter -e "
-          "raw_syscalls:sys_exit, "
-          "or with the probes of `perf probe FUNCTION FUNCTION%return`");
+          "raw_syscalls:sys_exit, or with the probes of `perf probe FUNCTION FUNCTION%return`");
+    }
+    if (std::ranges::any_of(ends_, [](const auto& end) { return end.first->is_thinned(); })) {
+      diagnostics.warn(recording.name() +
+                       ": -F or -c has thinned out its events, so an entry may be paired with the return of a later "
+                       "call; record without them");
     }
   }
 

@@ -26,6 +26,7 @@ SchedulerEvents::SchedulerEvents(const Metadata& metadata) : has_switch_records(
       meaning.role = Role::cpu_time;
     }
     if (model == nullptr && (meaning.role == Role::leaving || meaning.role == Role::whole_wait)) model = &event;
+    are_thinned |= (meaning.role == Role::leaving || meaning.role == Role::waking) && event.is_thinned();
     meanings.push_back(meaning);
   }
   if (!has_switch_records && model == nullptr)
@@ -53,6 +54,7 @@ std::string SchedulerEvents::shortcomings(bool wants_running, bool wants_wakers)
     if (!has(Role::waking) && wants_wakers) lacks.emplace_back("it does not say who ended a wait");
     if (!has(Role::waking) && wants_running) lacks.emplace_back("the time from waking to running counts as sleeping");
   }
+  if (are_thinned) lacks.emplace_back("-F or -c has thinned out the scheduler's events, so many waits lack theirs");
   if (wants_running && !has(Role::cpu_time)) lacks.emplace_back("running has no stacks");
   return lacks.empty() ? "" : fmt::format("{}; record with: {}", fmt::join(lacks, "; "), kRecordLine);
 }

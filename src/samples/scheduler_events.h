@@ -29,6 +29,7 @@ struct SchedulerEvents {
   std::vector<Meaning> meanings;  ///< By event.
   const Event* model = nullptr;   ///< One whose stacks stand for the waits.
   bool has_switch_records = false;
+  bool are_thinned = false;
   bool is_system_wide = false;
   bool follows_whole_processes = true;  ///< So a thread without records did not run.
 };

@@ -302,7 +302,8 @@ class ThreadTimes final : public Transform {
 std::unique_ptr<Transform> time_threads(Timing timing, const Recording& recording, SampleFilter& filter,
                                         SampleFilter::Interval& span, MadeEvents& made, Diagnostics& diagnostics) {
   SchedulerEvents events(recording.metadata());
-  const bool is_plain = timing == Timing::off_cpu && events.has_switch_records && events.has(Role::leaving);
+  const bool is_plain =
+      timing == Timing::off_cpu && events.has_switch_records && events.has(Role::leaving) && !events.are_thinned;
   if (const std::string lacks = events.shortcomings(timing == Timing::wall, timing == Timing::waits);
       !lacks.empty() && !is_plain && timing != Timing::states)
     diagnostics.warn(recording.name() + ": " + lacks);
