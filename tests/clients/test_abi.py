@@ -58,7 +58,7 @@ def test_a_struct_that_the_library_makes_may_grow(tmp_path):
 def test_a_new_function_needs_a_new_node(tmp_path):
     function = 'extern "C" [[gnu::visibility("default")]] void perfsym_added() {}\n'
     changes = {
-        "c/interface.cpp": ("struct perfsym_options", function + "struct perfsym_options"),
+        "c/interface.cpp": ("void perfsym_recording_free", function + "void perfsym_recording_free"),
         "c/exports.map": ("global:", "global: perfsym_added;"),
     }
     result = check_changed(tmp_path, changes)
