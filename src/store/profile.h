@@ -97,9 +97,6 @@ struct Profile {
   /// Those with samples, in the order of the recording's header.
   [[nodiscard]] std::vector<const Event*> events() const;
   [[nodiscard]] Cost cost_where(const RootTest& counts) const;
-  [[nodiscard]] Cost cost_of(const Event* event) const {
-    return cost_where([event](const Root& root) { return root.event == event; });
-  }
   [[nodiscard]] std::vector<std::uint32_t> root_of_each_node() const;
   /// Sets `stack` to the places of a sample, from the innermost.
   const Root& stack_of(const Moment& moment, std::vector<std::uint32_t>& stack) const;
