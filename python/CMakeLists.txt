@@ -4,8 +4,9 @@ target_compile_definitions(perfsym_python PRIVATE Py_LIMITED_API=0x030A0000)
 perfsym_add_folders(perfsym_python native)
 target_link_libraries(perfsym_python PRIVATE perfsym_interface perfsym_arguments)
 # The wheel carries the libraries of the core. An old-style path also serves what those need in turn.
-target_link_options(perfsym_python PRIVATE LINKER:--exclude-libs,ALL,-Bsymbolic,--disable-new-dtags,-rpath,$ORIGIN/libraries)
-set_target_properties(perfsym_python PROPERTIES OUTPUT_NAME _native.abi3 LIBRARY_OUTPUT_DIRECTORY ${package})
+target_link_options(perfsym_python PRIVATE LINKER:--exclude-libs,ALL,-Bsymbolic,--disable-new-dtags)
+set_target_properties(perfsym_python PROPERTIES OUTPUT_NAME _native.abi3 LIBRARY_OUTPUT_DIRECTORY ${package}
+                                                BUILD_RPATH "$ORIGIN/libraries")
 
 file(GLOB sources CONFIGURE_DEPENDS perfsym/*.py perfsym/*.pyi perfsym/py.typed)
 foreach(source IN LISTS sources)

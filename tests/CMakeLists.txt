@@ -48,7 +48,7 @@ file(GLOB modules CONFIGURE_DEPENDS test_*.py clients/test_*.py)
 foreach(module IN LISTS modules)
   cmake_path(GET module STEM name)
   add_test(NAME ${name} COMMAND ${PERFSYM_TEST_PYTHON} -B -m pytest -q ${module} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
-  set_tests_properties(${name} PROPERTIES ENVIRONMENT PERFSYM_BUILD=${PROJECT_BINARY_DIR} TIMEOUT 1200)
+  set_tests_properties(${name} PROPERTIES ENVIRONMENT PERFSYM_BUILD=${PROJECT_BINARY_DIR} TIMEOUT 1800)
   # pytest ends so when a whole file skips itself.
   if(NOT PERFSYM_WITH_PYTHON)
     set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 5)

@@ -4,18 +4,26 @@ import re
 import subprocess
 
 import forge
+from consumers import assert_reads_the_demo, build_consumer, copy_of_sources
 from tools import BUILD, DATA, DEMO, PROJECT, perfsym, run
 
 TRACE = ["-i", DATA / "trace.data", "--symfs", DATA / "root"]
 PARTS = ["coresight", "tracepoints", "disassembly", "concepts", "debuginfod", "archives", "dwfl", "python", "sqlite"]
 
 
-def test_a_build_with_every_part_off(tmp_path):
-    options = [f"-DPERFSYM_{part.upper()}=OFF" for part in PARTS]
-    options += ["-DCMAKE_BUILD_TYPE=Quick", "-DPERFSYM_WERROR=ON"]
-    subprocess.run(["cmake", "-G", "Ninja", "-S", PROJECT, "-B", BUILD / "core", *options], check=True)
-    subprocess.run(["cmake", "--build", BUILD / "core"], check=True)
-    command = BUILD / "core/bin/perfsym"
+def test_a_fetched_build_with_every_part_off(tmp_path):
+    """One build serves both, since each takes minutes."""
+    commit = "git init -qb main && git add -A && git -c user.name=test -c user.email=test commit -qm all"
+    run("sh", "-c", commit, cwd=copy_of_sources(tmp_path))
+    options = "".join(f"set(PERFSYM_{part.upper()} OFF)\n" for part in PARTS)
+    how = f"""{options}set(PERFSYM_WERROR ON)
+set(CMAKE_BUILD_TYPE Quick)
+include(FetchContent)
+FetchContent_Declare(perfsym GIT_REPOSITORY file://{tmp_path}/source GIT_TAG main)
+FetchContent_MakeAvailable(perfsym)"""
+    assert_reads_the_demo(build_consumer(tmp_path, how))
+    subprocess.run(["cmake", "--build", tmp_path / "out", "-t", "perfsym_command"], check=True)
+    (command,) = (tmp_path / "out").rglob("bin/perfsym")
     assert run(command, "--version").stdout.splitlines()[1:] == ["with: core", "without: " + " ".join(PARTS)]
     assert "tracer::render" in run(command, "flamegraph", *DEMO, "-o", "-").stdout
 

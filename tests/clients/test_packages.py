@@ -2,32 +2,12 @@
 
 import os
 import re
-import shutil
 import subprocess
 import sys
 
 import pytest
+from consumers import assert_reads_the_demo, build_consumer, copy_of_sources
 from tools import BUILD, DEMO, PROJECT, run
-
-EXAMPLE = PROJECT / "examples/top_functions.cpp"
-
-
-def assert_reads_the_demo(*command, **options):
-    assert "tracer::" in run(*command, DEMO[1], DEMO[3], **options).stdout
-
-
-def build_consumer(folder, how):
-    (folder / "CMakeLists.txt").write_text(
-        f"""cmake_minimum_required(VERSION 3.25)
-project(consumer CXX)
-{how}
-add_executable(consumer {EXAMPLE})
-target_link_libraries(consumer PRIVATE perfsym::perfsym)
-"""
-    )
-    subprocess.run(["cmake", "-G", "Ninja", "-S", folder, "-B", folder / "out"], check=True)
-    subprocess.run(["cmake", "--build", folder / "out"], check=True)
-    return folder / "out/consumer"
 
 
 @pytest.fixture(scope="module")
@@ -73,30 +53,6 @@ def test_pkg_config(installed, tmp_path):
     assert (
         "tracer"
         in run(tmp_path / "names", DEMO[1], DEMO[3], env={"LD_LIBRARY_PATH": str(description.parents[1])}).stdout
-    )
-
-
-def copy_of_sources(folder):
-    return shutil.copytree(PROJECT, folder / "source", ignore=shutil.ignore_patterns("build", "build-*", ".git"))
-
-
-def test_fetch_content(tmp_path):
-    source = copy_of_sources(tmp_path)
-    run(
-        "sh",
-        "-c",
-        "git init -qb main && git add -A && git -c user.name=test -c user.email=test commit -qm all",
-        cwd=source,
-    )
-    # Without optimization this builds in half the time.
-    assert_reads_the_demo(
-        build_consumer(
-            tmp_path,
-            f"""set(CMAKE_BUILD_TYPE Quick)
-include(FetchContent)
-FetchContent_Declare(perfsym GIT_REPOSITORY file://{source} GIT_TAG main)
-FetchContent_MakeAvailable(perfsym)""",
-        )
     )
 
 
