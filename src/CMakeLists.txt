@@ -65,3 +65,11 @@ foreach(program IN ITEMS perfsym_command perfsym-perfparser)
   target_link_libraries(${program} PRIVATE perfsym_commands)
   set_target_properties(${program} PROPERTIES EXCLUDE_FROM_ALL $<NOT:$<BOOL:${PROJECT_IS_TOP_LEVEL}>>)
 endforeach()
+
+# The unoptimized builds that tests make spend much of their time on these headers.
+if(CMAKE_BUILD_TYPE MATCHES "^(Quick|Sanitize)$")
+  foreach(target IN ITEMS perfsym_engine perfsym_output)
+    target_precompile_headers(${target} PRIVATE <algorithm> <deque> <filesystem> <functional> <map> <mutex> <ranges> <set>
+                                                <fmt/ranges.h> <boost/unordered/unordered_flat_map.hpp>)
+  endforeach()
+endif()
