@@ -106,7 +106,7 @@ class BatchReader {
       if (copies_.empty()) throw;
       failure_ = std::current_exception();
     }
-    const List batch;
+    List batch;
     for (Copy& copy : copies_) batch.append(values_of(copy));
     return batch;
   }
@@ -197,7 +197,7 @@ class BatchReader {
 /// Calls `get` with each index until it gives null.
 template <class Get>
 Object texts_from(Get get) {
-  const List texts;
+  List texts;
   for (std::size_t index = 0; const char* text = get(index); ++index) texts.append(text);
   return texts;
 }
@@ -245,7 +245,7 @@ Object space_map(PyObject* /*module*/, PyObject* arguments) {
 
 Object space_mappings(PyObject* /*module*/, PyObject* arguments) {
   const perfsym_space* space = held_by<perfsym_space>(arguments);
-  const List all;
+  List all;
   const perfsym_mapping* one = nullptr;
   for (std::size_t index = 0;; ++index) {
     raise_unless_ok(unlocked([&] { return perfsym_space_mapping(space, index, &one); }));
@@ -284,7 +284,7 @@ Object tables_open(PyObject* /*module*/, PyObject* arguments) {
 }
 
 Object tables_row(PyObject* /*module*/, PyObject* arguments) {
-  const Dict row;
+  Dict row;
   perfsym_value value{};
   for (std::size_t column = 0;; ++column) {
     raise_unless_ok(perfsym_tables_value(held_by<perfsym_tables>(arguments), number_of(item(arguments, 1)),

@@ -85,7 +85,7 @@ class ScriptRun {
   [[nodiscard]] py::Object script() const { return py::from(as_bytes(arguments.python_script)); }
   py::Object build_id_folder() { return py::from(as_bytes(session.code().finder.cache_folder())); }
   [[nodiscard]] py::Object script_arguments() const {
-    const py::List words;
+    py::List words;
     for (const std::string& word : arguments.python_arguments) words.append(as_bytes(word));
     return words;
   }
@@ -96,7 +96,7 @@ class ScriptRun {
   }
 
   [[nodiscard]] py::Object warnings() const {
-    const py::List lines;
+    py::List lines;
     for (const std::string& line : session.warnings()) lines.append(printable(line));
     return lines;
   }
