@@ -16,7 +16,9 @@ export function percentage(value, whole) {
 
 /** @param {number} before @param {number} after */
 export function growth(before, after) {
-  return before === 0 ? "new" : (after >= before ? "+" : "") + percentage(after - before, before);
+  if (before === 0) return "new";
+  if (after >= 10 * before) return `×${Math.round(after / before)}`;
+  return (after >= before ? "+" : "") + percentage(after - before, before);
 }
 
 /** @param {string} path */
