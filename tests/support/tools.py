@@ -5,11 +5,16 @@ import json
 import os
 import re
 import shutil
+import signal
 import subprocess
 import tempfile
 from pathlib import Path
 
 import pytest
+
+# A shell's background job ignores these, and so would the commands that tests interrupt. A handler is not inherited.
+for interruption in signal.SIGINT, signal.SIGHUP:
+    signal.signal(interruption, signal.default_int_handler)
 
 PROJECT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("PERFSYM_BUILD", PROJECT / "build"))
