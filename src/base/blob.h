@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <string>
 
 #include "base/bytes.h"
@@ -13,6 +14,8 @@ enum class FileAccess : std::uint8_t { read, map };
 /// Bytes that never move: a file's content, or memory of our own whose pages cost nothing until they are written.
 class Blob {
  public:
+  using Allocator = std::function<Blob(std::uint64_t size)>;
+
   Blob() = default;
   Blob(Blob&& other) noexcept { swap(other); }
   Blob& operator=(Blob&& other) noexcept {

@@ -44,15 +44,15 @@ void OutputFile::create_draft(const std::string& path) {
   if (failure) throw FileError(path, failure.value());
   target_ = target;
   static std::atomic<unsigned> drafts{0};
-  draft_ = target.parent_path() / fmt::format(".perfsym-{}-{}.part", getpid(), drafts++);
+  draft_ = target.parent_path() / fmt::format(".perfsym-{}-{}{}", getpid(), drafts++, kDraftEnding);
 
   // A nameless file leaves nothing behind, however this process ends. Naming it later takes /proc.
   int descriptor = -1;
   if (is_directory("/proc/self/fd")) {
-    descriptor = open(target.parent_path().c_str(), O_TMPFILE | O_WRONLY | O_CLOEXEC, DEFFILEMODE);
+    descriptor = open(target.parent_path().c_str(), O_TMPFILE | O_RDWR | O_CLOEXEC, DEFFILEMODE);
   }
   if (descriptor < 0) {
-    descriptor = open(draft_.c_str(), O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, DEFFILEMODE);
+    descriptor = open(draft_.c_str(), O_CREAT | O_EXCL | O_RDWR | O_CLOEXEC, DEFFILEMODE);
     if (descriptor < 0) throw FileError(path, errno);
     draft_has_name_ = true;
     unfinished_draft = draft_.c_str();

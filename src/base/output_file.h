@@ -10,6 +10,9 @@ namespace perfsym::core {
 /// Output that appears under its name whole, on `commit`, or not at all. Pipes and devices are written directly.
 class OutputFile {
  public:
+  /// Of the unfinished files that have a name.
+  static constexpr std::string_view kDraftEnding = ".part";
+
   /// "-" is standard output.
   explicit OutputFile(const std::string& path);
   OutputFile(const OutputFile&) = delete;
@@ -18,7 +21,7 @@ class OutputFile {
 
   void write(std::string_view text) { file_.write(as_bytes(text)); }
   void commit();
-  /// For an output that stays valid while it grows under its name.
+  /// For an output that is mapped, or stays valid while it grows under its name.
   [[nodiscard]] const File& file() const { return file_; }
 
   /// Removes the unfinished file of a file system that has no nameless ones. Safe in a signal handler.

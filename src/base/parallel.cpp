@@ -77,4 +77,14 @@ void parallel_for(std::size_t count, unsigned jobs, const std::function<void(std
   });
 }
 
+void parallel_pieces(std::size_t count, std::size_t piece_size, unsigned jobs,
+                     const std::function<void(std::size_t, std::size_t)>& work) {
+  parallel_for((count + piece_size - 1) / piece_size, jobs,
+               [&](std::size_t piece) { work(piece * piece_size, std::min(count, (piece + 1) * piece_size)); });
+}
+
+void run_side_by_side(unsigned jobs, std::initializer_list<std::function<void()>> tasks) {
+  parallel_for(tasks.size(), jobs, [&](std::size_t index) { std::data(tasks)[index](); });
+}
+
 }  // namespace perfsym::core

@@ -16,5 +16,10 @@ void run_on_threads(unsigned count, const std::function<void(unsigned)>& work);
 
 /// Calls `work` once for each index below `count`, in no particular order.
 void parallel_for(std::size_t count, unsigned jobs, const std::function<void(std::size_t)>& work);
+/// The same for each piece of `piece_size` indices, or fewer for the last: `work(first, end)`.
+void parallel_pieces(std::size_t count, std::size_t piece_size, unsigned jobs,
+                     const std::function<void(std::size_t, std::size_t)>& work);
+/// Runs the tasks side by side, and starts them in this order.
+void run_side_by_side(unsigned jobs, std::initializer_list<std::function<void()>> tasks);
 
 }  // namespace perfsym::core

@@ -14,7 +14,8 @@ namespace {
 
 constexpr std::array kStageNames{"start (serial)",          "inflate records (serial)", "replay (serial)",
                                  "stitch (serial)",         "write in order (serial)",  "merge and write (serial)",
-                                 "unwind, name and format", "other parallel work",      "wait for a turn"};
+                                 "unwind, name and format", "find and sort records",    "other parallel work",
+                                 "wait for a turn"};
 
 std::array<std::atomic<std::uint64_t>, kStageNames.size()> stage_nanoseconds{};
 thread_local Stage present_stage = Stage::start;

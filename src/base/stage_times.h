@@ -6,7 +6,18 @@
 namespace perfsym::core {
 
 /// What a thread is doing. Those before `samples` are done by one thread at a time.
-enum class Stage : std::uint8_t { start, inflate, replay, stitch, commit, finish, samples, other_parallel, waiting };
+enum class Stage : std::uint8_t {
+  start,
+  inflate,
+  replay,
+  stitch,
+  commit,
+  finish,
+  samples,
+  scan,
+  other_parallel,
+  waiting
+};
 
 /// Charges this thread's CPU time to a stage while it lives, if PERFSYM_STATS is set. Stages nest.
 class InStage {

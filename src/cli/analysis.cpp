@@ -119,7 +119,6 @@ std::string Analysis::doctor_hint() {
 void Analysis::finish(OutputFile& output, bool points_to_doctor) {
   session().code().finder.check_unchanged();
   output.commit();
-  session().symbolizer().finish_caching();
   const std::string hint = points_to_doctor ? doctor_hint() : "";
   print_warnings(collection_.warnings());
   if (!hint.empty()) tell(hint);

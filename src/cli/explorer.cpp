@@ -54,11 +54,13 @@ Profile Explorer::write(Analysis& analysis, const InputOptions& input, OutputFil
   std::ranges::copy_if(profile.events(), std::back_inserter(page.events),
                        [first = page.events.front()](const Event* event) { return event != first; });
 
-  Checkup checkup;
-  examine(
-      profile, [&](const Profile::Root& root) { return !root.event->is_only_states(); }, session.code(),
-      session.recording(), checkup);
-  exploration_.findings = page_findings(checkup, {checkup, session.metadata(), session.code().finder});
+  exploration_.make_findings = [&] {
+    Checkup checkup;
+    examine(
+        profile, [](const Profile::Root& root) { return !root.event->is_only_states(); }, session.code(),
+        session.recording(), checkup);
+    return page_findings(checkup, {checkup, session.metadata(), session.code().finder});
+  };
   exploration_.transforms = rules_for(input.edits);
   if (holds_source_) exploration_.source_map = source_map_;
   page.exploration = std::move(exploration_);

@@ -63,7 +63,13 @@ class Examiner {
     checkup_.complete_stacks += root.end != StackEnd::no_stack_recorded && is_complete ? samples : 0;
     if (root.end == StackEnd::dump_too_small)
       checkup_.dump_size = std::max<std::uint64_t>(checkup_.dump_size, root.event->stack_dump_size);
-    for (std::size_t depth = 0; depth < places.size(); ++depth) examine_frame(conditions_[places[depth]], depth, chain);
+    for (std::size_t depth = 0; depth < places.size(); ++depth) {
+      const Condition& place = conditions_[places[depth]];
+      checkup_.frames += samples * place.frames;
+      checkup_.named_frames += samples * place.named_frames;
+      // A stack is charged once for a cause, and most callers lie in the file of their callee.
+      if (depth < 2 || !place.has_causes_of(conditions_[places[depth - 1]])) examine_frame(place, depth, chain);
+    }
   }
 
   void finish() {
@@ -80,6 +86,11 @@ class Examiner {
 
   /// What holds for a place in any stack.
   struct Condition {
+    [[nodiscard]] bool has_causes_of(const Condition& other) const {
+      return image == other.image && reason == other.reason && lacks_lines == other.lacks_lines &&
+             interprets == other.interprets;
+    }
+
     const Image* image = nullptr;
     std::uint32_t frames = 0;
     std::uint32_t named_frames = 0;
@@ -132,8 +143,6 @@ class Examiner {
   void examine_frame(const Condition& place, std::size_t depth, const ChainVerdict& chain) {
     const Image* image = place.image;
     const Reason reason = place.reason;
-    checkup_.frames += samples_ * place.frames;
-    checkup_.named_frames += samples_ * place.named_frames;
     // The kernel follows whatever a function without a frame pointer has left in that register.
     if (depth > 0 && chain.lost_in != nullptr && (reason == Reason::no_mapping || reason == Reason::not_code))
       return charge(Finding::kNoFramePointers, chain.lost_in, &Finding::unnamed_callers);

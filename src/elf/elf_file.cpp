@@ -38,18 +38,6 @@ void for_each_entry(const ElfFile& file, const Section& table, Elf_Type type, Vi
   for (int index = 0; data != nullptr && visit(data, index);) ++index;
 }
 
-Blob inflate_section(Bytes stored, std::endian order, unsigned word_size) {
-  constexpr std::uint32_t kZstd = 2;
-  ByteCursor cursor(stored, order);
-  const std::uint32_t format = cursor.u32();
-  cursor.skip(word_size - 4);
-  const std::uint64_t size = cursor.sized(word_size);
-  cursor.skip(word_size);  // alignment
-  if (format == ELFCOMPRESS_ZLIB) return inflate_zlib(cursor.rest(), size);
-  if (format == kZstd) return inflate_zstd(cursor.rest(), size);
-  throw CorruptInput(fmt::format("unknown compression {}", format));
-}
-
 bool is_gnu_compressed(const Section& section) { return section.name.starts_with(".zdebug_"); }
 
 }  // namespace
@@ -160,8 +148,21 @@ Bytes ElfFile::content(const Section& section) const {
   return contents_[&section - sections_.data()].get([&] { return transformed(section); }).bytes();
 }
 
-void ElfFile::supply(const Section& section, Blob content) const {
-  contents_[&section - sections_.data()].get([&] { return std::move(content); });
+Blob ElfFile::inflate(const Section& section, const Blob::Allocator& allocate) const {
+  constexpr std::uint32_t kZstd = 2;
+  ByteCursor cursor(stored_bytes(section), order_);
+  const std::uint32_t format = cursor.u32();
+  cursor.skip(word_size_ - 4);
+  const std::uint64_t size = cursor.sized(word_size_);
+  cursor.skip(word_size_);  // alignment
+  if (format == ELFCOMPRESS_ZLIB) return inflate_zlib(cursor.rest(), size, allocate);
+  if (format == kZstd) return inflate_zstd(cursor.rest(), size, allocate);
+  throw CorruptInput(fmt::format("unknown compression {}", format));
+}
+
+void ElfFile::supply(const Section& section, const std::function<Blob()>& make) const {
+  contents_[&section - sections_.data()].get(make);
+  evict(section);
 }
 
 Bytes ElfFile::content(std::string_view name) const {
@@ -172,11 +173,11 @@ Bytes ElfFile::content(std::string_view name) const {
 Blob ElfFile::transformed(const Section& section) const try {
   Blob copy;
   if ((section.flags & SHF_COMPRESSED) != 0) {
-    copy = inflate_section(stored_bytes(section), order_, word_size_);
+    copy = inflate(section, Blob::allocate);
   } else if (is_gnu_compressed(section)) {
     ByteCursor cursor(stored_bytes(section), std::endian::big, 4);  // "ZLIB"
     const std::uint64_t size = cursor.u64();
-    copy = inflate_zlib(cursor.rest(), size);
+    copy = inflate_zlib(cursor.rest(), size, Blob::allocate);
   } else {
     copy = Blob::copy_of(stored_bytes(section));
   }

@@ -95,8 +95,10 @@ class ElfFile {
   [[nodiscard]] Bytes content(const Section& section) const;
   /// Empty if there is no such section.
   [[nodiscard]] Bytes content(std::string_view name) const;
-  /// What a compressed section inflates to, which spares that.
-  void supply(const Section& section, Blob content) const;
+  /// A fresh copy of a section that has the flag SHF_COMPRESSED.
+  [[nodiscard]] Blob inflate(const Section& section, const Blob::Allocator& allocate) const;
+  /// Has `make` give the content of such a section, unless that is known. Threads that ask meanwhile wait.
+  void supply(const Section& section, const std::function<Blob()>& make) const;
   /// Takes the stored bytes of a section that has been read through out of this process's memory.
   void evict(const Section& section) const { content_->evict(stored_bytes(section)); }
 

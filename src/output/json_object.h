@@ -19,7 +19,7 @@ namespace perfsym::core {
 class JsonObject {
  public:
   JsonObject& raw(std::string_view key, std::string_view json) {
-    members_ += fmt::format(R"({}"{}":{})", members_.empty() ? "" : ",", key, json);
+    members_.append(members_.empty() ? "\"" : ",\"").append(key).append("\":").append(json);
     return *this;
   }
   JsonObject& text(std::string_view key, std::string_view value) { return raw(key, json_string(value)); }
@@ -61,9 +61,11 @@ class JsonObject {
     return value ? address(key, value->value) : raw(key, "null");
   }
   JsonObject& list(std::string_view key, std::span<const JsonObject> items) {
-    std::string joined;
-    for (const JsonObject& item : items) joined += (joined.empty() ? "" : ",") + item.str();
-    return raw(key, "[" + joined + "]");
+    raw(key, "[");
+    for (const JsonObject& item : items)
+      members_.append(&item == items.data() ? "{" : ",{").append(item.members_) += '}';
+    members_ += ']';
+    return *this;
   }
 
   /// Without the braces.

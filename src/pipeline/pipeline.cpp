@@ -69,19 +69,10 @@ class CommitQueue {
   bool is_abandoned_ = false;
 };
 
-/// The lock is held so briefly that going to sleep for it would cost more than the wait.
-std::unique_lock<std::mutex> lock_soon(std::mutex& mutex) {
-  constexpr int kTries = 2000;
-  std::unique_lock lock(mutex, std::try_to_lock);
-  for (int tries = 0; !lock && tries < kTries && !lock.try_lock(); ++tries) std::this_thread::yield();
-  if (!lock) lock.lock();
-  return lock;
-}
-
 class Pipeline {
  public:
   Pipeline(Workload workload, SampleSink& sink)
-      : workload_(std::move(workload)), sink_(sink), slots_(2 * workload_.jobs + 2), commits_(sink, slots_) {
+      : workload_(std::move(workload)), sink_(sink), slots_(2 * workload_.jobs), commits_(sink, slots_) {
     workload_.stacks.has_callers &= needs_.callers;
     stitcher_ = workload_.make_stitcher();
   }
@@ -118,24 +109,38 @@ class Pipeline {
   };
 
   bool take_batch(Batch& batch) {
-    ChunkRef frontier;
-    const bool is_taken = replay_batch(batch, frontier);
-    // Page faults would otherwise be most of what the replay does, with all others waiting for it.
-    if (frontier) frontier->fetch_following();
+    const bool is_taken = replay_batch(batch);
     if (head_start_) head_start_->load_files();
     return is_taken;
   }
 
-  bool replay_batch(Batch& batch, ChunkRef& frontier) {
+  /// Helps whoever has the turn. That is mostly so short that going to sleep would cost more than the wait.
+  std::unique_lock<std::mutex> wait_for_turn() {
+    constexpr int kMostIdleTries = 2000;
+    std::unique_lock lock(replay_mutex_, std::try_to_lock);
+    if (lock) return lock;
     const InStage waiting(Stage::waiting);
-    const std::unique_lock lock = lock_soon(replay_mutex_);
+    for (int idle_tries = 0; idle_tries < kMostIdleTries;) {
+      if (lock.try_lock()) return lock;
+      if (workload_.source.recording().scan_ahead_aside()) {
+        idle_tries = 0;
+      } else {
+        ++idle_tries;
+        std::this_thread::yield();
+      }
+    }
+    lock.lock();
+    return lock;
+  }
+
+  bool replay_batch(Batch& batch) {
+    const std::unique_lock lock = wait_for_turn();
     if (is_exhausted_ || !commits_.wait_for_slot(taken_)) return false;
     const InStage replaying(Stage::replay);
     is_exhausted_ = true;  // and stays so if the replay throws
     is_exhausted_ = !workload_.source.fill(batch, needs_.records);
     if (workload_.on_progress) workload_.on_progress(workload_.source.recording().progress());
     ++taken_;
-    frontier = workload_.source.recording().frontier();
     if (head_start_) head_start_->note_files_of(batch);
     return !is_exhausted_;
   }

@@ -18,9 +18,6 @@ class Chunk {
   /// Gives up its memory, if it can get the bytes back when they are next touched.
   virtual void evict() const = 0;
 
-  /// Brings in what follows it, if that can be done on any thread.
-  virtual void fetch_following() const {}
-
   /// For messages, such as "byte 4096".
   [[nodiscard]] std::string describe(const std::byte* at) const;
 

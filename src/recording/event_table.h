@@ -19,6 +19,7 @@ class EventTable {
 
   [[nodiscard]] const std::deque<Event>& all() const { return events_; }
   std::deque<Event>& all() { return events_; }
+  [[nodiscard]] const Event& at(std::size_t index) const { return only_ != nullptr ? *only_ : events_[index]; }
   [[nodiscard]] Event* with_id(std::uint64_t id) const;
 
   /// `body` is a kernel record without its header. These throw CorruptInput.

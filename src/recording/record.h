@@ -26,7 +26,9 @@ struct Record {
   std::uint16_t misc = 0;
   std::endian order = std::endian::native;
   std::int32_t machine = -1;  ///< The guest that it was injected from, or -1.
-  Bytes body;                 ///< After the header, with any payload that follows the record.
+  std::int32_t pid = -1;      ///< Of a sample.
+  std::int32_t tid = -1;
+  Bytes body;  ///< After the header, with any payload that follows the record.
   std::uint64_t time = 0;
   const Event* event = nullptr;  ///< Null for the recorder's own records.
 };

@@ -19,6 +19,8 @@ class RecordStream {
   /// False at the end. Throws CorruptInput if the next record cannot be found.
   bool next(Record& record);
 
+  /// Until a compressed record has come, those of the file are all there is.
+  RecordSplitter& stored() { return stored_; }
   [[nodiscard]] bool is_compressed() const { return decompressor_ != nullptr; }
   /// Holds the last record.
   [[nodiscard]] const ChunkRef& chunk() const { return active_->chunk(); }

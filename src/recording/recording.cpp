@@ -7,7 +7,6 @@
 #include "base/error.h"
 #include "base/limits.h"
 #include "base/text.h"
-#include "recording/mapped_source.h"
 #include "recording/side_records.h"
 
 namespace perfsym::core {
@@ -38,6 +37,11 @@ Recording::Recording(RecordingFiles files, FileAccess access, bool inflates_ahea
   if (metadata_.events.all().empty()) {
     throw Error(name() + ": " +
                 (damage_.corruption.empty() ? "the recording ends before its first event" : damage_.corruption));
+  }
+  for (Part& part : parts_) {
+    if (!part.mapped || part.mapped->records.empty()) continue;
+    if (!first_events_) first_events_.emplace(metadata_.events);
+    part.scanner = &scanners_.emplace_back(part.mapped, *first_events_, metadata_.order);
   }
 }
 
@@ -95,7 +99,9 @@ void Recording::add_file_part(const File& file, std::uint64_t offset, std::uint6
   const std::string& where =
       position_texts_.emplace_back(parts_.empty() ? "" : fmt::format(" of data.{}", parts_.size() - 1));
   if (access == FileAccess::map) {
-    add_part(std::make_unique<MappedSource>(Blob::of_file(file, access), offset, size, where), size, end, where);
+    const auto mapped = std::make_shared<MappedFile>(Blob::of_file(file, access), offset, size);
+    add_part(std::make_unique<MappedSource>(mapped, where), size, end, where);
+    parts_.back().mapped = mapped;
     return;
   }
   auto read = [&file, at = offset, last = offset + size](std::span<std::byte> buffer) mutable {
@@ -125,8 +131,26 @@ bool Recording::read_record() {
   }
 }
 
+[[gnu::noinline]] bool Recording::take_stretch() {
+  if (parts_.empty() || parts_.front().scanner == nullptr) return false;
+  Part& part = parts_.front();
+  RecordSplitter* records = part.records->plain_records();
+  if (records == nullptr || metadata_.events.all().size() != first_events_->all().size()) part.scanner = nullptr;
+  if (present_scanner_ != part.scanner) present_scanner_ = part.scanner;
+  if (part.scanner == nullptr) return false;
+  std::optional<Stretch> stretch =
+      part.scanner->take(records->chunk() ? records->unread().data() : part.mapped->records.data());
+  if (!stretch) return false;
+  records->skip(stretch->bytes.size());
+  note_scanned(stretch->bytes.size(), records->chunk());
+  scanned_bytes_ += stretch->bytes.size();
+  order_.push(std::move(stretch->records), records->chunk());
+  return true;
+}
+
 [[gnu::noinline]] std::uint32_t Recording::scan() {
   while (!parts_.empty()) {
+    if (take_stretch()) continue;
     const Ahead ahead = std::exchange(ahead_, Ahead::nothing);
     if (ahead == Ahead::end_of_part || (ahead == Ahead::nothing && !read_record())) {
       end_part(std::exchange(scan_failure_, {}));
@@ -147,7 +171,8 @@ bool Recording::read_record() {
 
 [[gnu::flatten, gnu::noinline]] void Recording::scan_ahead(std::size_t count) {
   // A pipe could keep us waiting while there are records to hand out.
-  if (parts_.empty() || (files_.stream && metadata_.is_pipe) || scanned_bytes_ - delivered_bytes_ > kLongestLead)
+  if (parts_.empty() || parts_.front().scanner != nullptr || (files_.stream && metadata_.is_pipe) ||
+      scanned_bytes_ - delivered_bytes_ > kLongestLead)
     return;
   try {
     for (; count > 0 && ahead_ == Ahead::nothing; --count) {
@@ -162,13 +187,17 @@ bool Recording::read_record() {
   }
 }
 
-bool Recording::queue_by_time(Record& record, const ChunkRef& chunk) {
-  const std::uint64_t size = abi::kRecordHeaderSize + record.body.size();
+void Recording::note_scanned(std::uint64_t size, const ChunkRef& chunk) {
   scanned_in_round_ += size;
   if (chunk != scanned_chunk_) [[unlikely]] {
     if (scanned_chunk_ && scanned_in_round_ > kResidentRoundSize) scanned_chunk_->evict();
     scanned_chunk_ = chunk;
   }
+}
+
+bool Recording::queue_by_time(Record& record, const ChunkRef& chunk) {
+  const std::uint64_t size = abi::kRecordHeaderSize + record.body.size();
+  note_scanned(size, chunk);
   record.event = nullptr;
   record.time = 0;
   record.machine = -1;
@@ -178,10 +207,8 @@ bool Recording::queue_by_time(Record& record, const ChunkRef& chunk) {
     scanned_in_round_ = 0;
   }
   if (record.type > abi::kCallchainDeferred) return record.type == abi::kFinishedRound;
-  record.event = &metadata_.events.of_record(record.type, record.body);
-  record.time = read_time(record);
-  if (record.time == 0 || record.time == UINT64_MAX) return false;
-  order_.push({record.time, record.header()}, chunk);
+  if (!identify(record, metadata_.events)) return false;
+  order_.push(record, chunk);
   scanned_bytes_ += size;
   return true;
 }
@@ -230,23 +257,25 @@ void Recording::end_part(const std::string& failure) {
       chunk_ = &untimed_chunk_;
       break;
     }
-    if (const TimeOrder::Entry* entry = order_.pop()) {
-      const std::byte* header = entry->record;
-      record.order = metadata_.order;
-      record.type = load<std::uint32_t>(header, record.order);
-      record.misc = load<std::uint16_t>(header + 4, record.order);
-      record.body = {header + abi::kRecordHeaderSize, header + load<std::uint16_t>(header + 6, record.order)};
-      record.time = entry->time;
+    if (const TimedRecord* timed = order_.pop()) {
+      record = {timed->type,
+                timed->misc,
+                metadata_.order,
+                -1,
+                timed->pid,
+                timed->tid,
+                {timed->body, timed->body_size},
+                timed->time,
+                &metadata_.events.at(timed->event)};
       chunk_ = &order_.chunk();
       delivered_bytes_ += abi::kRecordHeaderSize + record.body.size();
       if (record.time < latest_time_) ++damage_.late_records;
       latest_time_ = std::max(latest_time_, record.time);
       try {
-        record.event = &metadata_.events.of_record(record.type, record.body);
         record.machine = metadata_.events.machine_of_record(record.type, record.body);
         break;
       } catch (const CorruptInput& error) {
-        damage_.note_corruption(chunk()->describe(header), error.what());
+        damage_.note_corruption(chunk()->describe(record.header()), error.what());
         continue;
       }
     }

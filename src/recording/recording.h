@@ -8,6 +8,7 @@
 #include "recording/recording_files.h"
 #include "recording/records_ahead.h"
 #include "recording/time_order.h"
+#include "recording/window_scanner.h"
 
 namespace perfsym::core {
 
@@ -30,9 +31,11 @@ class Recording {
   /// Holds the last record. The reference is valid until the next call of `next`.
   [[nodiscard]] const ChunkRef& chunk() const { return *chunk_; }
 
-  /// The chunk that has been read last, which may be ahead of `chunk`; or null.
-  [[nodiscard]] const ChunkRef& frontier() const { return scanned_chunk_; }
-
+  /// Does some of the work of later calls of `next`, and may be called during them. False if there is none for now.
+  bool scan_ahead_aside() const {
+    WindowScanner* scanner = present_scanner_;
+    return scanner != nullptr && scanner->scan_next();
+  }
   /// For the last record.
   void note_corruption(const Record& record, const std::exception& error) {
     damage_.note_corruption(chunk()->describe(record.header()), error.what());
@@ -49,6 +52,8 @@ class Recording {
     std::unique_ptr<RecordsAhead> records;
     std::uint64_t size = 0;
     DataEnd end = DataEnd::as_declared;
+    std::shared_ptr<MappedFile> mapped;
+    WindowScanner* scanner = nullptr;
   };
   struct UntimedRecord {
     Record record;
@@ -64,13 +69,17 @@ class Recording {
   void add_part(std::unique_ptr<ChunkSource> source, std::uint64_t size, DataEnd end, const std::string& where);
   /// Reads one record ahead, and returns its type; 0 at the end.
   std::uint32_t scan();
-  /// Reads a little of later rounds while this one is handed out, so that no call of `next` holds up the other
-  /// workers for long. It stops at the first record without a time, so the order is as it would be without it.
+  /// Queues many records at once, if the part's scanner has found those that come next.
+  bool take_stretch();
+  /// Without a scanner, reads a little of later rounds while this one is handed out, so that no call of `next` holds up
+  /// the other workers for long. It stops at the first record without a time, so the order is as it would be without
+  /// it.
   void scan_ahead(std::size_t count);
   /// Into `scanned_`. False at the end of the part, or where the next record cannot be found.
   bool read_record();
   /// False if the record has no time, and does not end a round.
   bool queue_by_time(Record& record, const ChunkRef& chunk);
+  void note_scanned(std::uint64_t size, const ChunkRef& chunk);
   void sort_in_untimed(Record& record, const ChunkRef& chunk);
   void end_part(const std::string& failure);
   void count(const Record& record);
@@ -84,6 +93,9 @@ class Recording {
   std::deque<std::string> position_texts_;
   std::shared_ptr<BufferPool> buffers_ = std::make_shared<BufferPool>();
   std::deque<Part> parts_;
+  std::optional<EventTable> first_events_;  ///< For the scanners, as later records may add to the table.
+  std::deque<WindowScanner> scanners_;
+  std::atomic<WindowScanner*> present_scanner_ = nullptr;
   TimeOrder order_;
   std::deque<UntimedRecord> untimed_;
   ChunkRef untimed_chunk_;

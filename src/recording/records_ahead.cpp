@@ -42,7 +42,7 @@ namespace perfsym::core {
 }
 
 bool RecordsAhead::hand_over(std::deque<Group>& groups, const std::stop_token& token) {
-  constexpr std::size_t kMostReady = 8;
+  constexpr std::size_t kMostReady = 24;
   std::unique_lock lock(mutex_);
   if (!changed_.wait(lock, token, [this] { return ready_.size() < kMostReady; })) return false;
   ready_.push_back(std::exchange(groups, {}));

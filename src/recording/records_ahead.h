@@ -27,6 +27,10 @@ class RecordsAhead {
   }
   [[nodiscard]] const ChunkRef& chunk() const { return is_ahead_ ? group_.chunk : stream_->chunk(); }
   [[nodiscard]] std::uint64_t offset() const { return is_ahead_ ? group_.offset : stream_->offset(); }
+  /// Null from the first compressed record on.
+  RecordSplitter* plain_records() {
+    return thread_.joinable() || stream_->is_compressed() ? nullptr : &stream_->stored();
+  }
   /// Once `next` has failed.
   [[nodiscard]] const RecordStream& ended() const { return *stream_; }
 

@@ -115,7 +115,7 @@ ByteCursor without_sample_id(const Record& record) {
   return {record.body.first(record.body.size() - trailer), record.order};
 }
 
-[[gnu::flatten]] SampleId read_sample_id(const Record& record) {
+[[gnu::flatten, gnu::noinline]] SampleId read_sample_id(const Record& record) {
   const Event& event = *record.event;
   ByteCursor cursor = record.cursor();
   SampleId id;
@@ -132,11 +132,22 @@ ByteCursor without_sample_id(const Record& record) {
   return id;
 }
 
-[[gnu::flatten]] std::uint64_t read_time(const Record& record) {
-  const Event& event = *record.event;
-  if (!event.has(PERF_SAMPLE_TIME)) return 0;
-  if (record.type != PERF_RECORD_SAMPLE) return read_sample_id(record).time;
-  return ByteCursor(record.body, record.order, offset_of_time(event)).u64();
+bool identify(Record& record, const EventTable& events) {
+  const Event& event = events.of_record(record.type, record.body);
+  record.event = &event;
+  record.pid = record.tid = -1;
+  record.time = 0;
+  if (record.type != PERF_RECORD_SAMPLE) {
+    if (event.has(PERF_SAMPLE_TIME)) record.time = read_sample_id(record).time;
+  } else if (event.has(PERF_SAMPLE_TID | PERF_SAMPLE_TIME)) {
+    ByteCursor cursor(record.body, record.order, offset_of_ip(event) + (event.has(PERF_SAMPLE_IP) ? 8 : 0));
+    if (event.has(PERF_SAMPLE_TID)) {
+      record.pid = cursor.s32();
+      record.tid = cursor.s32();
+    }
+    if (event.has(PERF_SAMPLE_TIME)) record.time = cursor.u64();
+  }
+  return record.time != 0 && record.time != UINT64_MAX;
 }
 
 Sample read_sample(const Record& record) {

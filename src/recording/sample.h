@@ -3,6 +3,7 @@
 #include <optional>
 #include <vector>
 
+#include "recording/event_table.h"
 #include "recording/record.h"
 
 namespace perfsym::core {
@@ -103,32 +104,18 @@ struct CounterValue {
   std::uint64_t lost = 0;
 };
 
-/// Where a sample's ip, its thread or its time lies: each follows those of the fields before it that the event has.
 inline std::uint64_t offset_of_ip(const Event& event) { return event.has(PERF_SAMPLE_IDENTIFIER) ? 8 : 0; }
-inline std::uint64_t offset_of_thread(const Event& event) {
-  return offset_of_ip(event) + (event.has(PERF_SAMPLE_IP) ? 8 : 0);
-}
-inline std::uint64_t offset_of_time(const Event& event) {
-  return offset_of_thread(event) + (event.has(PERF_SAMPLE_TID) ? 8 : 0);
-}
 
 // These throw CorruptInput.
 
 /// From the start of a sample or the end of another record of the kernel.
 SampleId read_sample_id(const Record& record);
-/// As `read_sample_id(record).time`, but quicker.
-std::uint64_t read_time(const Record& record);
+/// Sets the event and the time of a record of the kernel, and the thread of a sample. False if it has no time.
+bool identify(Record& record, const EventTable& events);
 /// Of a sample; 0 if it has none.
 inline std::uint64_t read_ip(const Record& record) {
   const Event& event = *record.event;
   return event.has(PERF_SAMPLE_IP) ? ByteCursor(record.body, record.order, offset_of_ip(event)).u64() : 0;
-}
-/// Of a sample: as `read_sample_id`, but with only the pid, the tid and the time.
-inline SampleId read_thread(const Record& record) {
-  const Event& event = *record.event;
-  if (!event.has(PERF_SAMPLE_TID)) return {.time = record.time};
-  ByteCursor cursor(record.body, record.order, offset_of_thread(event));
-  return {.pid = cursor.s32(), .tid = cursor.s32(), .time = record.time};
 }
 Sample read_sample(const Record& record);
 /// Quicker if `sample` still holds one of the same event.

@@ -5,26 +5,16 @@
 
 namespace perfsym::core {
 
-void TimeOrder::start_run(const ChunkRef& chunk) {
+[[gnu::noinline]] void TimeOrder::push(SortedRun records, const ChunkRef& chunk) {
   close_run();
-  if (spare_.empty()) {
-    open_ = std::make_unique<Run>();
-  } else {
-    open_ = std::move(spare_.back());
-    spare_.pop_back();
-  }
-  open_->chunk = chunk;
-}
-
-[[gnu::noinline]] void TimeOrder::insert_early(Entry entry) {
-  open_->entries.insert(std::ranges::upper_bound(open_->entries, entry.time, {}, &Entry::time), entry);
+  open_ = {chunk, std::move(records), runs_++};
 }
 
 void TimeOrder::close_run() {
-  if (!open_) return;
-  latest_ = std::max(latest_, open_->entries.back().time);
-  const std::uint64_t first = open_->entries.front().time;
-  unfinished_.push_back({first, runs_++, std::move(open_)});
+  if (open_.records.empty()) return;
+  latest_ = std::max(latest_, open_.records.back().time);
+  const TimedRecord* first = open_.records.data();
+  unfinished_.push_back({first->time, first, std::make_unique<Run>(std::exchange(open_, {}))});
 }
 
 void TimeOrder::finish_round() {
@@ -47,40 +37,32 @@ void TimeOrder::finish() {
 }
 
 [[gnu::noinline]] void TimeOrder::retire_first() {
-  constexpr std::size_t kMostSpare = 8;
-  if (spent_ && spare_.size() < kMostSpare) {
-    spent_->chunk.reset();
-    spent_->entries.clear();
-    spent_->next = 0;
-    spare_.push_back(std::move(spent_));
-  }
   std::pop_heap(heap_.begin(), heap_.end(), is_later);
   spent_ = std::move(heap_.back().run);
   heap_.pop_back();
 }
 
-const TimeOrder::Entry* TimeOrder::pop() {
+const TimedRecord* TimeOrder::pop() {
+  // By now a batch has a share in its chunk, and will give up the pages outside the replay.
+  if (spent_) [[unlikely]] {
+    spent_.reset();
+  }
   while (heap_.empty() || heap_.front().time > released_until_) {
     if (rounds_.empty()) return nullptr;
     merge_next_round();
   }
-  Run& run = *heap_.front().run;
-  current_ = &run;
-  const Entry* entry = &run.entries[run.next++];
-  if (run.next == run.entries.size()) {
+  Head& first = heap_.front();
+  current_ = first.run.get();
+  const TimedRecord* record = first.next++;
+  if (record == &current_->records.back()) {
     retire_first();
   } else {
-    constexpr std::size_t kLookAhead = 8;
-    if (run.next + kLookAhead < run.entries.size()) {
-      // The ids that follow the header may lie in the next cache line.
-      const std::byte* record = run.entries[run.next + kLookAhead].record;
-      prefetch_at(record);
-      prefetch_at(record + 40);
-    }
-    heap_.front().time = run.entries[run.next].time;
+    constexpr std::ptrdiff_t kLookAhead = 16;
+    prefetch_at(record + std::min(kLookAhead, &current_->records.back() - record));
+    first.time = first.next->time;
     sink_first();
   }
-  return entry;
+  return record;
 }
 
 void TimeOrder::sink_first() {

@@ -11,24 +11,24 @@ class Batch {
  public:
   void clear() {
     bytes_ = 0;
-    jobs_.clear();
+    std::fill_n(jobs_.begin(), std::exchange(count_, 0), Job());
     held_.clear();
     recently_held_.fill(nullptr);
   }
   void start(std::uint64_t number) { number_ = number; }
 
-  /// The usual job. It is made in place, as the replay runs on one thread at a time.
+  /// The usual job. The replay runs on one thread at a time, so `clear` has set its other fields.
   void add(const Record& record, const ChunkRef& chunk, const ViewRef& view) {
     hold(chunk);
     hold(view);
     bytes_ += record.body.size();
-    Job& job = jobs_.emplace_back();
+    Job& job = next_job();
     job.record = record;
     job.view = view.get();
     job.chunk = chunk.get();
   }
   void add(const Parcel& parcel) {
-    const Job& job = jobs_.emplace_back(parcel.job);
+    const Job& job = next_job() = parcel.job;
     if (parcel.chunk != nullptr) hold(*parcel.chunk);
     if (parcel.extra) hold(parcel.extra);
     hold(*parcel.view);
@@ -37,13 +37,19 @@ class Batch {
 
   /// From 1.
   [[nodiscard]] std::uint64_t number() const { return number_; }
-  [[nodiscard]] const std::vector<Job>& jobs() const { return jobs_; }
-  [[nodiscard]] bool is_full() const { return jobs_.size() >= kMostJobs || bytes_ >= kMostBytes; }
+  [[nodiscard]] std::span<const Job> jobs() const { return {jobs_.data(), count_}; }
+  [[nodiscard]] bool is_full() const { return count_ >= kMostJobs || bytes_ >= kMostBytes; }
 
  private:
   static constexpr std::size_t kMostJobs = 256;
   static constexpr std::size_t kMostBytes = std::size_t{2} << 20U;
 
+  Job& next_job() {
+    if (jobs_.begin() + static_cast<std::ptrdiff_t>(count_) == jobs_.end()) [[unlikely]] {
+      jobs_.resize(count_ + kMostJobs);
+    }
+    return jobs_[count_++];
+  }
   /// Most jobs point to the same few things, and each share costs two atomic operations.
   template <class Shared>
   void hold(const std::shared_ptr<const Shared>& shared) {
@@ -53,6 +59,7 @@ class Batch {
 
   std::uint64_t number_ = 0;
   std::size_t bytes_ = 0;
+  std::size_t count_ = 0;
   std::vector<Job> jobs_;
   std::vector<std::shared_ptr<const void>> held_;
   std::array<const void*, 256> recently_held_{};

@@ -76,7 +76,7 @@ std::vector<const Event*> SampleSource::events() const {
   return events;
 }
 
-bool SampleSource::fill(Batch& batch, bool wants_records) {
+[[gnu::flatten]] bool SampleSource::fill(Batch& batch, bool wants_records) {
   batch.clear();
   batch.start(++batches_);
   batch_ = &batch;
@@ -99,7 +99,7 @@ bool SampleSource::next_run(TracedRun& run) {
   return false;
 }
 
-void SampleSource::add_traced_samples() {
+[[gnu::noinline]] void SampleSource::add_traced_samples() {
   for (TracedRun run; !batch_->is_full();) {
     if (!traced_.empty()) {
       transforms_.front()->add(Parcel::of(std::move(traced_.front())));
@@ -112,7 +112,7 @@ void SampleSource::add_traced_samples() {
   }
 }
 
-[[gnu::flatten]] bool SampleSource::step() {
+bool SampleSource::step() {
   if (is_finished_) return false;
   Record record;
   if (!recording_.next(record)) {
@@ -135,15 +135,14 @@ void SampleSource::add_traced_samples() {
   return true;
 }
 
-bool SampleSource::step_verbatim() {
+[[gnu::noinline]] bool SampleSource::step_verbatim() {
   Record record;
   if (!recording_.next(record)) return false;
   try {
     machines_.apply(record);
     const bool is_sample = record.type == PERF_RECORD_SAMPLE;
     batch_->add(record, recording_.chunk(),
-                is_sample ? machines_.view(record.machine, record.mode(), read_thread(record))
-                          : machines_.view(kHostMachine, CpuMode::user, {}));
+                is_sample ? view_of_sample(record) : machines_.view(kHostMachine, CpuMode::user, {}));
   } catch (const CorruptInput& error) {
     recording_.note_corruption(record, error);
   }
@@ -162,7 +161,7 @@ void SampleSource::on_sample(const Record& record) {
   if (transforms_all_ || record.event->has(PERF_SAMPLE_READ) || record.event->has(abi::AttrFlag::defer_callchain)) {
     transform_sample(record);
   } else {
-    batch_->add(record, recording_.chunk(), machines_.view(record.machine, record.mode(), read_thread(record)));
+    batch_->add(record, recording_.chunk(), view_of_sample(record));
   }
 }
 

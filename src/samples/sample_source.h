@@ -45,6 +45,9 @@ class SampleSource : private Transform {
   /// Takes one record. False at the end.
   bool step();
   void end_records();
+  const ViewRef& view_of_sample(const Record& record) {
+    return machines_.view(record.machine, record.mode(), {.pid = record.pid, .tid = record.tid, .time = record.time});
+  }
   void on_sample(const Record& record);
   void transform_sample(const Record& record);
   void on_other_record(const Record& record);

@@ -11,12 +11,14 @@ namespace perfsym::core {
 
 namespace {
 
+/// So many are of use even on few CPUs or with few samples, as they wait for files.
+constexpr unsigned kJobsForFiles = 4;
+
 /// Each job has caches and trees of its own to fill and to merge, and with many the replay is what all wait for.
 unsigned jobs_for(std::uint64_t bytes) {
   constexpr std::uint64_t kBytesForEach = 16 * limits::kMebibyte;
-  constexpr unsigned kFewest = 4;  // for the files
   constexpr unsigned kMost = 16;
-  return static_cast<unsigned>(std::clamp<std::uint64_t>(bytes / kBytesForEach, kFewest, kMost));
+  return static_cast<unsigned>(std::clamp<std::uint64_t>(bytes / kBytesForEach, kJobsForFiles, kMost));
 }
 
 }  // namespace
@@ -24,7 +26,8 @@ unsigned jobs_for(std::uint64_t bytes) {
 Session::Session(SessionOptions options, std::shared_ptr<CodeKnowledge> code)
     : options_(std::move(options)), code_(std::move(code)) {
   const bool chooses_jobs = options_.jobs == 0;
-  options_.jobs = affordable_jobs(chooses_jobs ? available_cpus() : options_.jobs);
+  options_.jobs = affordable_jobs(chooses_jobs ? available_cpus()
+                                               : std::min(options_.jobs, std::max(available_cpus(), kJobsForFiles)));
   options_.symbols.inflating_jobs = options_.uses_threads ? options_.jobs : 1;
   RecordingFiles files = RecordingFiles::open(options_.input);
   std::optional<ArchiveContent> archive;

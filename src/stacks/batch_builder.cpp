@@ -7,11 +7,11 @@ namespace perfsym::core {
 void BatchBuilder::start(const Batch& batch) {
   jobs_ = batch.jobs();
   if (stitcher_ == nullptr) return;
-  entries_ = stitcher_->fresh_entries();
-  entries_->resize(jobs_.size());
+  stacks_ = stitcher_->fresh_stacks();
+  stacks_->entries.resize(jobs_.size());
   samples_.resize(jobs_.size());
   for (std::size_t index = 0; index < jobs_.size(); ++index) {
-    Stitcher::Entry& entry = (*entries_)[index];
+    Stitcher::Entry& entry = stacks_->entries[index];
     entry.tid = -1;
     samples_[index].stack = nullptr;
     try {
@@ -26,7 +26,7 @@ void BatchBuilder::start(const Batch& batch) {
       continue;  // it fails again in its turn
     }
   }
-  stitcher_->mend(batch.number(), entries_);
+  stitcher_->mend(batch.number(), stacks_);
 }
 
 }  // namespace perfsym::core

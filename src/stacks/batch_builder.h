@@ -1,5 +1,7 @@
 #pragma once
 
+#include "samples/batch.h"
+#include "stacks/stack_builder.h"
 #include "stacks/stitcher.h"
 
 namespace perfsym::core {
@@ -25,7 +27,7 @@ class BatchBuilder {
   Stitcher* stitcher_;
   std::span<const Job> jobs_;
   std::vector<StackedSample> samples_;
-  std::shared_ptr<Stitcher::Entries> entries_;
+  std::shared_ptr<Stitcher::BatchStacks> stacks_;
 };
 
 }  // namespace perfsym::core

@@ -1,5 +1,7 @@
 #include "stacks/stitcher.h"
 
+#include <set>
+
 #include "base/stage_times.h"
 
 namespace perfsym::core {
@@ -35,7 +37,6 @@ struct Tail {
 Tail continuation(const Stack& cut, const Stack& other) {
   const Tail last{&cut, kMatchedFrames};
   const std::vector<std::uint64_t>& pointers = other.stack_pointers;
-  if (pointers.back() <= cut.stack_pointers.back() || pointers.front() > last.pointer(0)) return {};
   const auto count = static_cast<std::size_t>(pointers.end() - std::ranges::lower_bound(pointers, last.pointer(0)));
   const bool matches = count > kMatchedFrames && count <= other.frames.size() && last.agrees_with({&other, count});
   return matches ? Tail{&other, count - kMatchedFrames} : Tail();
@@ -43,49 +44,69 @@ Tail continuation(const Stack& cut, const Stack& other) {
 
 template <class Iterator>
 Tail nearest_continuation(const Stack& cut, Iterator first, Iterator last) {
+  const std::uint64_t first_matched = Tail{&cut, kMatchedFrames}.pointer(0);
+  const std::uint64_t last_matched = cut.stack_pointers.back();
   for (std::size_t left = kFarthestNeighbour; first != last && left > 0; ++first, --left) {
-    if (const Tail tail = continuation(cut, **first); tail.count > 0) return tail;
+    if (first->highest_pointer <= last_matched || first->lowest_pointer > first_matched) continue;
+    if (const Tail tail = continuation(cut, *first->stack); tail.count > 0) return tail;
   }
   return {};
 }
 
-bool can_be_matched(const Stitcher::Entry& entry) {
-  const Stack& stack = entry.stack;
-  return entry.tid != -1 && std::min(stack.stack_pointers.size(), stack.frames.size()) >= kMatchedFrames;
+/// Fills `by_thread`, and returns the threads that have cut stacks.
+std::set<std::int32_t> list_neighbours(Stitcher::BatchStacks& stacks) {
+  std::set<std::int32_t> cut_threads;
+  stacks.by_thread.clear();
+  for (auto& [tid, stack] : stacks.entries) {
+    if (tid == -1 || std::min(stack.stack_pointers.size(), stack.frames.size()) < kMatchedFrames) continue;
+    stacks.by_thread[tid].push_back({&stack, stack.stack_pointers.front(), stack.stack_pointers.back()});
+    if (stack.end == StackEnd::dump_too_small) cut_threads.insert(tid);
+  }
+  return cut_threads;
 }
 
 }  // namespace
 
-void Stitcher::mend(std::uint64_t batch, const std::shared_ptr<Entries>& entries) {
+std::vector<std::shared_ptr<Stitcher::BatchStacks>> Stitcher::batches_before(std::uint64_t batch) {
+  const std::uint64_t oldest = batch - std::min<std::uint64_t>(batch - 1, kRememberedBatches);
+  std::vector<std::shared_ptr<BatchStacks>> found;
   std::unique_lock lock(mutex_);
-  turn_changed_.wait(lock, [&] { return turn_ == batch || is_abandoned_; });
-  if (is_abandoned_) return;
-  const InStage stage(Stage::stitch);
-  std::vector<std::pair<Entry*, std::size_t>> cut;
-  for (Entry& entry : *entries) {
-    if (!can_be_matched(entry)) continue;
-    History& history = histories_[entry.tid];
-    if (entry.stack.end == StackEnd::dump_too_small) cut.emplace_back(&entry, history.size());
-    history.push_back(&entry.stack);
+  for (std::uint64_t number = oldest; number < batch; ++number) {
+    changed_.wait(lock, [&] { return is_abandoned_ || mended_.contains(number); });
+    if (!is_abandoned_) found.push_back(mended_.at(number));
   }
-  for (const auto& [entry, position] : cut) continue_stack(entry->stack, histories_[entry->tid], position);
-
-  remembered_.push_back(entries);
-  if (remembered_.size() > kRememberedBatches) {
-    for (const Entry& entry : *remembered_.front()) {
-      if (!can_be_matched(entry)) continue;
-      const auto history = histories_.find(entry.tid);
-      history->second.pop_front();
-      if (history->second.empty()) histories_.erase(history);
-    }
-    remembered_.pop_front();
-  }
-  ++turn_;
-  turn_changed_.notify_all();
+  return found;
 }
 
-void Stitcher::continue_stack(Stack& stack, const History& history, std::size_t position) const {
+void Stitcher::mend(std::uint64_t batch, const std::shared_ptr<BatchStacks>& stacks) {
+  if (const std::set<std::int32_t> cut_threads = list_neighbours(*stacks); !cut_threads.empty()) {
+    const std::vector<std::shared_ptr<BatchStacks>> earlier = batches_before(batch);
+    const InStage stage(Stage::stitch);
+    for (const std::int32_t tid : cut_threads) {
+      std::vector<Neighbour> history;
+      for (const std::shared_ptr<BatchStacks>& other : earlier) {
+        if (const auto found = other->by_thread.find(tid); found != other->by_thread.end())
+          history.insert(history.end(), found->second.begin(), found->second.end());
+      }
+      std::vector<Neighbour>& own = stacks->by_thread.at(tid);
+      const auto first_own = history.insert(history.end(), own.begin(), own.end());
+      for (std::size_t position = history.size() - own.size(); position < history.size(); ++position)
+        continue_stack(history, position);
+      own.assign(first_own, history.end());
+    }
+  }
+  std::unique_lock lock(mutex_);
+  // Each that gets ahead of a slow one has to be remembered.
+  changed_.wait(lock, [&] { return is_abandoned_ || batch - first_unmended_ <= kRememberedBatches; });
+  mended_[batch] = stacks;
+  while (mended_.contains(first_unmended_)) ++first_unmended_;
+  while (mended_.begin()->first + kRememberedBatches < first_unmended_) mended_.erase(mended_.begin());
+  changed_.notify_all();
+}
+
+void Stitcher::continue_stack(std::span<Neighbour> history, std::size_t position) const {
   const auto own = history.begin() + static_cast<std::ptrdiff_t>(position);
+  Stack& stack = *own->stack;
   while (stack.end == StackEnd::dump_too_small) {
     const Tail before = nearest_continuation(stack, std::reverse_iterator(own), history.rend());
     const Tail after = nearest_continuation(stack, own + 1, history.end());
@@ -96,6 +117,7 @@ void Stitcher::continue_stack(Stack& stack, const History& history, std::size_t 
       if (added.found_by != FoundBy::tail_call) added.found_by = FoundBy::stitched;
       stack.stack_pointers.push_back(longer.pointer(index));
     }
+    own->highest_pointer = stack.stack_pointers.back();
     if (!is_cut(longer.stack->end)) stack.end = StackEnd::stitched;
   }
 }
@@ -103,15 +125,15 @@ void Stitcher::continue_stack(Stack& stack, const History& history, std::size_t 
 void Stitcher::abandon() {
   const std::lock_guard lock(mutex_);
   is_abandoned_ = true;
-  turn_changed_.notify_all();
+  changed_.notify_all();
 }
 
-std::shared_ptr<Stitcher::Entries> Stitcher::fresh_entries() {
+std::shared_ptr<Stitcher::BatchStacks> Stitcher::fresh_stacks() {
   const std::lock_guard lock(pool_->mutex);
-  if (pool_->idle.empty()) pool_->idle.push_back(std::make_unique<Entries>());
-  Entries* entries = pool_->idle.back().release();
+  if (pool_->idle.empty()) pool_->idle.push_back(std::make_unique<BatchStacks>());
+  BatchStacks* stacks = pool_->idle.back().release();
   pool_->idle.pop_back();
-  return {entries, [pool = pool_](Entries* used) {
+  return {stacks, [pool = pool_](BatchStacks* used) {
             const std::lock_guard held(pool->mutex);
             pool->idle.emplace_back(used);
           }};

@@ -1,53 +1,63 @@
 #pragma once
 
 #include <condition_variable>
-#include <deque>
+#include <map>
+#include <memory>
 #include <mutex>
+#include <span>
+#include <vector>
 
-#include "stacks/stack_builder.h"
+#include "base/hash_map.h"
+#include "unwind/stack.h"
 
 namespace perfsym::core {
 
-/// Continues stacks whose dump was too small with the outer frames of their thread's other samples. It takes batches in
-/// the order of the recording, so the result does not depend on the threads that bring them.
+/// Continues stacks whose dump was too small with the outer frames of their thread's other samples. A batch with such
+/// stacks waits for the few before it, so the result does not depend on the threads that bring them.
 class Stitcher {
  public:
   struct Entry {
     std::int32_t tid = -1;  ///< -1 if there is no stack.
     Stack stack;
   };
-  /// The stacks of one batch.
-  using Entries = std::vector<Entry>;
+  /// A stack that can be matched. Most are ruled out by their bounds, and then need not be read.
+  struct Neighbour {
+    Stack* stack;
+    std::uint64_t lowest_pointer;
+    std::uint64_t highest_pointer;
+  };
+  struct BatchStacks {
+    std::vector<Entry> entries;
+    HashMap<std::int32_t, std::vector<Neighbour>> by_thread;
+  };
 
   explicit Stitcher(std::size_t max_frames) : max_frames_(max_frames) {}
 
-  /// Waits for all earlier batches, which count from 1. From then on `entries` must not change.
-  void mend(std::uint64_t batch, const std::shared_ptr<Entries>& entries);
+  /// Batches count from 1. From then on `stacks` must not change.
+  void mend(std::uint64_t batch, const std::shared_ptr<BatchStacks>& stacks);
   /// Ends all waiting, when a batch will never come.
   void abandon();
   /// With memory that has been used before, if there is any.
-  std::shared_ptr<Entries> fresh_entries();
+  std::shared_ptr<BatchStacks> fresh_stacks();
 
  private:
-  /// A thread's stacks in the batches that are remembered.
-  using History = std::deque<const Stack*>;
-
-  void continue_stack(Stack& stack, const History& history, std::size_t position) const;
-
-  /// Takes entries back once the last share in them is gone.
+  /// Takes stacks back once the last share in them is gone.
   struct Pool {
     std::mutex mutex;
-    std::vector<std::unique_ptr<Entries>> idle;
+    std::vector<std::unique_ptr<BatchStacks>> idle;
   };
+
+  /// Waits until they are mended. The oldest comes first.
+  std::vector<std::shared_ptr<BatchStacks>> batches_before(std::uint64_t batch);
+  void continue_stack(std::span<Neighbour> history, std::size_t position) const;
 
   std::size_t max_frames_;
   std::shared_ptr<Pool> pool_ = std::make_shared<Pool>();
   std::mutex mutex_;
-  std::condition_variable turn_changed_;
-  std::uint64_t turn_ = 1;
+  std::condition_variable changed_;
+  std::uint64_t first_unmended_ = 1;
   bool is_abandoned_ = false;
-  std::deque<std::shared_ptr<Entries>> remembered_;
-  HashMap<std::int32_t, History> histories_;
+  std::map<std::uint64_t, std::shared_ptr<BatchStacks>> mended_;
 };
 
 }  // namespace perfsym::core

@@ -155,8 +155,12 @@ void Aggregator::begin_pass(Pass pass) {
 
 void Aggregator::end_pass() {
   std::ranges::sort(pending_, [](const Location* a, const Location* b) { return comes_before(*a, *b); });
-  parallel_for(pending_.size(), static_cast<unsigned>(workers_.size()),
-               [&](std::size_t index) { code_.symbolizer.resolve(*pending_[index]); });
+  // Neighbours lie in one unit of debug information, which a second thread would wait for.
+  constexpr std::size_t kInPiece = 128;
+  parallel_pieces(pending_.size(), kInPiece, static_cast<unsigned>(workers_.size()),
+                  [&](std::size_t first, std::size_t end) {
+                    for (std::size_t index = first; index < end; ++index) code_.symbolizer.resolve(*pending_[index]);
+                  });
   pending_.clear();
 }
 

@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <map>
+#include <numeric>
 #include <tuple>
 
+#include "base/parallel.h"
 #include "base/text.h"
 
 namespace perfsym::core {
@@ -24,6 +26,59 @@ std::vector<std::uint32_t> renumber(std::vector<Item>& items, Less less, IsUsed 
     new_index[index] = static_cast<std::uint32_t>(sorted.size() - 1);
   }
   items = std::move(sorted);
+  return new_index;
+}
+
+/// Gives the nodes their new items, merges equal ones, and returns the new index of each. They end up in the order of
+/// their parents, and then of their items.
+std::vector<std::uint32_t> merge_nodes(std::vector<Profile::Node>& nodes, std::span<const std::uint32_t> new_root,
+                                       std::span<const std::uint32_t> new_place) {
+  struct Member {
+    std::uint32_t item;
+    std::uint32_t node;
+  };
+  // The roots, then the children of each node in turn. So one family is read from one place.
+  const auto family_of = [](const Profile::Node& node) { return node.is_root() ? 0 : node.parent + 1; };
+  std::vector<std::uint32_t> starts(nodes.size() + 3);
+  for (const Profile::Node& node : nodes) ++starts[family_of(node) + 2];
+  std::partial_sum(starts.begin(), starts.end(), starts.begin());
+  std::vector<Member> families(nodes.size());
+  for (std::uint32_t index = 0; index < nodes.size(); ++index) {
+    const Profile::Node& node = nodes[index];
+    families[starts[family_of(node) + 1]++] = {(node.is_root() ? new_root : new_place)[node.item], index};
+  }
+
+  std::vector<Profile::Node> merged;
+  merged.reserve(nodes.size());
+  std::vector<std::uint32_t> new_index(nodes.size());
+  std::vector<Member> queue(families.begin(), families.begin() + starts[1]);
+  queue.reserve(nodes.size());
+  std::vector<std::uint32_t> parents;  // of those in the queue
+  parents.reserve(nodes.size());
+  parents.resize(queue.size(), Profile::Node::kNoParent);
+  for (std::size_t first = 0, end = 0; first < queue.size(); first = end) {
+    while (end < queue.size() && parents[end] == parents[first]) ++end;
+    std::ranges::sort(std::span(queue).subspan(first, end - first), {}, &Member::item);
+    for (std::size_t at = first; at < end; ++at) {
+      constexpr std::size_t kFetchedAhead = 16;
+      if (at + kFetchedAhead < queue.size()) prefetch_at(&starts[queue[at + kFetchedAhead].node + 1]);
+      if (at + kFetchedAhead / 2 < queue.size())
+        prefetch_at(families.data() + starts[queue[at + kFetchedAhead / 2].node + 1]);
+      const auto [item, node] = queue[at];
+      if (at == first || item != queue[at - 1].item) merged.push_back({parents[at], item});
+      const auto number = static_cast<std::uint32_t>(merged.size() - 1);
+      new_index[node] = number;
+      for (std::uint32_t child = starts[node + 1]; child < starts[node + 2]; ++child) {
+        queue.push_back(families[child]);
+        parents.push_back(number);
+      }
+    }
+  }
+  for (std::size_t index = 0; index < nodes.size(); ++index) {
+    if (const Cost& self = nodes[index].self; self.samples > 0 || self.period > 0)
+      merged[new_index[index]].self += self;
+  }
+  nodes = std::move(merged);
   return new_index;
 }
 
@@ -89,7 +144,7 @@ std::vector<Cost> Profile::totals() const {
   return sums;
 }
 
-void Profile::canonicalize() {
+void Profile::canonicalize(unsigned jobs) {
   const auto key = [](const Root& root) {
     return std::tuple(root.event->index, root.recording, root.pid, root.tid, root.comm, root.end, root.state);
   };
@@ -107,38 +162,13 @@ void Profile::canonicalize() {
                                                     &SourceFrame::depth);
       },
       [](const Place& place) { return place.location != nullptr; });
-  // Level by level, so that the parents already have their final numbers.
-  std::vector<std::vector<std::uint32_t>> levels;
-  std::vector<std::uint32_t> depth_then_index(nodes.size());
-  for (std::uint32_t index = 0; index < nodes.size(); ++index) {
-    const std::uint32_t depth = depth_then_index[index] =
-        nodes[index].is_root() ? 0 : depth_then_index[nodes[index].parent] + 1;
-    if (depth == levels.size()) levels.emplace_back();
-    levels[depth].push_back(index);
-  }
-  std::vector<Node> merged;
-  for (std::vector<std::uint32_t>& level : levels) {
-    for (const std::uint32_t index : level) {
-      Node& node = nodes[index];
-      node.item = node.is_root() ? new_root[node.item] : new_place[node.item];
-      if (!node.is_root()) node.parent = depth_then_index[node.parent];
-    }
-    const auto identity = [&](std::uint32_t index) { return std::pair(nodes[index].parent, nodes[index].item); };
-    std::ranges::sort(level, {}, identity);
-    for (const std::uint32_t index : level) {
-      if (merged.empty() || std::pair(merged.back().parent, merged.back().item) != identity(index))
-        merged.push_back({nodes[index].parent, nodes[index].item});
-      merged.back().self += nodes[index].self;
-      depth_then_index[index] = static_cast<std::uint32_t>(merged.size() - 1);
-    }
-  }
-  nodes = std::move(merged);
-  for (std::vector<Moment>& piece : timeline) {
-    for (Moment& moment : piece) {
-      moment.caller = depth_then_index[moment.caller];
+  const std::vector<std::uint32_t> new_node = merge_nodes(nodes, new_root, new_place);
+  parallel_for(timeline.size(), jobs, [&](std::size_t piece) {
+    for (Moment& moment : timeline[piece]) {
+      moment.caller = new_node[moment.caller];
       if (moment.place != Moment::kNoPlace) moment.place = new_place[moment.place];
     }
-  }
+  });
 }
 
 }  // namespace perfsym::core

@@ -103,7 +103,7 @@ struct Profile {
   /// For each node, with all below it.
   [[nodiscard]] std::vector<Cost> totals() const;
   /// Merges equal stacks, and sorts them and the places.
-  void canonicalize();
+  void canonicalize(unsigned jobs = 1);
 
   std::vector<Source> recordings;
   std::vector<Root> roots;

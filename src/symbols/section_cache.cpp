@@ -10,7 +10,6 @@
 #include "base/error.h"
 #include "base/limits.h"
 #include "base/output_file.h"
-#include "base/stage_times.h"
 #include "base/text.h"
 
 namespace perfsym::core {
@@ -27,6 +26,17 @@ std::uint64_t cache_size_limit() {
 
 std::uint32_t checksum(std::uint32_t sum, Bytes bytes) { return libdeflate_crc32(sum, bytes.data(), bytes.size()); }
 
+/// Leaves none of it in this process's memory.
+std::uint32_t checksum(const Blob& content) {
+  constexpr std::size_t kStep = 4 * limits::kMebibyte;
+  std::uint32_t sum = 0;
+  for (std::size_t at = 0; at < content.bytes().size(); at += kStep) {
+    sum = checksum(sum, clamped(content.bytes(), at, kStep));
+    content.evict(clamped(content.bytes(), at, kStep));
+  }
+  return sum;
+}
+
 /// Files of one build differ after dwz, say. A compressed stream ends in a checksum or in the last of its content.
 std::string entry_name(const ElfFile& file, const Section& section) {
   constexpr std::size_t kCompared = 4096;
@@ -37,20 +47,21 @@ std::string entry_name(const ElfFile& file, const Section& section) {
 }
 
 /// Removes those that were used longest ago.
-void trim_cache(const std::string& folder) {
+void trim_cache(const std::string& folder, std::uint64_t limit) {
   namespace fs = std::filesystem;
   std::error_code ignored;
   std::vector<std::tuple<fs::file_time_type, std::uintmax_t, fs::path>> entries;
   for (fs::directory_iterator entry(folder, ignored), end; entry != end; entry.increment(ignored)) {
     const std::uintmax_t size = entry->file_size(ignored);
-    if (!ignored && (entry->path().extension() == kEntryEnding || entry->path().extension() == ".part"))
+    if (!ignored &&
+        (entry->path().extension() == kEntryEnding || entry->path().extension() == OutputFile::kDraftEnding))
       entries.emplace_back(entry->last_write_time(ignored), size, entry->path());
   }
   std::ranges::sort(entries, std::greater());
   std::uint64_t used = 0;
   for (const auto& [time, size, path] : entries) {
     used += size;
-    if (used > cache_size_limit()) fs::remove(path, ignored);
+    if (used > limit) fs::remove(path, ignored);
   }
 }
 
@@ -62,7 +73,7 @@ std::string SectionCache::usual_folder() {
   return environment("HOME").empty() ? "" : environment("HOME") + "/.cache/perfsym";
 }
 
-void SectionCache::load(const ElfFile& file, std::string_view name, bool may_start_thread) {
+void SectionCache::load(const ElfFile& file, std::string_view name) const {
   constexpr std::uint64_t kSmallestWorthIt = 4 * limits::kMebibyte;
   const Section* section = file.section(name);
   const Section* largest = file.section(".debug_info");
@@ -73,21 +84,15 @@ void SectionCache::load(const ElfFile& file, std::string_view name, bool may_sta
     return;
   }
   const std::string path = fmt::format("{}/{}", folder_, entry_name(file, *section));
-  if (std::optional<Blob> kept = read(path)) return file.supply(*section, std::move(*kept));
-  const auto write = [this, path, content = file.content(*section)] { store(path, content); };
-  if (!may_start_thread) return write();
-  const std::lock_guard lock(mutex_);
-  stores_.push_back(std::async(std::launch::async | std::launch::deferred, write));
-}
-
-void SectionCache::finish() {
-  const std::lock_guard lock(mutex_);
-  for (const std::future<void>& stored : std::exchange(stores_, {})) stored.wait();
+  file.supply(*section, [&] {
+    std::optional<Blob> kept = read(path);
+    if (!kept) kept = store(path, file, *section);
+    return kept ? std::move(*kept) : file.inflate(*section, Blob::allocate);
+  });
 }
 
 /// An entry is the content and its CRC-32.
 std::optional<Blob> SectionCache::read(const std::string& path) const try {
-  constexpr std::size_t kStep = 4 * limits::kMebibyte;
   const File file = File::open_regular(path);
   std::uint32_t stored_sum = 0;
   const std::uint64_t size = file.size() - sizeof(stored_sum);
@@ -95,12 +100,7 @@ std::optional<Blob> SectionCache::read(const std::string& path) const try {
       file.read_at(size, std::as_writable_bytes(std::span(&stored_sum, 1))) != sizeof(stored_sum))
     return std::nullopt;
   Blob content = Blob::of_file(file, access_, size);
-  std::uint32_t sum = 0;
-  for (std::size_t at = 0; at < size; at += kStep) {
-    sum = checksum(sum, clamped(content.bytes(), at, kStep));
-    content.evict(clamped(content.bytes(), at, kStep));
-  }
-  if (sum != stored_sum) return std::nullopt;
+  if (checksum(content) != stored_sum) return std::nullopt;
   // By its time of change, since many systems keep none of access.
   futimens(file.descriptor(), nullptr);
   return content;
@@ -108,21 +108,28 @@ std::optional<Blob> SectionCache::read(const std::string& path) const try {
   return std::nullopt;
 }
 
-void SectionCache::store(const std::string& path, Bytes content) const try {
-  const InStage stage(Stage::other_parallel);
-  if (content.size() >= cache_size_limit()) return;
+/// Inflating straight into the entry spares a copy, which can take as long again.
+std::optional<Blob> SectionCache::store(const std::string& path, const ElfFile& file, const Section& section) const
+    try {
+  const std::uint64_t limit = cache_size_limit();
   std::error_code ignored;
   // Debug information may be private.
   if (std::filesystem::create_directories(folder_, ignored)) chmod(folder_.c_str(), S_IRWXU);
   std::filesystem::remove(path, ignored);
   OutputFile entry(path);
+  const Blob content = file.inflate(section, [&](std::uint64_t size) {
+    if (size >= limit) throw FileError(path, EFBIG);
+    return Blob::in_scratch_file(entry.file(), 0, size);
+  });
   std::string sum;
-  append_numbers(sum, checksum(0, content));
-  entry.write(as_text(content));
+  append_numbers(sum, checksum(content));
+  entry.file().seek(content.bytes().size());
   entry.write(sum);
   entry.commit();
-  trim_cache(folder_);
-} catch (const Error&) {  // NOLINT(bugprone-empty-catch): a full or read-only disk only costs the next run its time
+  trim_cache(folder_, limit);
+  return Blob::of_file(entry.file(), access_, content.bytes().size());
+} catch (const FileError&) {
+  return std::nullopt;  // a full or read-only disk only costs time
 }
 
 }  // namespace perfsym::core

@@ -1,8 +1,5 @@
 #pragma once
 
-#include <future>
-#include <mutex>
-
 #include "elf/elf_file.h"
 
 namespace perfsym::core {
@@ -17,19 +14,15 @@ class SectionCache {
   /// With an empty `folder` it keeps nothing.
   SectionCache(std::string folder, FileAccess access) : folder_(std::move(folder)), access_(access) {}
 
-  /// Makes `file` hold the content of a section. The file must outlive this. Throws CorruptInput.
-  void load(const ElfFile& file, std::string_view name, bool may_start_thread);
-  /// Waits until all that is being stored is.
-  void finish();
+  /// Makes `file` hold the content of a section. Throws CorruptInput.
+  void load(const ElfFile& file, std::string_view name) const;
 
  private:
   [[nodiscard]] std::optional<Blob> read(const std::string& path) const;
-  void store(const std::string& path, Bytes content) const;
+  [[nodiscard]] std::optional<Blob> store(const std::string& path, const ElfFile& file, const Section& section) const;
 
   std::string folder_;
   FileAccess access_;
-  std::mutex mutex_;
-  std::vector<std::future<void>> stores_;
 };
 
 }  // namespace perfsym::core

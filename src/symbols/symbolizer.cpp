@@ -11,7 +11,8 @@ namespace perfsym::core {
 namespace {
 
 /// The other sections and the symbol table take about as long as .debug_info alone.
-void read_side_by_side(const Image& image, const ElfFile& file, const SymbolOptions& options, SectionCache& cache) {
+void read_side_by_side(const Image& image, const ElfFile& file, const SymbolOptions& options,
+                       const SectionCache& cache) {
   const Section* largest = file.section(".debug_info");
   if (largest == nullptr || (largest->flags & SHF_COMPRESSED) == 0) return;
   constexpr std::array kNames{".debug_info",     ".debug_str",     ".debug_abbrev",
@@ -23,7 +24,7 @@ void read_side_by_side(const Image& image, const ElfFile& file, const SymbolOpti
       return;
     }
     try {
-      cache.load(file, kNames[index], options.inflating_jobs > 1);
+      cache.load(file, kNames[index]);
     } catch (const CorruptInput&) {
       return;  // whoever needs the section reports it
     }

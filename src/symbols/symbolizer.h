@@ -65,9 +65,6 @@ class Symbolizer {
   /// Null if the image has none.
   const DebugInfo* debug_info(const Image& image);
 
-  /// For a process that exits without destroying this.
-  void finish_caching() { cache_.finish(); }
-
   [[nodiscard]] const SymbolOptions& options() const { return options_; }
 
  private:

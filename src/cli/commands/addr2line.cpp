@@ -56,7 +56,6 @@ class Addr2lineCommand : public Command {
     } else {
       answer(code.symbolizer, {addresses_.begin(), addresses_.end()}, output);
     }
-    code.symbolizer.finish_caching();
     print_warnings(code.diagnostics.warnings());
     return 0;
   }

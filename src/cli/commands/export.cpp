@@ -72,7 +72,7 @@ class ExportCommand : public Command {
             fmt::format("{}: only the first {} events are exported; --event NAME chooses another", profile.name(),
                         kMostPprofEvents));
       }
-      output.write(pprof_profile(std::move(profile), mappings_));
+      output.write(pprof_profile(std::move(profile), mappings_, analysis.session().jobs()));
     } else if (format_ == Format::sqlite) {
       write_sqlite(profile_tables(analysis.aggregate(Aggregator::Detail::samples), analysis.session().jobs()), output);
     } else if (is_feedback) {
@@ -88,8 +88,16 @@ class ExportCommand : public Command {
         throw;
       }
     } else {
-      const std::string json = firefox_profile(analysis.aggregate(Aggregator::Detail::samples));
-      output.write(output_path_.ends_with(".gz") ? std::string_view(gzipped(json)) : json);
+      const Profile profile = analysis.aggregate(Aggregator::Detail::samples);
+      const bool is_packed = output_path_.ends_with(".gz");
+      std::string whole;
+      write_firefox_profile(profile, analysis.session().jobs(), [&](std::string_view piece) {
+        if (is_packed)
+          whole += piece;
+        else
+          output.write(piece);
+      });
+      if (is_packed) output.write(gzipped(whole));
     }
     analysis.finish(output);
     return 0;

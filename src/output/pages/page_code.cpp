@@ -98,9 +98,11 @@ std::vector<JsonObject> instruction_listings(const Profile& profile, Symbolizer&
   } catch (const Error& error) {
     warnings.emplace_back(error.what());
   }
+  PackedColumn& listing_column = tables.column("listing");
+  PackedColumn& row_column = tables.column("row");
   for (const auto& [listing, row] : rows) {
-    tables.column("listing").add(listing);
-    tables.column("row").add(row);
+    listing_column.add(listing);
+    row_column.add(row);
   }
   return listings;
 }

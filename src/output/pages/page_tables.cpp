@@ -26,9 +26,9 @@ std::size_t PageTables::text(std::string_view content) {
   return entry->second;
 }
 
-void PageTables::add_frame(std::uint32_t group, const Profile::Place* place, const SourceFrame& frame) {
+void PageTables::add_frame(const FrameGroup& group, const Profile::Place* place, const SourceFrame& frame) {
   const Image* image = place == nullptr ? nullptr : place->location->image;
-  column("title").add(text(groups_.all()[group].shown_name()));
+  column("title").add(text(group.shown_name()));
   column("name").add(place == nullptr ? 0 : text(labels_.emplace_back(frame_label(*place->location, frame))));
   column("binary").add(image == nullptr ? 0 : text(image->name()));
   column("isGenerated").add(image != nullptr && image->kind() == Image::Kind::generated ? 1 : 0);
@@ -40,13 +40,13 @@ void PageTables::add_frame(std::uint32_t group, const Profile::Place* place, con
   column("line").add(frame.position.line);
 }
 
-void PageTables::add_places(std::span<const PageRule> rules) {
+void PageTables::add_places(const FrameGroups& groups, std::span<const PageRule> rules) {
   std::deque<FrameMatcher> matchers;
   for (const PageRule& rule : rules) matchers.emplace_back(rule.edits);
   const auto marks_column = [&](std::size_t rule) -> PackedColumn& { return column(fmt::format("rule{}", rule)); };
   const std::uint32_t without_frames = FrameGroups::without_frames(StackEnd::lost_records) + 1;
   for (std::uint32_t group = 0; group < without_frames; ++group) {
-    add_frame(group, nullptr, {});
+    add_frame(groups.all()[group], nullptr, {});
     for (std::size_t rule = 0; rule < rules.size(); ++rule) marks_column(rule).add(0);
   }
 
@@ -60,14 +60,14 @@ void PageTables::add_places(std::span<const PageRule> rules) {
     lengths.add(place.frames().size());
     for (std::size_t depth = place.frames().size(); depth-- > 0;) {
       const SourceFrame& frame = place.frames()[depth];
-      const std::uint32_t group = groups_.of(index)[depth];
+      const std::uint32_t group = groups.of(index)[depth];
       const auto [known, is_new] =
           numbers.try_emplace({group, place.location->image, frame.position.file.data(), frame.position.line,
                                CallTree::kind_of(place, frame), place.resolution->reason_for(frame)},
                               without_frames + numbers.size());
       members.add(known->second);
       if (!is_new) continue;
-      add_frame(group, &place, frame);
+      add_frame(groups.all()[group], &place, frame);
       for (std::size_t rule = 0; rule < rules.size(); ++rule) {
         matchers[rule].mark(*place.location, *place.resolution, marks);
         marks_column(rule).add(marks[depth]);
@@ -131,13 +131,15 @@ std::vector<std::pair<std::uint64_t, std::uint64_t>> PageTables::add_timeline(st
 }
 
 void PageTables::write_to(JsonObject& data, unsigned jobs) const {
-  std::vector<std::string> members(columns_.size());
-  parallel_for(members.size(), jobs, [&](std::size_t index) {
-    const auto& [name, numbers] = *std::next(columns_.begin(), static_cast<std::ptrdiff_t>(index));
-    members[index] = fmt::format(R"("{}":{})", name, numbers.json());
-  });
-  data.raw("texts", fmt::format("[{}]", fmt::join(texts_, ",")))
-      .raw("columns", fmt::format("{{{}}}", fmt::join(members, ",")));
+  std::vector<std::string> packed(columns_.size());
+  const auto column_at = [&](std::size_t index) {
+    return std::next(columns_.begin(), static_cast<std::ptrdiff_t>(index));
+  };
+  parallel_for(packed.size(), jobs, [&](std::size_t index) { packed[index] = column_at(index)->second.json(); });
+  JsonObject columns;
+  for (std::size_t index = 0; index < packed.size(); ++index)
+    columns.raw(column_at(index)->first, std::exchange(packed[index], {}));
+  data.raw("texts", fmt::format("[{}]", fmt::join(texts_, ","))).raw("columns", columns.str());
 }
 
 }  // namespace perfsym::core

@@ -2,6 +2,7 @@
 
 #include <deque>
 #include <map>
+#include <mutex>
 #include <string>
 
 #include "output/json_object.h"
@@ -19,7 +20,7 @@ struct PageRule {
 };
 
 /// Unsigned numbers in LEB128.
-class PackedColumn {
+class alignas(64) PackedColumn {
  public:
   void add(std::uint64_t value) {
     append_uleb(bytes_, value);
@@ -42,28 +43,32 @@ class PackedColumn {
   std::uint64_t last_ = 0;
 };
 
-/// A canonical profile as the columns that shared/profile.js reads.
+/// A canonical profile as the columns that shared/profile.js reads. Threads may fill different columns at once, but
+/// only one may add texts.
 class PageTables {
  public:
-  PageTables(const Profile& profile, const FrameGroups& groups) : profile_(profile), groups_(groups) { text(""); }
+  explicit PageTables(const Profile& profile) : profile_(profile) { text(""); }
 
-  /// The first frames are those that stand for no stack, each with the number of its group.
-  void add_places(std::span<const PageRule> rules);
+  /// The first frames are those that stand for no stack, each with the number of its group. `groups` must outlive this.
+  void add_places(const FrameGroups& groups, std::span<const PageRule> rules);
   /// Each node with samples becomes one without a time.
   void add_nodes(Weight weight, bool as_samples);
   /// Returns when each recording starts and ends.
   std::vector<std::pair<std::uint64_t, std::uint64_t>> add_timeline(std::span<const std::uint32_t> counts);
 
-  PackedColumn& column(const std::string& name) { return columns_[name]; }
+  PackedColumn& column(const std::string& name) {
+    const std::lock_guard lock(mutex_);
+    return columns_[name];
+  }
   /// The number of a text that outlives this.
   std::size_t text(std::string_view content);
   void write_to(JsonObject& data, unsigned jobs) const;
 
  private:
-  void add_frame(std::uint32_t group, const Profile::Place* place, const SourceFrame& frame);
+  void add_frame(const FrameGroup& group, const Profile::Place* place, const SourceFrame& frame);
 
   const Profile& profile_;
-  const FrameGroups& groups_;
+  std::mutex mutex_;
   std::map<std::string, PackedColumn> columns_;
   HashMap<std::string_view, std::size_t, std::hash<std::string_view>> text_numbers_;
   std::vector<std::string> texts_;

@@ -99,30 +99,44 @@ WrittenPage profile_page(Profile& profile, const ProfilePage& page, CodeKnowledg
     keep_events(profile, page.events);
     merge_places_by_line(profile, code.symbolizer);
   }
-  profile.canonicalize();
-  const FrameGroups groups(profile, {}, code.symbolizer, !page.sides.empty());
+  profile.canonicalize(jobs);
   const std::vector<PageRule> rules = rules_of(page);
-  PageTables tables(profile, groups);
-  tables.add_places(rules);
-  tables.add_nodes(page.weight, !page.exploration);
+  PageTables tables(profile);
+  std::optional<FrameGroups> groups;
+  const auto add_places = [&] {
+    tables.add_places(groups.emplace(profile, SortKeys(), code.symbolizer, !page.sides.empty()), rules);
+  };
+  const auto add_nodes = [&] { tables.add_nodes(page.weight, !page.exploration); };
 
   WrittenPage written;
   JsonObject data;
   std::vector<std::string> warnings = page.warnings;
   std::vector<std::pair<std::uint64_t, std::uint64_t>> spans(profile.recordings.size());
   if (const std::optional<Exploration>& more = page.exploration) {
-    const std::vector<std::uint32_t> counts = thin_timeline(profile, limits::kSamplesInPage);
-    spans = tables.add_timeline(counts);
-    const auto sources =
-        more->source_map ? source_excerpts(profile, *more->source_map, tables) : std::vector<JsonObject>();
-    written = {"", sources.size(), !counts.empty()};
+    std::vector<JsonObject> findings;
+    std::vector<JsonObject> listings;
+    std::vector<JsonObject> sources;
+    run_side_by_side(jobs, {[&] { listings = instruction_listings(profile, code.symbolizer, tables, warnings); },
+                            [&] {
+                              const std::vector<std::uint32_t> counts = thin_timeline(profile, limits::kSamplesInPage);
+                              written.is_thinned = !counts.empty();
+                              spans = tables.add_timeline(counts);
+                            },
+                            [&] {
+                              add_places();
+                              if (more->source_map) sources = source_excerpts(profile, *more->source_map, tables);
+                            },
+                            [&] { findings = more->make_findings(); }, add_nodes});
+    written.source_files = sources.size();
     JsonObject json;
-    json.list("sources", sources).flag("hasSource", more->source_map.has_value()).list("findings", more->findings);
-    json.list("listings", instruction_listings(profile, code.symbolizer, tables, warnings));
+    json.list("sources", sources).flag("hasSource", more->source_map.has_value());
+    json.list("findings", findings).list("listings", listings);
     json.list("options", objects_for(more->options, [](JsonObject& one, const auto& option) {
                 one.text("option", option.first).text("value", option.second);
               }));
     data.raw("exploration", json.str());
+  } else {
+    run_side_by_side(jobs, {add_places, add_nodes});
   }
   std::size_t index = 0;
   data.list("recordings", objects_for(profile.recordings, [&](JsonObject& json, const Profile::Source& source) {
@@ -143,6 +157,7 @@ WrittenPage profile_page(Profile& profile, const ProfilePage& page, CodeKnowledg
 #include "embedded/page.html.inc"
       ;
   constexpr std::string_view kStyle =
+#include "base/parallel.h"
 #include "embedded/explorer.css.inc"
       ;
   written.html = html_page(page.title, kStyle, kBody, data.str(), page_script(page.exploration.has_value()));

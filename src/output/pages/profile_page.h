@@ -13,8 +13,8 @@ namespace perfsym::core {
 struct Exploration {
   std::vector<std::pair<std::string, std::string>> options;  ///< Those that another command needs for the same samples.
   std::vector<PageRule> transforms;
-  std::optional<SourceMap> source_map;  ///< None leaves the text of source files out.
-  std::vector<JsonObject> findings;
+  std::optional<SourceMap> source_map;                     ///< None leaves the text of source files out.
+  std::function<std::vector<JsonObject>()> make_findings;  ///< It may read the stacks, but not the timeline.
 };
 
 struct ProfilePage {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <string>
+#include <functional>
 
 #include "store/profile.h"
 
@@ -8,6 +8,6 @@ namespace perfsym::core {
 
 /// The Firefox Profiler's processed format, version 55, from a profile with a timeline. Each event of each thread is a
 /// track.
-std::string firefox_profile(Profile profile);
+void write_firefox_profile(const Profile& profile, unsigned jobs, const std::function<void(std::string_view)>& write);
 
 }  // namespace perfsym::core

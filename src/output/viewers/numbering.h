@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "base/hash_map.h"
+#include "symbols/symbolizer.h"
 
 namespace perfsym::core {
 
@@ -25,5 +26,11 @@ class Numbering {
  private:
   HashMap<Key, std::uint32_t> numbers_;
 };
+
+/// Frames with one key have the same texts, which spares comparing those for most.
+using FrameKey = std::tuple<const Image*, const char*, const char*, std::uint32_t>;
+inline FrameKey key_of(const Location& location, const SourceFrame& frame) {
+  return {location.image, frame.stored_name.data(), frame.position.file.data(), frame.declaration_line};
+}
 
 }  // namespace perfsym::core

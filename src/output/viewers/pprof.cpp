@@ -3,6 +3,7 @@
 #include <protozero/pbf_writer.hpp>
 #include <sys/mman.h>
 
+#include "base/parallel.h"
 #include "base/text.h"
 #include "output/viewers/gzip.h"
 #include "output/viewers/numbering.h"
@@ -44,14 +45,18 @@ class PprofWriter {
     events_.resize(std::min(events_.size(), kMostPprofEvents));
   }
 
-  std::string write(const Metadata& metadata) {
+  std::string write(const Metadata& metadata, unsigned jobs) {
     add_sample_types();
-    if (const Mapping* program = main_program()) mapping_id(*program);
-    for (std::size_t index = 0; index < profile_.places.size(); ++index)
-      add_location(index + 1, profile_.places[index]);
-    profile_.for_each_stack([&](const Profile::Root& root, std::span<const std::uint32_t> places, const Cost& cost) {
-      if (root.event->index <= events_.back()->index) add_sample(root, places, cost);
+    add_labels();
+    // The first piece is the code, which numbers texts and mappings. The others are samples, which do not.
+    constexpr std::size_t kNodesInPiece = 16384;
+    std::vector<std::string> pieces(1 + (profile_.nodes.size() + kNodesInPiece - 1) / kNodesInPiece);
+    parallel_for(pieces.size(), jobs, [&](std::size_t piece) {
+      if (piece == 0) return add_code();
+      const auto nodes = std::span(profile_.nodes).subspan((piece - 1) * kNodesInPiece);
+      pieces[piece] = samples_in(nodes.first(std::min(nodes.size(), kNodesInPiece)));
     });
+    for (std::string& piece : pieces) bytes_ += std::exchange(piece, {});
     if (const auto& times = metadata.sample_times) {
       if (metadata.clock)
         message_.add_uint64(kStartTime, metadata.clock->wall_time + (times->first - metadata.clock->time));
@@ -90,12 +95,15 @@ class PprofWriter {
 
   /// pprof takes the first mapping for it. Of several programs, this is the one in most stacks.
   [[nodiscard]] const Mapping* main_program() const {
-    HashMap<const Image*, std::uint64_t> weights;
+    std::vector<std::uint64_t> by_place(profile_.places.size());
     const std::vector<Cost> totals = profile_.totals();
     for (std::size_t index = 0; index < totals.size(); ++index) {
       const Profile::Node& node = profile_.nodes[index];
-      if (!node.is_root()) weights[profile_.places[node.item].location->image] += totals[index].samples;
+      if (!node.is_root()) by_place[node.item] += totals[index].samples;
     }
+    HashMap<const Image*, std::uint64_t> weights;
+    for (std::size_t place = 0; place < by_place.size(); ++place)
+      weights[profile_.places[place].location->image] += by_place[place];
     const Mapping* best = nullptr;
     for (const auto& [key, mapping] : mappings_) {
       const Image& image = *mapping.image;
@@ -117,11 +125,13 @@ class PprofWriter {
   }
 
   std::uint64_t function_id(const Location& location, const SourceFrame& frame) {
+    std::uint64_t& id = function_ids_[key_of(location, frame)];
+    if (id != 0) return id;
     const std::uint64_t name = string(frame_label(location, frame));
     const std::uint64_t file = string(frame.position.file);
     // pprof would demangle and shorten a name that equals its system name.
     const std::uint64_t system_name = frame.stored_name == frame.name ? 0 : string(frame.stored_name);
-    return 1 + functions_.of({name, system_name, file, frame.declaration_line}, [&](std::uint64_t number) {
+    return id = 1 + functions_.of({name, system_name, file, frame.declaration_line}, [&](std::uint64_t number) {
       message_.add_message(kFunction, numbered_fields({number + 1, name, system_name, file, frame.declaration_line}));
     });
   }
@@ -141,10 +151,15 @@ class PprofWriter {
     message_.add_message(kLocation, bytes);
   }
 
-  void add_sample(const Profile::Root& root, std::span<const std::uint32_t> places, const Cost& cost) {
-    auto [labels, is_new] = labels_.try_emplace(&root);
-    if (is_new) {
-      protozero::pbf_writer writer(labels->second);
+  void add_code() {
+    if (const Mapping* program = main_program()) mapping_id(*program);
+    for (std::size_t index = 0; index < profile_.places.size(); ++index)
+      add_location(index + 1, profile_.places[index]);
+  }
+
+  void add_labels() {
+    for (const Profile::Root& root : profile_.roots) {
+      protozero::pbf_writer writer(labels_.emplace_back());
       writer.add_message(3, numbered_fields({string("pid"), 0, static_cast<std::uint64_t>(root.pid)}));
       writer.add_message(3, numbered_fields({string("tid"), 0, static_cast<std::uint64_t>(root.tid)}));
       writer.add_message(3, numbered_fields({string("comm"), string(root.comm)}));
@@ -154,16 +169,31 @@ class PprofWriter {
         writer.add_message(3, numbered_fields({string("recording"), string(profile_.recordings[root.recording].name)}));
       writer.add_message(3, numbered_fields({string("stack_end"), string(name_of(root.end))}));
     }
+  }
+
+  [[nodiscard]] std::string samples_in(std::span<const Profile::Node> nodes) const {
+    std::string samples;
     std::string bytes;
-    protozero::pbf_writer sample(bytes);
-    numbers_.clear();
-    for (const std::uint32_t place : places) numbers_.push_back(place + 1);
-    sample.add_packed_uint64(1, numbers_.begin(), numbers_.end());
-    numbers_.clear();
-    for (const Event* event : events_)
-      numbers_.insert(numbers_.end(), {event == root.event ? cost.samples : 0, event == root.event ? cost.period : 0});
-    sample.add_packed_uint64(2, numbers_.begin(), numbers_.end());
-    message_.add_message(kSample, bytes + labels->second);
+    std::vector<std::uint32_t> places;
+    std::vector<std::uint64_t> values;
+    for (const Profile::Node& node : nodes) {
+      if (node.self.samples == 0) continue;
+      const Profile::Root& root = profile_.stack_of(node, places);
+      if (root.event->index > events_.back()->index) continue;
+      for (std::uint32_t& place : places) ++place;
+      values.clear();
+      for (const Event* event : events_) {
+        const Cost cost = event == root.event ? node.self : Cost();
+        values.insert(values.end(), {cost.samples, cost.period});
+      }
+      bytes.clear();
+      protozero::pbf_writer sample(bytes);
+      sample.add_packed_uint64(1, places.begin(), places.end());
+      sample.add_packed_uint64(2, values.begin(), values.end());
+      protozero::pbf_writer(samples).add_message(
+          kSample, bytes += labels_[static_cast<std::size_t>(&root - profile_.roots.data())]);
+    }
+    return samples;
   }
 
   const Profile& profile_;
@@ -174,8 +204,8 @@ class PprofWriter {
   Numbering<std::string> strings_;
   Numbering<const Mapping*> mapping_numbers_;
   Numbering<std::array<std::uint64_t, 4>> functions_;
-  HashMap<const Profile::Root*, std::string> labels_;
-  std::vector<std::uint64_t> numbers_;
+  HashMap<FrameKey, std::uint64_t> function_ids_;
+  std::vector<std::string> labels_;  ///< By root.
 };
 
 }  // namespace
@@ -186,9 +216,9 @@ void note_first_mapping(const Change& change, FirstMappings& mappings) {
     mappings.try_emplace({mapping.image->id(), mapping.offset}, mapping);
 }
 
-std::string pprof_profile(Profile profile, const FirstMappings& mappings) {
-  profile.canonicalize();
-  return gzipped(PprofWriter(profile, mappings).write(*profile.recordings.front().metadata));
+std::string pprof_profile(Profile profile, const FirstMappings& mappings, unsigned jobs) {
+  profile.canonicalize(jobs);
+  return gzipped(PprofWriter(profile, mappings).write(*profile.recordings.front().metadata, jobs));
 }
 
 }  // namespace perfsym::core

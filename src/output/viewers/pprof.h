@@ -16,6 +16,6 @@ using FirstMappings = std::map<std::pair<std::uint32_t, FileOffset>, Mapping>;
 void note_first_mapping(const Change& change, FirstMappings& mappings);
 
 /// A gzipped `perftools.profiles.Profile` with all events.
-std::string pprof_profile(Profile profile, const FirstMappings& mappings);
+std::string pprof_profile(Profile profile, const FirstMappings& mappings, unsigned jobs);
 
 }  // namespace perfsym::core
