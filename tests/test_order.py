@@ -1,14 +1,15 @@
 """Records come out in time order, however far the reader is ahead."""
 
+import json
 from collections import Counter
 from random import Random
 
 import pytest
-from forge import Recording
-from tools import folded, perfsym
+from forge import IP, RAW, TID, TIME, Event, Recording
+from tools import folded, perfsym, run
 from toy import record_stacks
 
-FINISHED_ROUND = 68
+FINISHED_ROUND, COMPRESSED = 68, 81
 
 
 def addresses_in(recording, tmp_path, form):
@@ -60,3 +61,41 @@ def test_many_distinct_stacks_are_each_counted(tmp_path, jobs):
     stacks = Counter(";".join(chance.choices(names, k=chance.randint(1, 5))) for _ in range(8000))
     path = record_stacks(Recording(), tmp_path, stacks).write(tmp_path)
     assert folded("-i", path, "--jobs", jobs) == {f"toy;{stack}": count for stack, count in stacks.items()}
+
+
+@pytest.mark.parametrize("jobs", [1, 4])
+@pytest.mark.parametrize("layout", ["file", "folder"])
+def test_payloads_that_look_like_records_are_not_taken_for_any(tmp_path, jobs, layout):
+    """Workers guess where the records of each 2 MiB start. These payloads hold later ones than the true records."""
+    event = Event(fields=IP | TID | TIME | RAW)
+    decoy = Recording(event).sample(0xBAD, time=10**9).records[0]
+    chance, parts, samples = Random(1), [Recording(event), Recording(event)], []
+    for ip in range(1, 3000):
+        raw = bytes(4) + decoy * chance.choice([0, 0, 5, 500]) + bytes(chance.choice([0, 8, 20000]))
+        samples.append((ip + chance.randrange(50), ip % 2 if layout == "folder" else 0, ip))
+        parts[samples[-1][1]].sample(ip, time=samples[-1][0], raw=raw)
+    if layout == "folder":
+        for number, part in enumerate(parts):
+            (tmp_path / f"data.{number}").write_bytes(b"".join(part.records))
+        Recording(event).write(tmp_path, "data")
+    source = tmp_path if layout == "folder" else parts[0].write(tmp_path)
+    result = perfsym("script", "-F", "ip", "-j", jobs, "-i", source)
+    assert ([int(word, 16) for word in result.stdout.split()], result.stderr) == (
+        [ip for *_, ip in sorted(samples)],
+        "",
+    )
+
+
+@pytest.mark.parametrize("order", [1, -1])
+@pytest.mark.parametrize("key", ["comm", "time:1000s"])
+def test_recordings_that_get_different_numbers_of_workers_add_up(tmp_path, order, key):
+    """One job of a compressed recording inflates it."""
+    plain, packed = Recording(), Recording()
+    for ip in range(1, 30001):
+        plain.sample(ip % 100 + 1, time=ip)
+    content = run("zstd", input=b"".join(plain.records), text=False).stdout
+    for start in range(0, len(content), 60000):
+        packed.add(COMPRESSED, content[start : start + 60000])
+    paths = [plain.write(tmp_path, "plain"), packed.write(tmp_path, "packed")][::order]
+    report = perfsym("report", "--format", "jsonl", "--sort", key, "-j", 2, "-i", *paths)
+    assert json.loads(report.stdout)["self_samples"] == 60000

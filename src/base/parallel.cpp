@@ -15,10 +15,6 @@
 
 namespace perfsym::core {
 
-namespace {
-
-/// Linux may start a thread on the CPU of its busy creator and leave it there for tens of milliseconds, which is much
-/// of a run. The thread stays free to go anywhere.
 void move_off_this_cpu(std::jthread& thread) {
   cpu_set_t allowed;
   const int current = sched_getcpu();
@@ -28,8 +24,6 @@ void move_off_this_cpu(std::jthread& thread) {
   if (pthread_setaffinity_np(thread.native_handle(), sizeof others, &others) == 0)
     pthread_setaffinity_np(thread.native_handle(), sizeof allowed, &allowed);
 }
-
-}  // namespace
 
 unsigned affordable_jobs(unsigned wanted) {
   // Each thread reserves a stack, and a heap of its own.

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <functional>
+#include <thread>
 
 namespace perfsym::core {
 
@@ -10,6 +11,10 @@ unsigned available_cpus();
 
 /// Fewer under a limit on the address space.
 unsigned affordable_jobs(unsigned wanted);
+
+/// Linux may start a thread on the CPU of its busy creator and leave it there for tens of milliseconds, which is much
+/// of a run. The thread stays free to go anywhere.
+void move_off_this_cpu(std::jthread& thread);
 
 /// Runs `work(0)` on this thread and the others on threads of their own, then rethrows the first failure.
 void run_on_threads(unsigned count, const std::function<void(unsigned)>& work);

@@ -165,6 +165,12 @@ void ElfFile::supply(const Section& section, const std::function<Blob()>& make) 
   evict(section);
 }
 
+void ElfFile::evict_supplied() const {
+  for (const Lazy<Blob>& content : std::span(contents_.get(), sections_.size())) {
+    if (const Blob* known = content.peek()) known->evict(known->bytes());
+  }
+}
+
 Bytes ElfFile::content(std::string_view name) const {
   const Section* found = section(name);
   return found == nullptr ? Bytes() : content(*found);

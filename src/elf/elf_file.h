@@ -101,6 +101,8 @@ class ElfFile {
   void supply(const Section& section, const std::function<Blob()>& make) const;
   /// Takes the stored bytes of a section that has been read through out of this process's memory.
   void evict(const Section& section) const { content_->evict(stored_bytes(section)); }
+  /// The same for all that was supplied from other mapped files.
+  void evict_supplied() const;
 
   [[nodiscard]] std::optional<ElfAddress> address_of(FileOffset offset) const;
   /// From `address` to the end of its segment.

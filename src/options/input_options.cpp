@@ -102,7 +102,7 @@ void InputOptions::declare_input(CommandLine& line, Inputs inputs) {
                 add)
         .takes_many = inputs == Inputs::listed;
   }
-  line.option("-j,--jobs", "N", "Threads to use (default: by the CPUs and the size of the recording)",
+  line.option("-j,--jobs", "N", "The most threads to use (default: by the CPUs and the size of the recording)",
               [this](const std::string& text) { session.jobs = static_cast<unsigned>(number_in(text, 1, 1024)); });
   line.flag("--strict", "Fail if the input is truncated or has unreadable parts", is_strict);
   line.option("-f,--force", "", "Accepted as in perf; a file's owner is never checked",

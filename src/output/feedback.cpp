@@ -28,10 +28,8 @@ using Ends = std::pair<std::optional<std::uint64_t>, std::optional<std::uint64_t
 /// Those with an end in the binary.
 std::map<Ends, ExecutedCode::Count> pairs_in(const Image& binary, const ExecutedCode::Pairs& pairs) {
   std::map<Ends, ExecutedCode::Count> inside;
-  for (const auto& [ends, count] : pairs) {
-    ExecutedCode::Count& sum = inside[{address_in(binary, *ends.first), address_in(binary, *ends.second)}];
-    sum = {sum.times + count.times, sum.mispredicted + count.mispredicted};
-  }
+  for (const auto& [ends, count] : pairs)
+    inside[{address_in(binary, *ends.first), address_in(binary, *ends.second)}] += count;
   inside.erase(Ends());
   return inside;
 }

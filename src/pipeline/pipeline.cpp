@@ -109,8 +109,10 @@ class Pipeline {
   };
 
   bool take_batch(Batch& batch) {
-    const bool is_taken = replay_batch(batch);
     if (head_start_) head_start_->load_files();
+    const bool is_taken = replay_batch(batch);
+    // Others may wait for this batch, so files come first only if its text needs them.
+    if (head_start_ && (!is_taken || needs_.order)) head_start_->load_files();
     return is_taken;
   }
 

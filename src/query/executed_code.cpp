@@ -20,7 +20,7 @@ class BranchSink : public SampleSink {
   void prepare(unsigned workers, unsigned /*slots*/) override { parts.resize(workers); }
   void add(Seat seat, const StackedSample& sample) override {
     constexpr unsigned kWrongPath = 1;
-    if (!sample.event->has(PERF_SAMPLE_BRANCH_STACK) || sample.event->has_branch_call_stacks()) return;
+    if (!sample.event->has_taken_branches()) return;
     ExecutedCode& code = parts[seat.worker];
     ++code.samples[&locate(sample, {sample.ip}, locations_)];
     const Location* later_source = nullptr;
@@ -29,8 +29,7 @@ class BranchSink : public SampleSink {
       if (branch.speculation == kWrongPath || branch.not_taken) continue;
       const Location& source = locate(sample, {branch.from}, locations_);
       const Location& target = locate(sample, {branch.to}, locations_);
-      ExecutedCode::Count& count = code.branches[{&source, &target}];
-      count = {count.times + 1, count.mispredicted + (branch.mispredicted ? 1 : 0)};
+      code.branches[{&source, &target}] += {1, branch.mispredicted ? 1U : 0U};
       if (later_source != nullptr && has_every_branch(*sample.event)) count_range(code, target, *later_source);
       later_source = &source;
     }
@@ -57,9 +56,9 @@ void add_trace(ExecutedCode& code, SampleSource& source, LocationTable& location
     RuntimeAddress end;
     bool has_jumped = false;
   };
-  HashMap<std::int64_t, OpenRange> open;  // by thread, or by CPU where that is unknown
+  HashMap<std::int64_t, OpenRange> open;
   for (TracedRun run; source.next_run(run);) {
-    OpenRange& range = open[run.tid > 0 ? run.tid : -2 - std::int64_t{run.cpu}];
+    OpenRange& range = open[run.thread_or_cpu()];
     const bool has_run = run.kind == TracedRun::Kind::instructions &&
                          source.filter().allows({run.pid, run.tid, run.cpu, run.time}, run.view->comm);
     const Location* first = has_run ? &locations.at(run.space(), run.start, is_kernel(run.mode)) : nullptr;
@@ -82,20 +81,14 @@ void add_trace(ExecutedCode& code, SampleSource& source, LocationTable& location
 void ExecutedCode::add(const Workload& workload, bool joins_untaken) {
   SampleSource& source = workload.source;
   if (source.has_trace()) return add_trace(*this, source, workload.code.locations, joins_untaken);
-  const auto has_branches = [](const Event* event) {
-    return event->has(PERF_SAMPLE_BRANCH_STACK) && !event->has_branch_call_stacks();
-  };
-  if (std::ranges::none_of(source.events(), has_branches))
+  if (std::ranges::none_of(source.events(), &Event::has_taken_branches))
     throw Error(source.recording().name() +
                 ": it has neither branch records nor a trace; record with -b, or with -e cs_etm//");
   BranchSink sink(workload.code.locations);
   run_pipeline(workload, sink);
   for (const ExecutedCode& part : sink.parts) {
     for (const auto pairs : {&ExecutedCode::ranges, &ExecutedCode::branches}) {
-      for (const auto& [ends, count] : part.*pairs) {
-        Count& sum = (this->*pairs)[ends];
-        sum = {sum.times + count.times, sum.mispredicted + count.mispredicted};
-      }
+      for (const auto& [ends, count] : part.*pairs) (this->*pairs)[ends] += count;
     }
     for (const auto& [location, count] : part.samples) samples[location] += count;
   }

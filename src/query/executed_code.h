@@ -7,6 +7,12 @@ namespace perfsym::core {
 /// How often stretches of code ran and branches were taken, by branch records or by a trace.
 struct ExecutedCode {
   struct Count {
+    Count& operator+=(const Count& other) {
+      times += other.times;
+      mispredicted += other.mispredicted;
+      return *this;
+    }
+
     std::uint64_t times = 0;
     std::uint64_t mispredicted = 0;
   };

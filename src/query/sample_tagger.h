@@ -12,11 +12,11 @@ namespace perfsym::core {
 /// Tags samples with their values for the facets of some keys. The tags live as long as it does.
 class SampleTagger : public Tagger {
  public:
-  SampleTagger(SortKeys keys, CodeKnowledge& code, unsigned workers)
-      : keys_(std::move(keys)), code_(code), workers_(workers) {}
+  SampleTagger(SortKeys keys, CodeKnowledge& code) : keys_(std::move(keys)), code_(code) {}
 
   /// Throws Error if none of its events has what a key needs.
   void begin_recording(const Recording& recorded, std::span<const Event* const> events);
+  void prepare(std::size_t workers) override { workers_.resize(workers); }
   void add_tags(unsigned worker, const StackedSample& sample,
                 std::vector<std::pair<const Tag*, std::uint64_t>>& tags) override;
 
@@ -37,7 +37,7 @@ class SampleTagger : public Tagger {
 
   SortKeys keys_;
   CodeKnowledge& code_;
-  std::vector<Worker> workers_;
+  std::deque<Worker> workers_;
   std::optional<Tracepoints> tracepoints_;
   WaitKinds wait_kinds_{code_.symbolizer};
   StringPool texts_;

@@ -42,6 +42,7 @@ struct Event {
   [[nodiscard]] bool has_branch_call_stacks() const {
     return has(PERF_SAMPLE_BRANCH_STACK) && (branch_sample_type & PERF_SAMPLE_BRANCH_CALL_STACK) != 0;
   }
+  [[nodiscard]] bool has_taken_branches() const { return has(PERF_SAMPLE_BRANCH_STACK) && !has_branch_call_stacks(); }
   /// "cpu-clock" for "cpu-clock:u", which a user without privileges gets for the same request.
   [[nodiscard]] std::string_view bare_name() const;
   /// The events of two recordings count the same if this is equal.

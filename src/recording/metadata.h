@@ -37,6 +37,8 @@ struct TimeConversion {
 
 /// One moment on the wall clock and on the recording's clock.
 struct ClockReference {
+  [[nodiscard]] std::uint64_t wall_time_at(std::uint64_t recorded) const { return wall_time + (recorded - time); }
+
   std::uint64_t wall_time = 0;
   std::uint64_t time = 0;
 };

@@ -42,6 +42,8 @@ class Recording {
   }
   Damage& damage() { return damage_; }
   [[nodiscard]] const Damage& damage() const { return damage_; }
+  /// Whether a thread is inflating its records, or will be.
+  [[nodiscard]] bool has_own_thread() const { return !parts_.empty() && parts_.front().records->has_thread(); }
   /// Of its files; 0 for a stream.
   [[nodiscard]] std::uint64_t size() const { return total_size_; }
   /// From 0 to 1; 0 for a stream, whose size is unknown.

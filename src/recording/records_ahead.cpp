@@ -3,6 +3,7 @@
 #include <system_error>
 
 #include "base/limits.h"
+#include "base/parallel.h"
 #include "base/stage_times.h"
 
 namespace perfsym::core {
@@ -11,6 +12,7 @@ namespace perfsym::core {
   may_start_ = false;
   try {
     thread_ = std::jthread([this](const std::stop_token& token) { read_ahead(token); });
+    move_off_this_cpu(thread_);
   } catch (const std::system_error&) {
     return stream_->next(record);
   }
@@ -42,7 +44,7 @@ namespace perfsym::core {
 }
 
 bool RecordsAhead::hand_over(std::deque<Group>& groups, const std::stop_token& token) {
-  constexpr std::size_t kMostReady = 24;
+  constexpr std::size_t kMostReady = 32;
   std::unique_lock lock(mutex_);
   if (!changed_.wait(lock, token, [this] { return ready_.size() < kMostReady; })) return false;
   ready_.push_back(std::exchange(groups, {}));

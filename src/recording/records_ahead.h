@@ -27,6 +27,7 @@ class RecordsAhead {
   }
   [[nodiscard]] const ChunkRef& chunk() const { return is_ahead_ ? group_.chunk : stream_->chunk(); }
   [[nodiscard]] std::uint64_t offset() const { return is_ahead_ ? group_.offset : stream_->offset(); }
+  [[nodiscard]] bool has_thread() const { return thread_.joinable() || (may_start_ && stream_->is_compressed()); }
   /// Null from the first compressed record on.
   RecordSplitter* plain_records() {
     return thread_.joinable() || stream_->is_compressed() ? nullptr : &stream_->stored();

@@ -13,8 +13,8 @@ namespace perfsym::core {
 void TimeOrder::close_run() {
   if (open_.records.empty()) return;
   latest_ = std::max(latest_, open_.records.back().time);
-  const TimedRecord* first = open_.records.data();
-  unfinished_.push_back({first->time, first, std::make_unique<Run>(std::exchange(open_, {}))});
+  open_.next = open_.records.data();
+  unfinished_.push_back({open_.next->time, std::make_unique<Run>(std::exchange(open_, {}))});
 }
 
 void TimeOrder::finish_round() {
@@ -51,26 +51,34 @@ const TimedRecord* TimeOrder::pop() {
     if (rounds_.empty()) return nullptr;
     merge_next_round();
   }
-  Head& first = heap_.front();
-  current_ = first.run.get();
-  const TimedRecord* record = first.next++;
-  if (record == &current_->records.back()) {
+  current_ = heap_.front().run.get();
+  const TimedRecord* record = current_->next++;
+  const std::ptrdiff_t left = &current_->records.back() - record;
+  if (left == 0) {
     retire_first();
-  } else {
-    constexpr std::ptrdiff_t kLookAhead = 16;
-    prefetch_at(record + std::min(kLookAhead, &current_->records.back() - record));
-    first.time = first.next->time;
-    sink_first();
+    return record;
   }
+  if (constexpr std::ptrdiff_t kAhead = 16; left > kAhead) {
+    prefetch_at(record + kAhead);
+    // The replay reads all but samples.
+    if (const TimedRecord& later = record[kAhead / 2]; later.type != PERF_RECORD_SAMPLE)
+      prefetch({later.body, later.body_size});
+  }
+  sink_first(record[1].time);
   return record;
 }
 
-void TimeOrder::sink_first() {
-  for (std::size_t at = 0, child = 1; child < heap_.size(); at = child, child = 2 * at + 1) {
+void TimeOrder::sink_first(std::uint64_t time) {
+  Head sinking{time, std::move(heap_.front().run)};
+  std::size_t at = 0;
+  for (std::size_t child = 1; child < heap_.size(); at = child, child = 2 * at + 1) {
     if (child + 1 < heap_.size() && is_later(heap_[child], heap_[child + 1])) ++child;
-    if (!is_later(heap_[at], heap_[child])) break;
-    std::swap(heap_[at], heap_[child]);
+    if (!is_later(sinking, heap_[child])) break;
+    heap_[at].time = heap_[child].time;
+    heap_[at].run.swap(heap_[child].run);
   }
+  heap_[at].time = time;
+  heap_[at].run.swap(sinking.run);
 }
 
 }  // namespace perfsym::core

@@ -30,10 +30,10 @@ class TimeOrder {
     ChunkRef chunk;
     SortedRun records;
     std::uint64_t sequence = 0;
+    const TimedRecord* next = nullptr;
   };
   struct Head {
     std::uint64_t time;
-    const TimedRecord* next;
     std::unique_ptr<Run> run;
   };
   struct Round {
@@ -47,14 +47,15 @@ class TimeOrder {
   void close_run();
   void merge_next_round();
   void retire_first();
-  void sink_first();
+  /// Moves the first run to its place, now that this is its time.
+  void sink_first(std::uint64_t time);
 
   Run open_;
   std::vector<Head> unfinished_;
   std::deque<Round> rounds_;  ///< They are merged one at a time, so reading ahead changes no order.
   std::vector<Head> heap_;
   std::unique_ptr<Run> spent_;
-  const Run* current_ = nullptr;
+  Run* current_ = nullptr;
   std::uint64_t runs_ = 0;
   std::uint64_t latest_ = 0;
   std::uint64_t latest_of_last_round_ = 0;

@@ -23,7 +23,6 @@ class BpfOffCpu final : public Transform {
       made.call_chain.push_back(chain[index]);
       if (sample.ip == 0 && chain[index] < PERF_CONTEXT_MAX) sample.ip = chain[index];
     }
-    sample.call_chain = Words(std::as_bytes(std::span(made.call_chain)), std::endian::native);
     made.view = machines_.view(record.machine, CpuMode::user, sample);
     next->add(Parcel::of(std::move(made)));
   }

@@ -21,6 +21,8 @@ class CopiedRecord : public Chunk {
 }  // namespace
 
 Parcel Parcel::of(MadeSample sample) {
+  // Moving a vector leaves its content in place.
+  sample.sample.call_chain = Words(std::as_bytes(std::span(sample.call_chain)), std::endian::native);
   const auto made = std::make_shared<const MadeSample>(std::move(sample));
   return {{.view = made->view.get(), .made = &made->sample}, made->sample, &made->view, nullptr, made};
 }

@@ -93,8 +93,7 @@ HashMap<const Event*, const Event*> Collection::shared_events() {
 
 Profile Collection::aggregate(Aggregator::Detail detail, const SortKeys& keys) {
   Aggregator aggregator(session_->code(), std::max(detail, keys.needed_detail()));
-  const auto tagger =
-      keys.needs_tags() ? std::make_shared<SampleTagger>(keys, session_->code(), session_->jobs()) : nullptr;
+  const auto tagger = keys.needs_tags() ? std::make_shared<SampleTagger>(keys, session_->code()) : nullptr;
   std::vector<Profile::Source> recordings;
   do {
     if (has_states()) {

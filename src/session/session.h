@@ -31,7 +31,10 @@ class Session {
   Machines& machines() { return *machines_; }
   /// It is set up at the first call, with `options` if they are given. Throws Error.
   SampleSource& samples(const SampleOptions* options = nullptr);
-  Workload workload() { return {samples(), *code_, options_.stacks, options_.jobs, options_.on_progress}; }
+  Workload workload() {
+    return {samples(), *code_, options_.stacks, options_.jobs - (recording_->has_own_thread() ? 1 : 0),
+            options_.on_progress};
+  }
 
   /// Those about the recording first, then those about other files.
   [[nodiscard]] std::vector<std::string> warnings() const;

@@ -7,12 +7,15 @@ namespace perfsym::core {
 void BatchBuilder::start(const Batch& batch) {
   jobs_ = batch.jobs();
   if (stitcher_ == nullptr) return;
+  constexpr std::size_t kUsualDepth = 128;
   stacks_ = stitcher_->fresh_stacks();
   stacks_->entries.resize(jobs_.size());
   samples_.resize(jobs_.size());
   for (std::size_t index = 0; index < jobs_.size(); ++index) {
     Stitcher::Entry& entry = stacks_->entries[index];
     entry.tid = -1;
+    // Each entry would otherwise keep the room for the deepest stack that it has ever had.
+    if (entry.stack.frames.capacity() > 4 * entry.stack.frames.size() + kUsualDepth) entry.stack = {};
     samples_[index].stack = nullptr;
     try {
       const StackedSample* built =

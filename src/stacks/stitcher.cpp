@@ -84,9 +84,9 @@ void Stitcher::mend(std::uint64_t batch, const std::shared_ptr<BatchStacks>& sta
     const InStage stage(Stage::stitch);
     for (const std::int32_t tid : cut_threads) {
       std::vector<Neighbour> history;
-      for (const std::shared_ptr<BatchStacks>& other : earlier) {
-        if (const auto found = other->by_thread.find(tid); found != other->by_thread.end())
-          history.insert(history.end(), found->second.begin(), found->second.end());
+      for (auto other = earlier.rbegin(); other != earlier.rend() && history.size() < kFarthestNeighbour; ++other) {
+        if (const auto found = (*other)->by_thread.find(tid); found != (*other)->by_thread.end())
+          history.insert(history.begin(), found->second.begin(), found->second.end());
       }
       std::vector<Neighbour>& own = stacks->by_thread.at(tid);
       const auto first_own = history.insert(history.end(), own.begin(), own.end());
@@ -112,6 +112,8 @@ void Stitcher::continue_stack(std::span<Neighbour> history, std::size_t position
     const Tail after = nearest_continuation(stack, own + 1, history.end());
     const Tail& longer = before.count >= after.count ? before : after;
     if (longer.count == 0 || !before.agrees_with(after) || stack.frames.size() + longer.count > max_frames_) return;
+    stack.frames.reserve(stack.frames.size() + longer.count);
+    stack.stack_pointers.reserve(stack.stack_pointers.size() + longer.count);
     for (std::size_t index = 0; index < longer.count; ++index) {
       StackFrame& added = stack.frames.emplace_back(longer.frame(index));
       if (added.found_by != FoundBy::tail_call) added.found_by = FoundBy::stitched;

@@ -21,7 +21,11 @@ void join_core_kinds(std::span<Profile::Root> roots) {
 
 }  // namespace
 
-void Aggregator::prepare(unsigned workers, unsigned /*slots*/) { workers_.resize(workers); }
+void Aggregator::prepare(unsigned workers, unsigned /*slots*/) {
+  // Each recording has its own number of jobs.
+  workers_.resize(std::max<std::size_t>(workers_.size(), workers));
+  if (pass_.tagger != nullptr) pass_.tagger->prepare(workers_.size());
+}
 
 void Aggregator::note_location(Worker& worker, const Location* location, std::uint32_t id) {
   if (id >= worker.seen.size()) worker.seen.resize(id + id / 4 + 1);
@@ -137,7 +141,11 @@ void Aggregator::finish_batch(unsigned worker) {
 void Aggregator::look_up_names() {
   std::unique_lock lock(pending_mutex_);
   if (pending_.empty() || std::exchange(is_symbolizing_, true)) return;
-  const std::vector<const Location*> taken = std::exchange(pending_, {});
+  // What is left when a file has taken long is shared out at the end.
+  constexpr std::size_t kMostAtOnce = 256;
+  const auto first = pending_.end() - static_cast<std::ptrdiff_t>(std::min(pending_.size(), kMostAtOnce));
+  const std::vector<const Location*> taken(first, pending_.end());
+  pending_.erase(first, pending_.end());
   lock.unlock();
   for (const Location* location : taken) code_.symbolizer.resolve(*location);
   lock.lock();

@@ -10,6 +10,8 @@ namespace perfsym::core {
 class Tagger {
  public:
   virtual ~Tagger() = default;
+  /// Before each pass. Their number never falls.
+  virtual void prepare(std::size_t workers) = 0;
   /// The sample counts once for each that this adds, with the period beside it. Equal ones may have other addresses.
   virtual void add_tags(unsigned worker, const StackedSample& sample,
                         std::vector<std::pair<const Tag*, std::uint64_t>>& tags) = 0;

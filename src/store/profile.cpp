@@ -135,6 +135,20 @@ const Profile::Root& Profile::stack_of(const Moment& moment, std::vector<std::ui
   return stack_of(moment.place == Moment::kNoPlace ? nodes[moment.caller] : Node{moment.caller, moment.place}, stack);
 }
 
+std::vector<Profile::Span> Profile::spans(std::span<const std::uint32_t> root_of_node) const {
+  std::vector<Span> found(recordings.size(), {.first = UINT64_MAX});
+  for (const std::vector<Moment>& piece : timeline) {
+    for (const Moment& moment : piece) {
+      const Root& root = roots[root_of_node[moment.caller]];
+      Span& span = found[root.recording];
+      span = {std::min(span.first, moment.time), std::max(span.last, moment.time),
+              std::max(span.end, moment.time + (root.state == ThreadState::none ? 0 : moment.period))};
+    }
+  }
+  for (Span& span : found) span.first = std::min(span.first, span.last);
+  return found;
+}
+
 std::vector<Cost> Profile::totals() const {
   std::vector<Cost> sums(nodes.size());
   for (std::size_t index = nodes.size(); index-- > 0;) {

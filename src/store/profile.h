@@ -85,6 +85,12 @@ struct Profile {
     std::uint32_t place = kNoPlace;
     std::int32_t cpu = -1;
   };
+  /// Of the samples of one recording; all 0 if it has none.
+  struct Span {
+    std::uint64_t first = 0;
+    std::uint64_t last = 0;
+    std::uint64_t end = 0;  ///< Later than `last` if samples are stretches of time.
+  };
   using RootTest = std::function<bool(const Root&)>;
   using StackVisitor = std::function<void(const Root&, std::span<const std::uint32_t> places, const Cost&)>;
 
@@ -100,6 +106,8 @@ struct Profile {
   [[nodiscard]] std::vector<std::uint32_t> root_of_each_node() const;
   /// Sets `stack` to the places of a sample, from the innermost.
   const Root& stack_of(const Moment& moment, std::vector<std::uint32_t>& stack) const;
+  /// For each recording, from the timeline. `root_of_node` is that of `root_of_each_node`.
+  [[nodiscard]] std::vector<Span> spans(std::span<const std::uint32_t> root_of_node) const;
   /// For each node, with all below it.
   [[nodiscard]] std::vector<Cost> totals() const;
   /// Merges equal stacks, and sorts them and the places.

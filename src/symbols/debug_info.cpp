@@ -83,7 +83,16 @@ void DebugInfo::index_units() {
       RangeIndex<std::uint32_t>(std::move(ranges), [](const auto& a, const auto& b) { return a.value < b.value; });
 }
 
+/// Linux maps a cached section in blocks of up to 2 MiB, so scattered reads would soon have all of it in this process.
+void DebugInfo::count_steps(std::uint32_t steps) const {
+  constexpr std::uint32_t kStepsBetweenEvictions = 96;
+  if (steps_.fetch_add(steps, std::memory_order_relaxed) % kStepsBetweenEvictions + steps >= kStepsBetweenEvictions)
+    file_.evict_supplied();
+}
+
 DebugInfo::Functions DebugInfo::read_functions(const dwarf::Unit& unit) const {
+  constexpr std::uint32_t kStepsOfWholeUnit = 32;
+  count_steps(kStepsOfWholeUnit);
   Functions functions;
   try {
     const dwarf::Unit* full = nullptr;
@@ -120,6 +129,7 @@ std::vector<DebugInfo::Frame> DebugInfo::frames_at(ElfAddress address, bool with
   if (index == nullptr) return {};
   const dwarf::Unit& unit = *units_.units()[*index];
   const UnitState& state = states_[*index];
+  count_steps(1);
   std::vector<Frame> frames;
   try {
     const Functions& functions = state.functions.get([&] { return read_functions(unit); });

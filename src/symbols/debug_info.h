@@ -41,6 +41,7 @@ class DebugInfo {
   };
   using UnitRanges = std::vector<RangeIndex<std::uint32_t>::Range>;
 
+  void count_steps(std::uint32_t steps) const;
   void index_units();
   void read_listed_ranges(UnitRanges& ranges, std::vector<bool>& is_listed) const;
   [[nodiscard]] Functions read_functions(const dwarf::Unit& unit) const;
@@ -55,6 +56,7 @@ class DebugInfo {
   RangeIndex<std::uint32_t> unit_ranges_;
   std::vector<UnitState> states_;
   Lazy<Bytes> line_section_;
+  mutable std::atomic<std::uint32_t> steps_ = 0;
   mutable std::mutex enclosing_mutex_;
   mutable HashMap<const dwarf::Unit*, HashMap<std::uint64_t, std::uint64_t>> enclosing_;
 };

@@ -102,19 +102,11 @@ struct RootCells {
 /// Adds `threads`, `events` and `recordings`.
 std::vector<RootCells> add_subject_tables(const Profile& profile, std::span<const std::uint32_t> roots,
                                           std::vector<DataTable>& tables) {
-  std::vector<std::pair<std::uint64_t, std::uint64_t>> spans(profile.recordings.size(), {UINT64_MAX, 0});
-  for (const std::vector<Profile::Moment>& piece : profile.timeline) {
-    for (const Profile::Moment& moment : piece) {
-      auto& [first, last] = spans[profile.roots[roots[moment.caller]].recording];
-      first = std::min(first, moment.time);
-      last = std::max(last, moment.time);
-    }
-  }
+  const std::vector<Profile::Span> spans = profile.spans(roots);
   DataTable recordings("recordings", "id name$ host$ kernel$ architecture$ command$ first_time last_time wall_time");
   std::vector<std::uint64_t> ids;
   for (const auto& [name, metadata] : profile.recordings) {
-    const auto [earliest, last] = spans[ids.size()];
-    const std::uint64_t first = std::min(earliest, last);
+    const auto [first, last, end] = spans[ids.size()];
     const std::string command = fmt::format("{}", fmt::join(metadata->command_line, " "));
     ContentId id = ContentId().add(metadata->hostname).add(metadata->os_release).add(command).add(first).add(last);
     while (std::ranges::count(ids, id.value()) > 0) id.add("again");
@@ -122,7 +114,7 @@ std::vector<RootCells> add_subject_tables(const Profile& profile, std::span<cons
     recordings.add_row({number_cell(ids.emplace_back(id.value())), printable(name), printable(metadata->hostname),
                         printable(metadata->os_release), printable(metadata->architecture), printable(command),
                         number_cell(first), number_cell(last),
-                        number_or_null(clock && first != 0 ? clock->wall_time + first - clock->time : 0)});
+                        number_or_null(clock && first != 0 ? clock->wall_time_at(first) : 0)});
   }
   std::vector<RootCells> cells;
   std::map<std::uint64_t, const Profile::Root*> by_thread;
@@ -152,12 +144,11 @@ std::vector<DataTable> profile_tables(const Profile& profile, unsigned jobs) {
   std::vector<DataTable> tables(
       3, {"samples", "time tid cpu period stack_id thread_id event_id recording_id stack_end$ state$"});
   const std::vector<RootCells> cells = add_subject_tables(profile, roots, tables);
-  parallel_for(2, jobs, [&](std::size_t task) {
-    if (task == 1) {
-      tables[1] = ids.stack_table();
-      tables[2] = ids.frame_table();
-      return;
-    }
+  const auto add_code = [&] {
+    tables[1] = ids.stack_table();
+    tables[2] = ids.frame_table();
+  };
+  const auto add_samples = [&] {
     tables[0].reserve(profile.cost_where([](const Profile::Root&) { return true; }).samples);
     for (const std::vector<Profile::Moment>& piece : profile.timeline) {
       for (const Profile::Moment& moment : piece) {
@@ -168,7 +159,8 @@ std::vector<DataTable> profile_tables(const Profile& profile, unsigned jobs) {
                            number_cell(event), number_cell(recording), name_of(root.end), name_of(root.state)});
       }
     }
-  });
+  };
+  run_side_by_side(jobs, {add_samples, add_code});
   return tables;
 }
 

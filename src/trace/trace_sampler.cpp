@@ -79,8 +79,7 @@ TraceSampler::TraceSampler(TraceSampling sampling, const Metadata& metadata, Mad
 }
 
 void TraceSampler::add(const TracedRun& run, std::deque<MadeSample>& samples) {
-  // Where the thread is unknown, or is the idle task, each CPU counts for itself.
-  ThreadState& thread = threads_[run.tid > 0 ? run.tid : -2 - std::int64_t{run.cpu}];
+  ThreadState& thread = threads_[run.thread_or_cpu()];
   if (run.kind == TracedRun::Kind::exception) {
     if (thread.previous) thread.previous->branch = run.branch;
     return;
@@ -137,7 +136,6 @@ void TraceSampler::add_instructions(const TracedRun& run, ThreadState& thread, s
         }
         made.call_chain.push_back(*caller);
       }
-      made.sample.call_chain = Words(std::as_bytes(std::span(made.call_chain)), std::endian::native);
     }
     samples.push_back(std::move(made));
   }

@@ -26,6 +26,8 @@ struct TracedRun {
   };
 
   [[nodiscard]] const AddressSpace& space() const { return view->space(mode); }
+  /// What its neighbours share. Where the thread is unknown, or is the idle task, each CPU counts for itself.
+  [[nodiscard]] std::int64_t thread_or_cpu() const { return tid > 0 ? tid : -2 - std::int64_t{cpu}; }
 
   Kind kind = Kind::instructions;
   Branch branch = Branch::none;  ///< The one that was taken at its end, or the kind of exception.

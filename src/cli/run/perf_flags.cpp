@@ -93,8 +93,7 @@ std::vector<PerfFlags> events_for(const RecordingWishes& wishes) {
       "root and tracefs";
   plain.lacks =
       "this user may not trace the scheduler, so waits have their times but no stacks or wakers; run as root, or for "
-      "the "
-      "stacks: sudo sysctl kernel.perf_event_paranoid=1";
+      "the stacks: sudo sysctl kernel.perf_event_paranoid=1";
   if (refusal_of({}) != 0) choices.clear();
   choices.push_back(plain);
   return choices;

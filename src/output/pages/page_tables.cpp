@@ -91,7 +91,7 @@ void PageTables::add_nodes(Weight weight, bool as_samples) {
   }
 }
 
-std::vector<std::pair<std::uint64_t, std::uint64_t>> PageTables::add_timeline(std::span<const std::uint32_t> counts) {
+std::vector<Profile::Span> PageTables::add_timeline(std::span<const std::uint32_t> counts) {
   // Canonical nodes are in the order of their parents, and then of their places.
   const std::vector<Profile::Node>& nodes = profile_.nodes;
   std::vector<std::uint32_t> first_child(nodes.size() + 1, static_cast<std::uint32_t>(nodes.size()));
@@ -101,15 +101,7 @@ std::vector<std::pair<std::uint64_t, std::uint64_t>> PageTables::add_timeline(st
     first_child[index] = std::min(first_child[index], first_child[index + 1]);
 
   const std::vector<std::uint32_t> roots = profile_.root_of_each_node();
-  std::vector<std::pair<std::uint64_t, std::uint64_t>> spans(profile_.recordings.size(), {UINT64_MAX, 0});
-  for (const std::vector<Profile::Moment>& piece : profile_.timeline) {
-    for (const Profile::Moment& moment : piece) {
-      const Profile::Root& root = profile_.roots[roots[moment.caller]];
-      auto& [first, last] = spans[root.recording];
-      first = std::min(first, moment.time);
-      last = std::max(last, moment.time + (root.state == ThreadState::none ? 0 : moment.period));
-    }
-  }
+  std::vector<Profile::Span> spans = profile_.spans(roots);
   PackedColumn& stacks = column("stack");
   PackedColumn& weights = column("weight");
   PackedColumn& times = column("time");
@@ -126,7 +118,6 @@ std::vector<std::pair<std::uint64_t, std::uint64_t>> PageTables::add_timeline(st
   }
   PackedColumn& merged = column("count");
   for (const std::uint32_t count : counts) merged.add(count);
-  for (auto& [first, last] : spans) first = std::min(first, last);
   return spans;
 }
 

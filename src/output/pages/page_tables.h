@@ -54,7 +54,7 @@ class PageTables {
   /// Each node with samples becomes one without a time.
   void add_nodes(Weight weight, bool as_samples);
   /// Returns when each recording starts and ends.
-  std::vector<std::pair<std::uint64_t, std::uint64_t>> add_timeline(std::span<const std::uint32_t> counts);
+  std::vector<Profile::Span> add_timeline(std::span<const std::uint32_t> counts);
 
   PackedColumn& column(const std::string& name) {
     const std::lock_guard lock(mutex_);

@@ -111,7 +111,7 @@ WrittenPage profile_page(Profile& profile, const ProfilePage& page, CodeKnowledg
   WrittenPage written;
   JsonObject data;
   std::vector<std::string> warnings = page.warnings;
-  std::vector<std::pair<std::uint64_t, std::uint64_t>> spans(profile.recordings.size());
+  std::vector<Profile::Span> spans(profile.recordings.size());
   if (const std::optional<Exploration>& more = page.exploration) {
     std::vector<JsonObject> findings;
     std::vector<JsonObject> listings;
@@ -140,8 +140,8 @@ WrittenPage profile_page(Profile& profile, const ProfilePage& page, CodeKnowledg
   }
   std::size_t index = 0;
   data.list("recordings", objects_for(profile.recordings, [&](JsonObject& json, const Profile::Source& source) {
-              const auto [first, last] = spans[index++];
-              json.text("name", source.name).text("start", std::to_string(first)).number("span", last - first);
+              const auto [first, last, end] = spans[index++];
+              json.text("name", source.name).text("start", std::to_string(first)).number("span", end - first);
             }));
   data.list("rules", objects_for(rules, [&](JsonObject& json, const PageRule& rule) {
               json.text("option", rule.option).text("value", rule.value).flag("isGiven", rule.is_given);

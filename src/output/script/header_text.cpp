@@ -65,7 +65,7 @@ std::string header_text(const Metadata& metadata) {
 }
 
 std::string time_of_day(const ClockReference& clock, std::uint64_t time, bool has_nanoseconds) {
-  const std::uint64_t wall_time = clock.wall_time + (time - clock.time);
+  const std::uint64_t wall_time = clock.wall_time_at(time);
   const std::string fraction = fmt::format("{:09}", wall_time % 1'000'000'000);
   return local_time(static_cast<std::time_t>(wall_time / 1'000'000'000), false) + "." +
          fraction.substr(0, has_nanoseconds ? 9 : 6);

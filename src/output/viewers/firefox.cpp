@@ -90,8 +90,7 @@ JsonObject describe_profile(const Metadata& metadata, const Profile::Root* first
       .number("preprocessedProfileVersion", 55)
       .number("interval", interval)
       .number("processType", 0);
-  meta.number("startTime",
-              metadata.clock ? milliseconds(metadata.clock->wall_time + (start - metadata.clock->time)) : 0);
+  meta.number("startTime", metadata.clock ? milliseconds(metadata.clock->wall_time_at(start)) : 0);
   meta.text("product", first == nullptr ? "perf" : first->comm)
       .text("oscpu", "Linux " + metadata.os_release)
       .text("importedFrom", "perfsym");

@@ -58,8 +58,7 @@ class PprofWriter {
     });
     for (std::string& piece : pieces) bytes_ += std::exchange(piece, {});
     if (const auto& times = metadata.sample_times) {
-      if (metadata.clock)
-        message_.add_uint64(kStartTime, metadata.clock->wall_time + (times->first - metadata.clock->time));
+      if (metadata.clock) message_.add_uint64(kStartTime, metadata.clock->wall_time_at(times->first));
       message_.add_uint64(kDuration, times->second - times->first);
     }
     return std::move(bytes_);
