@@ -2,7 +2,7 @@
 """Times single tasks beside their peers. FOLDER is where `record` has made the reference recordings.
 
 tasks.py tiny | kallsyms
-tasks.py cold|compressed|python|longer|outputs FOLDER
+tasks.py cold|compressed|python|longer|outputs|jobs FOLDER
 tasks.py addr2line DEBUG_FILE
 tasks.py cached RECORDING
 tasks.py trace RECORDING SYMFS
@@ -120,6 +120,25 @@ def outputs(folder: str) -> None:
         show(name, in_turns({words: [PERFSYM, *words.split(), "-i", data, "-o", "out"] for words in commands}))
 
 
+def jobs(folder: str) -> None:
+    """The gain from a second job, and the share of one job's time that PERFSYM_STATS calls serial."""
+    commands = ("export", "flamegraph -o -", "report", "export --format pprof", "script")
+    for name in NAMES:
+        for words in *commands, "export --format firefox", "view -o -":
+            command = [str(PERFSYM), *words.split(), "-i", str(Path(folder, f"{name}.data").resolve()), "--jobs"]
+            two, one = in_turns({count: [*command, count] for count in "21"}).values()
+            stages = subprocess.run(
+                [*command, "1"],
+                env={"PERFSYM_STATS": "1"},
+                stdout=subprocess.DEVNULL,
+                stderr=subprocess.PIPE,
+                text=True,
+            )
+            share = stages.stderr.split()[-1]
+            print(f"{name:8}{words:25}{two.seconds:7.2f} s{two.mebibytes:5.0f} MiB", end="")
+            print(f"{one.seconds / two.seconds:7.2f} x{share:>8}", flush=True)
+
+
 def cached(recording: str) -> None:
     """For a recording with large compressed debug information."""
     export: Command = [PERFSYM, "export", "-i", Path(recording).resolve()]
@@ -178,7 +197,19 @@ def trace(recording: str, symfs: str) -> None:
     )
 
 
-TASKS: list[Callable[..., None]] = [tiny, kallsyms, cold, compressed, python, longer, outputs, cached, addr2line, trace]
+TASKS: list[Callable[..., None]] = [
+    tiny,
+    kallsyms,
+    cold,
+    compressed,
+    python,
+    longer,
+    outputs,
+    jobs,
+    cached,
+    addr2line,
+    trace,
+]
 
 if __name__ == "__main__":
     chosen = [task for task in TASKS if [task.__name__] == sys.argv[1:2]]

@@ -11,6 +11,12 @@ constexpr std::size_t kMatchedFrames = 3;
 constexpr std::size_t kRememberedBatches = 8;
 constexpr std::size_t kFarthestNeighbour = 256;
 
+std::uint64_t bits_of(std::span<const std::uint64_t> pointers) {
+  std::uint64_t bits = 0;
+  for (const std::uint64_t pointer : pointers) bits |= std::uint64_t{1} << (pointer * 0x9e3779b97f4a7c15 >> 58U);
+  return bits;
+}
+
 /// The outermost `count` frames of a stack.
 struct Tail {
   [[nodiscard]] const StackFrame& frame(std::size_t index) const {
@@ -44,22 +50,27 @@ Tail continuation(const Stack& cut, const Stack& other) {
 
 template <class Iterator>
 Tail nearest_continuation(const Stack& cut, Iterator first, Iterator last) {
-  const std::uint64_t first_matched = Tail{&cut, kMatchedFrames}.pointer(0);
-  const std::uint64_t last_matched = cut.stack_pointers.back();
+  const std::span matched = std::span(cut.stack_pointers).last(kMatchedFrames);
+  const std::uint64_t bits = bits_of(matched);
   for (std::size_t left = kFarthestNeighbour; first != last && left > 0; ++first, --left) {
-    if (first->highest_pointer <= last_matched || first->lowest_pointer > first_matched) continue;
+    if ((first->pointer_bits & bits) != bits || first->highest_pointer <= matched.back() ||
+        first->lowest_pointer > matched.front())
+      continue;
     if (const Tail tail = continuation(cut, *first->stack); tail.count > 0) return tail;
   }
   return {};
 }
 
 /// Fills `by_thread`, and returns the threads that have cut stacks.
-std::set<std::int32_t> list_neighbours(Stitcher::BatchStacks& stacks) {
+std::set<std::int32_t> list_neighbours(Stitcher::BatchStacks& stacks, bool sets_bits) {
   std::set<std::int32_t> cut_threads;
-  stacks.by_thread.clear();
+  // The same few threads mostly come again, and keep their memory.
+  boost::unordered::erase_if(stacks.by_thread, [](const auto& thread) { return thread.second.empty(); });
+  for (auto& [tid, neighbours] : stacks.by_thread) neighbours.clear();
   for (auto& [tid, stack] : stacks.entries) {
     if (tid == -1 || std::min(stack.stack_pointers.size(), stack.frames.size()) < kMatchedFrames) continue;
-    stacks.by_thread[tid].push_back({&stack, stack.stack_pointers.front(), stack.stack_pointers.back()});
+    stacks.by_thread[tid].push_back({&stack, stack.stack_pointers.front(), stack.stack_pointers.back(),
+                                     sets_bits ? bits_of(stack.stack_pointers) : UINT64_MAX});
     if (stack.end == StackEnd::dump_too_small) cut_threads.insert(tid);
   }
   return cut_threads;
@@ -79,15 +90,19 @@ std::vector<std::shared_ptr<Stitcher::BatchStacks>> Stitcher::batches_before(std
 }
 
 void Stitcher::mend(std::uint64_t batch, const std::shared_ptr<BatchStacks>& stacks) {
-  if (const std::set<std::int32_t> cut_threads = list_neighbours(*stacks); !cut_threads.empty()) {
+  if (const std::set<std::int32_t> cut_threads = list_neighbours(*stacks, has_seen_cut_); !cut_threads.empty()) {
+    has_seen_cut_ = true;
     const std::vector<std::shared_ptr<BatchStacks>> earlier = batches_before(batch);
     const InStage stage(Stage::stitch);
+    std::vector<Neighbour>& history = stacks->history;
     for (const std::int32_t tid : cut_threads) {
-      std::vector<Neighbour> history;
+      // From the latest backwards, and then turned round.
+      history.clear();
       for (auto other = earlier.rbegin(); other != earlier.rend() && history.size() < kFarthestNeighbour; ++other) {
         if (const auto found = (*other)->by_thread.find(tid); found != (*other)->by_thread.end())
-          history.insert(history.begin(), found->second.begin(), found->second.end());
+          history.insert(history.end(), found->second.rbegin(), found->second.rend());
       }
+      std::ranges::reverse(history);
       std::vector<Neighbour>& own = stacks->by_thread.at(tid);
       const auto first_own = history.insert(history.end(), own.begin(), own.end());
       for (std::size_t position = history.size() - own.size(); position < history.size(); ++position)
@@ -120,6 +135,7 @@ void Stitcher::continue_stack(std::span<Neighbour> history, std::size_t position
       stack.stack_pointers.push_back(longer.pointer(index));
     }
     own->highest_pointer = stack.stack_pointers.back();
+    own->pointer_bits |= bits_of(stack.stack_pointers);
     if (!is_cut(longer.stack->end)) stack.end = StackEnd::stitched;
   }
 }

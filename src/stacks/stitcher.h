@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <condition_variable>
 #include <map>
 #include <memory>
@@ -20,15 +21,18 @@ class Stitcher {
     std::int32_t tid = -1;  ///< -1 if there is no stack.
     Stack stack;
   };
-  /// A stack that can be matched. Most are ruled out by their bounds, and then need not be read.
+  /// A stack that can be matched. Most are ruled out by what is said of their stack pointers here, and then need not be
+  /// read.
   struct Neighbour {
     Stack* stack;
     std::uint64_t lowest_pointer;
     std::uint64_t highest_pointer;
+    std::uint64_t pointer_bits;  ///< A Bloom filter.
   };
   struct BatchStacks {
     std::vector<Entry> entries;
     HashMap<std::int32_t, std::vector<Neighbour>> by_thread;
+    std::vector<Neighbour> history;  ///< Of one thread at a time, with those of earlier batches.
   };
 
   explicit Stitcher(std::size_t max_frames) : max_frames_(max_frames) {}
@@ -53,6 +57,7 @@ class Stitcher {
 
   std::size_t max_frames_;
   std::shared_ptr<Pool> pool_ = std::make_shared<Pool>();
+  std::atomic<bool> has_seen_cut_ = false;
   std::mutex mutex_;
   std::condition_variable changed_;
   std::uint64_t first_unmended_ = 1;
