@@ -2,7 +2,7 @@
 """Times single tasks beside their peers. FOLDER is where `record` has made the reference recordings.
 
 tasks.py tiny | kallsyms
-tasks.py cold|compressed|python|longer|outputs|jobs FOLDER
+tasks.py cold|compressed|python|outputs|jobs FOLDER
 tasks.py addr2line DEBUG_FILE
 tasks.py cached RECORDING
 tasks.py trace RECORDING SYMFS
@@ -151,20 +151,6 @@ def cached(recording: str) -> None:
     show("cached", in_turns(commands, 9))
 
 
-def longer(folder: str) -> None:
-    """It needs 8 GB in $TMPDIR."""
-    for name in NAMES:
-        subprocess.run([PROJECT / "bench/record", SCRATCH.name, "10", name], stdout=subprocess.DEVNULL, check=True)
-        short, long = (Path(place, f"{name}.data").resolve() for place in (folder, SCRATCH.name))
-        show(
-            name,
-            in_turns(
-                {f"{data.stat().st_size >> 20} MiB": [PERFSYM, "export", "-i", data] for data in (short, long)}, 3
-            ),
-        )
-        long.unlink()
-
-
 def addr2line(debug_file: str) -> None:
     rows = [line.split() for line in subprocess.check_output(["nm", "-S", debug_file], text=True).splitlines()]
     functions = [(int(row[0], 16), int(row[1], 16)) for row in rows if len(row) == 4 and row[2] in "tT"]
@@ -203,7 +189,6 @@ TASKS: list[Callable[..., None]] = [
     cold,
     compressed,
     python,
-    longer,
     outputs,
     jobs,
     cached,

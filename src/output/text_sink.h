@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <mutex>
 #include <vector>
 
@@ -16,8 +17,9 @@ class TextSink : public SampleSink {
 
   void prepare(unsigned /*workers*/, unsigned slots) override { slots_.resize(slots); }
   [[nodiscard]] bool is_large(unsigned slot) const final {
-    constexpr std::size_t kMostHeld = std::size_t{64} << 20U;
-    return slots_[slot] && slots_[slot]->size() > kMostHeld / slots_.size();
+    constexpr std::size_t kMostInOne = std::size_t{3} << 20U;
+    constexpr std::size_t kMostInAll = std::size_t{64} << 20U;
+    return slots_[slot] && slots_[slot]->size() > std::min(kMostInOne, kMostInAll / slots_.size());
   }
   void commit(unsigned slot) final {
     std::unique_ptr<TextBuffer> text = std::move(slots_[slot]);
