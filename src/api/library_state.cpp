@@ -4,6 +4,7 @@
 #include <sys/mman.h>
 
 #include "address_space/placement.h"
+#include "base/error.h"
 #include "base/text.h"
 #include "machine/kernel_space.h"
 #include "tables/content_ids.h"

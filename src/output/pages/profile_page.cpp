@@ -3,6 +3,7 @@
 #include <map>
 
 #include "base/limits.h"
+#include "base/parallel.h"
 #include "output/pages/page.h"
 #include "output/pages/page_code.h"
 #include "output/pages/palette.h"
@@ -157,7 +158,6 @@ WrittenPage profile_page(Profile& profile, const ProfilePage& page, CodeKnowledg
 #include "embedded/page.html.inc"
       ;
   constexpr std::string_view kStyle =
-#include "base/parallel.h"
 #include "embedded/explorer.css.inc"
       ;
   written.html = html_page(page.title, kStyle, kBody, data.str(), page_script(page.exploration.has_value()));
