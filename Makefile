@@ -3,6 +3,8 @@ CMAKE_FLAGS ?=
 # `core` leaves out the libraries of the optional parts.
 PACKAGES ?= build
 PERFSYM := $(BUILD)/bin/perfsym
+# The programs of packages that were unpacked, and not installed.
+export PATH := $(CURDIR)/build/packages/path:$(PATH)
 DEMO := -i demo/perf.data.zst --symfs demo/root
 
 .PHONY: all demo portable test test-clients test-aarch64 test-systems lint deb

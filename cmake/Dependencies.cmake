@@ -1,5 +1,10 @@
 # Finds the libraries of the core, which are required, and those of the optional parts.
 
+# scripts/install-packages unpacks there what conflicts with the system's packages.
+if(EXISTS ${PROJECT_SOURCE_DIR}/build/packages/usr)
+  list(PREPEND CMAKE_PREFIX_PATH ${PROJECT_SOURCE_DIR}/build/packages/usr)
+endif()
+
 # The versions are the oldest that will do.
 find_package(PkgConfig REQUIRED)
 find_package(Boost 1.81 CONFIG REQUIRED)
