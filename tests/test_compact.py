@@ -11,7 +11,8 @@ import forge
 import pytest
 from dumps import Dumps
 from forge import Event, Recording
-from tools import CHAIN, ENVIRONMENT, PERFSYM, build_chain, build_id_of, folded, names, perfsym, record, run, samples_of
+from tools import CHAIN, DATA, DEMO, ENVIRONMENT, PERFSYM, build_chain, build_id_of, folded, line_of, names, perfsym
+from tools import record, run, samples_of
 from toy import BASE
 
 
@@ -39,14 +40,61 @@ def test_ends_and_stitching_survive(dumps, tmp_path):
     assert stacks_in(compact(again)) == stacks_in(again)
 
 
-def test_version_1_of_the_note_is_as_documented(dumps, tmp_path):
-    note = bytes([1, 3, 2, 0, 0, 0x80, 0x01, 2])
-    chain = [forge.IN_USER, dumps.at["b"], dumps.at["a"]]
-    written = compact(Dumps(tmp_path).add("c a b", 2, top=0x90).recording.write(tmp_path)).read_bytes()
-    fields = struct.pack("<6Q", 3, *chain, 0, 8) + note + bytes(8)
-    assert fields in written
-    (tmp_path / "later.data").write_bytes(written.replace(note, b"\2" + note[1:]))
-    assert "needs a later perfsym" in perfsym("report", "-i", tmp_path / "later.data", status=1).stderr
+def test_both_versions_of_the_note_are_as_documented(dumps, tmp_path):
+    def fields(version, caller):
+        return struct.pack("<6Q", 3, forge.IN_USER, dumps.at["b"], caller, 0, 8) + bytes([version, 3, 2, 0, 0, 128, 1, 2])
+
+    small = compact(Dumps(tmp_path).add("c a b", 2, top=0x90).recording.write(tmp_path))
+    written, second = small.read_bytes(), fields(2, dumps.at["a"] - 1)
+    assert second in written
+    for content in second, fields(1, dumps.at["a"]):
+        small.write_bytes(written.replace(second, content))
+        assert [int(frame["ip"], 16) for frame in samples_of(small)[0]["frames"]] == [dumps.at["b"], dumps.at["a"]]
+    small.write_bytes(written.replace(second, fields(3, 0)))
+    assert "needs a later perfsym" in perfsym("report", "-i", small, status=1).stderr
+
+
+def test_a_compact_recording_of_release_2_opens_whole():
+    assert samples_of(DATA / "compact-1.data.zst", *DEMO[2:]) == samples_of(*DEMO[1:])
+
+
+def test_what_the_original_lacks_is_remembered(dumps, tmp_path):
+    whole = dumps.recording.as_file()
+    (tmp_path / "cut").write_bytes(whole[: whole.index(dumps.recording.records[-1]) + 20])
+    dumps.recording.records.append(struct.pack("<IHH", 9, 0, 3))
+    for path, status, cause in (tmp_path / "cut", 0, "cut short"), (dumps.recording.write(tmp_path), 1, "corrupt"):
+        twice = compact(compact(path, status=status).rename(tmp_path / "once.data"))
+        assert re.search(f"original was incomplete: [^:]*{cause}", perfsym("report", "-i", twice).stderr)
+        perfsym("report", "--strict", "-i", twice, status=1)
+
+
+def test_the_jit_folder_goes_with_its_recording(tmp_path):
+    path = Recording().mmap(0x1000, 0x1000, 0, "//anon").sample(0x1010).write(tmp_path)
+    (tmp_path / "perf.data.jit").mkdir()
+    (tmp_path / "perf.data.jit/perf-7.map").write_text("1000 20 made\n")
+    assert stacks_in(compact(path)) == [("made", "recorded")]
+    assert (tmp_path / "small.data.jit/perf-7.map").stat().st_mode & 0o777 == 0o600
+    assert names(samples_of(compact(path.rename(tmp_path / "other.data")))[0]) == [None]
+
+
+def test_no_word_of_the_stack_is_taken_for_an_address(dumps, tmp_path):
+    word = b"hunter2\0"
+    dumps.at["secret"] = int.from_bytes(word, "little")
+    small = compact(dumps.add("secret a b").recording.write(tmp_path))
+    assert word[1:] not in small.read_bytes() and samples_of(small)[-1]["end"] == "no-mapping"
+    assert names(samples_of(small)[-1]) == ["b", "a", None]
+    chain = Recording().mmap(BASE, 0x10000, 0, tmp_path / "a").sample(dumps.at["b"], [dumps.at["a"], dumps.at["secret"]])
+    small = compact(chain.write(tmp_path))
+    assert word[1:] not in small.read_bytes() and names(samples_of(small)[0]) == ["b", "a", None]
+
+
+def test_perf_gives_callers_the_lines_of_their_calls(tmp_path):
+    small = compact(record(tmp_path / "perf.data", "--call-graph", "dwarf", build_chain(tmp_path, "-O0"), 5000000))
+    text = run("perf", "script", "-i", small, "-F", "ip,sym,srcline", "--no-inline").stdout
+    assert set(re.findall(r" middle\n +chain.c:(\d+)", text)) == {str(line_of("middle"))}
+    # That line goes on after its call, so the address must also lie within the call.
+    after = re.search(r"call .*<spin>\n +(\w+):", run("objdump", "-d", tmp_path / "chain").stdout)[1]
+    assert f" {int(after, 16) - 1:x} middle" in text
 
 
 def test_failed_dumps_are_kept_on_request(dumps, tmp_path):
@@ -122,7 +170,7 @@ def test_the_first_interruption_lets_a_pipe_end(tmp_path):
         process.stdin.flush()
         process.send_signal(signal.SIGINT)
         assert b"Ctrl-C again" in process.stderr.readline() + process.stderr.readline()
-    assert (process.returncode, (tmp_path / "folded").read_text()) == (0, "app;root;a 5000\n")
+    assert (process.returncode, (tmp_path / "folded").read_text()) == (0, "app;root;a 5000000\n")
 
 
 def test_perf_reads_whole_stacks_and_a_secret_is_gone(tmp_path):

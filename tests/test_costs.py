@@ -117,10 +117,10 @@ def test_pprof_has_the_main_program_first_and_a_bound_on_events(tmp_path):
     recording.mmap(BASE, 0x10000, 0, tmp_path / "libfirst.so").mmap(2 * BASE, 0x10000, 0, tmp_path / "server")
     for number in range(1030):
         recording.sample(at["inner"], [at["inner"] + BASE], event=number)
-    result = perfsym("export", "--format", "pprof", "-i", recording.write(tmp_path), text=False)
-    profile = gzip.decompress(result.stdout)
+    export = ["export", "--format", "pprof", "-i", recording.write(tmp_path)]
+    assert "limit for pprof is 1024" in perfsym(*export, status=1).stderr
+    profile = gzip.decompress(perfsym(*export, "--event", "event1029", text=False).stdout)
     assert profile.index(b"/server") < profile.index(b"/libfirst.so")
-    assert b"event1023" in profile and b"event1024" not in profile and "first 1024 events" in result.stderr
 
 
 @pytest.mark.parametrize("text, count", [("3,5", 3), ("3, 5", 3), ("3 , 5", 3), ("1,1 5, 6", 3), ("5, 1,2", 4)])

@@ -10,7 +10,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 import forge
 import pytest
+from dumps import Dumps
 from forge import Recording
+from scheduler import busy_threads
 from tools import DATA, DEMO, ENVIRONMENT, PERFSYM, PROJECT, build_work, perfsym, run, samples_of
 
 IS_FULL = os.environ.get("PERFSYM_DAMAGE") == "full"
@@ -24,7 +26,14 @@ COMMANDS = [
     "export --format firefox",
     "report",
     "maps --history",
+    "export --format sqlite",
+    "export --format autofdo",
+    "report --tree --hide-runtime --fold-recursion",
+    "report --sort time,cpu,data,field:door",
+    "report --sort branch --time 10%-90%",
+    "explain --sample 2",
 ]
+TIMED_COMMANDS = ["waits", "latency", "report --wall --sort time,wait", "view --wall -o -", "export --off-cpu"]
 
 
 def survive_all(tmp_path, contents, arguments_for):
@@ -112,6 +121,26 @@ def test_corrupt_recordings(tmp_path):
         corrupted(originals, 10000),
         lambda number, path: [*COMMANDS[number % len(COMMANDS)].split(), "-i", path, "--symfs", DEMO[3]],
     )
+
+
+def test_corrupt_waits_and_calls(tmp_path):
+    survive_all(
+        tmp_path,
+        corrupted([busy_threads(tmp_path, 6).as_file()], 3000),
+        lambda number, path: [*TIMED_COMMANDS[number % len(TIMED_COMMANDS)].split(), "-i", path],
+    )
+
+
+def test_corrupt_recordings_are_compacted_packed_and_compared(tmp_path):
+    dumps = Dumps(tmp_path).add("root a b c", 2).add("root a d").recording.write(tmp_path)
+    perfsym("compact", "-i", dumps, "-o", tmp_path / "small")
+    commands = [
+        lambda path: ["compact", "-i", path, "-o", f"{path}.out"],
+        lambda path: ["archive", "-i", path, "-o", f"{path}.out"],
+        lambda path: ["diff", path, path, "--fail-over", "5"],
+    ]
+    originals = [dumps.read_bytes(), (tmp_path / "small").read_bytes()]
+    survive_all(tmp_path, corrupted(originals, 3000), lambda number, path: commands[number % 3](path))
 
 
 def test_corrupt_traces_and_archives(tmp_path):

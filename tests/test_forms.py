@@ -129,7 +129,7 @@ def test_events_are_never_added_up(tmp_path):
     recording = Recording(Event(), Event("cycles:u", 0)).comm("a").sample(1, period=5).sample(1, event=1, period=9)
     path = recording.sample(1, event=1, period=9).write(tmp_path)
     result = perfsym("export", "--format", "folded", "-i", path)
-    assert result.stdout == "a;[unknown] 1\n" and "--event" in result.stderr and "cycles:u" in result.stderr
+    assert result.stdout == "a;[unknown] 5\n" and "--event" in result.stderr and "cycles:u" in result.stderr
     assert folded("-i", path, "--event", "cycles", "--weight", "period") == {"a;[unknown]": 18}
     assert "cpu-clock, cycles:u" in perfsym("export", "-i", path, "--event", "other", status=1).stderr
 

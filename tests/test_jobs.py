@@ -3,12 +3,13 @@
 import os
 
 import pytest
+from scheduler import busy_threads
 from tools import BUILD, DATA, DEMO, IS_EMULATED, perfsym, run, symbols_of
 
+TRACE = ["-i", DATA / "trace.data", "--symfs", DATA / "root"]
 
-@pytest.mark.parametrize(
-    "source", [DEMO, ["-i", DATA / "trace.data", "--symfs", DATA / "root", "--itrace=i10ig"]], ids=["dumps", "trace"]
-)
+
+@pytest.mark.parametrize("source", [DEMO, [*TRACE, "--itrace=i10ig"]], ids=["dumps", "trace"])
 @pytest.mark.parametrize(
     "command",
     [
@@ -21,11 +22,40 @@ from tools import BUILD, DATA, DEMO, IS_EMULATED, perfsym, run, symbols_of
         "view -o -",
         "report --sort line",
         "doctor",
+        "export --format sqlite",
+        "report --tree --hide-runtime --fold-recursion",
+        "report --sort thread,function",
+        "view --with-source --hide malloc -o -",
+        "flamegraph --focus . -o -",
+        "explain --sample 9",
     ],
 )
 def test_any_number_of_jobs_gives_the_same_bytes(source, command):
     one, many = (perfsym(*command.split(), *source, "--jobs", jobs, text=False) for jobs in (1, 5))
     assert len(one.stdout) > 50 and (one.stdout, one.stderr) == (many.stdout, many.stderr)
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        ["compact", *DEMO],
+        ["annotate", "tracer::render", *DEMO],
+        ["diff", DEMO[1], DEMO[1], *DEMO[2:]],
+        ["export", "--format", "bolt", "--binary", "demo", *TRACE],
+        ["export", "--format", "autofdo", "--binary", "demo", *TRACE],
+        ["waits"],
+        ["latency"],
+        ["report", "--wall"],
+        ["report", "--sort", "thread,time:1ms,function"],
+    ],
+    ids=lambda arguments: " ".join(map(str, arguments[:3:2])).partition(" /")[0],
+)
+def test_the_other_commands_too(tmp_path, arguments):
+    busy_threads(tmp_path, 3000).write(tmp_path)
+    for jobs in 1, 5:
+        perfsym(*arguments, "--jobs", jobs, "-o", f"by-{jobs}", cwd=tmp_path)
+    one, many = ((tmp_path / f"by-{jobs}").read_bytes() for jobs in (1, 5))
+    assert len(one) > 50 and one == many
 
 
 def test_hotspots_stream_does_not_depend_on_the_cpus():

@@ -52,24 +52,3 @@ def test_the_library_loads_without_opencsd_and_decodes_with_it(without_libraries
     example = [BUILD / "examples/top_functions", TRACE[1], TRACE[3]]
     assert "load_program" in run(*example).stdout
     assert "OpenCSD" in run(*example, env=without_libraries, status=1).stderr
-
-
-@pytest.mark.parametrize(
-    "manager, wanted, unavailable",
-    [("dnf", "elfutils-libelf-devel", "opencsd-devel"), ("pacman", "nlohmann-json", "opencsd")],
-)
-def test_packages_are_asked_for_by_each_managers_names(tmp_path, manager, wanted, unavailable):
-    for tool in "bash", "awk", "uname":
-        (tmp_path / tool).symlink_to(shutil.which(tool))
-    stand_ins = {
-        "sudo": 'exec "$@"',
-        "rpm": "exit 1",
-        manager: f'case "$*" in -T*|*" {unavailable}") exit 1;; install*|"-S "*) echo "$@" >{tmp_path}/asked;; '
-        "*) echo found;; esac",
-    }
-    for name, script in stand_ins.items():
-        (tmp_path / name).write_text(f"#!/bin/sh\n{script}\n")
-        (tmp_path / name).chmod(0o755)
-    result = run(PROJECT / "scripts/install-packages", "build", env={"PATH": str(tmp_path)})
-    asked = (tmp_path / "asked").read_text().split()
-    assert wanted in asked and "cmake" in asked and unavailable not in asked and unavailable in result.stderr

@@ -75,10 +75,11 @@ def test_cost_goes_to_the_innermost_own_frame(tmp_path):
 
 
 def test_every_export_is_transformed(tmp_path):
-    for form in "firefox", "pprof":
-        perfsym("export", *DEMO, "--format", form, "--hide", "render$", "--fold-recursion", "-o", tmp_path / "a.gz")
-        content = run("gzip", "-dc", tmp_path / "a.gz", text=False).stdout
-        assert b"tracer::Vector::dot" in content and b"tracer::render\"" not in content
+    for form, name in ("firefox", b'"tracer::render"'), ("pprof", b"\x0etracer::render"):  # pprof has its length first
+        for transforms in [], ["--hide", "render$", "--fold-recursion"]:
+            perfsym("export", *DEMO, "--format", form, *transforms, "-o", tmp_path / "a.gz")
+            content = run("gzip", "-dc", tmp_path / "a.gz", text=False).stdout
+            assert b"tracer::Vector::dot" in content and (name in content) == (not transforms)
 
 
 def tree(path, *options):

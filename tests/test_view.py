@@ -10,15 +10,7 @@ from forge import Recording
 from tools import DEMO, perfsym
 from toy import record_stacks
 
-SOURCE = ["--source-map", f"demo={DEMO[1].parent}"]
 
-
-def test_source_goes_in_with_a_word(tmp_path):
-    line = next(line for line in (DEMO[1].parent / "tracer.cpp").read_text().splitlines() if "float depth" in line)
-    with_source = perfsym("view", *DEMO, *SOURCE, "-o", "-")
-    assert line.strip() in with_source.stdout and "--no-source" in with_source.stderr
-    without = perfsym("view", *DEMO, *SOURCE, "--no-source", "-o", "-")
-    assert line.strip() not in without.stdout and "source" not in without.stderr
 
 
 def test_the_browser_is_opened(tmp_path):

@@ -4,63 +4,13 @@ import collections
 import json
 import random
 import re
-import struct
 
 import forge
 import pytest
 from forge import Event, Recording
+from scheduler import DISK, MS, SLEEPING, START, Scheduler, payload, tracepoint
 from tools import PROGRAMS, folded, json_lines, perfsym, record_command, run, samples_of
 from toy import BASE, build_toy
-
-START, MS = 10**9, 10**6
-SLEEPING, DISK = 1, 2
-
-
-def tracepoint(name, number, *fields):
-    """An event and its format, in which each field has 8 bytes."""
-    lines = ["field:unsigned char common_flags;\toffset:2;\tsize:1;"]
-    lines += [f"field:long {field};\toffset:{8 + 8 * index};\tsize:8;" for index, field in enumerate(fields)]
-    text = f"name: {name}\nID: {number}\nformat:\n" + "".join(f"\t{line}\tsigned:0;\n" for line in lines)
-    return Event(name, 2, number, forge.USUAL | forge.RAW, period=1), text
-
-
-def payload(*values, flags=0):
-    return struct.pack(f"<2xB5x{len(values)}q", flags, *values)
-
-
-class Scheduler:
-    """Forges what threads do. Times are in milliseconds, and payloads have the ids of another namespace."""
-
-    def __init__(self, folder, has_switches=True, shift=1000):
-        switch, switch_format = tracepoint("sched:sched_switch", 1, "prev_pid", "prev_state", "next_pid")
-        waking, waking_format = tracepoint("sched:sched_waking", 2, "pid")
-        clock = Event(flags=(forge.CONTEXT_SWITCH,) if has_switches else ())
-        self.folder, self.has_switches, self.shift = folder, has_switches, shift
-        self.at = build_toy(folder / "toy", "work", "read", "lock", "unlock")
-        self.recording = (
-            Recording(clock, switch, waking).comm("app", time=0).mmap(BASE, 0x2000, 0, folder / "toy", time=0)
-        )
-        self.recording.features[1] = forge.tracing_data(switch_format, waking_format)
-
-    def sample(self, time, function, tid=7, **options):
-        self.recording.sample(self.at[function], tid=tid, time=START + time * MS, **options)
-        return self
-
-    def leave(self, time, function, state, tid=7, to=0):
-        self.sample(time, function, tid, event=1, raw=payload(tid + self.shift, state, to))
-        if self.has_switches:
-            self.recording.switch(True, tid=tid, is_preempted=state == 0, time=START + time * MS)
-        return self
-
-    def wake(self, time, tid=7, flags=0):
-        return self.sample(time, "unlock", 8, event=2, raw=payload(tid + self.shift, flags=flags))
-
-    def back(self, time, tid=7):
-        self.recording.switch(False, tid=tid, time=START + time * MS)
-        return self
-
-    def write(self):
-        return self.recording.write(self.folder)
 
 
 def wall(path, *options):
@@ -161,10 +111,30 @@ def test_exports_have_the_same_intervals(life):
     "command, names",
     [("waits", ["sched:sched_switch"]), ("latency", ["syscalls:sys_enter_read", "syscalls:sys_exit_read"])],
 )
-def test_thinned_tracepoints_are_warned_of(tmp_path, command, names, period):
+def test_thinned_tracepoints_are_named(tmp_path, command, names, period):
     recording = Recording(*(Event(name, 2, number, period=period) for number, name in enumerate(names, 1)))
     path = recording.sample(1).sample(1, event=len(names) - 1).write(tmp_path)
-    assert ("thinned out" in perfsym(command, "-i", path).stderr) == (period > 1)
+    result = perfsym(command, "-i", path, status=int(command == "latency" and period > 1))
+    assert ("thinned out" in result.stderr) == (period > 1)
+
+
+@pytest.mark.parametrize("flag, number, name", [("-m64", 3, "close"), ("-m32", 3, "read"), ("-m32", 1, "exit")])
+def test_system_calls_are_named_for_their_programs_architecture(tmp_path, flag, number, name):
+    """The numbers are those of the kernel's unistd_64.h and unistd_32.h."""
+    run("gcc", flag, "-nostdlib", "-static", "-Wl,-e0", "-xassembler", "-", "-o", tmp_path / "a", input=b"nop")
+    entry, entry_format = tracepoint("raw_syscalls:sys_enter", 1, "id")
+    leave, leave_format = tracepoint("raw_syscalls:sys_exit", 2, "id")
+    recording = Recording(entry, leave).mmap(BASE, 0x2000, 0, tmp_path / "a")
+    recording.features[1] = forge.tracing_data(entry_format, leave_format)
+    path = recording.sample(1, raw=payload(number)).sample(1, event=1, raw=payload(number)).write(tmp_path)
+    assert [row["call"] for row in json_lines("latency", "-i", path)] == [name]
+
+
+def test_a_step_that_cuts_too_finely_is_refused(tmp_path):
+    path = Scheduler(tmp_path).sample(0, "work").leave(1, "read", SLEEPING).back(60_000).recording.write(tmp_path)
+    report = ["report", "-i", path, "--wall", "--sort"]
+    assert "give a longer one" in perfsym(*report, "time:1ns", status=1, timeout=20).stderr
+    assert [row["self_period"] for row in json_lines(*report, "time:1s")] == [10**9] * 60
 
 
 def test_calls_are_paired(tmp_path):
@@ -220,4 +190,4 @@ def test_a_real_lock(tmp_path):
     assert lock["wakers"][0]["comm"] == "holder" and "release" in lock["wakers"][0]["stack"]
     sleep = json_lines("waits", "-i", path, "--comms", "sleeper")[0]
     assert (sleep["function"], sleep["wait"], sleep["total"]) == ("pause_for", "sleep", pytest.approx(slept, rel=0.05))
-    assert "schedule" not in perfsym("report", "-i", path, "--wall").stdout
+    assert not re.search(r" (__)?schedule$", perfsym("report", "-i", path, "--wall").stdout, re.M)

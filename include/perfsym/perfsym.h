@@ -37,6 +37,8 @@ int perfsym_last_errno(void);
 /* For the whole process. `gives_up` is called when a signal interrupts a wait for a pipe. If it returns nonzero, the
  * call fails, and so do later reads of that recording. Without one, the wait goes on. */
 void perfsym_on_signal(int (*gives_up)(void));
+/* The same for long work: `gives_up` is called up to 20 times a second on each thread that reads a recording. */
+void perfsym_on_progress(int (*gives_up)(void));
 
 typedef enum perfsym_kind { PERFSYM_NULL, PERFSYM_SIGNED, PERFSYM_UNSIGNED, PERFSYM_TEXT, PERFSYM_BYTES } perfsym_kind;
 

@@ -336,6 +336,7 @@ void add_library(PyObject* module) {
   });
   check(PyModule_AddFunctions(module, functions.data()));
   perfsym_on_signal(run_signal_handlers);
+  perfsym_on_progress(run_signal_handlers);
 }
 
 }  // namespace perfsym::core::py

@@ -50,8 +50,8 @@ class ScriptRun {
 
   py::Dict tracepoint_formats() {
     py::Dict formats;
-    for (const TracingData::Format& format : tracepoints_.formats().formats)
-      formats.set(format.id, py::tuple(format.system, format.name, format.text));
+    for (const auto& [id, format] : tracepoints_.formats().formats)
+      formats.set(id, py::tuple(format.system, format.name, format.text));
     return formats;
   }
 
@@ -122,7 +122,7 @@ class ScriptRun {
   SampleDictionaries dictionaries_{session.metadata(), session.code(), arguments.text.has_full_paths};
   Tracepoints tracepoints_{session.recording(), session.code()};
   Disassembler disassembler_;
-  SourceFiles sources_{{}, session.code().diagnostics};
+  SourceFiles sources_{{}, session.symbolizer(), session.code().diagnostics};
 };
 
 /// Only `open_script_run` makes one, so it is never empty.

@@ -32,7 +32,7 @@ def _ask(question: str, paths: Path | abc.Iterable[Path], options: abc.Mapping[s
 
 
 def tables(path: Path | abc.Iterable[Path] = "perf.data", **options: Option) -> dict[str, Table]:
-    """The tables samples, stacks, frames, threads, events and recordings.
+    """The tables samples, stacks, frames, threads, events, recordings and warnings.
 
     This and the functions below take one recording or several, and the options of `open`, and `jobs`.
     """

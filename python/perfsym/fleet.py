@@ -18,6 +18,7 @@ import urllib.parse
 import uuid
 from collections import abc
 from pathlib import Path
+from typing import Any
 
 import pyarrow
 import pyarrow.parquet
@@ -60,20 +61,26 @@ def paths_table(tables: dict[str, pyarrow.Table]) -> pyarrow.Table:
     return pyarrow.table({"stack_id": sampled, "path": pyarrow.array(paths, pyarrow.large_string())})
 
 
+def write_marker(marker: Path, note: dict[str, Any]) -> None:
+    replace(marker, lambda draft: draft.write_text(json.dumps(note)))
+
+
 def ingest_one(folder: Path, store: Path, path: Path) -> str:
     """Its files are named by its path, so doing it again replaces them."""
     key = hashlib.sha256(os.fsencode(path.relative_to(folder))).hexdigest()[:32]
     marker, error_file = store / "_done" / key, store / "errors" / f"{key}.parquet"
-    stamp = None
+    stamp, content = None, None
     try:
         stamp = [path.stat().st_size, path.stat().st_mtime_ns]
         earlier = json.loads(marker.read_text()) if marker.exists() else {"stamp": None, "files": []}
-        if earlier["stamp"] == stamp:
+        if earlier["stamp"] == stamp and "content" in earlier:
             return "done before"
         for name in reversed(earlier["files"]):
             (store / name).unlink(missing_ok=True)
         tables = {name: pyarrow.table(table) for name, table in perfsym.tables(path, strict=True, jobs=1).items()}
         (about,) = tables["recordings"].to_pylist()
+        # Of two with the same samples, the one that names more of them is worth more.
+        content = [about["id"], len(tables["frames"]) - tables["frames"]["function"].null_count]
         day = time.strftime("%Y-%m-%d", time.gmtime((about["wall_time"] or stamp[1]) // 10**9))
         partition = f"day={day}/host={urllib.parse.quote((about['host'] or 'unknown')[:64], safe='')}"
         tables |= {"paths": paths_table(tables), "recordings": tables["recordings"].drop_columns("host")}
@@ -87,17 +94,40 @@ def ingest_one(folder: Path, store: Path, path: Path) -> str:
         stamp = None if isinstance(error, OSError) else stamp  # that may pass
     for file, table in files.items():
         replace(file, functools.partial(pyarrow.parquet.write_table, table, compression="zstd"))
-    note = json.dumps({"stamp": stamp, "files": [str(file.relative_to(store)) for file in files]})
-    replace(marker, lambda draft: draft.write_text(note))
+    names = [str(file.relative_to(store)) for file in files]
+    write_marker(marker, {"stamp": stamp, "content": content, "files": names})
     return "unreadable" if error_file in files else "read"
+
+
+def drop_copies(store: Path) -> bool:
+    """Keeps one of those with the same samples, such as a recording and its archive. False if one must be read anew."""
+    alike: dict[int, list[tuple[Path, dict[str, Any]]]] = {}
+    for marker in sorted(store.glob("_done/[!.]*")):
+        if (note := json.loads(marker.read_text())).get("content"):
+            alike.setdefault(note["content"][0], []).append((marker, note))
+    is_settled = True
+    for members in alike.values():
+        (_, kept), *others = sorted(members, key=lambda member: (not member[1]["files"], -member[1]["content"][1]))
+        if not kept["files"]:  # the path of the one that was kept now holds another recording
+            is_settled = False
+            for marker, _ in members:
+                marker.unlink()
+        for marker, note in others:
+            for name in reversed(note["files"]):
+                (store / name).unlink(missing_ok=True)
+            if note["files"]:
+                write_marker(marker, note | {"files": []})
+    return is_settled
 
 
 def ingest(spark: SparkSession, folder: Path, store: Path) -> None:
     paths = [path for path in recordings_in(folder) if not path.is_relative_to(store)]
     tasks = spark.sparkContext.parallelize(
         paths, max(1, min(len(paths), max(len(paths) // 16, 4 * spark.sparkContext.defaultParallelism)))
-    )
-    outcomes = tasks.map(functools.partial(ingest_one, folder, store)).countByValue()
+    ).map(functools.partial(ingest_one, folder, store))
+    outcomes = tasks.countByValue()
+    while not drop_copies(store):
+        tasks.count()
     print(", ".join(f"{outcomes.get(outcome, 0)} {outcome}" for outcome in ("read", "done before", "unreadable")))
 
 
@@ -109,6 +139,10 @@ def summed_stacks(spark: SparkSession, store: Path, where: str) -> tuple[bool, l
         """SELECT * FROM samples JOIN (SELECT DISTINCT id AS thread_id, pid, comm FROM threads) USING (thread_id)
         JOIN (SELECT DISTINCT id AS event_id, name AS event, unit FROM events) USING (event_id)"""
     ).where(where)
+    if (store / "warnings").is_dir():
+        lacks = spark.read.parquet(str(store / "warnings")).join(chosen, "recording_id", "semi")
+        for row in lacks.select("text").sort("text").collect():
+            print(f"perfsym: warning: {row.text}", file=sys.stderr)
     sums = chosen.groupBy("event", "unit", "comm", "stack_id").sum("period")
     rows = sums.join(spark.sql("SELECT DISTINCT stack_id, path FROM paths"), "stack_id", "left").collect()
     if len({(row.event.split(":")[0] if row.unit == "nanoseconds" else row.event) for row in rows}) != 1:
@@ -153,7 +187,7 @@ def write_recording(folder: Path, is_time: bool, stacks: list[tuple[str, str, in
 
 def write_sum(spark: SparkSession, store: Path, where: str, output: Path) -> None:
     commands = {".html": ["flamegraph", "--title", where], ".svg": ["flamegraph", "--title", where]}
-    commands |= {".gz": ["export", "--format", "pprof"], ".folded": ["export", "--weight", "period"]}
+    commands |= {".gz": ["export", "--format", "pprof"], ".folded": ["export"]}
     with tempfile.TemporaryDirectory() as folder:
         write_recording(Path(folder), *summed_stacks(spark, store, where))
         options = ["-i", f"{folder}/fleet", "--perf-map-dir", folder, "--no-demangle", "-o", str(output)]

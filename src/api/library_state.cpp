@@ -107,7 +107,7 @@ void LibraryState::take_this_machine() {
 
 AddressSpace LibraryState::kernel_space() {
   const auto held = lock();
-  ReplayContext context(no_metadata_, code().catalog, "");
+  ReplayContext context(no_metadata_, code().catalog);
   KernelSpace kernel(context, kHostMachine);
   if (kernel.map_as_listed()) return kernel.sampled_space();
   const std::string& chosen = code().finder.options().host.kallsyms;

@@ -3,6 +3,7 @@
 #include "archive/manifest.h"
 #include "archive/tar.h"
 #include "base/error.h"
+#include "base/interruption.h"
 
 namespace perfsym::core {
 namespace {
@@ -14,6 +15,7 @@ struct Members {
     const File store = File::scratch();
     std::uint64_t stored = 0;
     while (const auto member = reader.next()) {
+      check_interruption();
       const auto& [name, size] = *member;
       if (name == "perf.data" || name == "perf.data/data") {
         const File& file = recordings[name] = File::scratch();
@@ -63,7 +65,7 @@ ArchiveContent read_archive(InputStream& stream) try {
     throw Error("a tar file, but not one that perfsym archive made");
   const Manifest manifest =
       Manifest::parse(as_text(member_named(members.files, std::string(Manifest::kMember))->bytes()));
-  ArchiveContent content{.guest_mount = manifest.guest_mount};
+  ArchiveContent content{.guest_mount = manifest.guest_mount, .rewritten_files = manifest.rewritten_files};
   content.recording.name = stream.name();
   for (const std::string& name : manifest.recording) {
     if (&name == &manifest.recording.front()) {

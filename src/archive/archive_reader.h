@@ -9,6 +9,7 @@ struct ArchiveContent {
   RecordingFiles recording;
   std::map<FileRequest, FoundFile> files;
   std::string guest_mount;
+  std::map<std::string, std::uint64_t> rewritten_files;
 };
 
 /// Whether the stream, which stays unread, holds a tar file.

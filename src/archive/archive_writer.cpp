@@ -66,9 +66,11 @@ class MemberNames {
 
 }  // namespace
 
-std::size_t write_archive(const RecordingFiles& recording, const FileFinder& finder, TarWriter& writer) {
+std::size_t write_archive(const RecordingFiles& recording, const FileFinder& finder,
+                          const std::map<std::string, std::uint64_t>& rewritten_files, TarWriter& writer) {
   Manifest manifest{.recording = {recording.parts.empty() ? "perf.data" : "perf.data/data"},
-                    .guest_mount = finder.options().guest_mount};
+                    .guest_mount = finder.options().guest_mount,
+                    .rewritten_files = rewritten_files};
   for (std::size_t part = 0; part < recording.parts.size(); ++part)
     manifest.recording.push_back(fmt::format("perf.data/data.{}", part));
   MemberNames names;

@@ -63,6 +63,8 @@ Manifest Manifest::parse(std::string_view text) try {
                               file.value("inode", "") == "same" || file.value("inode", "") == "decides",
                               file.value("inode", "") == "decides"});
   }
+  for (const nlohmann::json& file : root.value("rewritten", nlohmann::json::array()))
+    manifest.rewritten_files[percent_decoded(file.at("file"))] = file.at("time").get<std::uint64_t>();
   if (manifest.recording.empty()) throw Error("its manifest lists no recording");
   return manifest;
 } catch (const nlohmann::json::exception& error) {
@@ -84,6 +86,8 @@ std::string Manifest::text() const {
     if (!file.request.identity.empty()) listed.back()["identity"] = file.request.identity;
     if (file.has_recorded_inode) listed.back()["inode"] = file.is_proven ? "decides" : "same";
   }
+  for (const auto& [file, time] : rewritten_files)
+    root["rewritten"].push_back({{"file", percent_encoded(file)}, {"time", time}});
   return root.dump(1) + '\n';
 }
 

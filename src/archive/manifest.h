@@ -27,6 +27,7 @@ struct Manifest {
   std::vector<std::string> recording;  ///< The main file's member, then those of a folder's other parts.
   std::vector<Entry> files;
   std::string guest_mount;
+  std::map<std::string, std::uint64_t> rewritten_files;
 };
 
 }  // namespace perfsym::core

@@ -15,6 +15,10 @@ class Diagnostics {
     warnings_.insert(std::move(text));
   }
 
+  void warn_all(const std::vector<std::string>& texts) {
+    for (const std::string& text : texts) warn(text);
+  }
+
   [[nodiscard]] std::vector<std::string> warnings() const {
     const std::lock_guard lock(mutex_);
     return {warnings_.begin(), warnings_.end()};

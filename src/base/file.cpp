@@ -12,6 +12,7 @@
 #include <cstdlib>
 
 #include "base/error.h"
+#include "base/interruption.h"
 
 namespace perfsym::core {
 namespace {
@@ -87,11 +88,12 @@ File File::duplicate(int descriptor, std::string name) {
   return checked(fcntl(descriptor, F_DUPFD_CLOEXEC, 3), std::move(name));
 }
 
-File File::scratch() {
+File File::scratch(const std::function<void(const std::string& path)>& while_named) {
   const std::string chosen = environment("TMPDIR");
   const std::string folder = chosen.empty() ? "/tmp" : chosen;
   std::string path = folder + "/perfsym-XXXXXX";
   File file = checked(mkostemp(path.data(), O_CLOEXEC), "a temporary file in " + folder);
+  if (while_named) while_named(path);
   unlink(path.c_str());
   return file;
 }

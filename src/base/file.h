@@ -1,7 +1,7 @@
 #pragma once
 
-#include <atomic>
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <span>
 #include <string>
@@ -54,7 +54,8 @@ class File {
   static File open_regular(const std::string& path);
   static File duplicate(int descriptor, std::string name);
   /// A file without a name in $TMPDIR, which disappears when it is closed.
-  static File scratch();
+  /// `while_named` can open it again.
+  static File scratch(const std::function<void(const std::string& path)>& while_named = {});
 
   [[nodiscard]] int descriptor() const { return descriptor_; }
   [[nodiscard]] const std::string& name() const { return name_; }
@@ -77,12 +78,6 @@ class File {
   int descriptor_ = -1;
   std::string name_;
 };
-
-/// Thrown where a signal interrupts a wait and `gives_up_on_signal`, which only the library sets, says so.
-struct Interrupted : std::exception {
-  [[nodiscard]] const char* what() const noexcept override { return "a signal has interrupted the reading"; }
-};
-inline std::atomic<int (*)()> gives_up_on_signal = nullptr;
 
 bool is_directory(const std::string& path);
 bool file_exists(const std::string& path);

@@ -72,7 +72,7 @@ Profile Analysis::aggregate_unedited(Aggregator::Detail detail, const SortKeys& 
 
 Profile Analysis::aggregate(Aggregator::Detail detail, const SortKeys& keys) {
   Profile profile = aggregate_unedited(detail, keys);
-  edit_stacks(profile, collection_.edits());
+  session().code().diagnostics.warn_all(edit_stacks(profile, collection_.edits()));
   if (!collection_.edits().empty() && !profile.roots.empty() &&
       std::ranges::none_of(profile.nodes, [](const Profile::Node& node) { return node.self.samples > 0; }))
     session().code().diagnostics.warn(profile.name() + ": no stack passes the transforms");
@@ -116,6 +116,25 @@ std::string Analysis::doctor_hint() {
   return troubles.empty() ? "" : fmt::format("{}; `perfsym doctor` says why", fmt::join(troubles, " and "));
 }
 
+std::vector<std::string> Analysis::shareable_warnings(const Profile& profile) {
+  std::vector<std::string> lines = collection_.damage();
+  const std::set<std::string> damage(lines.begin(), lines.end());
+  const std::set<std::string_view> binaries = profile.binaries();
+  for (std::string& line : collection_.warnings()) {
+    const auto is_named = [&](std::string_view binary) { return line.find(binary) != std::string::npos; };
+    if (!damage.contains(line) && (!collection_.edits().removes_frames() || std::ranges::any_of(binaries, is_named)))
+      lines.push_back(std::move(line));
+  }
+  return lines;
+}
+
+void Analysis::note_damage(OutputFile& output) const {
+  if (isatty(output.file().descriptor()) != 0) return;
+  std::string_view gap = "\n";
+  for (const std::string& line : collection_.damage())
+    output.write(fmt::format("{}Warning: {}\n", std::exchange(gap, ""), printable(line)));
+}
+
 void Analysis::finish(OutputFile& output, bool points_to_doctor) {
   session().code().finder.check_unchanged();
   output.commit();
@@ -131,17 +150,6 @@ void print_warnings(const std::vector<std::string>& warnings) {
   for (const std::string& warning : std::span(warnings).first(shown)) tell("warning: " + warning);
   if (shown < warnings.size())
     tell(fmt::format("and {}; PERFSYM_ALL_WARNINGS=1 shows them", counted(warnings.size() - shown, "more warning")));
-}
-
-void check_output_path(const std::string& output, const std::string& input) {
-  std::error_code ignored;
-  const std::string_view name = base_name(output);
-  if ((name == "data" || name.starts_with("data.")) && std::filesystem::equivalent(folder_of(output), input, ignored))
-    throw Error(output + ": this is part of the input; choose another name for the output");
-  if (output != "-" && std::filesystem::equivalent(output, input == "-" ? "/dev/stdin" : input, ignored) &&
-      std::filesystem::is_regular_file(output, ignored)) {
-    throw Error(output + ": this is the input; choose another name for the output");
-  }
 }
 
 }  // namespace perfsym::core

@@ -25,6 +25,11 @@ class Analysis {
   const Event& choose_event(const Profile& profile);
   /// As `choose_events`, without a word.
   std::vector<const Event*> named_events(const Profile& profile);
+  /// For a page: without those that could name what the edits have removed from `profile`.
+  std::vector<std::string> shareable_warnings(const Profile& profile);
+  /// Ends a text with what the recordings lack, unless it goes to a terminal, where the warnings follow it.
+  void note_damage(OutputFile& output) const;
+
   /// Commits the complete output, unless a file has changed meanwhile. Throws Error for that, and if a recording is
   /// corrupt.
   void finish(OutputFile& output, bool points_to_doctor = true);
@@ -40,7 +45,5 @@ class Analysis {
 
 /// Prints the first few, or all of them if PERFSYM_ALL_WARNINGS is set.
 void print_warnings(const std::vector<std::string>& warnings);
-/// Throws Error if writing there would destroy the input.
-void check_output_path(const std::string& output, const std::string& input);
 
 }  // namespace perfsym::core

@@ -50,8 +50,8 @@ void archive_recording(InputOptions input, const std::string& path, OutputFile& 
   FileCollector collector(analysis.session().recording(), analysis.session().code());
   analysis.run(collector);
   collector.finish();
-  const std::size_t files =
-      write_archive(analysis.session().recording().files(), analysis.session().code().finder, *writer);
+  const std::size_t files = write_archive(analysis.session().recording().files(), analysis.session().code().finder,
+                                          analysis.session().code().catalog.rewritten_files(), *writer);
   analysis.finish(output);
   tell(fmt::format("wrote {} with the recording and {}", path, counted(files, "other file")));
 }

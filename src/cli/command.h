@@ -5,6 +5,7 @@
 #include <span>
 
 #include "cli/analysis.h"
+#include "cli/output_path.h"
 
 namespace perfsym::core {
 
@@ -18,20 +19,20 @@ class Command {
 
  protected:
   void declare_output(CommandLine& line, std::string_view help = "Write to this file (default: standard output)") {
-    line.option("-o,--output", "FILE", help, output_path_);
+    line.option("-o,--output", "FILE", help, output_path_.setter());
   }
-  static void declare_format(CommandLine& line, bool& is_json) {
+  /// Without the option, the output's ending decides.
+  void declare_format(CommandLine& line, bool& is_json) {
     line.choice("--format", "text|jsonl", "For people (default) or for programs",
                 [&is_json](std::size_t index) { is_json = index == 1; });
+    line.default_by_ending("--format", output_path_.path, {{".jsonl", "jsonl"}});
   }
   /// Before the work, so that a bad path fails at once.
-  OutputFile& open_output(const std::vector<std::string>& inputs) {
-    for (const std::string& input : inputs) check_output_path(output_path_, input);
-    output_ = std::make_unique<OutputFile>(output_path_);
-    return *output_;
+  OutputFile& open_output(const std::vector<std::string>& inputs, const OutputKind& kind = {}) {
+    return *(output_ = output_path_.open(kind, inputs));
   }
 
-  std::string output_path_ = "-";
+  OutputPath output_path_;
   std::unique_ptr<OutputFile> output_;
   std::optional<Analysis> analysis_;  ///< A member, so that the process can exit without taking it apart.
 };

@@ -1,82 +1,99 @@
 #include "cli/explorer.h"
 
+#include <fmt/format.h>
+
+#include <filesystem>
+
 #include "cli/commands/weight_option.h"
 #include "cli/other_programs.h"
 #include "cli/terminal.h"
 #include "diagnosis/advice.h"
+#include "query/edited_profile.h"
 
 namespace perfsym::core {
-namespace {
-
-std::vector<PageRule> rules_for(const StackEdits& edits) {
-  std::vector<PageRule> rules;
-  for (const auto& [option, values] : {std::pair("focus", &StackEdits::focus),
-                                       {"ignore", &StackEdits::ignore},
-                                       {"hide", &StackEdits::hide},
-                                       {"show-from", &StackEdits::show_from},
-                                       {"hide-binary", &StackEdits::hide_binary},
-                                       {"mine", &StackEdits::mine}}) {
-    for (const std::string& value : edits.*values)
-      rules.emplace_back(PageRule{option, value, {}, true}).edits.*values = {value};
-  }
-  if (edits.hides_runtime) rules.push_back({"hide-runtime", "", {}, true});
-  if (edits.folds_recursion) rules.push_back({"fold-recursion", "", {}, true});
-  return rules;
-}
-
-}  // namespace
-
 void Explorer::declare(CommandLine& line) {
   for (CommandLine::Option& option : line.options) {
     const std::string name(split(option.names, ',').back());
-    const bool picks_samples = option.group == "Finding files" || option.group == "Stacks" || option.group == "Filters";
-    if (!picks_samples && name != "--show-scheduler") continue;
-    option.set = [this, name, set = std::move(option.set)](const std::string& value) {
+    const bool picks_samples = option.group == "Finding files" || option.group == "Stacks" ||
+                               option.group == "Filters" || name == "--show-scheduler";
+    if (!picks_samples && (option.group != "Transforms" || name == "--fold-recursion")) continue;
+    option.set = [name, set = std::move(option.set),
+                  &noted = picks_samples ? exploration_.options : exploration_.removals](const std::string& value) {
       set(value);
-      exploration_.options.emplace_back(name, value);
+      noted.emplace_back(name, value);
     };
   }
   line.start_group("The page");
   line.option("--title", "TEXT", "The heading", title);
-  line.flag("--no-source", "Leave the text of source files out", holds_source_, false);
-  declare_source_map(line, source_map_);
-  declare_weight(line, weight_, "period");
+  line.option("--with-source", "", "Put source and instructions into the page, and not into a file beside it",
+              [this](const std::string& /*nothing*/) { exploration_.code = Exploration::Code::inside; });
+  line.option("--no-source", "", "Leave source and instructions out",
+              [this](const std::string& /*nothing*/) { exploration_.code = Exploration::Code::nowhere; });
+  declare_source_map(line, exploration_.source_map);
+  declare_weight(line, weight_);
   line.flag("--no-open", "Do not open it in a browser", opens_, false);
 }
 
-Profile Explorer::write(Analysis& analysis, const InputOptions& input, OutputFile& output) {
+void Explorer::open(const OutputPath& path, std::span<const std::string> inputs) {
+  using enum Exploration::Code;
+  path_ = path;
+  page_ = path.open({".html .htm", exploration_.code == inside}, inputs);
+  if (exploration_.code == beside && page_->target().empty()) exploration_.code = nowhere;
+  if (exploration_.code != beside) return;
+  code_path_ = {std::filesystem::path(path.path).replace_extension(".source.js")};
+  code_ = code_path_.open(kPrivateText, inputs);
+  exploration_.code_file = base_name(code_path_.path);
+}
+
+Profile Explorer::write(Analysis& analysis, const InputOptions& input) {
   analysis.collection().add_thread_states();
   Profile profile = analysis.aggregate_unedited(Aggregator::Detail::samples);
   Session& session = analysis.session();
+  std::optional<Checkup> checkup;
+  const auto examine_stacks = [&] {
+    examine(
+        profile, [](const Profile::Root& root) { return !root.event->is_only_states(); }, session.code(),
+        session.recording(), checkup.emplace());
+  };
+  if (StackEdits edits = input.edits; edits.removes_frames()) {
+    // Only whole stacks can be judged, but nothing must be said of a binary that is gone.
+    examine_stacks();
+    edits.folds_recursion = edits.hides_scheduler = edits.charges_askers = false;  // the page does these
+    session.code().diagnostics.warn_all(edit_stacks(profile, edits, true));
+    const std::set<std::string_view> binaries = profile.binaries();
+    std::erase_if(checkup->findings, [&](const Finding& finding) {
+      return !finding.binary.empty() && !binaries.contains(finding.binary);
+    });
+  }
+  exploration_.make_findings = [&] {
+    if (!checkup) examine_stacks();
+    return page_findings(*checkup, {*checkup, session.metadata(), session.code().finder});
+  };
+  exploration_.folds_recursion = input.edits.folds_recursion;
   ProfilePage page{title.empty() ? std::string(base_name(profile.name())) : title, analysis.named_events(profile),
-                   weight_.value_or(Weight::period), analysis.collection().warnings()};
+                   weight_, analysis.shareable_warnings(profile)};
   page.events.resize(1);
   std::ranges::copy_if(profile.events(), std::back_inserter(page.events),
                        [first = page.events.front()](const Event* event) { return event != first; });
-
-  exploration_.make_findings = [&] {
-    Checkup checkup;
-    examine(
-        profile, [](const Profile::Root& root) { return !root.event->is_only_states(); }, session.code(),
-        session.recording(), checkup);
-    return page_findings(checkup, {checkup, session.metadata(), session.code().finder});
-  };
-  exploration_.transforms = rules_for(input.edits);
-  if (holds_source_) exploration_.source_map = source_map_;
-  page.exploration = std::move(exploration_);
+  page.exploration = exploration_;
   written_ = profile_page(profile, page, session.code(), session.jobs());
-  output.write(written_.html);
+  page_->write(written_.html);
+  if (code_) code_->write(written_.code_file);
   return profile;
 }
 
-void Explorer::present(const std::string& path) const {
+void Explorer::finish(Analysis& analysis, bool points_to_doctor) {
+  analysis.session().code().finder.check_unchanged();
+  if (code_) code_->commit();
+  analysis.finish(*page_, points_to_doctor);
   if (written_.is_thinned)
     tell("the page has merged neighbouring samples to stay quick; --time or --pid gives exact numbers");
-  const std::string source =
-      fmt::format("lines of {}; --no-source leaves them out", counted(written_.source_files, "source file"));
-  if (path != "-") tell("wrote " + path);
-  if (written_.source_files > 0) tell("the page holds " + source);
-  if (opens_ && path != "-") open_in_browser(path);
+  if (exploration_.code == Exploration::Code::inside)
+    tell(fmt::format("the page holds instructions, and lines of {}", counted(written_.source_files, "source file")));
+  if (path_.is_standard_output()) return;
+  tell("wrote " + path_.path +
+       (code_ ? "; its source and instructions are apart, in the private " + code_path_.path : ""));
+  if (opens_) open_in_browser(path_.path);
 }
 
 }  // namespace perfsym::core

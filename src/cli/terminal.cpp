@@ -1,5 +1,6 @@
 #include "cli/terminal.h"
 
+#include <fcntl.h>
 #include <fmt/format.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
@@ -73,6 +74,14 @@ void handle_signals() {
   for (const int signal : {SIGPIPE, SIGXFSZ}) static_cast<void>(std::signal(signal, SIG_IGN));
 }
 
+/// A file that got the number of a closed stream would be sent what is meant for that. Reading and writing results
+/// still fail, and a program that is started finds the stream closed.
+void reserve_closed_streams() {
+  for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
+    if (fcntl(stream, F_GETFD) < 0) open("/dev/null", (stream == STDOUT_FILENO ? O_RDONLY : O_WRONLY) | O_CLOEXEC);
+  }
+}
+
 int status_of(const std::function<int()>& work) {
   try {
     return work();
@@ -133,6 +142,7 @@ void exit_quickly(int status) {
 }
 
 void run_and_exit(const std::function<int()>& work) {
+  reserve_closed_streams();
   progress_line();
   handle_signals();
   exit_quickly(status_of(work));

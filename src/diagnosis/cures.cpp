@@ -56,6 +56,10 @@ constexpr auto kRemedies = std::to_array<Remedy>({
      "give --kallsyms a copy of /proc/kallsyms from the recorded machine|give --vmlinux the recorded kernel"},
     {"no-module-symbols", "neither kallsyms nor a .ko file has this module",
      "give --kallsyms a copy made while it was loaded|put its .ko file under the --symfs folder"},
+    {"module-replaced", "modules were loaded during the recording, and this one is no longer where it was at the start",
+     "load and unload modules before or after recording"},
+    {"reused-address", "the runtime has used these addresses for several functions, and a perf map has no times",
+     "use a jitdump, such as that of node --perf-prof, with perf record -k mono"},
     {"kernel-not-mapped", "the recording does not say what kernel code lay at some addresses",
      "record as root or with kernel.kptr_restrict=0, after the modules are loaded"},
     {"no-mapping", "no recorded mapping covers some addresses",
@@ -159,8 +163,9 @@ Advice Cures::advice_for(const Finding& finding) const {
             "use a jitdump, which names code as it is made, if the runtime can write one"};
 
   const std::vector<std::string_view> usual = split(remedy->cures, '|');
-  std::vector<std::string> cures =
-      finding.is_generated ? runtime_cures(finding) : std::vector<std::string>(usual.begin(), usual.end());
+  std::vector<std::string> cures = finding.is_generated && finding.cause != name_of(Reason::reused_address)
+                                       ? runtime_cures(finding)
+                                       : std::vector<std::string>(usual.begin(), usual.end());
   std::erase_if(cures, [&](const std::string& cure) { return was_tried(cure); });
   if (cures.size() > 1) cures.back().insert(0, "or ");
   Advice advice{std::string(remedy->problem),

@@ -32,7 +32,7 @@ class RecordedMaps : public MapSource {
 class PastedMaps : public MapSource {
  public:
   PastedMaps(File file, const SearchOptions& search, std::int32_t pid)
-      : name_(file.name()), code_(search), machines_(metadata_, code_.catalog, "") {
+      : name_(file.name()), code_(search), machines_(metadata_, code_.catalog) {
     const std::string text = InputStream(std::move(file)).read_all(limits::kInflatedFile);
     if (has_recording_magic(as_bytes(text))) throw Error(name_ + ": this is a recording; give it with -i");
     pasted_ = PastedEvents::parse(text, pid);

@@ -1,5 +1,9 @@
 #include "elf/go_table.h"
 
+#include <algorithm>
+#include <array>
+#include <bit>
+
 #include "base/error.h"
 #include "base/limits.h"
 
@@ -9,19 +13,44 @@ namespace {
 constexpr std::uint32_t kGo118 = 0xfffffff0;
 constexpr std::uint32_t kGo120 = 0xfffffff1;
 
+/// Some linkers leave the pointers of a position-independent program to its relocations alone.
+std::vector<std::uint64_t> relocated_words(const ElfFile& file, const Section& section, unsigned word) {
+  std::vector<std::uint64_t> words;
+  for (ByteCursor cursor(file.stored_bytes(section), file.order()); cursor.left() >= word;)
+    words.push_back(cursor.sized(word));
+  const Section* table = file.section(".rela.dyn");
+  for (const Relocation& relocation : table == nullptr ? std::vector<Relocation>() : file.relocations(*table)) {
+    const std::uint64_t index = (relocation.offset - section.address.value) / word;
+    if (index < words.size() && relocation.symbol == 0 && relocation.addend)
+      words[index] = static_cast<std::uint64_t>(*relocation.addend);
+  }
+  return words;
+}
+
 /// The words of the runtime's description of the program, which starts with the addresses of the table and its names.
 std::vector<std::uint64_t> read_module(const ElfFile& file, ElfAddress table, ElfAddress names) {
-  constexpr std::size_t kWords = 42;
+  constexpr std::size_t kWords = 44;
   const unsigned word = file.word_size();
   for (const Section* section : {file.section(".go.module"), file.section(".noptrdata")}) {
-    const Bytes bytes = section == nullptr ? Bytes() : file.stored_bytes(*section);
-    for (std::size_t offset = 0; offset + kWords * word <= bytes.size(); offset += word) {
-      ByteCursor cursor(bytes, file.order(), offset);
-      if (cursor.sized(word) != table.value || cursor.sized(word) != names.value) continue;
-      std::vector<std::uint64_t> words{table.value, names.value};
-      while (words.size() < kWords) words.push_back(cursor.sized(word));
-      return words;
-    }
+    const std::vector<std::uint64_t> words =
+        section == nullptr ? std::vector<std::uint64_t>() : relocated_words(file, *section, word);
+    const std::array start{table.value, names.value};
+    const auto module = std::ranges::search(words, start).begin();
+    if (words.end() - module >= static_cast<std::ptrdiff_t>(kWords)) return {module, module + kWords};
+  }
+  return {};
+}
+
+/// The system's linker merges the table of a position-independent program into its other constants.
+Bytes find_merged_table(const ElfFile& file, const Section& section) {
+  constexpr std::size_t kHeaderStart = 8;
+  const Bytes bytes = file.stored_bytes(section);
+  for (std::size_t at = 0; at + kHeaderStart <= bytes.size(); at += file.word_size()) {
+    ByteCursor header(bytes, file.order(), at);
+    const std::uint32_t version = header.u32();
+    if ((version == kGo118 || version == kGo120) && header.u16() == 0 && std::has_single_bit(header.u8()) &&
+        header.u8() == file.word_size())
+      return bytes.subspan(at);
   }
   return {};
 }
@@ -31,13 +60,28 @@ std::vector<std::uint64_t> read_module(const ElfFile& file, ElfAddress table, El
 std::unique_ptr<GoTable> GoTable::read(const ElfFile& file) try {
   const Section* section = file.section(".gopclntab");
   if (section == nullptr) section = file.section(".data.rel.ro.gopclntab");
-  return section == nullptr ? nullptr : std::unique_ptr<GoTable>(new GoTable(file, *section));
+  if (section != nullptr)
+    return std::unique_ptr<GoTable>(new GoTable(file, file.stored_bytes(*section), section->address));
+  section = file.section(".noptrdata") == nullptr ? nullptr : file.section(".data.rel.ro");
+  const Bytes table = section == nullptr ? Bytes() : find_merged_table(file, *section);
+  return table.empty()
+             ? nullptr
+             : std::unique_ptr<GoTable>(new GoTable(file, table, section->address + (section->size - table.size())));
 } catch (const CorruptInput&) {
   return nullptr;
 }
 
-GoTable::GoTable(const ElfFile& file, const Section& section) : order_(file.order()) {
-  const Bytes table = file.stored_bytes(section);
+std::size_t GoTable::word_of_constants(std::span<const std::uint64_t> module, bool is_from_1_20) {
+  if (!is_from_1_20) return 37;
+  // Go 1.27 has the size of some types between their start and their end, and then the offset and size of the itabs.
+  constexpr std::size_t kTypes = 37;
+  const std::uint64_t size = module[kTypes + 2] - module[kTypes];
+  const bool is_from_1_27 = module[kTypes + 2] > module[kTypes] && module[kTypes + 1] <= size &&
+                            module[kTypes + 3] + module[kTypes + 4] <= size;
+  return kTypes + (is_from_1_27 ? 5 : 2);
+}
+
+GoTable::GoTable(const ElfFile& file, Bytes table, ElfAddress address) : order_(file.order()) {
   const unsigned word = file.word_size();
   ByteCursor header = at(table, 0);
   const std::uint32_t version = header.u32();
@@ -53,8 +97,9 @@ GoTable::GoTable(const ElfFile& file, const Section& section) : order_(file.orde
     *part = at(table, header.sized(word)).rest();
 
   constexpr std::size_t kText = 22;
-  const std::size_t read_only_data = is_from_1_20_ ? 39 : 37;
-  const auto module = read_module(file, section.address, section.address + (table.size() - names_.size()));
+
+  const auto module = read_module(file, address, address + (table.size() - names_.size()));
+  const std::size_t read_only_data = module.empty() ? 0 : word_of_constants(module, is_from_1_20_);
   if (!module.empty()) text = {module[kText]};
   // The start of the read-only data comes just before the wanted word, which shows that the layout is the known one.
   const Section* constants = file.section(".rodata");

@@ -19,6 +19,9 @@ class GoTable {
   /// Null if the file has none that can be read.
   static std::unique_ptr<GoTable> read(const ElfFile& file);
 
+  /// Which word of the runtime's `moduledata` is `rodata`. The next is where the data of functions starts.
+  static std::size_t word_of_constants(std::span<const std::uint64_t> module, bool is_from_1_20);
+
   [[nodiscard]] const SymbolTable& symbols() const { return symbols_; }
   /// The innermost inlined function first and the real one last.
   [[nodiscard]] std::vector<Frame> frames_at(ElfAddress address) const;
@@ -37,7 +40,7 @@ class GoTable {
   };
 
   /// Throws CorruptInput, as do the private methods.
-  GoTable(const ElfFile& file, const Section& section);
+  GoTable(const ElfFile& file, Bytes table, ElfAddress address);
   [[nodiscard]] std::optional<Function> function_at(ElfAddress address) const;
   /// -1 if there is none.
   [[nodiscard]] std::int32_t value_at(std::uint32_t table, std::uint64_t offset) const;

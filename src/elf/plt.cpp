@@ -18,10 +18,29 @@ bool is_plt(const Section& section) {
   return section.is_code() && (section.name == ".plt" || section.name.starts_with(".plt.") || section.name == ".iplt");
 }
 
+/// By the addresses of their resolvers, which have symbols of their own there. The most public alias counts.
+HashMap<std::uint64_t, std::string_view> indirect_functions(std::initializer_list<const ElfFile*> files) {
+  const auto rank = [](std::string_view name) {
+    return std::tuple(name.empty(), leading_underscores(name), ~name.size(), name);
+  };
+  HashMap<std::uint64_t, std::string_view> names;
+  for (const ElfFile* file : files) {
+    for (const std::uint32_t type : {SHT_SYMTAB, SHT_DYNSYM}) {
+      const Section* table = file == nullptr ? nullptr : file->section_of_type(type);
+      for (const ElfSymbol& symbol : table == nullptr ? std::vector<ElfSymbol>() : file->symbols(*table)) {
+        if (symbol.type == STT_GNU_IFUNC && rank(symbol.name) < rank(names[symbol.value]))
+          names[symbol.value] = symbol.name;
+      }
+    }
+  }
+  return names;
+}
+
 /// What the dynamic linker writes into each slot of the global offset table.
 class Slots {
  public:
-  Slots(const ElfFile& file, const SymbolTable& functions) {
+  Slots(const ElfFile& file, const ElfFile* debug_file) {
+    std::optional<HashMap<std::uint64_t, std::string_view>> indirect;
     const Section* dynamic = file.section_of_type(SHT_DYNSYM);
     symbols_ = dynamic == nullptr ? std::vector<ElfSymbol>() : file.symbols(*dynamic);
     for (const Section& table : file.sections()) {
@@ -31,9 +50,10 @@ class Slots {
         if (relocation.symbol != 0 && relocation.symbol < symbols_.size()) {
           names_[relocation.offset] = symbols_[relocation.symbol].name;
         } else if (relocation.addend && is_indirect(file.machine(), relocation.type)) {
-          const Symbol* resolver = functions.find({static_cast<std::uint64_t>(*relocation.addend)});
-          names_[relocation.offset] =
-              resolver != nullptr ? std::string(resolver->name) : fmt::format("*ABS*+0x{:x}", *relocation.addend);
+          if (!indirect) indirect = indirect_functions({&file, debug_file});
+          const auto function = indirect->find(static_cast<std::uint64_t>(*relocation.addend));
+          names_[relocation.offset] = function != indirect->end() ? std::string(function->second)
+                                                                  : fmt::format("*ABS*+0x{:x}", *relocation.addend);
         }
       }
     }
@@ -159,8 +179,8 @@ const Section* plt_section_at(const ElfFile& file, ElfAddress address) {
   return nullptr;
 }
 
-SymbolTable read_plt_symbols(const ElfFile& file, const SymbolTable& functions, StringPool& names) {
-  const Slots slots(file, functions);
+SymbolTable read_plt_symbols(const ElfFile& file, const ElfFile* debug_file, StringPool& names) {
+  const Slots slots(file, debug_file);
   std::vector<Symbol> symbols;
   for (const Section& section : file.sections()) {
     if (!is_plt(section)) continue;

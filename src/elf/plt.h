@@ -10,7 +10,7 @@ namespace perfsym::core {
 const Section* plt_section_at(const ElfFile& file, ElfAddress address);
 
 /// Names each PLT entry `function@plt`, after the relocation of the slot that it jumps through. Linkers differ in the
-/// order and size of entries, so the instructions are read. `functions` names the resolvers of indirect functions.
-SymbolTable read_plt_symbols(const ElfFile& file, const SymbolTable& functions, StringPool& names);
+/// order and size of entries, so the instructions are read. `debug_file`, if not null, may name indirect functions.
+SymbolTable read_plt_symbols(const ElfFile& file, const ElfFile* debug_file, StringPool& names);
 
 }  // namespace perfsym::core

@@ -24,11 +24,9 @@ struct Symbol {
 /// Symbols by address. Their names must outlive the table.
 class SymbolTable {
  public:
-  /// Which of several symbols that cover an address names it.
-  enum class Overlap : std::uint8_t { innermost, last_given };
-
   SymbolTable() = default;
-  explicit SymbolTable(std::vector<Symbol> symbols, Overlap overlap = Overlap::innermost);
+  /// Of several that cover an address, the innermost names it.
+  explicit SymbolTable(std::vector<Symbol> symbols);
 
   [[nodiscard]] const Symbol* find(ElfAddress address) const {
     const std::uint32_t* index = index_.find(address.value);

@@ -97,23 +97,34 @@ int watch_transfer(debuginfod_client* client, long done, long total) {
   return transfer.timed_out ? 1 : 0;
 }
 
-/// The library reports a refusal, a server's fault and a broken transfer all as "not found". Only its log differs.
-std::string failure_in_log(const File& log) {
+struct Answers {
+  std::string failure;   ///< The first, or "".
+  bool has_any = false;  ///< Some server has answered, whatever it said.
+};
+
+/// The library reports a refusal, a server's fault and a broken transfer all as "not found", and one server's failure
+/// as that of all. Only its log differs.
+Answers answers_in_log(const File& log) {
   log.seek(0);
   const std::string text = InputStream(File::duplicate(log.descriptor(), log.name())).read_all(limits::kSourceFile);
   constexpr std::string_view kResponse = "server response ";
   constexpr std::string_view kStatus = "returned error: ";
+  Answers answers;
   for (std::string_view rest = text; !rest.empty();) {
     const std::string_view line = take_line(rest);
+    std::string failure;
     if (const std::size_t at = line.find(kStatus); at != std::string_view::npos) {
       const std::string_view status = line.substr(at + kStatus.size());
-      if (!status.starts_with("404")) return "HTTP " + std::string(status);
-    } else if (line.starts_with(kResponse) && !line.ends_with("No error") && !line.ends_with("said error") &&
-               line.find("read a file") == std::string_view::npos) {
-      return std::string(line.substr(kResponse.size()));
+      answers.has_any = true;
+      if (!status.starts_with("404")) failure = "HTTP " + std::string(status);
+    } else if (line.starts_with(kResponse) && line.find("read a file") != std::string_view::npos) {
+      answers.has_any = true;
+    } else if (line.starts_with(kResponse) && !line.ends_with("No error") && !line.ends_with("said error")) {
+      failure = line.substr(kResponse.size());
     }
+    if (answers.failure.empty()) answers.failure = failure;
   }
-  return "";
+  return answers;
 }
 
 }  // namespace
@@ -124,8 +135,11 @@ std::optional<std::string> Debuginfod::download(const BuildId& id, Kind kind, co
   const std::unique_ptr<debuginfod_client, decltype(library.debuginfod_end)> client(library.debuginfod_begin(),
                                                                                     library.debuginfod_end);
   if (!client) throw Error("the client cannot start");
-  Transfer transfer{name, on_progress_,
-                    std::chrono::seconds(parse_decimal(environment("DEBUGINFOD_TIMEOUT")).value_or(kDefaultPatience))};
+  constexpr std::uint64_t kPatienceAfterSilence = 5;
+  std::uint64_t patience = parse_decimal(environment("DEBUGINFOD_TIMEOUT")).value_or(kDefaultPatience);
+  // Each file that the others lack would cost the whole time-out.
+  if (has_silent_server_) patience = std::min(patience, kPatienceAfterSilence);
+  Transfer transfer{name, on_progress_, std::chrono::seconds(patience)};
   library.debuginfod_set_user_data(client.get(), &transfer);
   library.debuginfod_set_progressfn(client.get(), watch_transfer);
   const File log = File::scratch();
@@ -139,8 +153,9 @@ std::optional<std::string> Debuginfod::download(const BuildId& id, Kind kind, co
     close(result);
     return path;
   }
+  const Answers answers = answers_in_log(log);
   const std::string failure = result == -ENOENT && !transfer.timed_out
-                                  ? failure_in_log(log)
+                                  ? answers.failure
                                   : std::generic_category().message(transfer.timed_out ? ETIMEDOUT : -result);
   if (failure.empty()) return std::nullopt;
   // An empty entry says that the servers lack the file, and would keep later runs from asking.
@@ -151,6 +166,9 @@ std::optional<std::string> Debuginfod::download(const BuildId& id, Kind kind, co
     diagnostics_.warn(name + ": not downloaded, as it is larger than DEBUGINFOD_MAXSIZE");
   } else if (result == -ENOENT && !transfer.timed_out) {
     diagnostics_.warn(fmt::format("{}: debuginfod failed: {}: {}", name, servers, failure));
+  } else if (answers.has_any) {
+    has_silent_server_ |= transfer.timed_out;
+    diagnostics_.warn(fmt::format("debuginfod: one of {}: {}; the others are still asked", servers, failure));
   } else {
     throw Error(servers + ": " + failure);
   }

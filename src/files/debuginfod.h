@@ -18,7 +18,7 @@ class Debuginfod {
   Debuginfod(const SearchOptions& options, Diagnostics& diagnostics);
 
   [[nodiscard]] bool is_configured() const { return is_configured_; }
-  /// The file's path in the cache. After a server has failed to answer, only the cache is consulted.
+  /// The file's path in the cache. After all servers have failed to answer, only the cache is consulted.
   std::optional<std::string> fetch(const BuildId& id, Kind kind, const std::string& name);
 
  private:
@@ -29,6 +29,7 @@ class Debuginfod {
   bool is_configured_;
   std::mutex mutex_;
   bool has_failed_ = false;
+  bool has_silent_server_ = false;
 };
 
 }  // namespace perfsym::core

@@ -87,6 +87,7 @@ void FileFinder::confine_to(std::map<FileRequest, FoundFile> files, const std::s
   options_.guest_mount = guest_mount;
   has_identities_ = std::ranges::any_of(files, [](const auto& file) { return !file.first.identity.empty(); });
   stored_ = std::move(files);
+  was_confined_ = true;
 }
 
 void FileFinder::check_unchanged() const {

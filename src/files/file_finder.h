@@ -93,6 +93,8 @@ class FileFinder {
   /// Until then, these are the only files there are.
   void confine_to(std::map<FileRequest, FoundFile> files, const std::string& guest_mount);
   [[nodiscard]] bool is_confined() const { return stored_.has_value(); }
+  /// For any recording so far.
+  [[nodiscard]] bool was_confined() const { return was_confined_; }
 
   const Search& find(const Wish& wish);
   /// Those that have finished, in the order of their requests.
@@ -130,6 +132,7 @@ class FileFinder {
   Debuginfod debuginfod_;
   std::optional<std::map<FileRequest, FoundFile>> stored_;
   bool has_identities_ = false;
+  bool was_confined_ = false;
   mutable std::mutex mutex_;
   std::string own_guest_mount_ = options_.guest_mount;
   unsigned round_ = 0;

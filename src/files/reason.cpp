@@ -23,6 +23,11 @@ std::pair<std::string_view, std::string_view> texts_of(Reason reason) {
       return {"no-kernel-symbols", "no kallsyms or vmlinux of the recorded kernel was found"};
     case Reason::kallsyms_restricted: return {"kallsyms-restricted", "kptr_restrict hides the addresses in kallsyms"};
     case Reason::no_module_symbols: return {"no-module-symbols", "neither kallsyms nor a .ko file has this module"};
+    case Reason::module_replaced:
+      return {"module-replaced",
+              "the module is gone from there, and another may have taken its place during the recording"};
+    case Reason::reused_address:
+      return {"reused-address", "the perf map has several names for the address, and no times"};
   }
   return {"", ""};
 }

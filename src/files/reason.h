@@ -21,6 +21,8 @@ enum class Reason : std::uint8_t {
   no_kernel_symbols,
   kallsyms_restricted,
   no_module_symbols,
+  module_replaced,
+  reused_address,
 };
 
 /// The word that programs see, such as "file-missing". It ends in a NUL.

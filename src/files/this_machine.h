@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 
@@ -25,7 +26,8 @@ struct RecordedSystem {
   std::string os_release;
   std::string architecture;
   std::int64_t finished = 0;  ///< In nanoseconds since 1970; 0 if that is unknown, or still to come.
-  std::string jit_folder;     ///< Where `run` has kept its perf maps and jitdumps, or "".
+  std::map<std::string, std::uint64_t> rewritten_files;  ///< As in a recording's metadata.
+  std::string jit_folder;                                ///< Where `run` has kept its perf maps and jitdumps, or "".
 };
 
 inline std::string jit_folder_of(const std::string& recording) { return recording + ".jit"; }

@@ -129,7 +129,8 @@ const Symbol* ElfImage::symbol_at(ElfAddress address) const {
   if (plt_section_at(*file, address) != nullptr) {
     const auto read = [&] {
       auto names = std::make_unique<StringPool>();
-      SymbolTable entries = read_plt_symbols(*file, symbol_table(), *names);
+      SymbolTable entries =
+          read_plt_symbols(*file, file->section(".symtab") == nullptr ? debug_file() : nullptr, *names);
       return std::pair(std::move(names), std::move(entries));
     };
     return plt_.get(read).second.find(address);

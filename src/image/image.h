@@ -60,6 +60,11 @@ class Image {
   /// Why it has no file or no symbols, or `none`.
   [[nodiscard]] virtual Reason failure() const { return Reason::none; }
 
+  /// For an address that no symbol covers.
+  [[nodiscard]] virtual Reason why_unnamed(ElfAddress /*address*/) const {
+    if (failure() != Reason::none) return failure();
+    return kind_ == Kind::generated ? Reason::no_jit_symbols : Reason::no_symbol;
+  }
   /// Why its names may be those of another file, or "". It opens no file.
   [[nodiscard]] virtual std::string doubt() const { return {}; }
   /// How it was inferred that this code lies where it is mapped, or "" if that was recorded. It ends in a NUL.
@@ -103,6 +108,17 @@ class DataImage : public Image {
 
   [[nodiscard]] std::optional<ElfAddress> address_of(FileOffset /*offset*/) const override { return std::nullopt; }
   [[nodiscard]] Reason failure() const override { return Reason::not_code; }
+};
+
+/// Code that is known to be another than its name now stands for.
+class LostImage : public Image {
+ public:
+  LostImage(Kind kind, std::string_view name, Reason reason) : Image(kind, name), reason_(reason) {}
+  [[nodiscard]] std::optional<ElfAddress> address_of(FileOffset /*offset*/) const override { return std::nullopt; }
+  [[nodiscard]] Reason failure() const override { return reason_; }
+
+ private:
+  Reason reason_;
 };
 
 /// Code whose symbols the recording itself gives, such as a BPF program.

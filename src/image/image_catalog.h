@@ -48,6 +48,12 @@ class ImageCatalog {
   /// Applies to the files at `path` that were mapped without one.
   void expect_build_id(const std::string& path, const BuildId& id);
 
+  /// Those of the present recording that were overwritten in place, as far as it has been replayed.
+  [[nodiscard]] const std::map<std::string, std::uint64_t>& rewritten_files() const { return system().rewritten_files; }
+  void note_rewritten_file(const std::string& file, std::uint64_t time) {
+    systems_.back().rewritten_files[file] = time;
+  }
+
   /// One line for each file that was used, though it may not be the one that ran.
   [[nodiscard]] std::set<std::string> doubts() const;
 

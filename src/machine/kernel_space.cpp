@@ -89,7 +89,8 @@ void KernelSpace::map_kernel(const MmapRecord& mmap, std::uint64_t time) {
   whole.offset = {mmap.start};
   whole.image = kernel_;
   if (is_new) {
-    unrecorded_ = std::make_shared<UnrecordedKernelCode>(whole, *sources_, context_.catalog);
+    unrecorded_ = std::make_shared<UnrecordedKernelCode>(
+        whole, *sources_, machine_ == kHostMachine ? context_.recording : nullptr, context_.catalog);
     context_.catalog.hold(unrecorded_);
     space_.complete_with(*unrecorded_);
   }

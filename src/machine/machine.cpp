@@ -42,10 +42,20 @@ Change Machine::change_of(const Process& process, Change::Kind kind, std::uint64
   return {.kind = kind, .time = time, .machine = id_, .pid = process.pid, .comm = process.comm};
 }
 
-[[gnu::noinline]] void Machine::play_jitdumps(Process& process, std::uint64_t time) {
+[[gnu::noinline]] void Machine::catch_up(Process& process, std::uint64_t time) {
   for (JitFeed& feed : process.jit_feeds) {
     if (feed.is_due(time)) feed.advance(time, change_of(process, Change::Kind::code_placed, time), process.space);
   }
+  std::erase_if(process.rewrites, [&](const Rewrite& rewrite) {
+    if (rewrite.time > time) return false;
+    Change change = change_of(process, Change::Kind::mmap, rewrite.time);
+    for (const Mapping& mapping : process.space.mapped().overlapping({0}, {UINT64_MAX})) {
+      if (mapping.image != rewrite.earlier) continue;
+      (change.mapping = mapping).image = rewrite.later;
+      context_.changes.apply(change, process.space);
+    }
+    return true;
+  });
 }
 
 void Machine::map(Process& process, const Mapping& mapping, std::uint64_t time) {
@@ -80,8 +90,12 @@ void Machine::on_mmap(const MmapRecord& mmap, std::uint64_t time) {
     return;
   }
   Process& owner = *thread(mmap.pid, mmap.tid).process;
-  play_jitdumps(owner, time);
-  const Mapping mapping = context_.files.user_mapping(mmap, files_);
+  catch_up(owner, time);
+  Mapping mapping = context_.files.user_mapping(mmap, files_);
+  if (const Rewrite* rewrite = files_.is_guest() ? nullptr : context_.rewrites.after(mmap, *mapping.image, time)) {
+    mapping.image = rewrite->earlier;
+    owner.rewrites.push_back(*rewrite);
+  }
   map(owner, mapping, time);
   if (!JitFeed::is_announcement(mmap)) return;
   const Jitdump* dump = context_.catalog.jitdump(mmap.path, mmap.pid, std::string(folder_of(context_.recording_path)));
@@ -126,9 +140,12 @@ void Machine::on_fork(const TaskRecord& fork, std::uint64_t time) {
   }
   const Thread parent = thread(fork.parent_pid, fork.parent_tid);
   if (fork.pid == fork.tid && fork.pid != fork.parent_pid) {
-    play_jitdumps(*parent.process, time);
-    auto child = std::make_shared<Process>(Process{
-        .pid = fork.pid, .comm = parent.comm, .program = parent.process->program, .text = parent.process->text});
+    catch_up(*parent.process, time);
+    auto child = std::make_shared<Process>(Process{.pid = fork.pid,
+                                                   .comm = parent.comm,
+                                                   .program = parent.process->program,
+                                                   .text = parent.process->text,
+                                                   .rewrites = parent.process->rewrites});
     Change change = change_of(*child, Change::Kind::fork, time);
     change.parent_pid = fork.parent_pid;
     context_.changes.apply(change, child->space, parent.process->space);
@@ -161,14 +178,14 @@ std::int32_t Machine::pid_of(std::int32_t tid) const {
 void Machine::finish() {
   kernel_.sampled_space();
   const std::map<std::int32_t, std::shared_ptr<Process>> in_order(processes_.begin(), processes_.end());
-  for (const auto& [pid, process] : in_order) play_jitdumps(*process, UINT64_MAX);
+  for (const auto& [pid, process] : in_order) catch_up(*process, UINT64_MAX);
 }
 
 [[gnu::flatten]] const ViewRef& Machine::view(std::int32_t pid, std::int32_t tid, std::uint64_t time,
                                               KernelSpace* guest) {
   Thread& sampled = thread(pid, tid);
   Process& owner = *sampled.process;
-  if (!owner.jit_feeds.empty()) play_jitdumps(owner, time);
+  if (!owner.jit_feeds.empty() || !owner.rewrites.empty()) catch_up(owner, time);
   const ThreadView* last = sampled.view.get();
   if (last == nullptr || last->user.version() != owner.space.version() ||
       last->kernel.version() != kernel_.space().version() ||

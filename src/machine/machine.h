@@ -60,6 +60,7 @@ class Machine {
     const Image* program = nullptr;  ///< The first file that it mapped after its exec.
     MappingTree text;                ///< The executable mappings of that.
     std::vector<JitFeed> jit_feeds;
+    std::vector<Rewrite> rewrites;  ///< Those of its files that are still to come.
     std::size_t threads = 0;
   };
   struct Thread {
@@ -78,7 +79,8 @@ class Machine {
   [[nodiscard]] Change change_of(const Process& process, Change::Kind kind, std::uint64_t time) const;
   void map(Process& process, const Mapping& mapping, std::uint64_t time);
   void inherit_anonymous_code(Process& child);
-  void play_jitdumps(Process& process, std::uint64_t time);
+  /// Makes the changes up to then that have no record: those of its jitdumps, and of its files.
+  void catch_up(Process& process, std::uint64_t time);
 
   ReplayContext& context_;
   std::int32_t id_;

@@ -7,8 +7,8 @@ namespace perfsym::core {
 /// Replays records into the host and its guests.
 class Machines {
  public:
-  Machines(const Metadata& metadata, ImageCatalog& catalog, std::string recording_path)
-      : context_(metadata, catalog, std::move(recording_path)), host_(context_, kHostMachine) {}
+  Machines(const Metadata& metadata, ImageCatalog& catalog, const Recording* recording = nullptr)
+      : context_(metadata, catalog, recording), host_(context_, kHostMachine) {}
 
   /// Records that change nothing are ignored. Throws CorruptInput.
   void apply(const Record& record);

@@ -12,8 +12,10 @@ namespace {
 
 bool is_anonymous(const MmapRecord& mmap) {
   const std::string_view path = mmap.path;
-  // .NET maps its code from a memfd twice, once to write and once to run.
-  return path.empty() || path == "//anon" || path == "[heap]" || path.starts_with("[stack") ||
+  // A JIT may map a nameless file twice, once to write and once to run. A loader never shares its mappings.
+  const bool is_scratch_code = (mmap.flags & MAP_SHARED) != 0 && (mmap.protection & PROT_EXEC) != 0 &&
+                               path.ends_with(" (deleted)") && mmap.build_id.empty();
+  return is_scratch_code || path.empty() || path == "//anon" || path == "[heap]" || path.starts_with("[stack") ||
          path.starts_with("[anon") || path.starts_with("/dev/zero") || path.starts_with("/anon_hugepage") ||
          path.starts_with("/SYSV") || path.starts_with("/memfd:doublemapper") ||
          path.find("/libhugetlbfs.tmp.") != std::string_view::npos;
@@ -43,7 +45,8 @@ RecordedSystem recorded_system(const Metadata& metadata) {
   return {.hostname = metadata.hostname,
           .os_release = metadata.os_release,
           .architecture = metadata.architecture,
-          .finished = metadata.modified};
+          .finished = metadata.modified,
+          .rewritten_files = metadata.rewritten_files};
 }
 
 Mapping plain_mapping(const MmapRecord& mmap, ImageCatalog& catalog) {

@@ -44,6 +44,15 @@ CommandLine::Option& CommandLine::choice(std::string_view names, std::string_vie
   });
 }
 
+void CommandLine::default_by_ending(std::string_view names, const std::string& path,
+                                    std::vector<std::pair<std::string_view, std::string_view>> values) {
+  Option& chosen = *std::ranges::find(options, names, &Option::names);
+  chosen.if_absent = [&path, values = std::move(values), set = chosen.set] {
+    const auto fitting = std::ranges::find_if(values, [&](const auto& value) { return path.ends_with(value.first); });
+    if (fitting != values.end()) set(std::string(fitting->second));
+  };
+}
+
 void CommandLine::takes_command(std::vector<std::string>& command, std::vector<std::string>& passed_on) {
   command_ = &command;
   passed_on_ = &passed_on;

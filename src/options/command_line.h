@@ -31,8 +31,9 @@ class CommandLine {
     Setter set;
     bool is_required = false;
     bool is_repeated = false;
-    bool takes_many = false;      ///< All words up to the next option are its values.
-    bool may_have_value = false;  ///< A flag that takes one after '='.
+    bool takes_many = false;          ///< All words up to the next option are its values.
+    bool may_have_value = false;      ///< A flag that takes one after '='.
+    std::function<void()> if_absent;  ///< Called after all others are set.
   };
 
   CommandLine(std::string_view command, std::string_view what_it_does) : name(command), summary(what_it_does) {}
@@ -48,6 +49,10 @@ class CommandLine {
   /// `words` is such as "text|jsonl". `set` gets the index of the one that is given.
   Option& choice(std::string_view names, std::string_view words, std::string_view help,
                  std::function<void(std::size_t)> set);
+
+  /// If that option is not given, it gets the value that goes with the ending of `path`, as it is after parsing.
+  void default_by_ending(std::string_view names, const std::string& path,
+                         std::vector<std::pair<std::string_view, std::string_view>> values);
 
   /// The words after `--`, or from the first that is no option, go to `command`. Unknown options and their values go to
   /// `passed_on`; they need the `--`.

@@ -8,18 +8,43 @@
 namespace perfsym::core {
 namespace {
 
+/// Splits at the commas outside brackets, as in `map<int, long>`, unless the brackets do not pair up. `\,` is a comma.
+std::vector<std::string> split_names(std::string_view list, bool heeds_brackets = true) {
+  std::vector<std::string> items{""};
+  int depth = 0;
+  bool is_in_operator = false;
+  for (const char letter : list) {
+    std::string& item = items.back();
+    is_in_operator = item.ends_with("operator") ||
+                     (is_in_operator && (item.ends_with('<') || item.ends_with('>') || item.ends_with('=')));
+    if (heeds_brackets && !(is_in_operator && (letter == '<' || letter == '>')) &&
+        !(letter == '>' && item.ends_with('-')))
+      depth += static_cast<int>(std::ranges::count("<([{", letter) - std::ranges::count(">)]}", letter));
+    if (letter == ',' && item.ends_with('\\')) {
+      item.back() = ',';
+    } else if (letter == ',' && depth == 0) {
+      items.emplace_back();
+    } else {
+      item += letter;
+    }
+  }
+  return depth == 0 ? items : split_names(list, false);
+}
+
 /// The items of a comma-separated list. As in perf, file://PATH stands for the lines of that file.
 std::vector<std::string> list_items(std::string_view list) {
   constexpr std::string_view kFilePrefix = "file://";
   std::vector<std::string> items;
-  for (const std::string_view item : split(list, ',')) {
+  for (const std::string& typed : split_names(list)) {
+    const std::string_view item = trimmed(typed);
     if (!item.starts_with(kFilePrefix)) {
       items.emplace_back(item);
       continue;
     }
     const std::string text =
         InputStream(File::open(std::string(item.substr(kFilePrefix.size())))).read_all(limits::kSourceFile);
-    for (std::string_view rest = without_byte_order_mark(text); !rest.empty();) items.emplace_back(take_line(rest));
+    for (std::string_view rest = without_byte_order_mark(text); !rest.empty();)
+      items.emplace_back(trimmed(take_line(rest)));
   }
   std::erase(items, "");
   if (items.empty()) throw Error("the list is empty");
@@ -27,10 +52,12 @@ std::vector<std::string> list_items(std::string_view list) {
 }
 
 CommandLine::Setter adds_names(SampleFilter::Names& names) {
-  return [&names](const std::string& list) { std::ranges::copy(list_items(list), std::inserter(names, names.end())); };
+  return [&names](const std::string& list) {
+    for (std::string& item : list_items(list)) names.insert(std::move(item));
+  };
 }
 
-CommandLine::Setter adds_ids(std::set<std::int32_t>& ids) {
+CommandLine::Setter adds_ids(Choices<std::int32_t>& ids) {
   return [&ids](const std::string& list) {
     for (const std::string& item : list_items(list))
       ids.insert(item == "-1" ? -1 : static_cast<std::int32_t>(number_in(item, 0, INT32_MAX)));
@@ -84,7 +111,10 @@ void InputOptions::add_recordings(const std::string& pattern) {
   // NOLINTNEXTLINE(concurrency-mt-unsafe): no other thread runs yet
   if (pattern == "-" || file_exists(pattern) || glob(pattern.c_str(), 0, nullptr, &matches) != 0)
     recordings_.push_back(pattern);
-  recordings_.insert(recordings_.end(), matches.gl_pathv, matches.gl_pathv + matches.gl_pathc);
+  for (const std::string_view path : std::span(matches.gl_pathv, matches.gl_pathc)) {
+    if (!path.ends_with(jit_folder_of(""))) recordings_.emplace_back(path);
+  }
+  if (recordings_.empty()) throw Error(pattern + " matches no recording");
   session.input = recordings_.front();
 }
 
@@ -186,7 +216,10 @@ void InputOptions::declare_pids(CommandLine& line) {
 void InputOptions::declare_filters(CommandLine& line) {
   SampleFilter& filter = session.samples.filter;
   line.start_group("Filters");
-  line.option("--event", "NAME", "Only this event, or these", filter.event);
+  line.option("--event", "NAME", "Only this event, or these", [&](const std::string& names) {
+    if (trimmed(names).empty()) throw Error("the value is empty");
+    filter.event += (filter.event.empty() ? "" : ",") + names;
+  });
   declare_pids(line);
   line.option("--tid", "LIST", "Only these threads", adds_ids(filter.tids));
   line.option("-c,--comms", "LIST", "Only threads of these names", adds_names(filter.comms));

@@ -21,6 +21,27 @@ void append_dump(std::string& bytes, std::uint64_t stack_bytes, Fill fill) {
   if (size > 0) append_numbers(bytes, stack_bytes);
 }
 
+/// A walk that goes astray takes any word of the stack for an address, so only those of code are kept.
+bool is_stray(const Image* image) { return image == nullptr || image->kind() == Image::Kind::data; }
+
+/// Clears the stray callers in the user part of a chain that the kernel has recorded, which starts at `start` in
+/// `bytes`.
+void clear_stray_callers(std::string& bytes, std::size_t start, const StackedSample& sample, std::size_t length) {
+  const auto is_stray_frame = [](const StackFrame& frame) { return is_stray(frame.location->image); };
+  if (is_guest(sample.mode) || std::ranges::none_of(sample.stack->frames, is_stray_frame)) return;
+  bool is_user = sample.mode == CpuMode::user;
+  for (std::size_t index = 0, depth = 0; index < length; ++index) {
+    const std::uint64_t entry = sample.call_chain[index];
+    if (entry >= PERF_CONTEXT_MAX) {
+      is_user = entry == PERF_CONTEXT_USER;
+      depth = 0;
+    } else if (is_user && depth++ > 0) {
+      const Mapping* mapping = sample.view->user.find({entry - 1});
+      if (mapping == nullptr || is_stray(mapping->image)) std::memset(&bytes[start + 8 * index], 0, 8);
+    }
+  }
+}
+
 void append_chain(std::string& bytes, const StackedSample& sample, const Stack* unwound) {
   std::size_t kept = 0;
   // Without a mark, a chain is in the sample's own mode.
@@ -33,9 +54,14 @@ void append_chain(std::string& bytes, const StackedSample& sample, const Stack* 
   const std::size_t added = unwound == nullptr ? 0 : unwound->stack_pointers.size();
   append_numbers(bytes, std::uint64_t{kept + added + (added > 0 ? 1 : 0)});
   for (std::size_t index = 0; index < kept; ++index) append_numbers(bytes, sample.call_chain[index]);
+  clear_stray_callers(bytes, bytes.size() - 8 * kept, sample, kept);
   if (added == 0) return;
   append_numbers(bytes, std::uint64_t{PERF_CONTEXT_USER});
-  for (const StackFrame& frame : std::span(unwound->frames).last(added)) append_numbers(bytes, frame.ip.value);
+  // perf takes an address as it is, so only one inside the call gives the caller's line.
+  for (const StackFrame& frame : std::span(unwound->frames).last(added)) {
+    const bool is_kept = frame.found_by == FoundBy::sample || !is_stray(frame.location->image);
+    append_numbers(bytes, is_kept ? frame.lookup_address().value : 0);
+  }
 }
 
 /// With `unwound` in place of its dump, if that is not null. False if a record has no room for it.
@@ -68,13 +94,21 @@ void append_verbatim(std::string& bytes, const Record& record) {
 
 }  // namespace
 
-Compactor::Compactor(const Recording& recording, const FileFinder& finder, bool keeps_failed, OutputFile& output)
-    : recording_(recording), finder_(finder), keeps_failed_(keeps_failed), writer_(recording, output) {}
+Compactor::Compactor(const Recording& recording, const CodeKnowledge& code, bool keeps_failed, OutputFile& output)
+    : recording_(recording), code_(code), keeps_failed_(keeps_failed), writer_(recording, output) {}
 
 void Compactor::add(Seat seat, const StackedSample& sample) {
-  std::string& bytes = slots_[seat.slot].bytes;
-  if (!sample.event->has_stack_dumps() || !sample.unwinding_note.empty())
-    return append_verbatim(bytes, sample.job->record);
+  auto& [bytes, others, first_time, last_time] = slots_[seat.slot];
+  if (sample.time != 0) first_time = std::min(first_time, sample.time);
+  last_time = std::max(last_time, sample.time);
+  if (!sample.event->has_stack_dumps() || !sample.unwinding_note.empty()) {
+    const std::size_t start = bytes.size() + abi::kRecordHeaderSize;
+    append_verbatim(bytes, sample.job->record);
+    if (!sample.call_chain.empty())
+      clear_stray_callers(bytes, start + find_stack_fields(sample.job->record).chain_start + 8, sample,
+                          sample.call_chain.size());
+    return;
+  }
   const StackEnd end = sample.stack->end;
   const bool is_unwound = has_dump_to_unwind(sample) && !is_guest(sample.mode);
   const bool has_failed = is_unwound && end >= StackEnd::file_missing && end <= StackEnd::file_mismatch;
@@ -99,7 +133,8 @@ void Compactor::add_record(Seat seat, const Record& record, const ThreadView& /*
 
 void Compactor::commit(unsigned slot) {
   constexpr std::uint64_t kCommitsBetweenSearches = 64;
-  auto& [bytes, others] = slots_[slot];
+  auto& [bytes, others, first_time, last_time] = slots_[slot];
+  writer_.add_sample_times(first_time, last_time);
   std::size_t done = 0;
   for (auto& [offset, record] : others) {
     writer_.add_samples(std::string_view(bytes).substr(done, offset - done));
@@ -116,13 +151,13 @@ void Compactor::commit(unsigned slot) {
 
 void Compactor::finish() {
   add_found_build_ids();
-  writer_.finish();
+  writer_.finish(code_.catalog.rewritten_files());
 }
 
 /// perf adds them to a file once the recording is over, which it cannot do to a pipe.
 void Compactor::add_found_build_ids() {
   if (!recording_.metadata().is_pipe) return;
-  for (const Search* search : finder_.searches()) {
+  for (const Search* search : code_.finder.searches()) {
     if (search->request.role == FileRole::binary && search->elf && search->attempts.back().detail.empty())
       writer_.add_build_id({.path = search->request.name, .id = search->elf->build_id()});
   }

@@ -17,7 +17,7 @@ class Compactor : public SampleSink {
   }
 
   /// With `keeps_failed`, the dumps that lack a file stay. Throws Error.
-  Compactor(const Recording& recording, const FileFinder& finder, bool keeps_failed, OutputFile& output);
+  Compactor(const Recording& recording, const CodeKnowledge& code, bool keeps_failed, OutputFile& output);
 
   [[nodiscard]] Needs needs() const override { return {.order = true, .records = true}; }
   void prepare(unsigned /*workers*/, unsigned slots) override { slots_.resize(slots); }
@@ -33,12 +33,14 @@ class Compactor : public SampleSink {
   struct alignas(64) Slot {
     std::string bytes;
     std::vector<std::pair<std::size_t, Record>> others;  ///< The records that are no samples, with their offsets.
+    std::uint64_t first_time = UINT64_MAX;
+    std::uint64_t last_time = 0;
   };
 
   void add_found_build_ids();
 
   const Recording& recording_;
-  const FileFinder& finder_;
+  const CodeKnowledge& code_;
   bool keeps_failed_;
   RecordingWriter writer_;
   std::vector<Slot> slots_;

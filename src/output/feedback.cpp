@@ -34,6 +34,20 @@ std::map<Ends, ExecutedCode::Count> pairs_in(const Image& binary, const Executed
   return inside;
 }
 
+bool is_return(const Image& image, ElfAddress address) {
+  const std::string_view code = as_text(clamped(image.code_at(address), 0, 4));
+  if (image.machine() == EM_AARCH64) return code.size() == 4 && code.ends_with("\x5f\xd6");
+  return image.machine() == EM_X86_64 &&
+         (code.starts_with('\xc3') || code.starts_with('\xc2') || code.starts_with("\xf3\xc3"));
+}
+
+/// BOLT then also counts the step from the call to the block behind it, which a jump to that block does not take.
+bool may_be_returned_to(const Location& first, const Location* origin) {
+  if (origin == nullptr || origin->image != first.image || origin->symbol() != first.symbol()) return true;
+  const auto address = origin->address();
+  return address && is_return(*origin->image, *address);
+}
+
 std::string counted_lines(const std::vector<std::string>& lines) {
   return fmt::format("{}\n{}", lines.size(), fmt::join(lines, ""));
 }
@@ -93,7 +107,7 @@ std::string autofdo_text(const ExecutedCode& code, const Image& binary, bool has
   std::vector<std::string> sample_lines;
   sample_lines.reserve(samples.size());
   for (const auto& [address, count] : samples) sample_lines.push_back(fmt::format("{:x}:{}\n", address, count));
-  return pairs_text(code.ranges, "-") + counted_lines(sample_lines) + pairs_text(code.branches, "->");
+  return pairs_text(code.ranges(), "-") + counted_lines(sample_lines) + pairs_text(code.branches, "->");
 }
 
 std::string bolt_text(const ExecutedCode& code, const Image& binary) {
@@ -104,8 +118,16 @@ std::string bolt_text(const ExecutedCode& code, const Image& binary) {
   for (const auto& [ends, count] : pairs_in(binary, code.branches))
     text +=
         fmt::format("B {} {} {} {}\n", end_text(ends.first), end_text(ends.second), count.times, count.mispredicted);
-  for (const auto& [ends, count] : pairs_in(binary, code.ranges)) {
-    if (ends.first && ends.second) text += fmt::format("F {:x} {:x} {}\n", *ends.first, *ends.second, count.times);
+  std::map<char, ExecutedCode::Pairs> by_kind;
+  for (const auto& [range, times] : code.entered_ranges) {
+    if (address_in(binary, *range[0]))
+      by_kind[may_be_returned_to(*range[0], range[2]) ? 'f' : 'F'][{range[0], range[1]}].times += times;
+  }
+  for (const auto& [kind, ranges] : by_kind) {
+    for (const auto& [ends, count] : pairs_in(binary, ranges)) {
+      if (ends.first && ends.second)
+        text += fmt::format("{} {:x} {:x} {}\n", kind, *ends.first, *ends.second, count.times);
+    }
   }
   return text;
 }

@@ -16,8 +16,9 @@ JsonObject frame_json(const Location& location, const Resolution& resolution, co
 class JsonlSink : public TextSink {
  public:
   /// Throws Error.
-  JsonlSink(const Recording& recording, CodeKnowledge& code, const StackEdits& edits, OutputFile& output)
-      : TextSink(output), code_(code), tracepoints_(recording, code), edits_(edits), matcher_(edits) {}
+  JsonlSink(const Recording& recording, CodeKnowledge& code, const StackEdits& edits, FrameMatcher& matcher,
+            OutputFile& output)
+      : TextSink(output), code_(code), tracepoints_(recording, code), edits_(edits), matcher_(matcher) {}
 
   [[nodiscard]] Needs needs() const override { return {.order = true, .names = true}; }
   void prepare(unsigned workers, unsigned slots) override;
@@ -31,7 +32,7 @@ class JsonlSink : public TextSink {
   CodeKnowledge& code_;
   Tracepoints tracepoints_;
   const StackEdits& edits_;
-  FrameMatcher matcher_;
+  FrameMatcher& matcher_;
   std::deque<StackEditor> editors_;  ///< For each worker, if there are edits.
   std::deque<DataNames> data_names_;
   OnceTable<std::vector<std::string>> frames_;

@@ -8,7 +8,7 @@ namespace {
 
 using By = SortKey::Kind;
 
-/// One row that is shown. With the key `event`, a share gives one for each of its columns.
+/// A share in one column.
 struct ShownRow {
   const Share* share;
   std::size_t column;
@@ -57,14 +57,8 @@ class ReportWriter {
         facets_(keys_.facets()),
         is_side_by_side_(report.events.size() > 1 && !keys_.has(By::event)),
         has_tolls_(keys_.has(By::branch) || std::ranges::any_of(ranking_.shares, &Share::toll)) {
-    for (std::size_t column = 0; column < (is_side_by_side_ ? 1 : report.events.size()); ++column) {
-      for (const Share& share : ranking_.shares) {
-        if (is_side_by_side_ || share.columns[column].total.samples > 0) lines_.push_back({&share, column});
-      }
-      const auto first = std::ranges::find(lines_, column, &ShownRow::column);
-      if (column > 0)
-        std::stable_sort(first, lines_.end(),
-                         [&](const ShownRow& a, const ShownRow& b) { return deciding(a) > deciding(b); });
+    for (const Share& share : ranking_.shares) {
+      if (is_side_by_side_ || share.columns.front().total.samples > 0) lines_.push_back({&share, share.column});
     }
     all_lines_ = lines_.size();
     lines_.resize(std::min(lines_.size(), style.most_rows));
@@ -89,19 +83,17 @@ class ReportWriter {
     for (std::size_t column = 0; column < report_.events.size(); ++column) {
       const Event& event = *report_.events[column];
       const Cost& whole = ranking_.wholes[column];
-      heading += keys_.has(By::branch) ? fmt::format("{} branches in the samples of {}",
-                                                     amount(whole.samples, Unit::samples), printable(event.name))
-                                       : profile_summary(event, whole, ranking_.left_out[column]);
-      heading += report_.notes[column] + "\n";
+      heading += keys_.has(By::branch)
+                     ? fmt::format("{} branches in the samples of {}", amount(whole.samples, Unit::samples),
+                                   printable(event.name))
+                     : profile_summary(event, whole, ranking_.left_out[column], ranking_.stitched[column]);
+      heading += report_.note + "\n";
     }
     return fmt::format("{}\n{}{}", heading, table.text(style_.width), style_.ending(all_lines_));
   }
 
  private:
-  static const Costs& costs_of(const ShownRow& line) { return line.share->columns[line.column]; }
-  [[nodiscard]] std::uint64_t deciding(const ShownRow& line) const {
-    return (report_.goes_by_total ? costs_of(line).total : costs_of(line).self).by(style_.weight);
-  }
+  static const Costs& costs_of(const ShownRow& line) { return line.share->columns[line.column - line.share->column]; }
   [[nodiscard]] double percent(const Cost& cost, std::size_t column) const {
     return percent_of(cost.by(style_.weight), ranking_.wholes[column].by(style_.weight));
   }
@@ -236,21 +228,16 @@ std::string TableStyle::ending(std::size_t rows) const {
   return rows > most_rows ? fmt::format("... and {}\n", counted(rows - most_rows, "more row")) : "";
 }
 
-std::string profile_summary(const Event& event, const Cost& whole, const Cost& left_out) {
+std::string profile_summary(const Event& event, const Cost& whole, const Cost& left_out, const Cost& stitched) {
   return fmt::format(
-      "{} {}{} of {}, {}{}{}", amount(whole.samples, Unit::samples),
+      "{} {}{} of {}, {}{}{}{}", amount(whole.samples, Unit::samples),
       event.origin == Event::Origin::timed ? "interval" : "sample", whole.samples == 1 ? "" : "s",
       printable(event.name), amount(whole.period, unit_of(event, Weight::period)), event.counts_time() ? "" : " events",
       left_out.samples == 0
           ? ""
-          : fmt::format("; the transforms keep {}", percentage(whole.period - left_out.period, whole.period)));
-}
-
-std::string stitching_note(const Profile& profile, const Profile::RootTest& counts) {
-  const auto is_stitched = [&](const Profile::Root& root) { return counts(root) && root.end == StackEnd::stitched; };
-  if (std::ranges::none_of(profile.roots, is_stitched)) return "";
-  return fmt::format("; {} of stacks are stitched",
-                     percentage(profile.cost_where(is_stitched).samples, profile.cost_where(counts).samples));
+          : fmt::format("; the transforms keep {}", percentage(whole.period - left_out.period, whole.period)),
+      stitched.samples == 0 ? ""
+                            : fmt::format("; {} of stacks are stitched", percentage(stitched.samples, whole.samples)));
 }
 
 std::string report_text(const Report& report, const TableStyle& style) {

@@ -24,15 +24,13 @@ struct Report {
   Ranking ranking;  ///< Sorted.
   SortKeys keys;
   std::vector<const Event*> events;  ///< For each column.
-  std::vector<std::string> notes;    ///< For each column; they follow its summary.
+  std::string note;                  ///< It follows the summary.
   bool goes_by_total = false;
   bool is_tree = false;
 };
 
-/// "3,000 samples of cpu-clock, 1.50 s", and how much of that edits have kept.
-std::string profile_summary(const Event& event, const Cost& whole, const Cost& left_out = {});
-/// "; 15.00% of stacks are stitched", or "".
-std::string stitching_note(const Profile& profile, const Profile::RootTest& counts);
+/// "3,000 samples of cpu-clock, 1.50 s", how much of that edits have kept, and how much is stitched.
+std::string profile_summary(const Event& event, const Cost& whole, const Cost& left_out, const Cost& stitched);
 std::string report_text(const Report& report, const TableStyle& style);
 
 }  // namespace perfsym::core

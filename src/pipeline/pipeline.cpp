@@ -3,6 +3,7 @@
 #include <condition_variable>
 
 #include "base/error.h"
+#include "base/interruption.h"
 #include "base/parallel.h"
 #include "base/stage_times.h"
 #include "pipeline/head_start.h"
@@ -151,6 +152,7 @@ class Pipeline {
     std::unique_ptr<BatchBuilder> builder;
     Tally tally;
     for (Batch batch; take_batch(batch);) {
+      check_interruption();
       if (!builder) builder = workload_.make_builder(stitcher_.get());
       builder->start(batch);
       const Seat seat{worker, static_cast<unsigned>((batch.number() - 1) % slots_), batch.number()};
@@ -160,7 +162,8 @@ class Pipeline {
             sink_.add_record(seat, job.record, *job.view);
           } else if (const StackedSample* sample =
                          builder->sample(static_cast<std::size_t>(&job - batch.jobs().data()))) {
-            tally.count(*sample->stack);
+            tally.count(*sample->stack, sample->time,
+                        sample->time + (sample->state == ThreadState::none ? 0 : sample->period));
             sink_.add(seat, *sample);
             if (needs_.order && sink_.is_large(seat.slot)) commits_.commit_part(seat);
           }

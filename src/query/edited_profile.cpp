@@ -1,5 +1,7 @@
 #include "query/edited_profile.h"
 
+#include <set>
+
 #include "query/stack_editor.h"
 
 namespace perfsym::core {
@@ -49,8 +51,8 @@ class Rebuilder {
 
 }  // namespace
 
-[[gnu::flatten]] void edit_stacks(Profile& profile, const StackEdits& edits) {
-  if (edits.empty()) return;
+std::vector<std::string> edit_stacks(Profile& profile, const StackEdits& edits, bool keeps_times) {
+  if (edits.empty()) return {};
   FrameMatcher matcher(edits);
   StackEditor editor(edits, matcher);
   Rebuilder rebuilt(profile, editor);
@@ -67,6 +69,15 @@ class Rebuilder {
   std::vector<std::pair<StackEditor::Cursor, std::uint32_t>> states;  // with the new node of their root
   states.reserve(static_cast<std::size_t>(std::ranges::count(state_of, 1)));
   HashMap<std::pair<std::uint32_t, std::uint32_t>, std::uint32_t> ends;  // by a moment's caller and place
+  HashMap<std::uint32_t, std::uint32_t> dropped_nodes;                   // by the new node of a root
+  const auto node_for_dropped = [&] {
+    const auto [known, is_new] = dropped_nodes.try_emplace(top, rebuilt.nodes.size());
+    if (is_new) {
+      rebuilt.nodes.push_back({.item = static_cast<std::uint32_t>(profile.roots.size())});
+      profile.roots.emplace_back(Profile::Root(profile.roots[rebuilt.nodes[top].item])).is_dropped = true;
+    }
+    return known->second;
+  };
   for (std::uint32_t index = 0; index < profile.nodes.size(); ++index) {
     const Profile::Node& node = profile.nodes[index];
     if (node.is_root()) {
@@ -80,8 +91,8 @@ class Rebuilder {
     if (std::exchange(state_of[index], states.size()) != 0) states.emplace_back(cursor, top);
     if (node.self.samples == 0) continue;
     const std::optional<std::uint32_t> link = editor.finish(cursor);
-    const std::uint32_t end = link ? rebuilt.node_for(*link, top) : kDropped;
-    (link ? rebuilt.nodes[end].self : profile.roots[rebuilt.nodes[top].item].left_out) += node.self;
+    const std::uint32_t end = link ? rebuilt.node_for(*link, top) : keeps_times ? node_for_dropped() : kDropped;
+    (end != kDropped ? rebuilt.nodes[end].self : profile.roots[rebuilt.nodes[top].item].left_out) += node.self;
     if (!profile.timeline.empty())
       ends[node.is_root() ? std::pair(index, Profile::Moment::kNoPlace) : std::pair(node.parent, node.item)] = end;
   }
@@ -93,6 +104,23 @@ class Rebuilder {
   profile.nodes = std::move(rebuilt.nodes);
   profile.places = std::move(rebuilt.places);
   profile.held.push_back(editor.parts());
+  return matcher.unmatched();
+}
+
+void forget_dropped_threads(Profile& profile) {
+  if (std::ranges::none_of(profile.roots,
+                           [](const Profile::Root& root) { return root.is_dropped || root.left_out.samples > 0; }))
+    return;
+  const std::vector<Cost> totals = profile.totals();
+  std::set<std::string_view> kept;
+  for (std::size_t index = 0; index < totals.size(); ++index) {
+    if (!profile.nodes[index].is_root() || totals[index].samples == 0) continue;
+    const Profile::Root& root = profile.roots[profile.nodes[index].item];
+    if (!root.is_dropped && !root.event->is_only_states()) kept.insert(root.comm);
+  }
+  for (Profile::Root& root : profile.roots) {
+    if (!kept.contains(root.comm)) root.comm = {};
+  }
 }
 
 }  // namespace perfsym::core

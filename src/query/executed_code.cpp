@@ -1,15 +1,16 @@
 #include "query/executed_code.h"
 
 #include "base/error.h"
+#include "base/interruption.h"
 
 namespace perfsym::core {
 namespace {
 
-void count_range(ExecutedCode& code, const Location& first, const Location& last) {
+void count_range(ExecutedCode& code, const Location& first, const Location& last, const Location* origin) {
   // Records that the processor has dropped or doubled make ranges that cannot have run.
   constexpr std::uint64_t kLongestRange = 1 << 20;
   if (first.image != nullptr && first.image == last.image && last.offset - first.offset <= kLongestRange)
-    ++code.ranges[{&first, &last}].times;
+    ++code.entered_ranges[{&first, &last, origin}];
 }
 
 class BranchSink : public SampleSink {
@@ -30,7 +31,7 @@ class BranchSink : public SampleSink {
       const Location& source = locate(sample, {branch.from}, locations_);
       const Location& target = locate(sample, {branch.to}, locations_);
       code.branches[{&source, &target}] += {1, branch.mispredicted ? 1U : 0U};
-      if (later_source != nullptr && has_every_branch(*sample.event)) count_range(code, target, *later_source);
+      if (later_source != nullptr && has_every_branch(*sample.event)) count_range(code, target, *later_source, &source);
       later_source = &source;
     }
   }
@@ -55,24 +56,26 @@ void add_trace(ExecutedCode& code, SampleSource& source, LocationTable& location
     const Location* last = nullptr;
     RuntimeAddress end;
     bool has_jumped = false;
+    const Location* origin = nullptr;
   };
   HashMap<std::int64_t, OpenRange> open;
   for (TracedRun run; source.next_run(run);) {
+    check_interruption();
     OpenRange& range = open[run.thread_or_cpu()];
     const bool has_run = run.kind == TracedRun::Kind::instructions &&
                          source.filter().allows({run.pid, run.tid, run.cpu, run.time}, run.view->comm);
     const Location* first = has_run ? &locations.at(run.space(), run.start, is_kernel(run.mode)) : nullptr;
     const bool goes_on =
         joins_untaken && has_run && range.first != nullptr && !range.has_jumped && range.end == run.start;
-    if (range.first != nullptr && !goes_on) count_range(code, *range.first, *range.last);
+    if (range.first != nullptr && !goes_on) count_range(code, *range.first, *range.last, range.origin);
     if (range.has_jumped && has_run) ++code.branches[{range.last, first}].times;
     range = !has_run ? OpenRange()
                      : OpenRange{goes_on ? range.first : first,
                                  &locations.at(run.space(), run.end - run.last_size, is_kernel(run.mode)), run.end,
-                                 run.branch != TracedRun::Branch::none};
+                                 run.branch != TracedRun::Branch::none, goes_on ? range.origin : range.last};
   }
   for (const auto& [thread, range] : open) {
-    if (range.first != nullptr) count_range(code, *range.first, *range.last);
+    if (range.first != nullptr) count_range(code, *range.first, *range.last, range.origin);
   }
 }
 
@@ -87,11 +90,16 @@ void ExecutedCode::add(const Workload& workload, bool joins_untaken) {
   BranchSink sink(workload.code.locations);
   run_pipeline(workload, sink);
   for (const ExecutedCode& part : sink.parts) {
-    for (const auto pairs : {&ExecutedCode::ranges, &ExecutedCode::branches}) {
-      for (const auto& [ends, count] : part.*pairs) (this->*pairs)[ends] += count;
-    }
+    for (const auto& [ends, count] : part.branches) branches[ends] += count;
+    for (const auto& [ends, count] : part.entered_ranges) entered_ranges[ends] += count;
     for (const auto& [location, count] : part.samples) samples[location] += count;
   }
+}
+
+ExecutedCode::Pairs ExecutedCode::ranges() const {
+  Pairs sums;
+  for (const auto& [range, times] : entered_ranges) sums[{range[0], range[1]}].times += times;
+  return sums;
 }
 
 }  // namespace perfsym::core

@@ -22,8 +22,11 @@ struct ExecutedCode {
   /// of branch records do. Throws Error if it has neither.
   void add(const Workload& workload, bool joins_untaken);
 
-  Pairs ranges;  ///< From the first to the last instruction, in one image.
+  /// From the first to the last instruction, in one image.
+  [[nodiscard]] Pairs ranges() const;
   Pairs branches;
+  /// The same ranges, each with the branch that led to it, or null: first, last, origin.
+  HashMap<std::array<const Location*, 3>, std::uint64_t> entered_ranges;
   HashMap<const Location*, std::uint64_t> samples;
 };
 

@@ -51,22 +51,28 @@ struct FrameMatcher::Rule {
   std::unique_ptr<RE2> expression;
   Marks marks;
   std::optional<Subject> only;
+  std::string option;  ///< With its value; empty if it is built in.
 };
 
 [[gnu::noinline]] FrameMatcher::FrameMatcher(const StackEdits& edits) {
   const auto add = [&](const auto& patterns, Marks marks, std::optional<Subject> only = {}) {
     for (const auto& pattern : patterns) rules_.push_back({compiled(pattern), marks, only});
   };
+  const auto add_typed = [&](std::string_view name, std::span<const std::string> patterns, Marks marks,
+                             std::optional<Subject> only = {}) {
+    for (const std::string& pattern : patterns)
+      rules_.push_back({compiled(pattern), marks, only, *unmatched_.insert(fmt::format("{} {}", name, pattern)).first});
+  };
   Marks next = kFirstFocus;
   for (const std::string& pattern : edits.focus) {
     if (next == 0) throw Error("there are too many patterns to focus on");
-    add(std::array{pattern}, next);
+    add_typed("--focus", {&pattern, 1}, next);
     all_focus_ |= std::exchange(next, next << 1U);
   }
-  add(edits.ignore, kIgnored);
-  add(edits.hide, kHidden);
-  add(edits.show_from, kShowsFrom);
-  add(edits.hide_binary, kPlumbing, Subject::binary);
+  add_typed("--ignore", edits.ignore, kIgnored);
+  add_typed("--hide", edits.hide, kHidden);
+  add_typed("--show-from", edits.show_from, kShowsFrom);
+  add_typed("--hide-binary", edits.hide_binary, kPlumbing, Subject::binary);
   if (edits.hides_runtime) {
     add(kRuntimeFunctions, kPlumbing, Subject::function);
     add(kRuntimeFiles, kPlumbing, Subject::file);
@@ -83,18 +89,20 @@ struct FrameMatcher::Rule {
     std::error_code ignored;
     for (const auto& form : {std::filesystem::path(path), std::filesystem::absolute(path, ignored),
                              std::filesystem::canonical(path, ignored)}) {
-      if (!form.empty()) own_paths_.push_back(normal_path(form));
+      if (!form.empty()) own_paths_.emplace_back(normal_path(form), *unmatched_.insert("--mine " + path).first);
     }
   }
 }
 
 FrameMatcher::~FrameMatcher() = default;
 
-FrameMatcher::Marks FrameMatcher::match(std::string_view text, Subject subject) const {
+FrameMatcher::Marks FrameMatcher::match(std::string_view text, Subject subject) {
   Marks marks = 0;
   for (const Rule& rule : rules_) {
-    if (rule.only.value_or(subject) == subject && RE2::PartialMatch({text.data(), text.size()}, *rule.expression))
-      marks |= rule.marks;
+    if (rule.only.value_or(subject) != subject || !RE2::PartialMatch({text.data(), text.size()}, *rule.expression))
+      continue;
+    marks |= rule.marks;
+    unmatched_.erase(rule.option);
   }
   if (subject == Subject::function) {
     // A JIT puts the source into the name, as in "py::main:/src/app.py" and "JS:main /src/app.js:3:1".
@@ -103,8 +111,11 @@ FrameMatcher::Marks FrameMatcher::match(std::string_view text, Subject subject) 
     text = text.substr(path, text.find(':', path) - path);
   }
   const std::string path = own_paths_.empty() ? "" : normal_path(text);
-  if (std::ranges::any_of(own_paths_, [&](const std::string& own) { return path.starts_with(own); }))
+  for (const auto& [own, option] : own_paths_) {
+    if (!path.starts_with(own)) continue;
     marks |= subject == Subject::binary ? kOwnBinary : kOwnSource;
+    unmatched_.erase(option);
+  }
   return marks;
 }
 
@@ -129,6 +140,14 @@ void FrameMatcher::mark(const Location& location, const Resolution& resolution, 
     if ((own & kScheduling) != 0 && location.is_in_kernel()) own |= kPlumbing;
     if (location.is_in_kernel()) own |= kSystem;
   }
+}
+
+std::vector<std::string> FrameMatcher::unmatched() const {
+  const std::lock_guard lock(mutex_);
+  std::vector<std::string> warnings;
+  if (known_.empty() && unnamed_.empty()) return warnings;
+  for (const std::string& option : unmatched_) warnings.push_back(option + " matches no frame");
+  return warnings;
 }
 
 }  // namespace perfsym::core

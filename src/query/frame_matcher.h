@@ -2,6 +2,7 @@
 
 #include <memory>
 #include <mutex>
+#include <set>
 
 #include "query/stack_edits.h"
 #include "symbols/symbolizer.h"
@@ -24,6 +25,8 @@ class FrameMatcher {
   /// For each of its frames.
   void mark(const Location& location, const Resolution& resolution, std::vector<Marks>& marks);
   [[nodiscard]] Marks all_focus() const { return all_focus_; }
+  /// A warning for each of the user's patterns and paths that no frame has matched, if there was any frame.
+  [[nodiscard]] std::vector<std::string> unmatched() const;
 
  private:
   enum class Subject : std::uint8_t { function, file, binary };
@@ -31,12 +34,13 @@ class FrameMatcher {
   static constexpr Marks kScheduling = 64;
 
   Marks marks_of(std::string_view text, Subject subject);
-  [[nodiscard]] Marks match(std::string_view text, Subject subject) const;
+  Marks match(std::string_view text, Subject subject);
 
   std::vector<Rule> rules_;
-  std::vector<std::string> own_paths_;
+  std::vector<std::pair<std::string, std::string>> own_paths_;  ///< Each with the option that gave it.
+  std::set<std::string> unmatched_;                             ///< Options with their values.
   Marks all_focus_ = 0;
-  std::mutex mutex_;
+  mutable std::mutex mutex_;
   HashMap<std::pair<const char*, Subject>, Marks> known_;
   HashMap<const Image*, Marks> unnamed_;
 };

@@ -4,9 +4,9 @@
 #include <fmt/format.h>
 
 #include <map>
-#include <numeric>
 
 #include "base/error.h"
+#include "base/spelling.h"
 #include "base/text.h"
 #include "elf/elf_symbols.h"
 #include "query/ranking.h"
@@ -49,22 +49,6 @@ bool is_unqualified(std::string_view name, std::string_view typed) {
       return true;
   }
   return false;
-}
-
-/// The fewest characters to change for `typed` to be a part of `name`.
-std::size_t typing_errors(std::string_view name, std::string_view typed) {
-  std::vector<std::size_t> costs(typed.size() + 1);
-  std::iota(costs.begin(), costs.end(), 0);
-  std::size_t least = typed.size();
-  for (const char letter : name) {
-    for (std::size_t at = 1, diagonal = 0; at < costs.size(); ++at) {
-      const std::size_t cost =
-          std::min({costs[at] + 1, costs[at - 1] + 1, diagonal + (typed[at - 1] == letter ? 0 : 1)});
-      diagonal = std::exchange(costs[at], cost);
-    }
-    least = std::min(least, costs.back());
-  }
-  return least;
 }
 
 std::string listed(std::vector<std::string> names) {

@@ -32,8 +32,9 @@ class PathTree {
       const Node& node = nodes_[number];
       if (static_cast<double>(node.costs.total.by(shape.weight)) < least) continue;
       // Until it has its place, a row's depth holds its number.
-      children[node.parent].push_back(
-          {node.group == kNoNeighbour ? nobody : groups.all()[node.group], {}, {node.costs}, 0, number});
+      children[node.parent].push_back({.code = node.group == kNoNeighbour ? nobody : groups.all()[node.group],
+                                       .columns = {node.costs},
+                                       .depth = number});
     }
     std::vector<Share> ordered;
     std::vector<std::pair<Share, std::uint32_t>> waiting;

@@ -5,11 +5,6 @@
 namespace perfsym::core {
 namespace {
 
-std::size_t column_of(const Profile::Root& root, const Columns& columns) {
-  return static_cast<std::size_t>(std::ranges::find_if(columns, [&](const auto& counts) { return counts(root); }) -
-                                  columns.begin());
-}
-
 /// A task may have several names in turn. It goes by that of most of its samples, and a process by its leader's.
 class TaskNames {
  public:
@@ -43,6 +38,7 @@ class Ledger {
         facets_(keys.facets()),
         columns_(columns),
         looks_at_frames_(keys.looks_at_frames()),
+        splits_columns_(keys.has(SortKey::Kind::event)),
         totals_(profile.totals()),
         first_child_(profile.nodes.size()),
         next_sibling_(profile.nodes.size()),
@@ -58,23 +54,24 @@ class Ledger {
 
   void add_tree(std::uint32_t top) {
     const Profile::Root& root = profile_.roots[profile_.nodes[top].item];
-    const std::size_t column = column_of(root, columns_);
-    if (column == columns_.size()) return;
+    const std::size_t column = columns_.of(root);
+    if (column == columns_.count) return;
+    const std::size_t own_column = splits_columns_ ? column : 0;
     const Cost own = looks_at_frames_ ? profile_.nodes[top].self : totals_[top];
     if (own.samples > 0) account(looks_at_frames_ ? FrameGroups::without_frames(root.end) : 0).costs = {own, own};
     if (looks_at_frames_) walk(top);
 
     const std::vector<Tag::Value> values = values_of(root);
-    const std::uint32_t context = contexts_.try_emplace(values, contexts_.size()).first->second;
+    const std::uint32_t context = contexts_.try_emplace({values, own_column}, contexts_.size()).first->second;
     for (const std::uint32_t group : std::exchange(touched_, {})) {
       const auto [known, is_new] = shares_.try_emplace({context, group}, ranking.shares.size());
       if (is_new)
-        ranking.shares.push_back(
-            {looks_at_frames_ ? groups_.all()[group] : FrameGroup(), values, std::vector<Costs>(columns_.size())});
+        ranking.shares.push_back({looks_at_frames_ ? groups_.all()[group] : FrameGroup(), values,
+                                  std::vector<Costs>(splits_columns_ ? 1 : columns_.count), own_column});
       Share& share = ranking.shares[known->second];
       const Costs costs = std::exchange(accounts_[group], {}).costs;
-      share.columns[column].self += costs.self;
-      share.columns[column].total += costs.total;
+      share.columns[column - own_column].self += costs.self;
+      share.columns[column - own_column].total += costs.total;
       if (root.tag != nullptr && column == 0) share.toll += root.tag->toll * costs.self.samples;
     }
   }
@@ -138,6 +135,7 @@ class Ledger {
   std::vector<Facet> facets_;
   const Columns& columns_;
   bool looks_at_frames_;
+  bool splits_columns_;
   bool comm_is_own_ = false;
   std::optional<TaskNames> task_names_;
   std::vector<Cost> totals_;
@@ -145,35 +143,35 @@ class Ledger {
   std::vector<std::uint32_t> next_sibling_;
   std::vector<Account> accounts_;
   std::vector<std::uint32_t> touched_;
-  HashMap<std::vector<Tag::Value>, std::uint32_t> contexts_;
+  HashMap<std::pair<std::vector<Tag::Value>, std::size_t>, std::uint32_t> contexts_;
   HashMap<std::pair<std::uint32_t, std::uint32_t>, std::size_t> shares_;
 };
 
 }  // namespace
 
 Columns columns_for(std::span<const Event* const> events) {
-  Columns columns;
-  for (const Event* event : events)
-    columns.emplace_back([event](const Profile::Root& root) { return root.event == event; });
-  return columns;
+  HashMap<const Event*, std::size_t> numbers;
+  for (const Event* const& event : events) numbers.try_emplace(event, &event - events.data());
+  return {events.size(), [numbers, count = events.size()](const Profile::Root& root) {
+            const auto found = numbers.find(root.event);
+            return found == numbers.end() ? count : found->second;
+          }};
 }
 
 Ranking wholes_of(const Profile& profile, const Columns& columns) {
-  // One more takes what is in no column.
-  Ranking ranking{std::vector<Cost>(columns.size() + 1), std::vector<Cost>(columns.size() + 1)};
-  std::vector<std::uint32_t> node_columns;
-  node_columns.reserve(profile.nodes.size());
-  for (const Profile::Node& node : profile.nodes) {
-    const std::size_t column =
-        node.is_root() ? column_of(profile.roots[node.item], columns) : node_columns[node.parent];
-    node_columns.push_back(static_cast<std::uint32_t>(column));
-    ranking.wholes[column] += node.self;
-    if (!node.is_root()) continue;
-    ranking.wholes[column] += profile.roots[node.item].left_out;
-    ranking.left_out[column] += profile.roots[node.item].left_out;
+  const std::vector<Cost> none(columns.count);
+  Ranking ranking{none, none, none};
+  std::vector<Cost> kept(profile.roots.size());
+  const std::vector<std::uint32_t> roots = profile.root_of_each_node();
+  for (std::size_t node = 0; node < roots.size(); ++node) kept[roots[node]] += profile.nodes[node].self;
+  for (std::size_t index = 0; index < kept.size(); ++index) {
+    const Profile::Root& root = profile.roots[index];
+    const std::size_t column = columns.of(root);
+    if (column == columns.count) continue;
+    (ranking.wholes[column] += kept[index]) += root.left_out;
+    ranking.left_out[column] += root.left_out;
+    if (root.end == StackEnd::stitched) (ranking.stitched[column] += kept[index]) += root.left_out;
   }
-  ranking.wholes.pop_back();
-  ranking.left_out.pop_back();
   return ranking;
 }
 
@@ -193,9 +191,10 @@ void sort_shares(std::vector<Share>& shares, const SortKeys& keys, Weight weight
     const std::uint64_t self = share.columns.front().self.by(weight);
     const std::uint64_t total = share.columns.front().total.by(weight);
     const FrameGroup& code = share.code;
-    return std::tuple_cat(std::tuple(time < facets.size() ? std::get<std::uint64_t>(share.values[time]) : 0,
-                                     ~(goes_by_total ? total : self), ~total, ~self),
-                          std::tie(code.shown_name(), code.binary, code.file, code.line, share.values));
+    return std::tuple_cat(
+        std::tuple(share.column, time < facets.size() ? std::get<std::uint64_t>(share.values[time]) : 0,
+                   ~(goes_by_total ? total : self), ~total, ~self),
+        std::tie(code.shown_name(), code.binary, code.file, code.line, share.values));
   });
 }
 

@@ -9,6 +9,7 @@ struct Share {
   FrameGroup code;
   std::vector<Tag::Value> values;  ///< For each facet.
   std::vector<Costs> columns;
+  std::size_t column = 0;   ///< With the key `event`, a share has only one of the columns, which is this.
   std::uint64_t toll = 0;   ///< Of its own samples in the first column.
   std::uint32_t depth = 0;  ///< In a tree.
 };
@@ -16,11 +17,15 @@ struct Share {
 struct Ranking {
   std::vector<Cost> wholes;    ///< For each column, with what is left out.
   std::vector<Cost> left_out;  ///< By edits.
+  std::vector<Cost> stitched;
   std::vector<Share> shares;
 };
 
 /// The samples that are added up side by side, such as those of each event or of each recording.
-using Columns = std::vector<Profile::RootTest>;
+struct Columns {
+  std::size_t count = 0;
+  std::function<std::size_t(const Profile::Root&)> of;  ///< `count` for none.
+};
 Columns columns_for(std::span<const Event* const> events);
 
 /// Without shares.

@@ -15,6 +15,8 @@ namespace perfsym::core {
 void SampleTagger::begin_recording(const Recording& recorded, std::span<const Event* const> events) {
   using enum SortKey::Kind;
   tracepoints_.emplace(recorded, code_);
+  recording_name_ = recorded.name();
+  steps_ = {UINT64_MAX, 0};
   for (Worker& worker : workers_) worker.data_names = {};
   const auto require = [&](SortKey::Kind kind, std::uint64_t fields, std::string_view lack) {
     if (keys_.has(kind) && std::ranges::none_of(events, [&](const Event* event) { return event->has(fields); }))
@@ -65,6 +67,22 @@ const Tag* SampleTagger::keep_draft(Worker& worker) {
   return worker.known[kept] = &kept;
 }
 
+/// A stretch is cut into a piece for each step, and each piece has a stack of its own.
+void SampleTagger::check_steps(const StackedSample& sample, std::uint64_t step) {
+  const std::uint64_t first = sample.time / step;
+  const std::uint64_t last = saturating_add(sample.time, sample.period) / step;
+  if (first == last) return;
+  const std::lock_guard lock(steps_mutex_);
+  steps_ = {std::min(steps_.first, first), std::max(steps_.last, last)};
+  frames_in_steps_ += std::min(last - first, limits::kTimeSteps) * (sample.stack->frames.size() + 1);
+  if (steps_.last - steps_.first > limits::kTimeSteps || frames_in_steps_ > limits::kFramesInTimeSteps) {
+    throw Error(
+        fmt::format("{}: that step cuts its time into more than {} steps or {} frames; give a longer one, or choose a "
+                    "part with --time",
+                    recording_name_, limits::kTimeSteps, limits::kFramesInTimeSteps));
+  }
+}
+
 void SampleTagger::add_tags(unsigned worker_number, const StackedSample& sample,
                             std::vector<std::pair<const Tag*, std::uint64_t>>& tags) {
   using enum SortKey::Kind;
@@ -99,10 +117,10 @@ void SampleTagger::add_tags(unsigned worker_number, const StackedSample& sample,
     }
   }
   if (time_at && sample.state != ThreadState::none) {
-    constexpr std::size_t kMostSteps = 1 << 20;
     const auto [index, step] = *time_at;
+    check_steps(sample, step);
     for (std::uint64_t at = sample.time, left = sample.period; left > 0;) {
-      const std::uint64_t length = tags.size() == kMostSteps ? left : std::min(left, step - at % step);
+      const std::uint64_t length = std::min(left, step - at % step);
       values[index] = at / step * step;
       tags.emplace_back(keep_draft(worker), length);
       at += length;

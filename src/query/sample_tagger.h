@@ -32,6 +32,7 @@ class SampleTagger : public Tagger {
   };
 
   const Tag* keep_draft(Worker& worker);
+  void check_steps(const StackedSample& sample, std::uint64_t step);
   Tag::Value field_of(const StackedSample& sample, std::string_view name);
   std::string_view function_at(const StackedSample& sample, std::uint64_t address);
 
@@ -40,6 +41,10 @@ class SampleTagger : public Tagger {
   std::deque<Worker> workers_;
   std::optional<Tracepoints> tracepoints_;
   WaitKinds wait_kinds_{code_.symbolizer};
+  std::string recording_name_;
+  std::mutex steps_mutex_;
+  SampleFilter::Interval steps_;  ///< The first and the last that a stretch was cut at.
+  std::uint64_t frames_in_steps_ = 0;
   StringPool texts_;
   OnceTable<std::string> labels_;  ///< By location.
 };

@@ -15,6 +15,9 @@ struct StackEdits {
     return !looks_at_files() && hide_binary.empty() && !folds_recursion && !hides_scheduler && !charges_askers;
   }
 
+  /// Whether the user has asked that some frames be left out.
+  [[nodiscard]] bool removes_frames() const { return looks_at_files() || !hide_binary.empty(); }
+
   std::vector<std::string> focus;  ///< A stack must match each.
   std::vector<std::string> ignore;
   std::vector<std::string> hide;

@@ -46,7 +46,8 @@ struct Event {
   /// "cpu-clock" for "cpu-clock:u", which a user without privileges gets for the same request.
   [[nodiscard]] std::string_view bare_name() const;
   /// The events of two recordings count the same if this is equal.
-  [[nodiscard]] std::tuple<std::string_view, bool, bool> kind() const {
+  using Kind = std::tuple<std::string_view, bool, bool>;
+  [[nodiscard]] Kind kind() const {
     return {bare_name(), has(abi::AttrFlag::exclude_user), has(abi::AttrFlag::exclude_kernel)};
   }
   /// What perf calls an event whose name was not stored.

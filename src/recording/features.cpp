@@ -19,6 +19,16 @@ void read_build_ids(ByteCursor cursor, Metadata& metadata) {
   }
 }
 
+void read_notes(ByteCursor cursor, Metadata& metadata) {
+  while (!cursor.empty()) {
+    const auto kind = static_cast<abi::Note>(cursor.u8());
+    const std::uint64_t time = cursor.u64();
+    const std::string text = read_string(cursor);
+    if (kind == abi::Note::damage) metadata.original_damage = text;
+    if (kind == abi::Note::rewritten_file) metadata.rewritten_files[text] = time;
+  }
+}
+
 void read_event_names(ByteCursor cursor, EventTable& events) {
   const std::uint32_t count = cursor.u32();
   const std::uint32_t attributes_size = cursor.u32();
@@ -52,7 +62,7 @@ RecordedBuildId read_build_id(std::uint16_t misc, ByteCursor body) {
 bool is_feature_used(unsigned feature) {
   return feature <= abi::kEventDescriptions || feature == abi::kSampleTimes || feature == abi::kDirectoryFormat ||
          feature == abi::kClockData || feature == abi::kSimpleperfFiles || feature == abi::kSimpleperfInfo ||
-         feature == abi::kSimpleperfFiles2;
+         feature == abi::kSimpleperfFiles2 || feature == abi::kPerfsymNotes;
 }
 
 void read_feature(unsigned feature, Bytes content, Metadata& metadata) {
@@ -76,7 +86,11 @@ void read_feature(unsigned feature, Bytes content, Metadata& metadata) {
       for (std::uint32_t left = cursor.u32(); left > 0; --left) metadata.command_line.push_back(read_string(cursor));
       break;
     case abi::kEventDescriptions: read_event_names(cursor, metadata.events); break;
-    case abi::kSampleTimes: metadata.sample_times = {cursor.u64(), cursor.u64()}; break;
+    case abi::kSampleTimes:
+      // perf leaves zeros there unless it has read its samples again.
+      if (const std::pair times{cursor.u64(), cursor.u64()}; times.second != 0 && times.first <= times.second)
+        metadata.sample_times = times;
+      break;
     case abi::kDirectoryFormat: metadata.is_directory = cursor.u64() > 0; break;
     case abi::kClockData:
       cursor.skip(8);  // version, clock
@@ -85,6 +99,7 @@ void read_feature(unsigned feature, Bytes content, Metadata& metadata) {
     case abi::kSimpleperfFiles: simpleperf::read_files(cursor, metadata); break;
     case abi::kSimpleperfInfo: simpleperf::read_info(cursor, metadata); break;
     case abi::kSimpleperfFiles2: simpleperf::read_file_messages(cursor, metadata); break;
+    case abi::kPerfsymNotes: read_notes(cursor, metadata); break;
     default: break;
   }
 }

@@ -41,8 +41,7 @@ RecordingWriter::RecordingWriter(const Recording& original, OutputFile& output)
     append_numbers(table += attributes, ids_offset + ids.size(), std::uint64_t{8} * event.ids.size());
     for (const std::uint64_t id : event.ids) append_numbers(ids, id);
   }
-  // Kernel addresses and payloads are as private as in the original.
-  fchmod(output.file().descriptor(), S_IRUSR | S_IWUSR);
+
   output.file().write_at(kFileHeaderSize, table + ids);
   data_offset_ = ids_offset + ids.size();
 }
@@ -98,7 +97,24 @@ void RecordingWriter::finish_round() {
   if (pending_.size() >= features_size_) write_pending(false);
 }
 
-void RecordingWriter::finish() {
+void RecordingWriter::add_sample_times(std::uint64_t first, std::uint64_t last) {
+  first_time_ = std::min(first_time_, first);
+  last_time_ = std::max(last_time_, last);
+  if (last_time_ != 0) append_numbers(features_[abi::kSampleTimes].erase(), first_time_, last_time_);
+}
+
+void RecordingWriter::finish(const RewrittenFiles& rewritten) {
+  std::string notes;
+  const auto note = [&](abi::Note kind, std::uint64_t time, const std::string& text) {
+    append_numbers(notes, static_cast<std::uint8_t>(kind), time, static_cast<std::uint32_t>(text.size()));
+    notes += text;
+  };
+  const Damage& damage = original_.damage();
+  for (const std::string* cause : {&damage.corruption, &original_.metadata().original_damage, &damage.truncation}) {
+    if (notes.empty() && !cause->empty()) note(abi::Note::damage, 0, *cause);
+  }
+  for (const auto& [file, time] : rewritten) note(abi::Note::rewritten_file, time, file);
+  if (!notes.empty()) features_[abi::kPerfsymNotes] = notes;
   finish_round();
   write_pending(true);
   // Its time tells which files have changed since the recording.

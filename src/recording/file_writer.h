@@ -19,7 +19,9 @@ class RecordingWriter {
   /// The output gets its name with the first one.
   void finish_round();
   void add_build_id(const RecordedBuildId& entry);
-  void finish();
+  void add_sample_times(std::uint64_t first, std::uint64_t last);
+  /// Notes these, and what the original lacks.
+  void finish(const RewrittenFiles& rewritten);
 
  private:
   void write_pending(bool is_last);
@@ -36,6 +38,8 @@ class RecordingWriter {
   std::uint64_t data_size_ = 0;
   std::uint64_t features_size_ = 0;  ///< As last written.
   std::string pending_;
+  std::uint64_t first_time_ = UINT64_MAX;
+  std::uint64_t last_time_ = 0;
 };
 
 }  // namespace perfsym::core

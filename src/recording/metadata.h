@@ -59,6 +59,10 @@ struct EmbeddedFile {
   std::vector<Symbol> symbols;
 };
 
+/// For each file that was overwritten in place during a recording, by its inode number and path as in "12 /bin/app":
+/// from when on it had its last content.
+using RewrittenFiles = std::map<std::string, std::uint64_t>;
+
 /// All that a recording says apart from its timed records. Texts are empty where it is silent.
 struct Metadata {
   [[nodiscard]] bool has_switch_records() const {
@@ -71,7 +75,9 @@ struct Metadata {
   bool is_directory = false;
   std::uint64_t data_offset = 0;
   std::uint64_t data_size = 0;
-  std::int64_t modified = 0;  ///< The file's time, in nanoseconds since 1970.
+  std::int64_t created = 0;  ///< The file's times, in nanoseconds since 1970.
+  std::int64_t modified = 0;
+  std::uint64_t first_time = 0;  ///< Of one of its first records.
 
   std::map<unsigned, std::pair<std::uint64_t, std::uint64_t>> feature_sections;  ///< Offsets and sizes in a file.
 
@@ -90,6 +96,8 @@ struct Metadata {
   std::optional<std::pair<std::uint64_t, std::uint64_t>> sample_times;
   std::optional<ClockReference> clock;
   std::optional<TimeConversion> time_conversion;
+  std::string original_damage;     ///< Of the recording that it was compacted from.
+  RewrittenFiles rewritten_files;  ///< As far as that is noted in it.
   std::string tracing_data;
   std::string auxtrace_info;  ///< The body of that record.
   std::string embedded_kallsyms;

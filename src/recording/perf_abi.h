@@ -58,7 +58,11 @@ enum Feature : std::uint8_t {
   kSimpleperfFiles = 128,
   kSimpleperfInfo = 129,
   kSimpleperfFiles2 = 132,
+  kPerfsymNotes = 250,
 };
+
+/// The entries of the feature kPerfsymNotes.
+enum class Note : std::uint8_t { damage = 1, rewritten_file };
 
 /// Bit numbers in the flags of an event's attributes.
 enum class AttrFlag : std::uint8_t {

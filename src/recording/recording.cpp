@@ -5,6 +5,7 @@
 #include <array>
 
 #include "base/error.h"
+#include "base/interruption.h"
 #include "base/limits.h"
 #include "base/text.h"
 #include "recording/side_records.h"
@@ -31,9 +32,12 @@ Recording::Recording(RecordingFiles files, FileAccess access, bool inflates_ahea
   open_parts(access);
   for (std::size_t seen = 0; seen < kMetadataSearchLength; ++seen) {
     const std::uint32_t type = scan();
+    if (type != 0 && metadata_.first_time == 0) metadata_.first_time = scanned_.time;
     if (type == 0 || type == PERF_RECORD_SAMPLE || type == abi::kAuxtrace) break;
   }
   metadata_records_.freeze();
+  if (damage_.truncation.empty() && !metadata_.original_damage.empty())
+    damage_.truncation = "its original was incomplete: " + metadata_.original_damage;
   if (metadata_.events.all().empty()) {
     throw Error(name() + ": " +
                 (damage_.corruption.empty() ? "the recording ends before its first event" : damage_.corruption));
@@ -45,6 +49,41 @@ Recording::Recording(RecordingFiles files, FileAccess access, bool inflates_ahea
   }
 }
 
+RecordingFiles Recording::same_files() const {
+  return {name(), File::duplicate(files_.file.descriptor(), name()), nullptr, files_.parts, files_.folder};
+}
+
+bool Recording::has_kernel_address(const std::function<bool(std::uint64_t)>& is_wanted) const {
+  if (files_.stream && metadata_.is_pipe) return false;
+  Recording again(same_files(), FileAccess::read);
+  for (Record record; again.next(record);) {
+    if (record.type != PERF_RECORD_SAMPLE || record.mode() != CpuMode::kernel) continue;
+    try {
+      const Sample sample = read_sample(record);
+      if (is_wanted(sample.ip)) return true;
+      for (std::size_t index = 0; index < sample.call_chain.size(); ++index) {
+        if (is_wanted(sample.call_chain[index])) return true;
+      }
+    } catch (const CorruptInput&) {
+      continue;  // the main pass reports it
+    }
+  }
+  return false;
+}
+
+void Recording::find_sample_times(FileAccess access) {
+  if (metadata_.sample_times) return;
+  Recording again(same_files(), access);
+  std::optional<std::pair<std::uint64_t, std::uint64_t>> of_others;
+  for (Record record; again.next(record);) {
+    auto& times = record.type == PERF_RECORD_SAMPLE ? metadata_.sample_times : of_others;
+    if (record.time == 0) continue;
+    times = times ? std::pair(std::min(times->first, record.time), std::max(times->second, record.time))
+                  : std::pair(record.time, record.time);
+  }
+  if (!metadata_.sample_times) metadata_.sample_times = of_others;
+}
+
 void Recording::open_parts(FileAccess access) {
   std::array<std::byte, kPipeHeaderSize> start{};
   try {
@@ -54,7 +93,11 @@ void Recording::open_parts(FileAccess access) {
   } catch (const CorruptInput& error) {
     throw Error(name() + ": corrupt at byte 0: " + error.what());
   }
-  if (!files_.stream) metadata_.modified = files_.file.stamp().modified;
+  if (!files_.stream) {
+    const FileStamp stamp = files_.file.stamp();
+    metadata_.created = stamp.created;
+    metadata_.modified = stamp.modified;
+  }
   if (files_.stream && metadata_.is_pipe) {
     files_.stream->read(start);
     const auto read = [this](std::span<std::byte> buffer) { return files_.stream->read_some(buffer); };
@@ -170,6 +213,8 @@ bool Recording::read_record() {
 }
 
 [[gnu::flatten, gnu::noinline]] void Recording::scan_ahead(std::size_t count) {
+  constexpr std::uint64_t kRecordsBetweenChecks = 4096;
+  if (handed_out_ % kRecordsBetweenChecks == 0) check_interruption();
   // A pipe could keep us waiting while there are records to hand out.
   if (parts_.empty() || parts_.front().scanner != nullptr || (files_.stream && metadata_.is_pipe) ||
       scanned_bytes_ - delivered_bytes_ > kLongestLead)

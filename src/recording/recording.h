@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <deque>
+#include <functional>
 
 #include "recording/file_header.h"
 #include "recording/metadata_records.h"
@@ -25,6 +26,14 @@ class Recording {
   [[nodiscard]] const Metadata& metadata() const { return metadata_; }
   /// For what outlives the recording.
   [[nodiscard]] std::shared_ptr<const Metadata> shared_metadata() const { return shared_metadata_; }
+
+  /// Gives the metadata the times of the first and the last sample, by a pass of its own if the header lacks them.
+  /// Without samples, other records count. Call it before `next`, and not for a stream in pipe mode.
+  void find_sample_times(FileAccess access);
+
+  /// Whether the kernel's part of any sample has such an address, by a pass of its own. False for a stream in pipe
+  /// mode. Safe on any thread.
+  [[nodiscard]] bool has_kernel_address(const std::function<bool(std::uint64_t)>& is_wanted) const;
 
   /// False at the end. Damage ends the records or skips one, and is noted in `damage`.
   bool next(Record& record);
@@ -65,6 +74,8 @@ class Recording {
   /// What `scan_ahead` has come to, and left for `scan`.
   enum class Ahead : std::uint8_t { nothing, record, end_of_part };
 
+  /// For another pass.
+  [[nodiscard]] RecordingFiles same_files() const;
   void open_parts(FileAccess access);
   void add_further_part(const RecordingPart& part, FileAccess access);
   void add_file_part(const File& file, std::uint64_t offset, std::uint64_t size, DataEnd end, FileAccess access);

@@ -8,6 +8,7 @@
 #include <map>
 
 #include "base/error.h"
+#include "base/interruption.h"
 #include "base/limits.h"
 #include "base/text.h"
 
@@ -75,6 +76,7 @@ File spool(InputStream& stream, std::string& failure) {
   std::uint64_t size = 0;
   try {
     while (const std::size_t got = stream.read_some(piece)) {
+      check_interruption();
       size += got;
       if (size > limits::kInflatedRecording) {
         throw Error(fmt::format("{}: larger than the limit of {} GiB", stream.name(),

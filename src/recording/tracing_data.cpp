@@ -17,7 +17,8 @@ void read_formats(ByteCursor& cursor, std::string_view system, TracingData& data
       return trimmed(line);
     };
     const std::string_view name = next_value();
-    if (const auto id = parse_decimal(next_value())) data.formats.push_back({system, name, *id, text});
+    if (const auto id = parse_decimal(next_value()))
+      data.formats.try_emplace(*id, TracingData::Format{system, name, text});
   }
 }
 
@@ -47,8 +48,8 @@ TracingData TracingData::read(std::string_view bytes) {
 }
 
 const TracingData::Format* TracingData::format_with_id(std::uint64_t id) const {
-  const auto found = std::ranges::find(formats, id, &Format::id);
-  return found == formats.end() ? nullptr : &*found;
+  const auto found = formats.find(id);
+  return found == formats.end() ? nullptr : &found->second;
 }
 
 std::optional<TracingData::Number> TracingData::Format::number(std::string_view field) const {

@@ -2,9 +2,9 @@
 
 #include <bit>
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string_view>
-#include <vector>
 
 #include "base/byte_cursor.h"
 
@@ -30,7 +30,6 @@ struct TracingData {
 
     std::string_view system;
     std::string_view name;
-    std::uint64_t id = 0;
     std::string_view text;
   };
 
@@ -41,7 +40,7 @@ struct TracingData {
 
   std::endian order = std::endian::native;
   unsigned long_size = 8;
-  std::vector<Format> formats;
+  std::map<std::uint64_t, Format> formats;  ///< By id.
   std::string_view printk_formats;
 };
 

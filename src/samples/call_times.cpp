@@ -1,6 +1,8 @@
 #include <fmt/format.h>
+#include <sys/mman.h>
 
 #include <map>
+#include <set>
 
 #include "base/error.h"
 #include "base/limits.h"
@@ -14,6 +16,8 @@ namespace {
 /// Throws MissingPart.
 std::string system_call_name(std::string architecture, std::int32_t number) {
   static const SharedLibrary library(parts::kSystemCalls, "libseccomp.so.2");
+  constexpr std::int32_t kX32Call = 0x40000000;
+  if (architecture == "x86_64" && (number & kX32Call) != 0) architecture = "x32";
   if (architecture.starts_with("armv")) architecture = "arm";
   if (architecture.starts_with('i') && architecture.ends_with("86")) architecture = "x86";
   const std::uint32_t token =
@@ -24,6 +28,24 @@ std::string system_call_name(std::string architecture, std::int32_t number) {
   return name ? name.get() : "";
 }
 
+/// What a 64-bit kernel runs 32-bit programs as.
+std::string narrow_architecture(const std::string& architecture) {
+  const std::map<std::string, std::string> narrow{{"x86_64", "x86"}, {"aarch64", "arm"},     {"ppc64", "ppc"},
+                                                  {"s390x", "s390"}, {"riscv64", "riscv32"}, {"mips64", "mips"}};
+  return narrow.contains(architecture) ? narrow.at(architecture) : architecture;
+}
+
+/// By any of its files, or else by its vdso. None while nothing shows it.
+std::optional<bool> is_32_bit(const AddressSpace& space) {
+  if (!space.mapped().overlapping({std::uint64_t{1} << 32U}, {UINT64_MAX}).empty()) return false;
+  for (const Mapping& mapping : space.mapped().overlapping({0}, {UINT64_MAX})) {
+    if (mapping.image->is_vdso()) return true;
+    if (const ElfFile* file = (mapping.protection & PROT_EXEC) != 0 ? mapping.image->binary() : nullptr)
+      return file->word_size() == 4;
+  }
+  return std::nullopt;
+}
+
 /// One end of a call.
 struct CallEnd {
   std::string name;  ///< Empty if a number says which system call it is.
@@ -32,13 +54,13 @@ struct CallEnd {
   std::optional<TracingData::Number> number;
 };
 
-std::optional<CallEnd> end_marked_by(const Event& event, const EventTable& events, const TracingData& formats) {
+std::string_view without_terms(std::string_view name) { return name.substr(0, name.find('/')); }
+
+std::optional<CallEnd> end_marked_by(const Event& event, const std::set<std::string_view>& recorded,
+                                     const TracingData& formats) {
   constexpr std::string_view kReturn = "__return";
-  const std::string_view name = std::string_view(event.name).substr(0, event.name.find('/'));
-  const auto is_recorded = [&](const std::string& other) {
-    return std::ranges::any_of(events.all(),
-                               [&](const Event& one) { return one.name.substr(0, one.name.find('/')) == other; });
-  };
+  const std::string_view name = without_terms(event.name);
+  const auto is_recorded = [&](const std::string& other) { return recorded.contains(other); };
   for (const auto& [own, other] :
        {std::pair<std::string, std::string>(":sys_enter", ":sys_exit"), {":sys_exit", ":sys_enter"}}) {
     const std::size_t at = name.find(own);
@@ -59,8 +81,10 @@ class CallTimes final : public Transform {
   CallTimes(const Recording& recording, MadeEvents& made, Diagnostics& diagnostics)
       : recording_(recording), made_(made), diagnostics_(diagnostics) {
     const TracingData formats = TracingData::read(recording.metadata().tracing_data);
+    std::set<std::string_view> names;
+    for (const Event& event : recording.metadata().events.all()) names.insert(without_terms(event.name));
     for (const Event& event : recording.metadata().events.all()) {
-      if (const auto end = end_marked_by(event, recording.metadata().events, formats)) ends_[&event] = *end;
+      if (const auto end = end_marked_by(event, names, formats)) ends_[&event] = *end;
     }
     if (ends_.empty()) {
       throw Error(
@@ -68,9 +92,8 @@ class CallTimes final : public Transform {
           "raw_syscalls:sys_exit, or with the probes of `perf probe FUNCTION FUNCTION%return`");
     }
     if (std::ranges::any_of(ends_, [](const auto& end) { return end.first->is_thinned(); })) {
-      diagnostics.warn(recording.name() +
-                       ": -F or -c has thinned out its events, so an entry may be paired with the return of a later "
-                       "call; record without them");
+      throw Error(
+          "-F or -c has thinned out its events, so entries cannot be paired with their returns; record without them");
     }
   }
 
@@ -81,7 +104,7 @@ class CallTimes final : public Transform {
     const CallEnd& end = found->second;
     const auto number =
         static_cast<std::int32_t>(end.name.empty() ? end.number->in(read_sample(record).raw, record.order) : 0);
-    const Event& call = event_for(end, number, *record.event);
+    const Event& call = event_for(end, number, end.name.empty() && has_32_bit_calls(sample), *record.event);
     auto& open = open_[{sample.id.tid, end.nests ? &call : nullptr}];
     if (end.is_entry) {
       if (!end.nests || open.size() == limits::kStackDepth) open.clear();
@@ -105,6 +128,8 @@ class CallTimes final : public Transform {
     const Record& record = parcel.job.record;
     // An entry must not be paired with the return of a later call.
     if (record.type == PERF_RECORD_LOST) open_.clear();
+    if (record.type == PERF_RECORD_COMM) is_32_bit_.erase(CommRecord::read(record).pid);
+    if (record.type == PERF_RECORD_FORK) is_32_bit_.erase(TaskRecord::read(record).pid);
     if (record.type != PERF_RECORD_EXIT) return;
     const std::int32_t tid = TaskRecord::read(record).tid;
     for (auto entry = open_.lower_bound({tid, nullptr}); entry != open_.end() && entry->first.first == tid;)
@@ -112,23 +137,36 @@ class CallTimes final : public Transform {
   }
 
  private:
-  const Event& event_for(const CallEnd& end, std::int32_t number, const Event& model) {
-    const Event*& event = calls_[{end.name, number}];
+  bool has_32_bit_calls(const Parcel& sample) {
+    std::optional<bool>& known = is_32_bit_[sample.id.pid];
+    if (!known) known = is_32_bit(sample.job.view->user);
+    return known.value_or(false);
+  }
+
+  const Event& event_for(const CallEnd& end, std::int32_t number, bool is_narrow, const Event& model) {
+    const Event*& event = calls_[{end.name, number, is_narrow}];
     if (event != nullptr) return *event;
+    const std::string& architecture = recording_.metadata().architecture;
     std::string name = end.name;
     try {
-      if (name.empty()) name = system_call_name(recording_.metadata().architecture, number);
+      if (name.empty()) name = system_call_name(is_narrow ? narrow_architecture(architecture) : architecture, number);
     } catch (const MissingPart& error) {
       diagnostics_.warn(error.what());
     }
-    return *(event = &made_.add(timed_event(name.empty() ? fmt::format("system call {}", number) : name, &model)));
+    if (name.empty()) name = fmt::format("{}system call {}", is_narrow ? "32-bit " : "", number);
+    // An execve may return in another architecture than it was entered in.
+    const Event*& named = by_name_[name];
+    if (named == nullptr) named = &made_.add(timed_event(name, &model));
+    return *(event = named);
   }
 
   const Recording& recording_;
   MadeEvents& made_;
   Diagnostics& diagnostics_;
   std::map<const Event*, CallEnd> ends_;
-  std::map<std::pair<std::string_view, std::int32_t>, const Event*> calls_;
+  std::map<std::tuple<std::string_view, std::int32_t, bool>, const Event*> calls_;
+  std::map<std::string, const Event*> by_name_;
+  HashMap<std::int32_t, std::optional<bool>> is_32_bit_;  ///< By pid.
   std::map<std::pair<std::int32_t, const Event*>, std::deque<std::pair<const Event*, HeldParcel>>> open_;
 };
 

@@ -14,11 +14,6 @@ bool is_within(const std::vector<SampleFilter::Interval>& intervals, std::uint64
          });
 }
 
-template <class Set, class Value>
-bool is_among(const Set& allowed, const Value& value) {
-  return allowed.empty() || allowed.contains(value);
-}
-
 class OriginFilter final : public Transform {
  public:
   OriginFilter(SampleFilter& filter, SampleFilter::Interval& span) : filter_(filter), span_(span) {}
@@ -53,7 +48,7 @@ std::unique_ptr<Transform> filter_by_origin(SampleFilter& filter, SampleFilter::
 SampleFilter SampleFilter::for_recording(const Metadata& metadata) const {
   SampleFilter settled = *this;
   for (const auto& [first, last] : time_shares) {
-    if (!metadata.sample_times) throw Error("it does not state its first and last time, so --time needs seconds");
+    if (!metadata.sample_times) throw Error("its records have no times, so --time cannot choose among them");
     const std::uint64_t start = metadata.sample_times->first;
     const std::uint64_t end = metadata.sample_times->second;
     const auto time_at = [&](double share) {
@@ -101,16 +96,35 @@ bool SampleFilter::allows(const SampleId& id, std::string_view comm) const {
 }
 
 bool SampleFilter::allows_task(const SampleId& id, std::string_view comm) const {
-  return is_among(pids, id.pid) && is_among(tids, id.tid) && allows_cpu(id.cpu) && is_among(comms, comm);
+  // Each is asked, so that it notes what it has met.
+  const std::array passes{pids.allows(id.pid), tids.allows(id.tid), comms.empty() || comms.contains(trimmed(comm))};
+  return passes == std::array{true, true, true} && allows_cpu(id.cpu);
 }
 
 bool SampleFilter::allows(const Location& location, Symbolizer& symbolizer) const {
   const std::string_view dso = location.image == nullptr ? "[unknown]" : location.image->name();
-  if (!is_among(dsos, dso) && !is_among(dsos, base_name(dso))) return false;
-  const auto is_wanted = [&](const SourceFrame& frame) {
-    return symbols.contains(frame.name) || symbols.contains(frame.stored_name);
-  };
-  return symbols.empty() || std::ranges::any_of(symbolizer.resolve(location).frames, is_wanted);
+  if (!dsos.allows(dso) && !dsos.allows(base_name(dso))) return false;
+  bool has_symbol = symbols.empty();
+  if (!has_symbol) {
+    for (const SourceFrame& frame : symbolizer.resolve(location).frames)
+      has_symbol |= symbols.contains(frame.name) || symbols.contains(frame.stored_name);
+  }
+  return has_symbol;
+}
+
+std::vector<std::string> SampleFilter::unmatched() const {
+  std::vector<std::string> warnings;
+  pids.add_warnings("--pid", warnings);
+  tids.add_warnings("--tid", warnings);
+  comms.add_warnings("--comms", warnings);
+  dsos.add_warnings("--dsos", warnings);
+  symbols.add_warnings("--symbols", warnings);
+  return warnings;
+}
+
+void SampleFilter::forget_matches() {
+  for (Choices<std::int32_t>* ids : {&pids, &tids}) ids->forget_matches();
+  for (Names* names : {&comms, &dsos, &symbols}) names->forget_matches();
 }
 
 }  // namespace perfsym::core

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "samples/choices.h"
 #include "samples/transform.h"
 #include "symbols/symbolizer.h"
 
@@ -11,7 +12,7 @@ namespace perfsym::core {
 
 /// Which samples count. An empty set allows all.
 struct SampleFilter {
-  using Names = std::set<std::string, std::less<>>;
+  using Names = Choices<std::string>;
   struct Interval {
     std::uint64_t first = 0;
     std::uint64_t last = UINT64_MAX;
@@ -42,15 +43,23 @@ struct SampleFilter {
   [[nodiscard]] bool allows_task(const SampleId& id, std::string_view comm) const;
   /// `location` is the sampled one.
   [[nodiscard]] bool allows(const Location& location, Symbolizer& symbolizer) const;
+  /// A warning for each listed value that no sample has had, in this filter or in any copy.
+  [[nodiscard]] std::vector<std::string> unmatched() const;
+  void forget_matches();
+
   [[nodiscard]] bool looks_at_origin() const {
     return !pids.empty() || !tids.empty() || !cpus.empty() || !comms.empty() || looks_at_time() || !event.empty() ||
            !states.empty();
   }
   [[nodiscard]] bool looks_at_time() const { return !times.empty() || !time_ranges.empty(); }
+  [[nodiscard]] bool has_relative_times() const {
+    return std::ranges::any_of(time_ranges,
+                               [](const auto& range) { return range.first.is_relative || range.second.is_relative; });
+  }
   [[nodiscard]] bool looks_at_code() const { return !dsos.empty() || !symbols.empty(); }
 
-  std::set<std::int32_t> pids;
-  std::set<std::int32_t> tids;
+  Choices<std::int32_t> pids;
+  Choices<std::int32_t> tids;
   std::vector<Interval> cpus;
   std::vector<Interval> times;  ///< By their starts.
   std::vector<std::pair<Time, Time>> time_ranges;

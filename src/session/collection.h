@@ -19,7 +19,7 @@ class Collection {
   /// Those of every recording from the present one on.
   void observe_changes(const std::function<void(const Change&)>& observer);
   /// For the present recording.
-  void run(SampleSink& sink);
+  Tally run(SampleSink& sink);
   /// Makes `aggregate` add the event `states` for each recording that has switches and can be read twice.
   void add_thread_states() { adds_states_ = true; }
   /// Of all recordings, before any edit. Events that count the same are one. The collection must outlive the result.
@@ -28,6 +28,8 @@ class Collection {
   /// Of all runs so far.
   [[nodiscard]] const Tally& tally() const { return tally_; }
   [[nodiscard]] std::vector<std::string> warnings() const;
+  /// What the recordings so far lack.
+  [[nodiscard]] std::vector<std::string> damage() const;
   /// As for a session, with the first failure of any.
   void check_corruption(bool is_strict) const;
 
@@ -35,7 +37,9 @@ class Collection {
   void open(const std::string& input);
   [[nodiscard]] bool has_states();
   HashMap<const Event*, const Event*> shared_events();
+  const Event& keep_event(const Event& event, std::size_t number);
   [[nodiscard]] std::string why_no_samples() const;
+  [[nodiscard]] std::vector<std::string> warnings_of_files() const;
 
   SessionOptions options_;
   std::vector<std::string> inputs_;
@@ -45,8 +49,10 @@ class Collection {
   std::unique_ptr<Session> session_;
   std::function<void(const Change&)> observer_;
   std::deque<Event> events_;
+  std::map<std::pair<Event::Kind, std::size_t>, const Event*> by_kind_;  ///< Those of one kind are numbered.
   Tally tally_;
   std::vector<std::string> warnings_;
+  std::vector<std::string> damage_;
   std::array<std::exception_ptr, 2> failures_;  ///< Of ended sessions, without and with strictness.
 };
 

@@ -29,28 +29,34 @@ Session::Session(SessionOptions options, std::shared_ptr<CodeKnowledge> code)
   options_.jobs = affordable_jobs(chooses_jobs ? available_cpus()
                                                : std::min(options_.jobs, std::max(available_cpus(), kJobsForFiles)));
   options_.symbols.inflating_jobs = options_.uses_threads ? options_.jobs : 1;
+  // Where samples pass as they come, the first one tells the start in time.
+  const SampleFilter& filter = options_.samples.filter;
+  const bool needs_times =
+      !filter.time_shares.empty() || (filter.has_relative_times() && options_.samples.timing != Timing::none);
   RecordingFiles files = RecordingFiles::open(options_.input);
   std::optional<ArchiveContent> archive;
   std::string failure;
   if (files.stream && is_archive(*files.stream)) {
     archive = read_archive(*files.stream);
     files = std::move(archive->recording);
-  } else if (files.stream && options_.keeps_copy) {
+  } else if (files.stream && (options_.keeps_copy || needs_times)) {
     files.file = spool(*std::exchange(files.stream, nullptr), failure);
   }
   recording_ =
       std::make_unique<Recording>(std::move(files), options_.search.access, options_.uses_threads && options_.jobs > 1);
   if (chooses_jobs) options_.jobs = std::min(options_.jobs, jobs_for(recording_->size()));
   if (!failure.empty()) recording_->damage().corruption = failure;
+  if (needs_times) recording_->find_sample_times(options_.search.access);
   if (!code_) code_ = std::make_shared<CodeKnowledge>(options_.search, options_.symbols);
   code_->finder.start_over();
   if (archive) code_->finder.confine_to(std::move(archive->files), archive->guest_mount);
   RecordedSystem system = recorded_system(metadata());
+  if (archive) system.rewritten_files.merge(archive->rewritten_files);
   if (is_directory(jit_folder_of(options_.input))) system.jit_folder = jit_folder_of(options_.input);
   code_->catalog.begin_recording(std::move(system));
   code_->catalog.hold(recording_->shared_metadata());
   code_->rules.set_kernel(architecture_named(metadata().architecture, false));
-  machines_ = std::make_unique<Machines>(metadata(), code_->catalog, options_.input);
+  machines_ = std::make_unique<Machines>(metadata(), code_->catalog, recording_.get());
 }
 
 SampleSource& Session::samples(const SampleOptions* options) {
@@ -59,6 +65,13 @@ SampleSource& Session::samples(const SampleOptions* options) {
                                               options == nullptr ? options_.samples : *options);
   }
   return *samples_;
+}
+
+std::vector<std::string> Session::damage() const {
+  std::vector<std::string> lines = recording_->damage().warnings();
+  if (const std::string& corruption = recording_->damage().corruption; !corruption.empty()) lines.push_back(corruption);
+  for (std::string& line : lines) line.insert(0, recording_->name() + ": ");
+  return lines;
 }
 
 std::vector<std::string> Session::warnings() const {

@@ -36,6 +36,8 @@ class Session {
             options_.on_progress};
   }
 
+  /// What the recording lacks, corruption included, as sentences that start with its name.
+  [[nodiscard]] std::vector<std::string> damage() const;
   /// Those about the recording first, then those about other files.
   [[nodiscard]] std::vector<std::string> warnings() const;
   /// Throws Error if the recording was corrupt, or if `is_strict` and it was cut. It is for after all that could be

@@ -8,8 +8,11 @@ namespace perfsym::core {
 /// How well the stacks came out. Each worker keeps one, and they are added up at the end.
 class Tally {
  public:
-  void count(const Stack& stack) {
+  /// The sample stands for the time from `start` to `end`.
+  void count(const Stack& stack, std::uint64_t start, std::uint64_t end) {
     ++samples_;
+    first_time_ = std::min(first_time_, start);
+    last_time_ = std::max(last_time_, end);
     if (is_cut(stack.end) && stack.end != StackEnd::depth_limit) ++cut_stacks_;
     if (stack.frames.empty()) return;
     Innermost& added = uncounted_.emplace_back();
@@ -22,6 +25,9 @@ class Tally {
 
   [[nodiscard]] std::uint64_t samples() const { return samples_; }
   [[nodiscard]] std::uint64_t cut_stacks() const { return cut_stacks_; }
+  /// Both are 0 without samples.
+  [[nodiscard]] std::uint64_t first_time() const { return std::min(first_time_, last_time_); }
+  [[nodiscard]] std::uint64_t last_time() const { return last_time_; }
   /// The samples whose innermost function has no name.
   [[nodiscard]] std::uint64_t unnamed(Symbolizer& symbolizer) const;
 
@@ -36,6 +42,8 @@ class Tally {
 
   std::uint64_t samples_ = 0;
   std::uint64_t cut_stacks_ = 0;
+  std::uint64_t first_time_ = UINT64_MAX;
+  std::uint64_t last_time_ = 0;
   std::vector<Innermost> by_id_;
   std::vector<Innermost> uncounted_;
 };

@@ -7,7 +7,7 @@
 namespace perfsym::core {
 namespace {
 
-constexpr std::uint8_t kNoteVersion = 1;
+constexpr std::uint8_t kNoteVersion = 2;
 constexpr std::uint64_t kStepUnit = 4;
 constexpr unsigned kIsReturnAddress = 0x80;
 
@@ -38,7 +38,8 @@ void append_unwinding_note(std::string& bytes, const Stack& stack) {
 [[gnu::flatten]] void add_noted_frames(const Sample& sample, const AddressSpace& space, std::size_t max_frames,
                                        SiteCache& sites, Stack& stack) {
   ByteCursor note(sample.unwinding_note, std::endian::little);
-  if (const std::uint8_t version = note.u8(); version != kNoteVersion)
+  const std::uint8_t version = note.u8();
+  if (version == 0 || version > kNoteVersion)
     throw CorruptInput(
         fmt::format("a stack was compacted in version {} of that format, which needs a later perfsym", version));
   stack.end = static_cast<StackEnd>(note.u8());
@@ -56,7 +57,11 @@ void append_unwinding_note(std::string& bytes, const Stack& stack) {
     const auto found_by = static_cast<FoundBy>(marks & ~kIsReturnAddress);
     if (found_by > FoundBy::unruled_link) throw CorruptInput("a compacted stack is damaged");
     stack.stack_pointers.push_back(pointer += usual_step != 0 ? usual_step * kStepUnit : note.uleb());
-    sites.add_frame(stack, space, false, {sample.call_chain[index]}, (marks & kIsReturnAddress) != 0, found_by);
+    // Version 1 has return addresses, and later ones the byte before them. 0 stands for an address of no code.
+    const bool is_return_address = (marks & kIsReturnAddress) != 0;
+    const std::uint64_t entry = sample.call_chain[index];
+    sites.add_frame(stack, space, false, {entry + (is_return_address && version > 1 && entry != 0 ? 1 : 0)},
+                    is_return_address, found_by);
   }
 }
 

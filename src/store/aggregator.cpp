@@ -3,6 +3,7 @@
 #include <map>
 #include <set>
 
+#include "base/interruption.h"
 #include "base/parallel.h"
 
 namespace perfsym::core {
@@ -167,6 +168,7 @@ void Aggregator::end_pass() {
   constexpr std::size_t kInPiece = 128;
   parallel_pieces(pending_.size(), kInPiece, static_cast<unsigned>(workers_.size()),
                   [&](std::size_t first, std::size_t end) {
+                    check_interruption();
                     for (std::size_t index = first; index < end; ++index) code_.symbolizer.resolve(*pending_[index]);
                   });
   pending_.clear();

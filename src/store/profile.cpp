@@ -95,6 +95,21 @@ const Profile::Root& Profile::stack_of(const Node& leaf, std::vector<std::uint32
   return roots[node->item];
 }
 
+std::vector<std::string> Profile::damage() const {
+  std::vector<std::string> lines;
+  for (const Source& source : recordings) lines.insert(lines.end(), source.damage.begin(), source.damage.end());
+  return lines;
+}
+
+std::set<std::string_view> Profile::binaries() const {
+  std::set<const Image*> images;
+  for (const Place& place : places) images.insert(place.location == nullptr ? nullptr : place.location->image);
+  images.erase(nullptr);
+  std::set<std::string_view> names;
+  for (const Image* image : images) names.insert(image->name());
+  return names;
+}
+
 void Profile::for_each_stack(const StackVisitor& visit) const {
   std::vector<std::uint32_t> stack;
   for (const Node& leaf : nodes) {
@@ -160,7 +175,8 @@ std::vector<Cost> Profile::totals() const {
 
 void Profile::canonicalize(unsigned jobs) {
   const auto key = [](const Root& root) {
-    return std::tuple(root.event->index, root.recording, root.pid, root.tid, root.comm, root.end, root.state);
+    return std::tuple(root.event->index, root.recording, root.pid, root.tid, root.comm, root.end, root.state,
+                      root.is_dropped);
   };
   const std::vector<Root> unmerged = roots;
   const auto new_root =

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <set>
 #include <variant>
 
 #include "recording/metadata.h"
@@ -51,11 +52,15 @@ struct Profile {
     std::uint32_t recording = 0;  ///< 0 where they are not kept apart.
     const Tag* tag = nullptr;
     ThreadState state = ThreadState::none;
-    Cost left_out;  ///< What edits have dropped.
+    Cost left_out;            ///< What edits have dropped.
+    bool is_dropped = false;  ///< Its samples are such, and are kept only for their times.
   };
   struct Source {
     std::string name;
     std::shared_ptr<const Metadata> metadata;
+    std::vector<std::string> damage;  ///< What it lacks, as sentences that start with its name.
+    std::uint64_t first_time = 0;     ///< Of the samples that were taken from it.
+    std::uint64_t last_time = 0;
   };
   /// A node comes after its parent.
   struct Node {
@@ -96,6 +101,10 @@ struct Profile {
 
   /// That of its recording, or their number.
   [[nodiscard]] std::string name() const;
+  /// The names of those that have a place.
+  [[nodiscard]] std::set<std::string_view> binaries() const;
+  /// That of all recordings.
+  [[nodiscard]] std::vector<std::string> damage() const;
   /// Visits each node that has samples, with its places from the innermost.
   void for_each_stack(const StackVisitor& visit) const;
   /// Sets `stack` to the places of a node, from the innermost.

@@ -144,7 +144,8 @@ std::vector<DebugInfo::Frame> DebugInfo::frames_at(ElfAddress address, bool with
     const auto& lines = state.lines.get([&] { return read_lines(unit); });
     if (!lines) return frames;
     const auto place = [&](Frame& frame, const dwarf::LineTable::Row& row) {
-      frame = {frame.name, lines->path(row.file), row.line, row.column, frame.declaration_line, row.discriminator};
+      frame = {frame.name,        lines->path(row.file), row.line, row.column, frame.declaration_line,
+               row.discriminator, lines->md5(row.file)};
     };
     // LLVM's JIT expects perf inject to put the code 0x40 lower than it now does.
     constexpr std::uint64_t kBias = 0x40;

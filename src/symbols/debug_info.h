@@ -16,6 +16,7 @@ class DebugInfo {
     std::uint32_t column = 0;
     std::uint32_t declaration_line = 0;
     std::uint32_t discriminator = 0;
+    Bytes file_md5;
   };
 
   /// Throws CorruptInput.

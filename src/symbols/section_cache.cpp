@@ -3,8 +3,10 @@
 #include <fcntl.h>
 #include <fmt/format.h>
 #include <libdeflate.h>
+#include <re2/re2.h>
 #include <sys/stat.h>
 
+#include <cmath>
 #include <filesystem>
 
 #include "base/error.h"
@@ -17,11 +19,17 @@ namespace {
 
 constexpr std::string_view kEntryEnding = ".inflated";
 
+/// Throws Error.
 std::uint64_t cache_size_limit() {
-  constexpr std::uint64_t kUsualMebibytes = 2048;
-  return std::min<std::uint64_t>(parse_decimal(environment("PERFSYM_CACHE_SIZE")).value_or(kUsualMebibytes),
-                                 UINT32_MAX) *
-         limits::kMebibyte;
+  const std::string text = environment("PERFSYM_CACHE_SIZE");
+  if (trimmed(text).empty()) return 2 * limits::kGibibyte;
+  static const RE2 size(R"((?i)\s*(\d+(?:\.\d+)?)\s*(?:([kmgt])(?:i?b)?)?\s*)");
+  double number = 0;
+  std::string unit;
+  if (!RE2::FullMatch(text, size, &number, &unit))
+    throw Error(fmt::format("PERFSYM_CACHE_SIZE: '{}' is not a size, such as 500M or 2G", text));
+  const std::size_t power = unit.empty() ? 2 : 1 + std::string_view("kmgtKMGT").find(unit) % 4;
+  return static_cast<std::uint64_t>(std::min(std::ldexp(number, static_cast<int>(10 * power)), 1e18));
 }
 
 std::uint32_t checksum(std::uint32_t sum, Bytes bytes) { return libdeflate_crc32(sum, bytes.data(), bytes.size()); }
@@ -67,8 +75,10 @@ void trim_cache(const std::string& folder, std::uint64_t limit) {
 
 }  // namespace
 
+SectionCache::SectionCache(std::string folder, FileAccess access)
+    : folder_(std::move(folder)), access_(access), size_limit_(folder_.empty() ? 0 : cache_size_limit()) {}
+
 std::string SectionCache::usual_folder() {
-  if (cache_size_limit() == 0) return "";
   if (const std::string folder = environment("XDG_CACHE_HOME"); folder.starts_with('/')) return folder + "/perfsym";
   return environment("HOME").empty() ? "" : environment("HOME") + "/.cache/perfsym";
 }
@@ -78,7 +88,7 @@ void SectionCache::load(const ElfFile& file, std::string_view name) const {
   const Section* section = file.section(name);
   const Section* largest = file.section(".debug_info");
   if (section == nullptr) return;
-  if (folder_.empty() || file.build_id().empty() || file.is_relocatable() || (section->flags & SHF_COMPRESSED) == 0 ||
+  if (size_limit_ == 0 || file.build_id().empty() || file.is_relocatable() || (section->flags & SHF_COMPRESSED) == 0 ||
       largest == nullptr || largest->size < kSmallestWorthIt) {
     static_cast<void>(file.content(*section));
     return;
@@ -111,14 +121,13 @@ std::optional<Blob> SectionCache::read(const std::string& path) const try {
 /// Inflating straight into the entry spares a copy, which can take as long again.
 std::optional<Blob> SectionCache::store(const std::string& path, const ElfFile& file, const Section& section) const
     try {
-  const std::uint64_t limit = cache_size_limit();
   std::error_code ignored;
   // Debug information may be private.
   if (std::filesystem::create_directories(folder_, ignored)) chmod(folder_.c_str(), S_IRWXU);
   std::filesystem::remove(path, ignored);
-  OutputFile entry(path);
+  OutputFile entry(path, {.is_private = true});
   const Blob content = file.inflate(section, [&](std::uint64_t size) {
-    if (size >= limit) throw FileError(path, EFBIG);
+    if (size >= size_limit_) throw FileError(path, EFBIG);
     return Blob::in_scratch_file(entry.file(), 0, size);
   });
   std::string sum;
@@ -126,7 +135,7 @@ std::optional<Blob> SectionCache::store(const std::string& path, const ElfFile& 
   entry.file().seek(content.bytes().size());
   entry.write(sum);
   entry.commit();
-  trim_cache(folder_, limit);
+  trim_cache(folder_, size_limit_);
   return Blob::of_file(entry.file(), access_, content.bytes().size());
 } catch (const FileError&) {
   return std::nullopt;  // a full or read-only disk only costs time

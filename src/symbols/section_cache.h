@@ -8,11 +8,11 @@ namespace perfsym::core {
 /// Safe on any thread, and beside other processes.
 class SectionCache {
  public:
-  /// "" if there is none, or if PERFSYM_CACHE_SIZE is 0.
+  /// "" if there is none.
   static std::string usual_folder();
 
-  /// With an empty `folder` it keeps nothing.
-  SectionCache(std::string folder, FileAccess access) : folder_(std::move(folder)), access_(access) {}
+  /// With an empty `folder` it keeps nothing. Throws Error if PERFSYM_CACHE_SIZE is no size.
+  SectionCache(std::string folder, FileAccess access);
 
   /// Makes `file` hold the content of a section. Throws CorruptInput.
   void load(const ElfFile& file, std::string_view name) const;
@@ -23,6 +23,7 @@ class SectionCache {
 
   std::string folder_;
   FileAccess access_;
+  std::uint64_t size_limit_;
 };
 
 }  // namespace perfsym::core

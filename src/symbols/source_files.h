@@ -3,11 +3,9 @@
 #include <map>
 #include <optional>
 #include <string>
-#include <utility>
 #include <vector>
 
-#include "base/diagnostics.h"
-#include "image/image.h"
+#include "symbols/symbolizer.h"
 
 namespace perfsym::core {
 
@@ -17,17 +15,28 @@ using SourceMap = std::vector<std::pair<std::string, std::string>>;
 /// The text of source lines. Each file is read once.
 class SourceFiles {
  public:
-  SourceFiles(SourceMap map, Diagnostics& diagnostics) : map_(std::move(map)), diagnostics_(diagnostics) {}
+  /// `symbolizer` is the one that has given the positions.
+  SourceFiles(SourceMap map, Symbolizer& symbolizer, Diagnostics& diagnostics)
+      : map_(std::move(map)), symbolizer_(symbolizer), diagnostics_(diagnostics) {}
 
-  /// Safe for a terminal, with tabs expanded. None if the file or the line is missing.
+  /// Safe for a terminal, with tabs expanded, and cut if it is long. None if the file or the line is missing, or if the
+  /// file may not be used.
   std::optional<std::string> line(const SourcePosition& position);
 
  private:
-  std::vector<std::string> read_lines(std::string_view compiled_path);
+  struct Text {
+    std::string content;
+    std::vector<std::uint32_t> line_starts;
+  };
+
+  [[nodiscard]] std::optional<std::string> mapped(std::string_view compiled_path) const;
+  /// Throws Error.
+  [[nodiscard]] std::string read_content(std::string_view compiled_path) const;
 
   SourceMap map_;
+  Symbolizer& symbolizer_;
   Diagnostics& diagnostics_;
-  std::map<std::string, std::vector<std::string>, std::less<>> files_;
+  std::map<std::string, Text, std::less<>> files_;
 };
 
 }  // namespace perfsym::core

@@ -65,6 +65,12 @@ std::string_view Symbolizer::original_of(const Symbol& symbol) {
   return known->second;
 }
 
+std::set<std::string_view> Symbolizer::md5s_of(std::string_view file) {
+  const std::lock_guard lock(names_mutex_);
+  const auto found = file_md5s_.find(file);
+  return found == file_md5s_.end() ? std::set<std::string_view>() : found->second;
+}
+
 const DebugInfo* Symbolizer::debug_info(const Image& image) {
   const ElfFile* file = image.debug_file();
   if (file == nullptr) return nullptr;
@@ -95,6 +101,10 @@ void Symbolizer::add_debug_frames(const Image& image, ElfAddress address, Resolu
   resolution.frames.reserve(found.size());
   for (const DebugInfo::Frame& frame : found) {
     const std::string_view file = frame.file.empty() ? std::string_view() : texts_.intern(frame.file);
+    if (!frame.file_md5.empty()) {
+      const std::lock_guard lock(names_mutex_);
+      file_md5s_[file].insert(as_text(frame.file_md5));
+    }
     resolution.frames.push_back({{},
                                  frame.name,
                                  {file, frame.line, frame.column},
@@ -135,9 +145,7 @@ Resolution Symbolizer::resolve(const Image& image, ElfAddress address) {
                                                : resolution.symbol->name;
   for (SourceFrame& frame : resolution.frames) frame.name = readable(frame.stored_name);
   if (resolution.function().name.empty()) {
-    const Reason failure = image.failure();
-    const Reason usual = image.kind() == Image::Kind::generated ? Reason::no_jit_symbols : Reason::no_symbol;
-    resolution.reason = failure == Reason::none ? usual : failure;
+    resolution.reason = image.why_unnamed(address);
     if (options_.splits_unknown) resolution.unnamed = unnamed_function(image, address);
     if (resolution.unnamed != nullptr) resolution.frames.back().stored_name = resolution.unnamed->name;
   }

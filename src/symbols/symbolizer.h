@@ -1,5 +1,7 @@
 #pragma once
 
+#include <set>
+
 #include "address_space/location.h"
 #include "base/once_table.h"
 #include "base/string_pool.h"
@@ -62,9 +64,12 @@ class Symbolizer {
   /// Not cached.
   Resolution resolve(const Image& image, ElfAddress address);
   std::string_view readable(std::string_view stored_name);
+  /// What the debug information that has been used says of a source file's content: one for each version of it.
+  std::set<std::string_view> md5s_of(std::string_view file);
   /// Null if the image has none.
   const DebugInfo* debug_info(const Image& image);
 
+  [[nodiscard]] const FileFinder& finder() const { return finder_; }
   [[nodiscard]] const SymbolOptions& options() const { return options_; }
 
  private:
@@ -83,6 +88,7 @@ class Symbolizer {
   std::mutex names_mutex_;
   std::map<std::pair<const Image*, ElfAddress>, Symbol> unnamed_functions_;
   HashMap<const Symbol*, std::string_view> original_names_;
+  HashMap<std::string_view, std::set<std::string_view>, std::hash<std::string_view>> file_md5s_;
   HashMap<std::pair<const char*, std::size_t>, std::string_view> readable_names_;
 };
 

@@ -46,10 +46,10 @@ std::vector<std::pair<std::pair<const Location*, const Location*>, ExecutedCode:
 DataTable sum_table(const Profile& profile, const SortKeys& keys, Symbolizer& symbolizer) {
   const FrameGroups groups(profile, keys, symbolizer);
   const std::vector<const Event*> events = profile.events();
-  std::vector<std::vector<Share>> shares;
-  for (const Event* event : events)
-    sort_shares(shares.emplace_back(rank(profile, groups, keys, columns_for({&event, 1})).shares), keys, Weight::period,
-                false);
+  SortKeys by_event = keys;
+  if (!keys.has(SortKey::Kind::event)) by_event.keys.push_back({SortKey::Kind::event});
+  std::vector<Share> shares = rank(profile, groups, by_event, columns_for(events)).shares;
+  sort_shares(shares, keys, Weight::period, false);
   DataTable table("sums", fmt::format("event$ self_samples self_period total_samples total_period{}",
                                       keys.looks_at_frames() ? " function$ binary$ file$ line" : ""));
   const std::vector<Facet> facets = keys.facets();
@@ -57,35 +57,35 @@ DataTable sum_table(const Profile& profile, const SortKeys& keys, Symbolizer& sy
     const auto has_text = [&](const Share& share) {
       return std::holds_alternative<std::string_view>(share.values[index]);
     };
-    table.add_column(facets[index].name, std::ranges::any_of(shares, [&](const auto& some) {
-                       return std::ranges::any_of(some, has_text);
-                     }));
+    table.add_column(facets[index].name, std::ranges::any_of(shares, has_text));
   }
-  for (std::size_t event = 0; event < events.size(); ++event) {
-    for (const Share& share : shares[event]) {
-      const auto [self, total] = share.columns.front();
-      SafeRow row;
-      row.text(events[event]->name).number(self.samples).number(self.period).number(total.samples).number(total.period);
-      if (keys.looks_at_frames())
-        row.text(share.code.shown_name())
-            .text(share.code.binary)
-            .text(share.code.file)
-            .add(number_or_null(share.code.line));
-      for (const Tag::Value& value : share.values) {
-        std::visit(
-            [&]<class Content>(const Content& content) {
-              if constexpr (std::is_same_v<Content, std::string_view>) {
-                row.text(content);
-              } else if constexpr (std::is_integral_v<Content>) {
-                row.number(static_cast<std::uint64_t>(content));
-              } else {
-                row.add({});
-              }
-            },
-            value);
-      }
-      table.add_row(row.cells);
+  for (const Share& share : shares) {
+    const auto [self, total] = share.columns.front();
+    SafeRow row;
+    row.text(events[share.column]->name)
+        .number(self.samples)
+        .number(self.period)
+        .number(total.samples)
+        .number(total.period);
+    if (keys.looks_at_frames())
+      row.text(share.code.shown_name())
+          .text(share.code.binary)
+          .text(share.code.file)
+          .add(number_or_null(share.code.line));
+    for (const Tag::Value& value : share.values) {
+      std::visit(
+          [&]<class Content>(const Content& content) {
+            if constexpr (std::is_same_v<Content, std::string_view>) {
+              row.text(content);
+            } else if constexpr (std::is_integral_v<Content>) {
+              row.number(static_cast<std::uint64_t>(content));
+            } else {
+              row.add({});
+            }
+          },
+          value);
     }
+    table.add_row(row.cells);
   }
   return table;
 }
@@ -117,7 +117,7 @@ std::vector<DataTable> executed_tables(const ExecutedCode& code, Symbolizer& sym
   std::vector<DataTable> tables{
       {"ranges", "count binary$ function$ first last"},
       {"branches", "count mispredicted from_binary$ from_function$ from_address to_binary$ to_function$ to_address"}};
-  for (const auto& [ends, count] : in_order(code.ranges)) {
+  for (const auto& [ends, count] : in_order(code.ranges())) {
     const auto last = ends.second->address();
     tables[0].add_row(SafeRow()
                           .number(count.times)

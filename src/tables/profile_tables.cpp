@@ -6,6 +6,7 @@
 
 #include <map>
 
+#include "base/interruption.h"
 #include "base/parallel.h"
 #include "base/text.h"
 #include "tables/content_ids.h"
@@ -99,13 +100,14 @@ struct RootCells {
   std::uint64_t thread = 0;
 };
 
-/// Adds `threads`, `events` and `recordings`.
+/// Adds `threads`, `events`, `recordings` and `warnings`.
 std::vector<RootCells> add_subject_tables(const Profile& profile, std::span<const std::uint32_t> roots,
                                           std::vector<DataTable>& tables) {
   const std::vector<Profile::Span> spans = profile.spans(roots);
   DataTable recordings("recordings", "id name$ host$ kernel$ architecture$ command$ first_time last_time wall_time");
   std::vector<std::uint64_t> ids;
-  for (const auto& [name, metadata] : profile.recordings) {
+  DataTable warnings("warnings", "recording_id text$");
+  for (const auto& [name, metadata, damage, first_time, last_time] : profile.recordings) {
     const auto [first, last, end] = spans[ids.size()];
     const std::string command = fmt::format("{}", fmt::join(metadata->command_line, " "));
     ContentId id = ContentId().add(metadata->hostname).add(metadata->os_release).add(command).add(first).add(last);
@@ -115,6 +117,7 @@ std::vector<RootCells> add_subject_tables(const Profile& profile, std::span<cons
                         printable(metadata->os_release), printable(metadata->architecture), printable(command),
                         number_cell(first), number_cell(last),
                         number_or_null(clock && first != 0 ? clock->wall_time_at(first) : 0)});
+    for (const std::string& line : damage) warnings.add_row({number_cell(ids.back()), printable(line)});
   }
   std::vector<RootCells> cells;
   std::map<std::uint64_t, const Profile::Root*> by_thread;
@@ -133,6 +136,7 @@ std::vector<RootCells> add_subject_tables(const Profile& profile, std::span<cons
   for (const auto& [id, event] : by_event)
     events.add_row({number_cell(id), printable(event->name), event->counts_time() ? "nanoseconds" : "events"});
   tables.push_back(std::move(recordings));
+  tables.push_back(std::move(warnings));
   return cells;
 }
 
@@ -151,6 +155,7 @@ std::vector<DataTable> profile_tables(const Profile& profile, unsigned jobs) {
   const auto add_samples = [&] {
     tables[0].reserve(profile.cost_where([](const Profile::Root&) { return true; }).samples);
     for (const std::vector<Profile::Moment>& piece : profile.timeline) {
+      check_interruption();
       for (const Profile::Moment& moment : piece) {
         const Profile::Root& root = profile.roots[roots[moment.caller]];
         const auto [recording, event, thread] = cells[roots[moment.caller]];

@@ -7,6 +7,7 @@
 #include <fmt/ranges.h>
 #include <sqlite3.h>
 
+#include "base/limits.h"
 #include "base/shared_library.h"
 #include "tables/profile_tables.h"
 
@@ -31,17 +32,17 @@ struct SqliteLibrary {
   PERFSYM_IMPORT_CARRIED(library, sqlite3_step);
   PERFSYM_IMPORT_CARRIED(library, sqlite3_reset);
   PERFSYM_IMPORT_CARRIED(library, sqlite3_finalize);
-  PERFSYM_IMPORT_CARRIED(library, sqlite3_serialize);
-  PERFSYM_IMPORT_CARRIED(library, sqlite3_free);
 };
 
-/// In memory, so that the output can appear whole, or be a pipe.
+/// In a scratch file, so that the output can appear whole, or be a pipe.
 class Database {
  public:
   Database() {
     sqlite3* opened = nullptr;
-    const int result = sqlite_.sqlite3_open_v2(
-        ":memory:", &opened, SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_NOMUTEX, nullptr);
+    int result = SQLITE_OK;
+    file_ = File::scratch([&](const std::string& path) {
+      result = sqlite_.sqlite3_open_v2(path.c_str(), &opened, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, nullptr);
+    });
     database_.reset(opened);
     check(result);
   }
@@ -62,18 +63,16 @@ class Database {
     insert(table, rest, table.rows(), 1);
   }
 
-  void write(OutputFile& output) {
-    sqlite3_int64 size = 0;
-    const std::unique_ptr<unsigned char, void (*)(void*)> bytes(
-        sqlite_.sqlite3_serialize(database_.get(), "main", &size, 0), sqlite_.sqlite3_free);
-    if (!bytes) throw std::bad_alloc();
-    output.write({reinterpret_cast<const char*>(bytes.get()), static_cast<std::size_t>(size)});
+  void write(OutputFile& output) const {
+    std::vector<std::byte> piece(limits::kMebibyte);
+    for (std::uint64_t at = 0; const std::size_t got = file_.read_at(at, piece); at += got)
+      output.write(as_text(Bytes(piece).first(got)));
   }
 
  private:
   void check(int result) const {
     if (result != SQLITE_OK && result != SQLITE_DONE)
-      throw Error(fmt::format("SQLite: {}", sqlite_.sqlite3_errmsg(database_.get())));
+      throw Error(fmt::format("SQLite, in {}: {}", file_.name(), sqlite_.sqlite3_errmsg(database_.get())));
   }
 
   void insert(const DataTable& table, std::size_t row, std::size_t end, std::size_t at_once) {
@@ -103,6 +102,7 @@ class Database {
   }
 
   const SqliteLibrary& sqlite_ = SqliteLibrary::get();
+  File file_;
   std::unique_ptr<sqlite3, int (*)(sqlite3*)> database_{nullptr, sqlite_.sqlite3_close_v2};
 };
 
@@ -114,7 +114,8 @@ void write_sqlite(std::span<const DataTable> tables, OutputFile& output) {
   constexpr std::uint32_t kApplication = 0x7073796d;  // "psym"
   Database database;
   database.run(
-      fmt::format("PRAGMA page_size = 16384; PRAGMA journal_mode = OFF; PRAGMA application_id = {}; PRAGMA "
+      fmt::format("PRAGMA page_size = 16384; PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; PRAGMA "
+                  "application_id = {}; PRAGMA "
                   "user_version = {}; BEGIN",
                   kApplication, kTablesVersion));
   for (const DataTable& table : tables) database.add(table);

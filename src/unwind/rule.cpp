@@ -8,7 +8,8 @@ UnwindRule UnwindRule::from_row(const FrameRow& row, const Architecture& archite
   using enum RegisterRule::Kind;
   const RegisterRule::Kind of_return = row.registers[row.return_address].kind;
   if (of_return == undefined) return stopping(StackEnd::complete);
-  if (row.cfa_expression.empty() && row.cfa_register >= kRegisterCount) return stopping(StackEnd::bad_unwind_rule);
+  if (row.cfa_expression.empty() && row.cfa_register >= kRegisterCount)
+    return stopping(row.is_signal_frame ? StackEnd::no_unwind_rule : StackEnd::bad_unwind_rule);
 
   UnwindRule rule{.kind = Kind::offsets, .is_signal_frame = row.is_signal_frame};
   rule.return_address_is_in_link_register =

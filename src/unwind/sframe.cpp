@@ -82,18 +82,22 @@ std::optional<FoundRow> find_sframe_row(const ElfFile& file, ElfAddress address,
   ByteCursor rows = at(header->rows + function.u32());
   const std::uint32_t row_count = is_third ? rows.u16() : function.u32();
   const std::uint8_t kind = (is_third ? rows : function).u8();
-  if (is_third && (rows.u8() & 0x1fU) != 0) return std::nullopt;  // rows of the flexible form
+  const bool is_flexible = is_third && (rows.u8() & 0x1fU) != 0;  // its rows have a form that is not read
+  const bool is_signal_frame = is_third && (kind & 0x80U) != 0;
   if (is_third) rows.skip(1);
   const bool repeats = (kind & 0x10U) != 0;  // as in a PLT, which has rules of its own here
   if (address - extent.start >= extent.size || repeats || (kind & 0xfU) > 2) return std::nullopt;
 
   std::optional<FoundRow> found;
-  for (std::uint32_t index = 0; index < row_count && rows.sized(1U << (kind & 0xfU)) <= address - extent.start;
-       ++index) {
+  for (std::uint32_t index = 0;
+       !is_flexible && index < row_count && rows.sized(1U << (kind & 0xfU)) <= address - extent.start; ++index) {
     const std::uint8_t form = rows.u8();
     found = {read_sframe_row(form, rows.split((form >> 1U & 0xfU) << (form >> 5U & 3U)), *header, architecture),
              ".sframe", extent};
   }
+  // No guess leads through a signal's frame, so one without rows ends the stack.
+  if (is_signal_frame && !found) found = {{}, ".sframe", extent};
+  if (is_signal_frame) found->row.is_signal_frame = true;
   return found;
 }
 

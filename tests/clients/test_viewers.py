@@ -22,6 +22,7 @@ from tools import (
     json_lines,
     needs_corpus,
     newest,
+    packaged,
     perfsym,
     record,
     run,
@@ -70,7 +71,9 @@ def test_transforms_mean_what_they_do_in_pprof(tmp_path, transform):
 
 def test_flamegraph_pl_draws_folded_stacks(known):
     picture = run(
-        "perl", "/usr/share/perl5/Devel/NYTProf/flamegraph.pl", input=perfsym("export", *known, text=False).stdout
+        "perl",
+        packaged("/usr/share/perl5/Devel/NYTProf/flamegraph.pl"),
+        input=perfsym("export", *known, text=False).stdout,
     ).stdout
     assert "read (7 samples" in picture
 

@@ -28,6 +28,11 @@ CHAIN = ["spin", "middle", "outer", "main"]
 
 needs_corpus = pytest.mark.skipif(not CORPUS.is_dir(), reason="the corpus is not there")
 
+# What scripts/install-packages could not install lies here.
+UNPACKED = PROJECT / "build/packages"
+os.environ["PATH"] = f"{UNPACKED}/path:{os.environ['PATH']}"
+os.environ["CMAKE_PREFIX_PATH"] = f"{UNPACKED}/usr"
+
 # No run may see the user's build-id cache or debuginfod servers.
 EMPTY_HOME = tempfile.TemporaryDirectory()
 ENVIRONMENT = {
@@ -64,6 +69,11 @@ def newest(program):
     return run(PROJECT / "scripts/newest", program).stdout.strip()
 
 
+def packaged(path):
+    """A file of a package, whether that is installed or unpacked."""
+    return next(filter(Path.exists, [UNPACKED / path[1:]]), Path(path))
+
+
 def perfsym(*arguments, **options):
     return run(PERFSYM, *arguments, **options)
 
@@ -81,7 +91,9 @@ def names(sample, inlined=True):
 
 
 def folded(*arguments):
-    lines = perfsym("export", "--format", "folded", *arguments).stdout.splitlines()
+    """Samples are counted, and stretches of time are added up."""
+    weight = [] if {"--weight", "--wall", "--off-cpu"} & set(arguments) else ["--weight", "samples"]
+    lines = perfsym("export", "--format", "folded", *weight, *arguments).stdout.splitlines()
     return {stack: int(count) for stack, count in (line.rsplit(" ", 1) for line in lines)}
 
 

@@ -35,7 +35,7 @@ TEST_P(PageModel, AgreesAfterRandomMmapsForksAndExecs) {
   std::mt19937 random(GetParam());
   const Metadata metadata;
   CodeKnowledge code;
-  Machines machines(metadata, code.catalog, "");
+  Machines machines(metadata, code.catalog);
   Machine& host = machines.host();
   std::vector<Pages> model{Pages(kPages)};
   std::vector<std::pair<ViewRef, Pages>> snapshots;

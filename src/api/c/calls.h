@@ -3,6 +3,7 @@
 #include <perfsym/perfsym.h>
 
 #include "api/library_options.h"
+#include "base/interruption.h"
 #include "base/parts.h"
 
 struct perfsym_options : perfsym::core::LibraryOptions {};

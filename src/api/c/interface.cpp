@@ -44,6 +44,7 @@ struct perfsym_recording {
   StackEditor editor{options.edits, matcher};
   Tracepoints tracepoints{state->session()->recording(), state->code()};
   bool is_interrupted = false;
+  bool has_ended = false;
   std::vector<perfsym_branch> branches;
   std::optional<std::vector<PayloadField>> fields;
   StringPool field_names;
@@ -98,6 +99,7 @@ const perfsym_sample* next_sample(perfsym_recording& recording) {
   const StackedSample* sample = replay_next(recording);
   while (sample != nullptr && !take_stack(recording, *sample)) sample = replay_next(recording);
   if (sample == nullptr) {
+    recording.has_ended = true;
     recording.state->code().finder.check_unchanged();
     recording.state->session()->check_corruption(recording.options.is_strict);
     return nullptr;
@@ -141,6 +143,8 @@ perfsym_status perfsym::core::fail(perfsym_status status, std::string_view messa
 const char* perfsym_version() { return PERFSYM_VERSION; }
 const char* perfsym_last_error() { return last_error.data(); }
 int perfsym_last_errno() { return last_errno; }
+void perfsym_on_progress(int (*gives_up)()) { gives_up_on_work = gives_up; }
+
 void perfsym_on_signal(int (*gives_up)()) { gives_up_on_signal = gives_up; }
 
 perfsym_status perfsym_options_new(perfsym_options** options) {
@@ -248,6 +252,7 @@ perfsym_status perfsym_recording_open(const char* path, const perfsym_options* o
   const auto open = [&] {
     LibraryOptions chosen = options_or_defaults(options);
     chosen.session.input = path;
+    chosen.session.samples.filter.forget_matches();
     chosen.session.symbols.lines |= chosen.edits.looks_at_files();
     return new perfsym_recording(chosen);
   };
@@ -282,7 +287,11 @@ perfsym_status perfsym_recording_space(const perfsym_recording* recording, perfs
 
 const char* perfsym_recording_warning(perfsym_recording* recording, std::size_t index) {
   const auto gather = [&] {
-    if (index == 0) recording->warnings = recording->state->session()->warnings();
+    if (index != 0) return;
+    recording->warnings = recording->state->session()->warnings();
+    if (!recording->has_ended) return;
+    for (const auto& lines : {recording->options.session.samples.filter.unmatched(), recording->matcher.unmatched()})
+      recording->warnings.insert(recording->warnings.end(), lines.begin(), lines.end());
   };
   return guarded(gather, recording) == PERFSYM_OK && index < recording->warnings.size()
              ? recording->warnings[index].c_str()

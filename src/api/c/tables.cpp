@@ -30,8 +30,8 @@ std::vector<DataTable> answer(std::string_view question, Collection& collection,
   }
   Profile profile =
       collection.aggregate(question == "sums" ? Aggregator::Detail::thread_names : Aggregator::Detail::samples, keys);
-  edit_stacks(profile, collection.edits());
   Session& session = collection.session();
+  session.code().diagnostics.warn_all(edit_stacks(profile, collection.edits()));
   if (question == "samples") return profile_tables(profile, session.jobs());
   if (question == "sums") return {sum_table(profile, keys, session.symbolizer())};
   const FrameGroups groups(profile, {}, session.symbolizer());

@@ -22,9 +22,9 @@ class AddressSpaceCommand : public Command {
     input_.declare_search(line);
   }
 
-  MapSource& open_source() {
-    query_.pids = input_.session.samples.filter.pids;
-    open_output({text_path_.empty() ? input_.session.input : text_path_});
+  MapSource& open_source(const OutputKind& kind = {}) {
+    for (const std::int32_t pid : input_.session.samples.filter.pids.values()) query_.pids.insert(pid);
+    open_output({text_path_.empty() ? input_.session.input : text_path_}, kind);
     if (text_path_.empty()) {
       Session& session = analysis_.emplace(input_).session();
       source_ = MapSource::of_recording(session.recording(), session.machines(), session.code());
@@ -65,7 +65,7 @@ class MapsCommand : public AddressSpaceCommand {
   }
 
   int run(const std::vector<std::string>& /*arguments*/) override {
-    MapSource& source = open_source();
+    MapSource& source = open_source({".html"});
     const auto write_text = shows_history_ ? write_map_history : write_maps;
     (output_path_.ends_with(".html") ? write_map_page : write_text)(source, query_, *output_);
     return finish();
@@ -99,7 +99,7 @@ class ExplainCommand : public AddressSpaceCommand {
       MapSource& source = open_source();
       output_->write(explain_address(source, {*address_}, query_));
     } else {
-      OutputFile& file = open_output(input_.recordings());
+      OutputFile& file = open_output(input_.recordings(), kPrivateText);
       file.write(explain_sample(analysis_.emplace(input_).session().workload(), sample_, query_.is_json));
     }
     return finish();

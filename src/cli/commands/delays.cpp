@@ -23,14 +23,14 @@ class DelayCommand : public Command {
                            : "Show so many of a row's slowest calls (default: 3)",
                 [this](const std::string& text) { longest_ = number_in(text, 0, 1000); });
     table_.declare_limits(line);
-    table_.declare_formats(line, "text|jsonl");
+    table_.declare_formats(line, "text|jsonl", output_path_.path);
     declare_output(line);
     input_.declare_query(line, are_waits_ ? InputOptions::Inputs::listed : InputOptions::Inputs::one);
   }
 
   int run(const std::vector<std::string>& /*arguments*/) override {
     input_.session.samples.timing = are_waits_ ? Timing::waits : Timing::calls;
-    table_.complete(output_path_ == "-");
+    table_.complete(output_path_.is_standard_output());
     input_.session.symbols.lines = false;
     if (!table_.is_for_programs()) input_.infer_by_default();
     input_.charge_waits_to_askers();
@@ -41,6 +41,7 @@ class DelayCommand : public Command {
     const FrameGroups groups(profile, {}, analysis.session().symbolizer());
     output.write(delay_text((are_waits_ ? rank_waits : rank_calls)(profile, groups, longest_), are_waits_, detailed_,
                             table_.style));
+    if (!table_.is_for_programs()) analysis.note_damage(output);
     analysis.finish(output);
     return 0;
   }

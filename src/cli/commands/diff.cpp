@@ -41,7 +41,7 @@ class DiffCommand : public Command {
                 "Exit with 3 if the total or a function surely grew by more of the total before",
                 [this](const std::string& text) { most_percent_ = percent_from(text, 100'000); });
     table_.declare(line);
-    table_.declare_formats(line, "text|jsonl|markdown");
+    table_.declare_formats(line, "text|jsonl|markdown", output_path_.path);
     declare_output(line, "Write to this file; .html and .svg give a differential flame graph");
     input_.declare_query(line, InputOptions::Inputs::none);
   }
@@ -49,33 +49,37 @@ class DiffCommand : public Command {
   int run(const std::vector<std::string>& /*arguments*/) override {
     constexpr int kGateFailed = 3;
     settle_inputs();
-    table_.complete(output_path_ == "-");
+    table_.complete(output_path_.is_standard_output());
     input_.session.symbols.lines = false;
     if (!table_.is_for_programs()) {
       input_.infer_by_default();
       input_.charge_waits_to_askers();
     }
-    OutputFile& output = open_output(input_.recordings());
+    OutputFile& output = open_output(input_.recordings(), {".html .svg"});
     Analysis& analysis = analysis_.emplace(input_);
     Profile profile = analysis.aggregate(Aggregator::Detail::recordings);
     join_unknown_of_other_builds(profile, earlier_runs_);
     const Event& event = analysis.choose_event(profile);
     events_ = comparable_events(profile, event);
-    Columns runs;
-    for (std::uint32_t run = 0; run < events_.size(); ++run) runs.push_back(in_runs(run, run + 1));
+    const Columns runs{events_.size(), [this](const Profile::Root& root) {
+                         return root.event == events_[root.recording] ? root.recording : events_.size();
+                       }};
     const Ranking ranking = rank(profile, FrameGroups(profile, {}, analysis.session().symbolizer(), true), {}, runs);
 
     DiffReport report{Comparison(ranking, earlier_runs_, {table_.style.weight, table_.goes_by_total, normalizes_}),
                       &event};
-    report.summaries = {summary_of(profile, ranking, 0, earlier_runs_),
-                        summary_of(profile, ranking, earlier_runs_, events_.size())};
+    report.summaries = {summary_of(ranking, 0, earlier_runs_), summary_of(ranking, earlier_runs_, events_.size())};
     report.warnings = recording_differences(profile, events_);
     for (const std::string& warning : report.warnings) analysis.session().code().diagnostics.warn(warning);
+    std::ranges::copy(profile.damage(), std::back_inserter(report.warnings));
     if (most_percent_) report.failures = gate_failures(report, *most_percent_, table_.style.format);
     if (output_path_.ends_with(".html")) {
       output.write(page(profile, report, analysis));
+    } else if (output_path_.ends_with(".svg")) {
+      output.write(picture(profile, report));
     } else {
-      output.write(output_path_.ends_with(".svg") ? picture(profile, report) : diff_text(report, table_.style));
+      output.write(diff_text(report, table_.style));
+      if (table_.style.format == TableFormat::text) analysis.note_damage(output);
     }
     analysis.finish(output);
     for (const std::string& failure : report.failures) tell(failure);
@@ -99,16 +103,14 @@ class DiffCommand : public Command {
     };
   }
 
-  [[nodiscard]] std::string summary_of(const Profile& profile, const Ranking& ranking, std::size_t first,
-                                       std::size_t end) const {
+  [[nodiscard]] std::string summary_of(const Ranking& ranking, std::size_t first, std::size_t end) const {
     const auto mean = [&](const std::vector<Cost>& costs) {
       Cost sum;
       for (std::size_t run = first; run < end; ++run) sum += costs[run];
       return Cost{sum.samples / (end - first), sum.period / (end - first)};
     };
     return (end - first == 1 ? "" : fmt::format("{} runs, on average ", end - first)) +
-           profile_summary(*events_[first], mean(ranking.wholes), mean(ranking.left_out)) +
-           stitching_note(profile, in_runs(first, end));
+           profile_summary(*events_[first], mean(ranking.wholes), mean(ranking.left_out), mean(ranking.stitched));
   }
 
   [[nodiscard]] std::string picture(const Profile& profile, const DiffReport& report) const {
@@ -119,7 +121,7 @@ class DiffCommand : public Command {
     tree.add(profile, in_runs(earlier_runs_, events_.size()), weight, 1);
     if (events_.size() > 2 || normalizes_) tree.scale_to({whole.before, whole.after});
     tree.sort();
-    return flame_graph_svg({tree, title(profile, report), unit_of(*report.event, weight), true});
+    return flame_graph_svg({tree, title(profile, report), unit_of(*report.event, weight), profile.damage(), true});
   }
 
   /// Makes each side one recording.
@@ -127,14 +129,14 @@ class DiffCommand : public Command {
     const ProfilePage page{title(profile, report),
                            {report.event},
                            table_.style.weight,
-                           analysis.collection().warnings(),
+                           analysis.shareable_warnings(profile),
                            {1.0 / earlier_runs_, 1.0 / static_cast<double>(events_.size() - earlier_runs_)},
                            normalizes_};
     for (Profile::Root& root : profile.roots) {
       if (root.event == events_[root.recording]) root.event = report.event;
       root.recording = root.recording < earlier_runs_ ? 0 : 1;
     }
-    profile.recordings = {{"before"}, {"after"}};
+    profile.recordings = {{.name = "before", .damage = profile.damage()}, {"after"}};
     return profile_page(profile, page, analysis.session().code(), analysis.session().jobs()).html;
   }
 

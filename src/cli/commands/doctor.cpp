@@ -27,6 +27,7 @@ class DoctorCommand : public Command {
     Session& session = analysis.session();
     const bool has_warnings = !session.warnings().empty() || !session.recording().damage().corruption.empty();
     output.write(advice_text(checkup, {checkup, session.metadata(), session.code().finder}, has_warnings, is_json_));
+    if (!is_json_) analysis.note_damage(output);
     analysis.finish(output, false);
     if (checkup.percent_named() >= least_named_) return 0;
     tell(fmt::format("{:.2f}% of frames have names, which is less than {}%", checkup.percent_named(), least_named_));

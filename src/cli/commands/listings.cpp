@@ -31,8 +31,8 @@ class DisasmCommand : public ListingCommand {
   }
 
   int run(const std::vector<std::string>& /*arguments*/) override {
-    OutputFile& output = open_output(input_.recordings());
-    Analysis& analysis = analysis_.emplace(input_, output_path_ == "-");
+    OutputFile& output = open_output(input_.recordings(), kPrivateText);
+    Analysis& analysis = analysis_.emplace(input_, output_path_.is_standard_output());
     Session& session = analysis.session();
     if (!session.samples().has_trace()) {
       session.check_corruption();
@@ -58,11 +58,12 @@ class AnnotateCommand : public ListingCommand {
 
   int run(const std::vector<std::string>& /*arguments*/) override {
     if (!listing_.is_json) input_.infer_by_default();
-    OutputFile& output = open_output(input_.recordings());
+    OutputFile& output = open_output(input_.recordings(), kPrivateText);
     Analysis& analysis = analysis_.emplace(input_);
     const Profile profile = analysis.aggregate();
     output.write(
         annotation_text(analysis.session().code(), profile, &analysis.choose_event(profile), symbol_, listing_));
+    if (!listing_.is_json) analysis.note_damage(output);
     analysis.finish(output);
     return 0;
   }

@@ -32,7 +32,7 @@ class ReportCommand : public Command {
     line.option("--min-percent", "PERCENT", "Leave out rows with a smaller share (default: 0.5 in trees)",
                 [this](const std::string& text) { least_percent_ = percent_from(text); });
     table_.declare(line);
-    table_.declare_formats(line, "text|jsonl");
+    table_.declare_formats(line, "text|jsonl", output_path_.path);
     declare_output(line);
     input_.declare_query(line, InputOptions::Inputs::listed);
   }
@@ -45,7 +45,7 @@ class ReportCommand : public Command {
       throw UsageError("--tree, --callers and --callees list functions, and do not go with --sort");
     if (shapes == 0 && depth_) throw UsageError("--depth goes with --tree, --callers or --callees");
     const bool is_whole_tree = std::exchange(report_.is_tree, report_.is_tree || depth_.value_or(1) != 1);
-    table_.complete(output_path_ == "-", report_.is_tree);
+    table_.complete(output_path_.is_standard_output(), report_.is_tree);
     input_.session.symbols.lines = keys.needs_lines();
     if (!table_.is_for_programs()) {
       input_.infer_by_default();
@@ -62,9 +62,9 @@ class ReportCommand : public Command {
     } else {
       rank_rows(profile, groups);
     }
-    for (const Profile::RootTest& counts : columns_for(report_.events))
-      report_.notes.push_back(stitching_note(profile, counts));
+
     output.write(report_text(report_, table_.style));
+    if (!table_.is_for_programs()) analysis.note_damage(output);
     analysis.finish(output);
     return 0;
   }
@@ -81,7 +81,7 @@ class ReportCommand : public Command {
       for (std::size_t column = 0; column < share.columns.size(); ++column) {
         const Costs& costs = share.columns[column];
         most = std::max(most, percent_of((table_.goes_by_total ? costs.total : costs.self).by(weight),
-                                         ranking.wholes[column].by(weight)));
+                                         ranking.wholes[share.column + column].by(weight)));
       }
       return most < least_percent_.value_or(0);
     });

@@ -18,7 +18,8 @@ class ScriptCommand : public Command {
 
   int run(const std::vector<std::string>& arguments) override {
     if (!arguments_.python_script.empty()) {
-      if (output_path_ != "-") throw UsageError("-o does not go with -s: the script writes its own output");
+      if (!output_path_.is_standard_output())
+        throw UsageError("-o does not go with -s: the script writes its own output");
       run_python_script(arguments);
     }
     if (!arguments_.python_arguments.empty())
@@ -26,8 +27,8 @@ class ScriptCommand : public Command {
                        "'; a recording is given with -i FILE, and a script with -s FILE");
     SessionOptions& options = arguments_.input.session;
     options.symbols.lines = arguments_.text.fields.asks_for(Field::srcline);
-    OutputFile& output = open_output({options.input});
-    Analysis& analysis = analysis_.emplace(arguments_.input, output_path_ == "-");
+    OutputFile& output = open_output({options.input}, kPrivateText);
+    Analysis& analysis = analysis_.emplace(arguments_.input, output_path_.is_standard_output());
     Session& session = analysis.session();
     if (!arguments_.shows_only_header) sink_.emplace(session.samples(), session.code(), arguments_.text, output);
     if (arguments_.shows_header || arguments_.shows_only_header) output.write(header_text(session.metadata()));

@@ -7,9 +7,9 @@ namespace {
 class ViewCommand : public Command {
  public:
   void declare(CommandLine& line) override {
-    line.examples = {"perfsym view", "perfsym view --no-source -o for-the-report.html",
+    line.examples = {"perfsym view", "perfsym view --with-source -o for-my-team.html",
                      "perfsym view -i before.data after.data"};
-    output_path_ = "profile.html";
+    output_path_ = {"profile.html"};
     declare_output(line, "The page (default: profile.html)");
     input_.declare_query(line, InputOptions::Inputs::listed);
     explorer_.declare(line);
@@ -17,11 +17,10 @@ class ViewCommand : public Command {
 
   int run(const std::vector<std::string>& /*arguments*/) override {
     input_.infer_by_default();
-    OutputFile& output = open_output(input_.recordings());
+    explorer_.open(output_path_, input_.recordings());
     Analysis& analysis = analysis_.emplace(input_);
-    profile_ = explorer_.write(analysis, input_, output);
-    analysis.finish(output, false);
-    explorer_.present(output_path_);
+    profile_ = explorer_.write(analysis, input_);
+    explorer_.finish(analysis, false);
     return 0;
   }
 

@@ -1,4 +1,7 @@
+#include <fmt/format.h>
+
 #include "base/parts.h"
+#include "base/spelling.h"
 #include "base/text.h"
 #include "cli/command.h"
 #include "cli/other_programs.h"
@@ -20,6 +23,18 @@ std::vector<std::string> with_command_first(std::vector<std::string> arguments) 
   return arguments;
 }
 
+/// A name that is near no command may be an alias of perf's, or one of its future commands.
+void refuse_if_mistyped(std::string_view name) {
+  constexpr std::string_view kOfPerf =
+      "bench buildid-cache c2c check config daemon data evlist ftrace inject iostat kallsyms kmem kvm kwork list lock "
+      "mem probe record sched stat test timechart top trace";
+  std::vector<std::string_view> known;
+  for (const CommandEntry& entry : all_commands()) known.push_back(entry.name);
+  std::ranges::copy(split(kOfPerf, ' '), std::back_inserter(known));
+  if (const std::string_view nearest = nearest_word(name, known); !nearest.empty() && nearest != name)
+    throw UsageError(fmt::format("there is no command {}; the nearest is {}", name, nearest));
+}
+
 int run_perfsym(std::string_view program, const std::vector<std::string>& given) {
   std::vector<std::string> arguments = with_command_first(given);
   const std::string name = arguments.front();
@@ -32,7 +47,10 @@ int run_perfsym(std::string_view program, const std::vector<std::string>& given)
   const auto entry = std::ranges::find(all_commands(), name, &CommandEntry::name);
   if (entry == all_commands().end() && name.starts_with('-'))
     throw UsageError("the option " + name + " is not supported before a command; see perfsym --help");
-  if (entry == all_commands().end()) run_real_perf(given);
+  if (entry == all_commands().end()) {
+    refuse_if_mistyped(name);
+    run_real_perf(given);
+  }
 
   const std::unique_ptr<Command> command = entry->make();
   try {

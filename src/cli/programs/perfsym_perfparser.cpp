@@ -7,6 +7,7 @@
 
 #include "base/text.h"
 #include "cli/analysis.h"
+#include "cli/output_path.h"
 #include "cli/terminal.h"
 #include "output/viewers/hotspot.h"
 
@@ -87,8 +88,8 @@ int run_perfparser(const std::vector<std::string>& arguments) {
     if (dynamic_cast<const UsageError*>(&error) != nullptr) return kBadOption;
     return dynamic_cast<const FileError*>(&error) != nullptr ? kCannotOpen : kBadHeader;
   }
-  check_output_path(output_path, input.session.input);
-  OutputFile output(output_path);
+  const std::unique_ptr<OutputFile> file = OutputPath{output_path, true}.open(kPrivateText, input.recordings());
+  OutputFile& output = *file;
   analysis->run(sink.emplace(analysis->session().metadata(), analysis->session().symbolizer(), version, output));
   analysis->session().code().finder.check_unchanged();
   // Hotspot shows nothing after a failure, so damage goes into its summary instead.

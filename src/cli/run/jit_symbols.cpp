@@ -5,9 +5,9 @@
 #include <filesystem>
 
 #include "base/error.h"
+#include "base/file.h"
 #include "base/input_stream.h"
 #include "base/limits.h"
-#include "base/output_file.h"
 #include "base/text.h"
 #include "cli/run/process.h"
 #include "cli/terminal.h"
@@ -46,19 +46,6 @@ void remove_node_logs(const std::set<std::int32_t>& pids) {
     if (is_ours && entry.file_size(ignored) < limits::kMebibyte &&
         read_small_file(name).find("\ncode-creation") == std::string::npos)
       std::filesystem::remove(entry, ignored);
-  }
-}
-
-void keep_jit_files(const FileFinder& finder, const std::string& folder) {
-  for (const Search* search : finder.searches()) {
-    if ((search->request.role != FileRole::perf_map && search->request.role != FileRole::jitdump) ||
-        !search->found.content)
-      continue;
-    std::error_code ignored;
-    std::filesystem::create_directory(folder, ignored);
-    OutputFile copy(fmt::format("{}/{}", folder, base_name(search->request.name)));
-    copy.write(as_text(search->found.content->bytes()));
-    copy.commit();
   }
 }
 

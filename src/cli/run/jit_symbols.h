@@ -2,9 +2,10 @@
 
 #include <sys/types.h>
 
+#include <cstdint>
 #include <set>
-
-#include "files/file_finder.h"
+#include <string>
+#include <vector>
 
 namespace perfsym::core {
 
@@ -14,7 +15,5 @@ std::vector<std::pair<std::string, std::string>> jit_settings();
 void ask_for_jit_symbols(pid_t pid);
 /// Removes the useless logs that Node leaves here for one of these processes when it writes a map.
 void remove_node_logs(const std::set<std::int32_t>& pids);
-/// Copies the perf maps and jitdumps that were found into `folder`, which is made only if there are any.
-void keep_jit_files(const FileFinder& finder, const std::string& folder);
 
 }  // namespace perfsym::core

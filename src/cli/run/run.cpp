@@ -6,29 +6,30 @@
 #include <csignal>
 #include <filesystem>
 
+#include "base/text.h"
 #include "cli/archiving.h"
 #include "cli/command.h"
 #include "cli/explorer.h"
+#include "cli/jit_folder.h"
 #include "cli/run/jit_symbols.h"
 #include "cli/run/recorder.h"
 #include "cli/terminal.h"
 #include "output/compactor.h"
 #include "output/report.h"
 #include "query/edited_profile.h"
-#include "query/short_names.h"
 
 namespace perfsym::core {
 namespace {
 
 /// As perf does, so that a run loses nothing, and `diff` compares the last two.
-void keep_as_old(const std::string& recording) {
+void keep_as_old(const std::string& name, const OutputFile& successor) {
   std::error_code failure;
-  if (!std::filesystem::is_regular_file(recording, failure)) return;
-  const std::string old = recording + ".old";
-  std::filesystem::rename(recording, old, failure);
+  if (!std::filesystem::is_regular_file(std::filesystem::symlink_status(successor.target(), failure))) return;
+  const std::string old = successor.target() + ".old";
+  std::filesystem::rename(successor.target(), old, failure);
   if (failure) throw FileError(old, failure.value());
   std::filesystem::remove_all(jit_folder_of(old), failure);
-  std::filesystem::rename(jit_folder_of(recording), jit_folder_of(old), failure);
+  std::filesystem::rename(jit_folder_of(name), jit_folder_of(old), failure);
 }
 
 class RunCommand : public Command {
@@ -37,10 +38,10 @@ class RunCommand : public Command {
     line.examples = {"perfsym run ./myapp --its-option", "perfsym run --wall -- python3 app.py", "perfsym run -p 1234",
                      "perfsym run -e cache-misses -c 10000 -- ./myapp    # other options go to perf record"};
     line.takes_command(command_, wishes_.passed_on);
-    output_path_ = "profile.html";
+    output_path_ = {"profile.html"};
     declare_output(line, "The page (default: profile.html)");
     line.option("--data", "FILE", "The compact recording; one that is there becomes FILE.old (default: perf.data)",
-                data_path_);
+                data_path_.setter());
     line.option("-p,--pid", "PID", "Record this process until it ends, or until Ctrl-C",
                 [this](const std::string& text) { pid_ = static_cast<pid_t>(number_in(text, 1, INT32_MAX)); });
     line.option("-F,--freq", "HZ", "Samples in a second of running (default: 999)", [this](const std::string& text) {
@@ -58,13 +59,15 @@ class RunCommand : public Command {
     constexpr int kCannotRun = 126;
     if (command_.empty() == (pid_ == 0))
       throw UsageError("give either a command, after -- if there are options for perf, or -p PID");
-    if (output_path_ == "-" || data_path_ == "-") throw UsageError("standard output is the program's; give a file");
+    if (output_path_.is_standard_output() || data_path_.is_standard_output())
+      throw UsageError("standard output is the program's; give a file");
     if (pid_ != 0 && kill(pid_, 0) != 0) throw FileError(fmt::format("process {}", pid_), errno);
-    if (std::filesystem::weakly_canonical(std::filesystem::absolute(output_path_)) ==
-        std::filesystem::weakly_canonical(std::filesystem::absolute(data_path_)))
+    if (std::filesystem::weakly_canonical(std::filesystem::absolute(output_path_.path)) ==
+        std::filesystem::weakly_canonical(std::filesystem::absolute(data_path_.path)))
       throw UsageError("the page and the recording need different names; --data names the recording");
-    OutputFile& page = open_output({data_path_});
-    OutputFile data(data_path_);
+    explorer_.open(output_path_, {});
+    const std::unique_ptr<OutputFile> data = data_path_.open(kRecordingOutput);
+    if (archives_) output_ = OutputPath{archive_path()}.open(kArchiveOutput);
     std::optional<Process> program;
     if (pid_ == 0) program = Process::prepare(command_, asks_runtimes_ ? jit_settings() : decltype(jit_settings())());
     Recorder recorder(wishes_, program ? program->pid() : pid_);
@@ -74,11 +77,11 @@ class RunCommand : public Command {
     }
     if (!program) tell("recording; Ctrl-C ends it");
     recorder.watch(program ? &*program : nullptr);
-    keep_as_old(data_path_);
-    compact(recorder, data);
+    keep_as_old(data_path_.path, *data);
+    compact(recorder, *data);
     malloc_trim(0);
     if (!program && asks_runtimes_) ask_for_jit_symbols(pid_);
-    present(page);
+    present();
     return program ? program->status(false).value_or(0) : 0;
   }
 
@@ -98,7 +101,7 @@ class RunCommand : public Command {
       // By its first sample, the file or its whole container may be gone.
       if (image->binary() != nullptr && !image->root().empty()) static_cast<void>(image->debug_file());
     });
-    Compactor compactor(session.recording(), session.code().finder, keeps_failed_, data);
+    Compactor compactor(session.recording(), session.code(), keeps_failed_, data);
     run_pipeline(session.workload(), compactor);
     compactor.finish();
     recorder.finish();
@@ -107,26 +110,24 @@ class RunCommand : public Command {
     if (asks_runtimes_) remove_node_logs(pids);
   }
 
-  void present(OutputFile& page) {
-    input_.session.input = data_path_;
+  [[nodiscard]] std::string archive_path() const { return data_path_.path + ".tar.zst"; }
+
+  void present() {
+    input_.session.input = data_path_.path;
     const InputOptions plain = input_;
     if (wishes_.wants_waits) input_.session.samples.timing = Timing::wall;
     input_.session.stacks.stitches = input_.session.stacks.adds_tail_calls = true;
     input_.session.symbols.splits_unknown = input_.session.symbols.merges_clones = true;
-    if (explorer_.title.empty() && pid_ == 0)
-      explorer_.title = shortened(printable(fmt::format("{}", fmt::join(command_, " "))), 100);
+    // Its arguments may be secret.
+    if (explorer_.title.empty() && pid_ == 0) explorer_.title = base_name(command_.front());
     Analysis& analysis = analysis_.emplace(input_);
-    Profile profile = explorer_.write(analysis, input_, page);
-    keep_jit_files(analysis.session().code().finder, jit_folder_of(data_path_));
+    Profile profile = explorer_.write(analysis, input_);
+    keep_jit_files(analysis.session().code().finder, data_path_.path);
     print_summary(profile);
-    analysis.finish(page);
-    if (archives_) {
-      OutputFile archive(data_path_ + ".tar.zst");
-      archive_recording(plain, data_path_ + ".tar.zst", archive);
-    }
-    tell(fmt::format("wrote {}, {:.2f} MB", data_path_,
-                     static_cast<double>(std::filesystem::file_size(data_path_)) / 1e6));
-    explorer_.present(output_path_);
+    if (archives_) archive_recording(plain, archive_path(), *output_);
+    tell(fmt::format("wrote {}, {:.2f} MB", data_path_.path,
+                     static_cast<double>(std::filesystem::file_size(data_path_.path)) / 1e6));
+    explorer_.finish(analysis, true);
   }
 
   /// On standard error, as standard output is the program's.
@@ -138,7 +139,7 @@ class RunCommand : public Command {
     edit_stacks(profile, {.hides_runtime = true, .charges_askers = waits});
     Report report{.keys = SortKeys::parse(waits ? "state,function" : "function"),
                   .events = {analysis_->named_events(profile).front()},
-                  .notes = {"; runtimes are charged to their callers"}};
+                  .note = "; runtimes are charged to their callers"};
     const FrameGroups groups(profile, report.keys, analysis_->session().symbolizer());
     report.ranking = rank(profile, groups, report.keys, columns_for(report.events));
     sort_shares(report.ranking.shares, report.keys, Weight::period, false);
@@ -152,7 +153,7 @@ class RunCommand : public Command {
   std::vector<std::string> command_;
   pid_t pid_ = 0;
   RecordingWishes wishes_;
-  std::string data_path_ = "perf.data";
+  OutputPath data_path_{"perf.data"};
   bool asks_runtimes_ = true;
   bool archives_ = false;
   bool keeps_failed_ = false;

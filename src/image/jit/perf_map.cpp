@@ -13,6 +13,22 @@ namespace {
 
 constexpr std::int32_t kHighestPid = 1000;
 
+std::vector<Symbol> ranges_with_several_names(std::vector<Symbol> symbols) {
+  std::ranges::sort(symbols, {}, &Symbol::start);
+  std::vector<Symbol> ranges;
+  std::string_view furthest_name;
+  std::uint64_t furthest = 0;        // the highest end so far
+  std::uint64_t furthest_other = 0;  // and the highest under another name
+  for (const Symbol& symbol : symbols) {
+    const std::uint64_t end = saturating_add(symbol.start.value, symbol.size);
+    const std::uint64_t shared_end = std::min(end, symbol.name == furthest_name ? furthest_other : furthest);
+    if (shared_end > symbol.start.value) ranges.push_back({{}, symbol.start, shared_end - symbol.start.value});
+    if (symbol.name != furthest_name) furthest_other = std::max(furthest_other, std::min(end, furthest));
+    if (end > furthest) std::tie(furthest, furthest_name) = std::tie(end, symbol.name);
+  }
+  return ranges;
+}
+
 /// The maps in a folder that may be of a container, where pids start anew.
 std::map<std::uint64_t, std::string> maps_with_low_pids(const std::string& folder) {
   std::map<std::uint64_t, std::string> paths;
@@ -43,17 +59,20 @@ PerfMap PerfMap::parse(std::string_view text) {
       ++map.unreadable_lines;
     }
   }
-  map.symbols = SymbolTable(std::move(symbols), SymbolTable::Overlap::last_given);
-  map.reuses_addresses = std::ranges::any_of(map.symbols.all(), [&](const Symbol& symbol) {
-    const Symbol* winner = symbol.size == 0 ? nullptr : map.symbols.find(symbol.start);
-    return winner != nullptr && winner->name != symbol.name;
-  });
+  map.reused = SymbolTable(ranges_with_several_names(symbols));
+  map.symbols = SymbolTable(std::move(symbols));
   return map;
 }
 
 const Symbol* PerfMapImage::symbol_at(ElfAddress address) const {
+  if (map().reused.find(address) != nullptr) return nullptr;
   const Symbol* own = map().symbols.find(address);
   return own == nullptr && owner_.parent != nullptr ? owner_.parent->symbol_at(address) : own;
+}
+
+Reason PerfMapImage::why_unnamed(ElfAddress address) const {
+  if (map().reused.find(address) != nullptr) return Reason::reused_address;
+  return owner_.parent != nullptr ? owner_.parent->why_unnamed(address) : Reason::no_jit_symbols;
 }
 
 Reason PerfMapImage::failure() const {
@@ -127,11 +146,7 @@ PerfMap PerfMapImage::read_map() const {
     finder_.diagnostics().warn(fmt::format("{}: skipped {} not of the form START SIZE NAME", search.found.path,
                                            counted(map.unreadable_lines, "line")));
   }
-  if (map.reuses_addresses) {
-    finder_.diagnostics().warn(
-        search.found.path +
-        ": some addresses were used again, and the map has no times; the later name is shown (a jitdump is exact)");
-  }
+
   return map;
 }
 

@@ -12,7 +12,7 @@ struct PerfMap {
 
   SymbolTable symbols;
   std::uint64_t unreadable_lines = 0;
-  bool reuses_addresses = false;
+  SymbolTable reused;  ///< The ranges that have several names.
 };
 
 /// Whose perf map is wanted.
@@ -34,6 +34,7 @@ class PerfMapImage : public Image {
   [[nodiscard]] const Symbol* symbol_at(ElfAddress address) const override;
   [[nodiscard]] std::span<const Symbol> symbols() const override { return map().symbols.all(); }
   [[nodiscard]] Reason failure() const override;
+  [[nodiscard]] Reason why_unnamed(ElfAddress address) const override;
 
  private:
   [[nodiscard]] const PerfMap& map() const {

@@ -37,7 +37,9 @@ struct Host {
 class Annotator {
  public:
   Annotator(CodeKnowledge& code, const ListingOptions& options)
-      : symbolizer_(code.symbolizer), options_(options), files_(options.source_map, code.diagnostics) {}
+      : symbolizer_(code.symbolizer),
+        options_(options),
+        files_(options.source_map, code.symbolizer, code.diagnostics) {}
 
   std::string list_file(const Profile& profile, const Event* event, std::string_view name) {
     const SortKeys keys = SortKeys::parse("line");

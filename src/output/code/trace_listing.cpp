@@ -13,7 +13,7 @@ class TraceLister {
         filter_(filter),
         options_(options),
         output_(output),
-        sources_(options.source_map, code.diagnostics) {}
+        sources_(options.source_map, code.symbolizer, code.diagnostics) {}
 
   void add(const TracedRun& run) {
     if (filter_.looks_at_origin() && !filter_.allows({.pid = run.pid, .tid = run.tid, .cpu = run.cpu, .time = run.time},

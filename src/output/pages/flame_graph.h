@@ -14,6 +14,7 @@ struct FlameGraph {
   const CallTree& tree;  ///< Sorted.
   std::string title;
   Unit unit = Unit::samples;
+  std::vector<std::string> warnings;
   bool is_comparison = false;
 };
 

@@ -40,6 +40,9 @@ std::string heading(const FlameGraph& graph) {
                         color, x + 15, name);
     x += 30 + kLetterWidth * static_cast<double>(name.size());
   }
+  for (std::size_t line = 0; line < graph.warnings.size(); ++line)
+    text += fmt::format(R"(<text x="{}" y="{}" fill="#b3261e">Warning: {}</text>)", kMargin,
+                        kHeadingHeight + line * kRowHeight + 10, xml_text(graph.warnings[line]));
   return text;
 }
 
@@ -65,6 +68,7 @@ std::string flame_graph_svg(const FlameGraph& graph) {
   });
   std::partial_sum(row_bytes.begin(), row_bytes.end(), row_bytes.begin());
   const auto rows = static_cast<std::size_t>(std::ranges::upper_bound(row_bytes, kMostBytes) - row_bytes.begin());
+  const std::size_t top = kHeadingHeight + graph.warnings.size() * kRowHeight;
   std::string boxes;
   if (rows < row_bytes.size()) {
     boxes = fmt::format(
@@ -79,7 +83,7 @@ std::string flame_graph_svg(const FlameGraph& graph) {
     next_x.push_back(x);
     if (width < kNarrowestBox || depth >= rows) return;
     const CallTree::Label& label = graph.tree.labels()[nodes[node].label];
-    const std::size_t y = kHeadingHeight + depth * kRowHeight;
+    const std::size_t y = top + depth * kRowHeight;
     boxes += fmt::format(R"(<rect x="{:.2f}" y="{}" width="{:.2f}" height="{}" fill="{}"><title>{}</title></rect>)", x,
                          y, width > 2 ? width - 1 : width, kRowHeight - 1,
                          graph.is_comparison ? color_of_change(totals[node][0], totals[node][1]) : color_of(label),
@@ -101,7 +105,7 @@ std::string flame_graph_svg(const FlameGraph& graph) {
 {2}
 {3}</svg>
 )",
-                     kPictureWidth, kHeadingHeight + rows * kRowHeight + 10, heading(graph), boxes);
+                     kPictureWidth, top + rows * kRowHeight + 10, heading(graph), boxes);
 }
 
 }  // namespace perfsym::core

@@ -7,7 +7,7 @@
 namespace perfsym::core {
 
 std::string html_page(std::string_view title, std::string_view style, std::string_view body, std::string_view data,
-                      std::string_view script) {
+                      std::string_view script, bool loads_file_beside) {
   constexpr std::string_view kStyle =
 #include "embedded/page.css.inc"
       ;
@@ -16,7 +16,7 @@ std::string html_page(std::string_view title, std::string_view style, std::strin
 <head>
 <meta charset="utf-8">
 <meta name="viewport" content="width=device-width, initial-scale=1">
-<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'; script-src 'unsafe-inline'">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'; script-src 'unsafe-inline'{6}">
 <title>{0}</title>
 <style>{1}{5}</style>
 </head>
@@ -30,7 +30,7 @@ const data = {3};
 </body>
 </html>
 )",
-                     xml_text(title), kStyle, body, data, script, style);
+                     xml_text(title), kStyle, body, data, script, style, loads_file_beside ? " 'self' file:" : "");
 }
 
 }  // namespace perfsym::core

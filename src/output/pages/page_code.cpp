@@ -8,7 +8,8 @@
 
 namespace perfsym::core {
 
-std::vector<JsonObject> source_excerpts(const Profile& profile, const SourceMap& map, PageTables& tables) {
+std::vector<JsonObject> source_excerpts(const Profile& profile, const SourceMap& map, Symbolizer& symbolizer,
+                                        PageTables& tables) {
   constexpr std::uint32_t kContext = 4;
   HashMap<std::pair<const char*, std::uint32_t>, bool> seen;
   std::map<std::string_view, std::set<std::uint32_t>> wanted;
@@ -23,7 +24,7 @@ std::vector<JsonObject> source_excerpts(const Profile& profile, const SourceMap&
   Diagnostics missing;  // the page says so where it matters
   std::vector<JsonObject> excerpts;
   for (const auto& [file, numbers] : wanted) {
-    SourceFiles files(map, missing);
+    SourceFiles files(map, symbolizer, missing);
     JsonObject lines;
     for (const std::uint32_t number : numbers) {
       if (const auto text = files.line({file, number})) lines.text(std::to_string(number), *text);

@@ -11,12 +11,10 @@
 
 namespace perfsym::core {
 
-/// A transform whose pattern is matched here, since only RE2 knows what it means.
+/// A transform whose patterns are built in, and matched here.
 struct PageRule {
   std::string option;
-  std::string value;
   StackEdits edits;
-  bool is_given = false;  ///< The page starts with it.
 };
 
 /// Unsigned numbers in LEB128.

@@ -1,5 +1,7 @@
 #include "output/pages/profile_page.h"
 
+#include <libdeflate.h>
+
 #include <map>
 
 #include "base/limits.h"
@@ -7,6 +9,8 @@
 #include "output/pages/page.h"
 #include "output/pages/page_code.h"
 #include "output/pages/palette.h"
+#include "query/edited_profile.h"
+#include "query/ranking.h"
 #include "query/thinning.h"
 
 namespace perfsym::core {
@@ -50,10 +54,10 @@ void keep_events(Profile& profile, std::span<const Event* const> events) {
 }
 
 std::vector<PageRule> rules_of(const ProfilePage& page) {
-  std::vector<PageRule> rules{{"hide-runtime", "", {.hides_runtime = true}}};
+  std::vector<PageRule> rules{{"hide-runtime", {.hides_runtime = true}}};
   if (std::ranges::find(page.events, Event::Origin::timed, &Event::origin) != page.events.end())
-    rules.push_back({"hide-scheduler", "", {.hides_scheduler = true, .charges_askers = true}});
-  if (page.exploration) std::ranges::copy(page.exploration->transforms, std::back_inserter(rules));
+    rules.push_back({"hide-scheduler", {.hides_scheduler = true, .charges_askers = true}});
+
   return rules;
 }
 
@@ -69,9 +73,10 @@ void add_subjects(JsonObject& data, const Profile& profile, const ProfilePage& p
               json.text("name", event->name).flag("countsTime", event->counts_time());
               json.flag("isTimed", event->origin == Event::Origin::timed).flag("isOnlyDrawn", event->is_only_states());
             }));
+  const Columns events = columns_for(page.events);
   data.list(
       "roots", objects_for(profile.roots, [&](JsonObject& json, const Profile::Root& root) {
-        json.number("event", std::ranges::find(page.events, root.event) - page.events.begin());
+        json.number("event", events.of(root));
         json.number("recording", root.recording).number("pid", root.pid).number("tid", root.tid);
         json.text("comm", printable(root.comm))
             .text("state", root.state == ThreadState::none ? "" : name_of(root.state));
@@ -79,7 +84,25 @@ void add_subjects(JsonObject& data, const Profile& profile, const ProfilePage& p
             .number("why", tables.text(describe(root.end)))
             .flag("isCut", is_cut(root.end));
         json.number("noStack", FrameGroups::without_frames(root.end)).number("leftOut", root.left_out.by(page.weight));
+        json.flag("isDropped", root.is_dropped);
       }));
+}
+
+std::vector<JsonObject> option_list(const Exploration::Options& options, bool conceals = false) {
+  return objects_for(options, [&](JsonObject& json, const auto& option) {
+    const auto& [name, value] = option;
+    const bool names_what_is_gone = name == "--ignore" || name == "--hide" || name == "--hide-binary";
+    json.text("option", name).text("value", conceals && names_what_is_gone ? "…" : value);
+  });
+}
+
+/// Puts `code` where it belongs. Its checksum keeps the page from taking another page's file.
+void place_code(const Exploration& exploration, const JsonObject& code, JsonObject& json, WrittenPage& written) {
+  if (exploration.code == Exploration::Code::inside) json.raw("code", code.str());
+  if (exploration.code != Exploration::Code::beside) return;
+  const std::uint32_t checksum = libdeflate_crc32(0, code.members().data(), code.members().size());
+  written.code_file = fmt::format("takeCode({}, {});\n", checksum, code.str());
+  json.raw("codeFile", JsonObject().text("name", exploration.code_file).number("checksum", checksum).str());
 }
 
 std::string page_script(bool explores) {
@@ -96,6 +119,7 @@ std::string page_script(bool explores) {
 }  // namespace
 
 WrittenPage profile_page(Profile& profile, const ProfilePage& page, CodeKnowledge& code, unsigned jobs) {
+  forget_dropped_threads(profile);
   if (!page.exploration) {
     keep_events(profile, page.events);
     merge_places_by_line(profile, code.symbolizer);
@@ -114,10 +138,15 @@ WrittenPage profile_page(Profile& profile, const ProfilePage& page, CodeKnowledg
   std::vector<std::string> warnings = page.warnings;
   std::vector<Profile::Span> spans(profile.recordings.size());
   if (const std::optional<Exploration>& more = page.exploration) {
+    const bool has_code = more->code != Exploration::Code::nowhere;
+    PageTables code_tables(profile);
     std::vector<JsonObject> findings;
     std::vector<JsonObject> listings;
     std::vector<JsonObject> sources;
-    run_side_by_side(jobs, {[&] { listings = instruction_listings(profile, code.symbolizer, tables, warnings); },
+    run_side_by_side(jobs, {[&] {
+                              if (has_code)
+                                listings = instruction_listings(profile, code.symbolizer, code_tables, warnings);
+                            },
                             [&] {
                               const std::vector<std::uint32_t> counts = thin_timeline(profile, limits::kSamplesInPage);
                               written.is_thinned = !counts.empty();
@@ -125,16 +154,18 @@ WrittenPage profile_page(Profile& profile, const ProfilePage& page, CodeKnowledg
                             },
                             [&] {
                               add_places();
-                              if (more->source_map) sources = source_excerpts(profile, *more->source_map, tables);
+                              if (has_code)
+                                sources = source_excerpts(profile, more->source_map, code.symbolizer, tables);
                             },
                             [&] { findings = more->make_findings(); }, add_nodes});
     written.source_files = sources.size();
+    JsonObject private_part;
+    private_part.list("sources", sources).list("listings", listings).list("removals", option_list(more->removals));
+    code_tables.write_to(private_part, jobs);
     JsonObject json;
-    json.list("sources", sources).flag("hasSource", more->source_map.has_value());
-    json.list("findings", findings).list("listings", listings);
-    json.list("options", objects_for(more->options, [](JsonObject& one, const auto& option) {
-                one.text("option", option.first).text("value", option.second);
-              }));
+    json.list("findings", findings).list("options", option_list(more->options));
+    json.list("removals", option_list(more->removals, true)).flag("foldsRecursion", more->folds_recursion);
+    place_code(*more, private_part, json, written);
     data.raw("exploration", json.str());
   } else {
     run_side_by_side(jobs, {add_places, add_nodes});
@@ -144,14 +175,15 @@ WrittenPage profile_page(Profile& profile, const ProfilePage& page, CodeKnowledg
               const auto [first, last, end] = spans[index++];
               json.text("name", source.name).text("start", std::to_string(first)).number("span", end - first);
             }));
-  data.list("rules", objects_for(rules, [&](JsonObject& json, const PageRule& rule) {
-              json.text("option", rule.option).text("value", rule.value).flag("isGiven", rule.is_given);
-            }));
+  data.list("rules",
+            objects_for(rules, [&](JsonObject& json, const PageRule& rule) { json.text("option", rule.option); }));
   data.list("warnings", objects_for(warnings, [](JsonObject& json, const std::string& line) {
               json.text("text", printable(line));
             }));
   data.raw("sides", fmt::format("[{}]", fmt::join(page.sides, ","))).flag("normalizes", page.normalizes);
-  data.flag("bySamples", page.weight == Weight::samples).raw("colors", colors_json());
+  data.flag("bySamples", page.weight == Weight::samples)
+      .raw("colors", colors_json())
+      .flag("isDamaged", !profile.damage().empty());
   add_subjects(data, profile, page, tables);
   tables.write_to(data, jobs);
   constexpr std::string_view kBody =
@@ -160,7 +192,8 @@ WrittenPage profile_page(Profile& profile, const ProfilePage& page, CodeKnowledg
   constexpr std::string_view kStyle =
 #include "embedded/explorer.css.inc"
       ;
-  written.html = html_page(page.title, kStyle, kBody, data.str(), page_script(page.exploration.has_value()));
+  written.html = html_page(page.title, kStyle, kBody, data.str(), page_script(page.exploration.has_value()),
+                           !written.code_file.empty());
   return written;
 }
 

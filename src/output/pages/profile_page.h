@@ -11,10 +11,17 @@ namespace perfsym::core {
 
 /// What the explorer has beyond a flame graph.
 struct Exploration {
-  std::vector<std::pair<std::string, std::string>> options;  ///< Those that another command needs for the same samples.
-  std::vector<PageRule> transforms;
-  std::optional<SourceMap> source_map;                     ///< None leaves the text of source files out.
+  /// Where source, instructions and the patterns of what was removed go.
+  enum class Code : std::uint8_t { nowhere, beside, inside };
+  using Options = std::vector<std::pair<std::string, std::string>>;
+
+  Options options;   ///< Those that another command needs for the same samples.
+  Options removals;  ///< The transforms that have been applied.
+  bool folds_recursion = false;
   std::function<std::vector<JsonObject>()> make_findings;  ///< It may read the stacks, but not the timeline.
+  SourceMap source_map;
+  Code code = Code::nowhere;
+  std::string code_file;  ///< Its name, if it lies beside.
 };
 
 struct ProfilePage {
@@ -29,7 +36,8 @@ struct ProfilePage {
 
 struct WrittenPage {
   std::string html;
-  std::size_t source_files = 0;  ///< Those that it holds lines of.
+  std::string code_file;         ///< The content of that.
+  std::size_t source_files = 0;  ///< Those that either holds lines of.
   bool is_thinned = false;
 };
 

@@ -107,7 +107,12 @@ void write_firefox_profile(const Profile& profile, unsigned jobs, const std::fun
   const Profile::Root* first = tracks.empty() ? nullptr : tracks.front().root;
   context.has_several_events = first != nullptr && first->event != tracks.back().root->event;
   const std::uint64_t start = context.starts.front() == UINT64_MAX ? 0 : context.starts.front();
-  const JsonObject meta = describe_profile(*profile.recordings.front().metadata, first, start);
+  JsonObject meta = describe_profile(*profile.recordings.front().metadata, first, start);
+  std::vector<JsonObject> warnings;
+  for (const std::string& line : profile.damage())
+    warnings.emplace_back().text("label", "Warning").text("format", "string").text("value", line);
+  if (!warnings.empty())
+    meta.list("extra", {&JsonObject().text("label", "The recording").list("entries", warnings), 1});
 
   std::vector<TextBuffer> texts(tracks.size());
   parallel_for(tracks.size(), jobs, [&](std::size_t index) {

@@ -3,10 +3,12 @@
 #include <protozero/pbf_writer.hpp>
 #include <sys/mman.h>
 
+#include "base/error.h"
 #include "base/parallel.h"
 #include "base/text.h"
 #include "output/viewers/gzip.h"
 #include "output/viewers/numbering.h"
+#include "query/edited_profile.h"
 #include "query/frame_groups.h"
 
 namespace perfsym::core {
@@ -22,7 +24,10 @@ enum PprofField : std::uint8_t {
   kString,
   kStartTime = 9,
   kDuration,
-  kDefaultType = 14
+  kPeriodType,
+  kPeriod,
+  kComment,
+  kDefaultType
 };
 
 /// A message whose fields 1, 2, 3 and so on are these numbers.
@@ -42,10 +47,12 @@ class PprofWriter {
   PprofWriter(const Profile& profile, const FirstMappings& mappings)
       : profile_(profile), mappings_(mappings), events_(profile.events()) {
     string("");
-    events_.resize(std::min(events_.size(), kMostPprofEvents));
+    if (events_.size() > limits::kPprofEvents)
+      throw Error(fmt::format("{}: it has {} events, and the limit for pprof is {}; --event NAME chooses some",
+                              profile.name(), events_.size(), limits::kPprofEvents));
   }
 
-  std::string write(const Metadata& metadata, unsigned jobs) {
+  std::string write(unsigned jobs) {
     add_sample_types();
     add_labels();
     // The first piece is the code, which numbers texts and mappings. The others are samples, which do not.
@@ -57,16 +64,27 @@ class PprofWriter {
       pieces[piece] = samples_in(nodes.first(std::min(nodes.size(), kNodesInPiece)));
     });
     for (std::string& piece : pieces) bytes_ += std::exchange(piece, {});
-    if (const auto& times = metadata.sample_times) {
-      if (metadata.clock) message_.add_uint64(kStartTime, metadata.clock->wall_time_at(times->first));
-      message_.add_uint64(kDuration, times->second - times->first);
-    }
+    add_times();
+    for (const std::string& line : profile_.damage()) message_.add_uint64(kComment, string("Warning: " + line));
     return std::move(bytes_);
   }
 
  private:
   std::uint64_t string(std::string_view text) {
     return strings_.of(std::string(text), [&](std::uint32_t) { message_.add_string(kString, printable(text)); });
+  }
+
+  /// As when pprof merges profiles: the earliest start, and the sum of the durations.
+  void add_times() {
+    std::uint64_t start = UINT64_MAX;
+    std::uint64_t duration = 0;
+    for (const Profile::Source& source : profile_.recordings) {
+      const auto& clock = source.metadata->clock;
+      if (clock && source.first_time != 0) start = std::min(start, clock->wall_time_at(source.first_time));
+      duration += source.last_time - source.first_time;
+    }
+    if (start != UINT64_MAX) message_.add_uint64(kStartTime, start);
+    message_.add_uint64(kDuration, duration);
   }
 
   void add_sample_types() {
@@ -76,9 +94,13 @@ class PprofWriter {
           string(is_alone && event->counts_time() && event->origin == Event::Origin::recorded ? "cpu" : event->name);
       message_.add_message(kSampleType,
                            numbered_fields({string(is_alone ? "samples" : event->name + "_samples"), string("count")}));
-      message_.add_message(kSampleType,
-                           numbered_fields({type, string(event->counts_time() ? "nanoseconds" : "count")}));
-      if (event == events_.front()) message_.add_uint64(kDefaultType, type);
+      const std::string period_type = numbered_fields({type, string(event->counts_time() ? "nanoseconds" : "count")});
+      message_.add_message(kSampleType, period_type);
+      if (event != events_.front()) continue;
+      const Cost whole = profile_.cost_where([&](const Profile::Root& root) { return root.event == event; });
+      message_.add_uint64(kDefaultType, type);
+      message_.add_message(kPeriodType, period_type);
+      message_.add_uint64(kPeriod, whole.period / std::max<std::uint64_t>(whole.samples, 1));
     }
     if (events_.empty()) message_.add_message(kSampleType, numbered_fields({string("samples"), string("count")}));
   }
@@ -109,7 +131,7 @@ class PprofWriter {
       const bool is_program = image.kind() == Image::Kind::file && !image.is_vdso() &&
                               base_name(image.name()).find(".so") == std::string_view::npos;
       const std::uint64_t weight = weights[&image];
-      if (is_program && (best == nullptr || weights[best->image] < weight)) best = &mapping;
+      if (is_program && weight > 0 && (best == nullptr || weights[best->image] < weight)) best = &mapping;
     }
     return best;
   }
@@ -138,9 +160,10 @@ class PprofWriter {
   void add_location(std::uint64_t id, const Profile::Place& place) {
     const Location& location = *place.location;
     const Mapping* mapping = location.image == nullptr ? nullptr : mapping_of(location);
+    // An address that nothing is mapped at may be any word of the stack.
     std::string bytes =
         mapping == nullptr
-            ? numbered_fields({id, 0, location.offset.value})
+            ? numbered_fields({id, 0, location.image == nullptr ? 0 : location.offset.value})
             : numbered_fields({id, mapping_id(*mapping), mapping->start.value + (location.offset - mapping->offset)});
     for (const SourceFrame& frame : place.resolution->frames) {
       const std::string line =
@@ -178,7 +201,7 @@ class PprofWriter {
     for (const Profile::Node& node : nodes) {
       if (node.self.samples == 0) continue;
       const Profile::Root& root = profile_.stack_of(node, places);
-      if (root.event->index > events_.back()->index) continue;
+
       for (std::uint32_t& place : places) ++place;
       values.clear();
       for (const Event* event : events_) {
@@ -216,8 +239,9 @@ void note_first_mapping(const Change& change, FirstMappings& mappings) {
 }
 
 std::string pprof_profile(Profile profile, const FirstMappings& mappings, unsigned jobs) {
+  forget_dropped_threads(profile);
   profile.canonicalize(jobs);
-  return gzipped(PprofWriter(profile, mappings).write(*profile.recordings.front().metadata, jobs));
+  return gzipped(PprofWriter(profile, mappings).write(jobs));
 }
 
 }  // namespace perfsym::core

@@ -53,6 +53,7 @@ std::vector<LineTable::FileName> LineTable::read_names(ByteCursor& header) const
       const Value value = read_value(header, form, layout_);
       if (content == DW_LNCT_path) name.name = value;
       if (content == DW_LNCT_directory_index) name.folder = value.number;
+      if (content == DW_LNCT_MD5 && form == DW_FORM_data16) name.md5 = {header.position() - 16, 16};
     }
   }
   return names;

@@ -24,11 +24,14 @@ class LineTable {
   [[nodiscard]] std::optional<Row> find(std::uint64_t address) const;
   /// Empty if there is no such file.
   [[nodiscard]] std::string path(std::uint32_t file) const;
+  /// Of its content; empty if the compiler gave none.
+  [[nodiscard]] Bytes md5(std::uint32_t file) const { return file < files_.size() ? files_[file].md5 : Bytes(); }
 
  private:
   struct FileName {
     Value name;
     std::uint64_t folder = 0;
+    Bytes md5;
   };
   struct Checkpoint {
     Row row;

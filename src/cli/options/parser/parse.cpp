@@ -3,6 +3,7 @@
 #include <CLI/Formatter.hpp>
 #include <fmt/format.h>
 
+#include "base/spelling.h"
 #include "base/text.h"
 #include "options/command_line.h"
 
@@ -77,7 +78,13 @@ std::string CommandLine::parse(const std::vector<std::string>& arguments) const 
     options_have_ended |= argument == "--";
     const bool is_unknown =
         !options_have_ended && flag.starts_with("--") && parser.get_option_no_throw(flag) == nullptr;
-    if (is_unknown) throw UsageError(fmt::format("the option {} is not supported", flag));
+    if (is_unknown) {
+      std::vector<std::string_view> known;
+      for (const Option& option : options) known.push_back(split(option.names, ',').back());
+      const std::string_view nearest = nearest_word(flag, known);
+      throw UsageError(fmt::format("the option {} is not supported{}", flag,
+                                   nearest.empty() ? "" : fmt::format("; the nearest is {}", nearest)));
+    }
     const auto valued = std::ranges::find_if(
         options, [&](const Option& option) { return option.may_have_value && option.names.ends_with(flag); });
     if (!options_have_ended && flag != argument && flag.starts_with("--") && valued != options.end()) {
@@ -98,6 +105,9 @@ std::string CommandLine::parse(const std::vector<std::string>& arguments) const 
                          : fmt::format("unexpected argument '{}'; a recording is given with -i FILE", extra));
   } catch (const CLI::ParseError& error) {
     throw UsageError(error.what());
+  }
+  for (const Option& option : options) {
+    if (option.if_absent && parser.count(option.names) == 0) option.if_absent();
   }
   return "";
 }

@@ -39,6 +39,7 @@ function subsetOptions({ profile, state, query }, { recording, tids, range }) {
     ...(isTimed && state.showsScheduler ? ["--show-scheduler"] : []),
     ...(tids.length > 0 ? optionWords("--tid", `${tids}`) : []),
     ...(range ? ["--time", `${range.map(seconds)}`] : []),
+    ...(exploration?.removals ?? []).flatMap(({ option, value }) => optionWords(option, value)),
     ...state.edits.flatMap(([option, value]) => optionWords(`--${option}`, value)),
   ];
 }

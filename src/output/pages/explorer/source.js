@@ -51,15 +51,15 @@ function linePane({ profile, query }, isOwn, whole) {
   );
   const parts = byGroup(sums).flatMap(([file, lines]) => {
     if (file === 0) return [make("p", {}, "There is code of it without lines: it has no debug information.")];
-    const texts = data.exploration?.sources.find((source) => source.file === file)?.lines;
-    const why = data.exploration?.hasSource ? "was not found; --source-map OLD=NEW says where it is" : "was left out";
+    const texts = data.exploration?.code?.sources.find((source) => source.file === file)?.lines;
+    const why = "was not found, or may not be the one that was compiled; --source-map OLD=NEW says where it is";
     const cellsOf = (/** @type {number} */ line) =>
       texts?.[line] === undefined && !lines.has(line)
         ? undefined
         : [textCell(`${line}`, "faint"), textCell(texts?.[line] ?? "")];
     return [
       make("h2", {}, data.texts[file]),
-      ...(texts ? [] : [make("p", {}, `The text of this file ${why}.`)]),
+      ...(texts || !data.exploration?.code ? [] : [make("p", {}, `The text of this file ${why}.`)]),
       listingTable(lines, whole, [0, Infinity], 4, [{ title: "Line", width: "56px" }, { title: "" }], cellsOf),
     ];
   });
@@ -71,7 +71,16 @@ function instructionPane({ profile, query, state }, isOwn, whole) {
   const MOST_COPIES = 12;
   const { links, linkCosts } = query;
   const { columns, item, frames, places } = profile;
-  const listings = profile.data.exploration?.listings ?? [];
+  const { code, codeFile } = profile.data.exploration ?? {};
+  if (!code) {
+    const why = codeFile ? `are in the private file ${codeFile.name}, which is not beside this page` : "were left out";
+    return make(
+      "div",
+      { id: "instructions", className: "pane", tabIndex: 0 },
+      make("p", {}, `Source and instructions ${why}.`),
+    );
+  }
+  const { listings } = code;
   // An instruction's Self includes what is inlined there.
   const self = linkCosts.self.slice();
   for (let link = links.count - 1; link > 0; link--) {

@@ -75,8 +75,16 @@ function showChips(page) {
   ];
   const chips = [
     summary,
+    profile.data.isDamaged && button("damage", "⚠ The recording has gaps", () => page.update({ tab: "findings" })),
     chip("range", words.range, { range: null }),
     chip("threads", words.tids, { tids: [] }),
+    ...(exploration?.removals ?? []).map(({ option, value }) =>
+      make(
+        "span",
+        { className: "one-line faint", title: "What this has removed is not in the page" },
+        `${option} ${value}`,
+      ),
+    ),
     ...state.edits.map((edit, index) =>
       chip(`edit${index}`, `--${edit.join(" ")}`, { edits: state.edits.filter((other) => other !== edit), zoom: [] }),
     ),

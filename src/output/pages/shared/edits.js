@@ -19,7 +19,7 @@ function normalPath(path) {
 
 /** For each frame. @param {Profile} profile @param {Edit} edit @returns {ArrayLike<number>} */
 function marksFor(profile, [option, value]) {
-  const rule = profile.data.rules.findIndex((one) => one.option === option && one.value === value);
+  const rule = profile.data.rules.findIndex((one) => one.option === option);
   if (rule >= 0) return profile.columns[`rule${rule}`];
   if (option === "fold-recursion") return [];
   const expression = option === "mine" ? null : compilePattern(value);
@@ -124,7 +124,7 @@ export function editStacks(profile, edits, chargesAskers) {
     let end = -1;
     if (above < 0) {
       last[node] = add(-1, -1, node);
-      end = add(last[node], data.roots[item[node]].noStack, node);
+      if (!data.roots[item[node]].isDropped) end = add(last[node], data.roots[item[node]].noStack, node);
     } else {
       const treatment = treatments[item[node]];
       let link = last[above];

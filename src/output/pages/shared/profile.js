@@ -1,5 +1,5 @@
 // Unpacks what page_tables.cpp has packed.
-/** @import { Data, Label } from "./types.js" */
+/** @import { Code, Data, Label } from "./types.js" */
 
 /** The order is that of CallTree::Kind. */
 export const KINDS = [
@@ -42,9 +42,29 @@ function addUp(steps) {
   return steps;
 }
 
+/**
+ * The private file beside the page, if it is there and is this page's.
+ * @param {{ name: string, checksum: number }} file @returns {Promise<Code | undefined>}
+ */
+function loadCode({ name, checksum }) {
+  return new Promise((resolve) => {
+    const takeCode = (/** @type {number} */ own, /** @type {Code} */ code) => own === checksum && resolve(code);
+    const script = Object.assign(document.createElement("script"), { src: encodeURIComponent(name) });
+    Object.assign(window, { takeCode });
+    script.onload = script.onerror = () => resolve(undefined);
+    document.head.append(script);
+  });
+}
+
 /** @param {Data} data */
 export async function loadProfile(data) {
-  const entries = Object.entries(data.columns).map(async ([name, column]) => [name, await unpack(column)]);
+  const { exploration } = data;
+  if (exploration?.codeFile) exploration.code = await loadCode(exploration.codeFile);
+  if (exploration?.code) exploration.removals = exploration.code.removals;
+  const entries = Object.entries({ ...data.columns, ...exploration?.code?.columns }).map(async ([name, column]) => [
+    name,
+    await unpack(column),
+  ]);
   return new Profile(data, Object.fromEntries(await Promise.all(entries)));
 }
 

@@ -11,7 +11,7 @@ export function firstState(data) {
     tids: [],
     range: null,
     bySamples: data.bySamples,
-    edits: data.rules.filter(({ isGiven }) => isGiven).map(({ option, value }) => [option, value]),
+    edits: data.exploration?.foldsRecursion ? [["fold-recursion", ""]] : [],
     showsScheduler: !data.exploration || data.exploration.options.some(({ option }) => option === "--show-scheduler"),
     baseline: isComparison ? { recording: 0, tids: [], range: null } : null,
     normalizes: data.normalizes,

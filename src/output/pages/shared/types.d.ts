@@ -3,21 +3,36 @@ export interface Data {
   events: { name: string; countsTime: boolean; isTimed: boolean; isOnlyDrawn: boolean }[];
   recordings: { name: string; start: string; span: number }[];
   roots: Root[];
-  rules: { option: string; value: string; isGiven: boolean }[];
+  rules: { option: string }[];
   warnings: { text: string }[];
   sides: number[];
   normalizes: boolean;
   bySamples: boolean;
+  isDamaged: boolean;
   colors: string[];
   texts: string[];
   columns: Record<string, [count: number, packed: string]>;
   exploration?: {
-    sources: { file: number; lines: Record<string, string> }[];
-    hasSource: boolean;
     findings: { cause: string; binary: string; problem: string; cost: string; cure: string }[];
-    listings: { name: string; start: string; length: number }[];
-    options: { option: string; value: string }[];
+    options: Option[];
+    removals: Option[];
+    foldsRecursion: boolean;
+    code?: Code;
+    codeFile?: { name: string; checksum: number };
   };
+}
+
+export interface Option {
+  option: string;
+  value: string;
+}
+
+/** The private part of an explorer. */
+export interface Code {
+  sources: { file: number; lines: Record<string, string> }[];
+  listings: { name: string; start: string; length: number }[];
+  removals: Option[];
+  columns: Data["columns"];
 }
 
 /** What the stacks of one tree have in common. */
@@ -33,6 +48,8 @@ export interface Root {
   isCut: boolean;
   noStack: number;
   leftOut: number;
+  /** The command line has removed its stacks, and its samples count only for the whole. */
+  isDropped: boolean;
 }
 
 /** An option of the command line without its dashes, and its value. */
