@@ -46,14 +46,16 @@ def test_an_entry_is_used_and_a_damaged_one_replaced(large, tmp_path):
         assert line_in(large) == line_of("outer") and info.read_bytes() == whole
 
 
-def test_it_is_bounded_and_can_be_switched_off(large, tmp_path):
+@pytest.mark.parametrize("size", ["6", "6M", "6144 kB", "0.006GiB"])
+def test_it_is_bounded_and_can_be_switched_off(large, tmp_path, size):
     assert line_in(large, "--no-cache") == line_in(large, PERFSYM_CACHE_SIZE="0") == line_of("outer")
     assert not (tmp_path / "cache").exists()
     (tmp_path / "cache/perfsym").mkdir(parents=True)
     for name in "old.inflated", "notes.txt":
         (tmp_path / "cache/perfsym" / name).write_bytes(bytes(2 << 20))
-    assert line_in(large, PERFSYM_CACHE_SIZE="6") == line_of("outer")
+    assert line_in(large, PERFSYM_CACHE_SIZE=size) == line_of("outer")
     assert "notes.txt" in entries(tmp_path) and "old.inflated" not in entries(tmp_path)
+    assert any("debug_info" in name for name in entries(tmp_path))
     assert line_in(large, XDG_CACHE_HOME="/proc/nowhere") == line_of("outer")
 
 

@@ -93,11 +93,10 @@ def ask(tmp_path, absent_program):
                     time.sleep(0.25)
                     self.wfile.write(bytes(100000))
 
-    def run_with(manner, **settings):
+    def run_with(manner, beside="", **settings):
         server.manner = manner
-        env = {
-            "DEBUGINFOD_URLS": f"http://127.0.0.1:{server.server_port}", "DEBUGINFOD_CACHE_PATH": f"{tmp_path}/cache"
-        }
+        urls = f"{beside} http://127.0.0.1:{server.server_port}".strip()
+        env = {"DEBUGINFOD_URLS": urls, "DEBUGINFOD_CACHE_PATH": f"{tmp_path}/cache"}
         return perfsym("script", "-j1", "-i", recording.write(tmp_path), env=env | settings)
 
     with http.server.ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
@@ -110,6 +109,16 @@ def ask(tmp_path, absent_program):
 def test_a_servers_fault_is_named_and_not_remembered(ask, manner):
     assert "debuginfod failed: http://127.0.0.1" in ask(manner).stderr
     assert " main+" in ask("good").stdout
+
+
+@pytest.mark.parametrize("listens", [False, True], ids=["refusing", "silent"])
+def test_a_broken_server_does_not_switch_off_a_sound_one(ask, absent_program, listens):
+    absent_program[0].sample(0x30010, time=10**9 + 3500)  # neither has the file that is asked for first
+    with socket.socket() as broken:
+        broken.bind(("127.0.0.1", 0))
+        if listens:
+            broken.listen()
+        assert " main+" in ask("good", f"http://127.0.0.1:{broken.getsockname()[1]}", DEBUGINFOD_TIMEOUT="2").stdout
 
 
 def test_a_file_that_no_server_has_is_no_fault(ask):

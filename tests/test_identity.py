@@ -1,5 +1,6 @@
 """A name comes from the very file that ran, wherever that can still be had."""
 
+import itertools
 import os
 import platform
 import subprocess
@@ -109,6 +110,21 @@ def test_a_matching_build_id_does_not_excuse_another_layout(tmp_path):
     recording = record(tmp_path / "perf.data", program)
     build_chain(tmp_path, f"-Wl,--build-id=0x{'ab' * 20}", "-Wl,-z,max-page-size=65536")
     assert Counter(innermost(recording)).most_common(1)[0][0] == "file-mismatch"
+
+
+def test_a_binary_that_was_overwritten_in_place_during_the_recording(tmp_path):
+    build_chain(tmp_path, name="app")
+    build_chain(tmp_path, "-Dspin=other_spin", name="new")
+    path = record(tmp_path / "perf.data", "sh", "-c", f"cd {tmp_path}; ./app; sleep 0.3; cat new >app; sleep 0.3; ./app")
+    perfsym("archive", "-i", path, "-o", tmp_path / "run.tar.zst")
+    perfsym("compact", "-i", path, "-o", tmp_path / "small.data")
+    for form in "perf.data", "run.tar.zst", "small.data":
+        samples = samples_of(tmp_path / form, "--dsos", "app")
+        hottest = [
+            Counter(names(one, False)[0] or one["frames"][0]["reason"] for one in process).most_common(1)[0][0]
+            for _, process in itertools.groupby(samples, lambda sample: sample["pid"])
+        ]
+        assert hottest == ["file-mismatch", "other_spin"], form
 
 
 def test_a_binary_that_is_overwritten_while_it_is_read(tmp_path):

@@ -19,6 +19,24 @@ def test_a_perf_map(tmp_path):
     assert names(named) == ["JS:*fib a.js:1:13", "void A.run()"] and unnamed["frames"][0]["reason"] == "no-jit-symbols"
 
 
+def test_an_address_with_two_names_has_neither(tmp_path):
+    lines = [(0, 0x40, "early"), (0x20, 0x40, "late"), (0x100, 0x10, "twice"), (0x100, 0x10, "twice")]
+    (tmp_path / "perf-7.map").write_text("".join(f"{CODE + at:x} {size:x} {name}\n" for at, size, name in lines))
+    recording = Recording().mmap(CODE, 0x1000, 0, "//anon")
+    for offset in 0x1F, 0x20, 0x3F, 0x40, 0x100:
+        recording.sample(CODE + offset)
+    frames = [sample["frames"][0] for sample in samples_of(recording.write(tmp_path), "--perf-map-dir", tmp_path)]
+    expected = ["early", "reused-address", "reused-address", "late", "twice"]
+    assert [frame["sym"] or frame["reason"] for frame in frames] == expected
+
+
+@pytest.mark.parametrize("path", ["/memfd:code (deleted)", "/tmp/code-x1 (deleted)"])
+def test_a_perf_map_names_code_in_a_deleted_file(tmp_path, path):
+    (tmp_path / "perf-7.map").write_text(f"{CODE + 0x40:x} 20 generated\n")
+    recording = Recording().mmap(CODE, 0x1000, 0x3000, path, is_shared=True).sample(CODE + 0x41)
+    assert names(samples_of(recording.write(tmp_path), "--perf-map-dir", tmp_path)[0]) == ["generated"]
+
+
 def test_doctor_asks_for_a_map(tmp_path):
     path = Recording().mmap(CODE, 0x1000, 0, "//anon", pid=2**30).sample(CODE, pid=2**30).write(tmp_path)
     assert json_lines("doctor", "-i", path)[1]["cause"] == "no-jit-symbols"

@@ -55,6 +55,15 @@ def test_a_reloaded_module_and_a_moved_kernel_keep_their_names(tmp_path, guest, 
     ]
 
 
+@pytest.mark.parametrize("loads, expected", [(False, "disk_read"), (True, "module-replaced")])
+def test_a_module_does_not_give_its_names_to_its_successor(tmp_path, loads, expected):
+    """By now `net` lies where `disk` was, and `disk` elsewhere. If that happened while recording, either has run."""
+    listed = kallsyms(module=MODULE + 0x7000).replace("last_function", "load_module")
+    (tmp_path / "kallsyms").write_text(listed + f"{MODULE + 0x10:016x} t net_poll\t[net]\n")
+    path = kernel_recording(MODULE + 0x1234, TEXT + (0x210 if loads else 0x110)).write(tmp_path)
+    assert innermost(path, "--kallsyms", tmp_path / "kallsyms")[0] == expected
+
+
 def test_start_up_code_behind_the_mapped_text_is_named(tmp_path):
     (tmp_path / "kallsyms").write_text(kallsyms())
     path = kernel_recording(TEXT + 0x5010, TEXT + 0x2000).write(tmp_path)

@@ -1,8 +1,12 @@
 """The examples, the Python module and scripts that were written for perf."""
 
 import json
+import os
 import re
+import signal
+import subprocess
 import sys
+import time
 from pathlib import Path
 
 import forge
@@ -242,3 +246,34 @@ def test_perfs_own_trace_disassembler():
         CORPUS / "etm/pgoff-zero",
     )
     assert int(re.search(r"(\d+) right", score.stdout)[1]) >= 27016
+
+
+@pytest.mark.parametrize("span", [(3, 5), [3.0, 5.0], "3,5", [(3, 4), "5,5"], ("3", "5")])
+def test_a_time_may_be_a_pair(tmp_path, span):
+    forged = Recording()
+    for second in range(1, 8):
+        forged.sample(0x10, time=second * 10**9)
+    assert [sample.time // 10**9 for sample in perfsym.open(forged.write(tmp_path), time=span)] == [3, 4, 5]
+
+
+@pytest.mark.parametrize("options", [{"pid": []}, {"comms": ()}, {"time": (1, 2, 3)}])
+def test_an_option_that_would_be_ignored_is_refused(recording, options):
+    with pytest.raises(ValueError, match=f"option {next(iter(options))}"):
+        perfsym.open(recording, **options)
+
+
+@pytest.mark.parametrize("call", ["perfsym.tables(path)", "list(perfsym.open(path, pid=9))"])
+def test_ctrl_c_ends_a_long_call(tmp_path, call):
+    """The recording comes through a pipe that never ends."""
+    forged = Recording().sample(0x10).add(68)
+    os.mkfifo(tmp_path / "pipe")
+    command = [sys.executable, "-c", f"import perfsym; path = '{tmp_path}/pipe'; {call}"]
+    with subprocess.Popen(command, env={"PYTHONPATH": str(MODULE_FOLDER)}, stderr=subprocess.PIPE) as child:
+        with pytest.raises(BrokenPipeError), open(tmp_path / "pipe", "wb", buffering=0) as pipe:
+            pipe.write(forged.as_pipe())
+            for turn in range(300):
+                pipe.write(b"".join(forged.records) * 20000)
+                time.sleep(0.01)
+                if turn == 10:
+                    child.send_signal(signal.SIGINT)
+        assert b"KeyboardInterrupt" in child.stderr.read()

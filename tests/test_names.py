@@ -134,6 +134,21 @@ def test_plt_entries_of_each_linker(tmp_path, linker, bits):
     assert perfsym("addr2line", "-fe", program, target).stdout.split()[0] == "strlen@plt"
 
 
+INDIRECT = """
+static int quick(int n) { return n + 1; }
+static void* choose(void) { return quick; }
+static int step(int) __attribute__((ifunc("choose")));
+int main(int count) { return step(count); }
+"""
+
+
+@pytest.mark.parametrize("flags", ["-fuse-ld=bfd", "-fuse-ld=gold", "-fuse-ld=lld", "-fuse-ld=mold", "-static"])
+def test_the_plt_entry_of_an_indirect_function_has_its_name(tmp_path, flags):
+    program = compiled(tmp_path, INDIRECT, "gcc", flags, "-xc", "-")
+    target = run("objdump", "--disassemble=main", program).stdout.rsplit("call", 1)[1].split()[0]
+    assert perfsym("addr2line", "-fe", program, target).stdout.split()[0] == "step@plt"
+
+
 @pytest.mark.parametrize(
     "options", [["-fps"], ["-fps", "--demangle=gnu-v3"], ["-fps", "--demangle=none"], ["-fpsj.text"]]
 )

@@ -176,7 +176,7 @@ def test_a_closed_pipe_ends_quietly():
 @pytest.mark.parametrize("stand_in", ["link", "wrapper"])
 def test_other_commands_go_to_the_real_perf(tmp_path, stand_in):
     if IS_EMULATED:
-        pytest.skip("the command is behind a wrapper")
+        pytest.skip("the emulated command is behind a wrapper")
     for folder in "ours", "real":
         (tmp_path / folder).mkdir()
     (tmp_path / "real/perf").write_text('#!/bin/sh\necho "real $*"\nexit 3\n')

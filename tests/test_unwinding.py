@@ -1,9 +1,12 @@
 """Signal frames, and the dumps of other processors."""
 
+import struct
+
 import forge
 import pytest
 from arm import LR, PC, SP, STACK, add_dump, arm_recording, build_arm, calling, function, starting
 from tools import CHAIN, PROGRAMS, build_chain, build_id_of, names, record, run, samples_of, symbols_of
+from toy import BASE, build_toy
 
 
 @pytest.mark.parametrize("flags", ["-pie", "-static"])
@@ -122,6 +125,22 @@ def test_an_x86_leaf_without_rules_keeps_its_caller(tmp_path, code, pushed, foun
     frame = 0x7000 if found_by == "frame-pointer" else 0x7008 + 8 * len(pushed)
     sample = x86_stack(tmp_path, leaf, ".cfi_def_cfa rbp, 16", {"bp": frame}, [*pushed, "caller", 0, "_start"])
     assert (names(sample), sample["frames"][1]["found_by"]) == (["leaf", "caller", "_start"], found_by)
+
+
+@pytest.mark.parametrize("is_signal, caller", [(False, "before"), (True, "after")])
+def test_the_signal_flag_of_sframe_3(tmp_path, is_signal, caller):
+    """Behind a signal's frame lies the interrupted instruction itself, and not one that follows a call."""
+    at = {name: address - 0x10 for name, address in build_toy(tmp_path / "app", "frame", "before", "after").items()}
+    row = struct.pack("<BBb", 0, 0b011, 8)  # from the start on, CFA = sp + 8
+    rows = struct.pack("<HBBB", 1, is_signal << 7, 0, 0) + row
+    header = struct.pack("<HBBBbbBIIIII", 0xDEE2, 3, 1, 3, 0, -8, 0, 1, 1, len(rows), 0, 16)
+    (tmp_path / "table").write_bytes(header + struct.pack("<qII", at["frame"], 0x100, 0) + rows)
+    run("objcopy", "--add-section", ".tables=table", "app", cwd=tmp_path)
+    (tmp_path / "app").write_bytes((tmp_path / "app").read_bytes().replace(b".tables\0", b".sframe\0"))
+    event = forge.Event(fields=forge.USUAL | forge.REGS_USER | forge.STACK_USER, user_registers=0x180)
+    recording = forge.Recording(event).mmap(BASE, 0x2000, 0, tmp_path / "app")
+    recording.sample(at["frame"], chain=[], registers=[0x7000, at["frame"]], stack=recording.words([at["after"]]))
+    assert names(samples_of(recording.write(tmp_path))[0])[:2] == ["frame", caller]
 
 
 @pytest.mark.parametrize("source", ["sframe", "mini debug file", "beside damage"])

@@ -18,8 +18,11 @@ std::uint64_t Rewrites::time_of_writing(const MmapRecord& mmap, std::uint64_t ma
   const std::int64_t start = metadata_.clock
                                  ? static_cast<std::int64_t>(metadata_.clock->wall_time_at(metadata_.first_time))
                                  : metadata_.created;
+  // A copy, or what perf inject has made, was finished long after the recording.
+  const std::int64_t last_record = start + static_cast<std::int64_t>(metadata_.last_time - metadata_.first_time);
+  const std::int64_t end = metadata_.created > last_record ? last_record : metadata_.modified;
   if (!stamp || static_cast<std::uint32_t>(stamp->inode.number) != static_cast<std::uint32_t>(mmap.inode) ||
-      stamp->modified <= start || stamp->modified > metadata_.modified)
+      stamp->modified <= start || stamp->modified > end)
     return 0;
   const std::uint64_t time = metadata_.first_time + static_cast<std::uint64_t>(stamp->modified - start);
   // That error would make a program that was linked during the recording seem to have run before it was finished.

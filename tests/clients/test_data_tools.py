@@ -1,15 +1,18 @@
 """The tables in pyarrow, Polars, DuckDB, pandas and Spark, under another Python than the one that built the module."""
 
+import contextlib
 import json
 import os
+import shutil
 import signal
+import sqlite3
 import subprocess
 import time
 from pathlib import Path
 
 import pytest
 from forge import Recording
-from tools import BUILD, ENVIRONMENT, run
+from tools import BUILD, ENVIRONMENT, perfsym, run
 from toy import record_stacks
 
 PYTHON = Path(os.environ.get("PERFSYM_DATA_TOOLS", BUILD / "data-tools"), "bin/python")
@@ -55,15 +58,14 @@ def kill_an_executor(driver):
 
 def test_a_fleet_survives_damage_a_killed_worker_and_a_second_run(tmp_path):
     (tmp_path / "in").mkdir()
-    for number in range(200):
-        if number < 2:
-            comm = ("web", "db")[number]
-            (tmp_path / comm).mkdir()
-            content = record_stacks(Recording(), tmp_path / comm, {"main;read": 3, "main": 1}, comm=comm).as_file()
-            (tmp_path / f"{number}.data").write_bytes(content)
-        content = (tmp_path / f"{number % 2}.data").read_bytes()
+    (tmp_path / "built").mkdir()
+    stacks = {"main;read": 3, "main": 1}
+    forged = [record_stacks(Recording(), tmp_path / "built", stacks, comm=comm) for comm in ("web", "db")]
+    for number in range(199):
+        content = forged[number % 2].on_machine(f"host{number}", "6.1").as_file()
         damaged = [b"", b"text", content[:60], content[:-300], content[:300] + bytes(200) + content[500:]]
         (tmp_path / f"in/{number}.data").write_bytes(damaged[number // 2] if number < 10 and number % 2 else content)
+    perfsym("archive", "-i", tmp_path / "in/100.data", "-o", tmp_path / "in/100.tar.zst")  # it must not count again
     fleet = [PYTHON, "-m", "perfsym.fleet"]
     job = [*fleet, "--master", "local-cluster[2,1,1024]", "ingest", "in", "store"]
     with subprocess.Popen(
@@ -78,4 +80,20 @@ def test_a_fleet_survives_damage_a_killed_worker_and_a_second_run(tmp_path):
     run(*fleet, "sum", "store", "--where", "period > 0", "-o", "all.folded", cwd=tmp_path, env=SETTINGS)
     assert (
         tmp_path / "all.folded"
-    ).read_text() == "db;main 95000\ndb;main;read 285000\nweb;main 100000\nweb;main;read 300000\n"
+    ).read_text() == "db;main 94000\ndb;main;read 282000\nweb;main 100000\nweb;main;read 300000\n"
+
+
+def test_a_database_of_more_than_2_gibibytes(tmp_path):
+    """Each thread has a name of its own, which is far longer than a kernel would give."""
+    recording = Recording()
+    for tid in range(100, 18100):
+        recording.comm(f"{tid}".ljust(65000, "x"), pid=tid).sample(0x10, pid=tid)
+    path = recording.write(tmp_path)
+    del recording
+    try:
+        perfsym("export", "-i", path, "-o", tmp_path / "a.db", timeout=600)
+        assert (tmp_path / "a.db").stat().st_size > 2 << 30
+        with contextlib.closing(sqlite3.connect(tmp_path / "a.db")) as database:
+            assert database.execute("SELECT count(*) FROM samples").fetchall() == [(18000,)]
+    finally:
+        shutil.rmtree(tmp_path)

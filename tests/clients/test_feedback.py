@@ -49,7 +49,9 @@ def test_bolt_optimizes_the_program_and_it_runs(loop, tmp_path):
     expected = {
         f"B {source:x} {target:x} {50 * count} 0" for (source, target), count in collections.Counter(taken).items()
     }
-    assert set((tmp_path / "a.pa").read_text().splitlines()) == expected | {f"F {a:x} {b:x} 50" for a, b in ranges}
+    # Only a range that a jump within the function has led to is known not to start at a return address.
+    expected |= {f"{'F' if first == taken[0][1] else 'f'} {first:x} {last:x} 50" for first, last in ranges}
+    assert set((tmp_path / "a.pa").read_text().splitlines()) == expected
     run(newest("llvm-bolt"), "-aggregate-only", program, "-pa", "-p", tmp_path / "a.pa", "-o", tmp_path / "a.fdata")
     assert re.search(r"^1 main \w+ 1 step 0 0 50$", (tmp_path / "a.fdata").read_text(), re.M)
     options = ["-data", tmp_path / "a.fdata", "-reorder-blocks=ext-tsp", "-reorder-functions=hfsort"]
@@ -61,16 +63,16 @@ def test_bolt_optimizes_the_program_and_it_runs(loop, tmp_path):
 
 def test_create_llvm_prof_finds_the_functions(loop, tmp_path):
     recording, program, _, _ = loop
-    perfsym("export", "--format", "autofdo", "--binary", program, "-i", recording, "-o", tmp_path / "a.txt")
+    export = ["export", "--format", "autofdo", "-i", recording]
+    perfsym(*export, "--segment-offsets", "--binary", program, "-o", tmp_path / "a.txt")
     files = [f"--binary={program}", f"--profile={tmp_path}/a.txt", f"--out={tmp_path}/a.prof"]
     run("create_llvm_prof", "--profiler=text", "--format=text", *files)
     # Version 0.19 writes freed memory in place of the names of call targets.
     profile = (tmp_path / "a.prof").read_text(errors="replace")
     assert re.search(r"^step:\d+:50$", profile, re.M) and re.search(r"^main:[1-9]\d*:0$", profile, re.M)
-    export = ["export", "--format", "autofdo", "-i", recording]
     assert "must name one of" in perfsym(*export, "--binary", "b", status=1).stderr
     offset = re.search(r"<step> \(File Offset: 0x(\w+)\):", run("objdump", "-dF", program).stdout)[1]
-    assert f"\n{offset}-" in perfsym(*export, "--file-offsets").stdout
+    assert f"\n{offset}-" in perfsym(*export).stdout
 
 
 def test_the_instructions_between_branches(loop):
@@ -81,11 +83,12 @@ def test_the_instructions_between_branches(loop):
     assert {start for start, _ in ranges} < {at for at, _ in lines} and "\tstep:\n" in first
 
 
-@pytest.mark.parametrize("form, pattern", [("autofdo", r"^(\w+)-(\w+):(\d+)"), ("bolt", r"^F (\w+) (\w+) (\d+)")])
+@pytest.mark.parametrize("form, pattern", [("autofdo", r"^(\w+)-(\w+):(\d+)"), ("bolt", r"^[Ff] (\w+) (\w+) (\d+)")])
 def test_a_traces_ranges_cover_what_was_executed(form, pattern):
     executed = (json.loads(line) for line in gzip.open(DATA / "trace.expected.jsonl.gz"))
     expected = collections.Counter(row["vaddr"] for row in executed if row["dso"].endswith("ld-mini.so"))
     arguments = ["-i", DATA / "trace.data", "--symfs", DATA / "root", "--binary", "ld-mini.so"]
+    arguments += ["--segment-offsets"] if form == "autofdo" else []  # here these are the file's own addresses
     counts = collections.Counter()
     for first, last, count in re.findall(pattern, perfsym("export", "--format", form, *arguments).stdout, re.M):
         counts.update(dict.fromkeys(range(int(first, 16), int(last, 16) + 4, 4), int(count)))

@@ -35,7 +35,7 @@ def show(browser, tmp_path):
 
     yield open_output
     assert browser.evaluate("[document.images.length, document.body.dataset.failure ?? '']") == [0, ""]
-    assert browser.requests() == []
+    assert set(browser.requests()) <= {(tmp_path / "page.source.js").as_uri()}
 
 
 def tip_at(page, share, row, clicks=False, button=0):
@@ -240,7 +240,6 @@ def test_random_questions_get_the_commands_answers(show, tmp_path):
     real = [*DEMO, "--no-stitch"], ["^trace", "std::", "operator", "libc", r"tracer\.cpp", "^main$"]
     for (inputs, patterns), span, tids in [(forged, 500 * MS, [7, 8, 9]), (real, 200 * MS, [])]:
         page = show("view", *inputs)
-        given = [["ignore", inputs[-1]]] if tids else []
         folder = str(tmp_path) if tids else "demo"
         sizes = []
         for _ in range(25):
@@ -255,7 +254,7 @@ def test_random_questions_get_the_commands_answers(show, tmp_path):
                 rows=9999,
                 range=sorted(chance.sample(range(span), 2)),
                 tids=chance.sample(tids, chance.randint(0, len(tids))),
-                edits=given + edits,
+                edits=edits,
                 bySamples=chance.random() < 0.3,
             )
             sizes.append(assert_command_agrees(page))
@@ -275,6 +274,31 @@ def test_source_and_instructions_equal_annotates(show):
     assert lines == {row["own_line"]: [row["own_line_period"], row["own_line_total_period"]] for row in listed}
     source = (DEMO[1].parent / "tracer.cpp").read_text().splitlines()
     assert all(source[line - 1] in page.text("lines") for line in lines)
+
+
+@pytest.mark.parametrize("options, beside", [([], "own"), ([], None), ([], "other"), (["--with-source"], None)])
+def test_source_is_shown_only_where_it_belongs(browser, tmp_path, options, beside):
+    inputs = [*DEMO, "--source-map", f"demo={DEMO[1].parent}"]
+    for name, more in ("own", options), ("other", ["--time", "0%-50%"]):
+        perfsym("view", *inputs, *more, "-o", tmp_path / f"{name}.html")
+    (tmp_path / "sent").mkdir()
+    if beside:
+        (tmp_path / f"{beside}.source.js").rename(tmp_path / "sent/own.source.js")
+    browser.open((tmp_path / "own.html").rename(tmp_path / "sent/own.html"))
+    choose(browser, tab="functions")
+    browser.click("#ranking tbody tr:not(:has(i))")
+    browser.click("#source")
+    lines = [line.strip() for line in (DEMO[1].parent / "tracer.cpp").read_text().splitlines() if len(line) > 30]
+    has_source = beside == "own" or bool(options)
+    assert any(line in browser.text("lines") for line in lines) == has_source
+    assert ("own.source.js" in browser.text("main")) != has_source and rows_of(browser, "lines")
+
+
+def test_what_the_command_line_removes_still_counts_for_the_whole(show, spike):
+    page = show("view", "-i", spike, "--focus", "collect")
+    assert page.text("whole") == "121.00 ms; the transforms keep 16.53%"
+    choose(page, tab="functions", range=[50 * MS, 69 * MS])
+    assert page.text("whole") == "30.00 ms; the transforms keep 33.33%" and assert_command_agrees(page) == 1
 
 
 def test_thread_states_come_with_the_samples(show, tmp_path):

@@ -37,7 +37,8 @@ def test_run_asks_for_symbols_and_keeps_them(tmp_path, name, source, command):
     (kept,) = (tmp_path / "perf.data.jit").iterdir()
     Path("/tmp", kept.name).unlink()
     assert sum("hotSpot" in (names(sample)[0] or "") for sample in samples_of(tmp_path / "perf.data")) > 20
-    assert {path.name for path in tmp_path.iterdir()} == {name, "perf.data", "perf.data.jit", "profile.html"}
+    written = {"perf.data", "perf.data.jit", "profile.html", "profile.source.js"}
+    assert {path.name for path in tmp_path.iterdir()} == {name, *written}
 
 
 def test_node_with_a_map(tmp_path):
@@ -154,8 +155,8 @@ def test_a_program_in_its_own_mount_namespace(tmp_path):
     assert names(assert_hot(samples, "spin")[-1], inlined=False)[:4] == CHAIN
 
 
-@pytest.mark.parametrize("mode", ["exe", "pie"])
-def test_stripped_go_has_the_frames_of_its_own_tracebacks(tmp_path, mode):
+@pytest.mark.parametrize("mode, linker", [("exe", ""), ("pie", ""), ("pie", "bfd"), ("pie", "lld")])
+def test_stripped_go_has_the_frames_of_its_own_tracebacks(tmp_path, mode, linker):
     (tmp_path / "a.go").write_text(
         """package main
 import ("fmt"; "runtime")
@@ -168,7 +169,8 @@ func hotSpot(n int) (sum int) {
 func main() {
   inlined(300000000) }"""
     )
-    run("go", "build", f"-buildmode={mode}", "-ldflags=-s -w", "a.go", cwd=tmp_path, env={"HOME": str(tmp_path)})
+    flags = "-ldflags=-s -w" + (f" -linkmode=external -extldflags=-fuse-ld={linker}" if linker else "")
+    run("go", "build", f"-buildmode={mode}", flags, "a.go", cwd=tmp_path, env={"HOME": str(tmp_path)})
     traceback = [line.split() for line in run(tmp_path / "a").stdout.splitlines()]
     recording = record(tmp_path / "perf.data", "--call-graph", "dwarf,2048", tmp_path / "a")
     sample = samples_of(recording, "--symbols", "main.hotSpot")[-1]

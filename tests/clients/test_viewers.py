@@ -75,7 +75,7 @@ def test_flamegraph_pl_draws_folded_stacks(known):
         packaged("/usr/share/perl5/Devel/NYTProf/flamegraph.pl"),
         input=perfsym("export", *known, text=False).stdout,
     ).stdout
-    assert "read (7 samples" in picture
+    assert "read (7,000 samples" in picture  # periods
 
 
 @pytest.fixture(scope="module")

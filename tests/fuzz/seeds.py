@@ -1,14 +1,79 @@
 """Writes the first inputs of each fuzz target: seeds.py FOLDER"""
 
+import gzip
+import io
+import struct
 import sys
+import zipfile
 from pathlib import Path
 
 import forge
+from dumps import Dumps
 from jit_files import jitdump, lines_record, load_record, move_record
-from tools import DATA, build_work, run
+from scheduler import busy_threads
+from tools import DATA, PROGRAMS, build_work, newest, perfsym, run
+
+SMALL = ["-O1", "-shared", "-fPIC", "-nostdlib", "-Wl,-z,noseparate-code,-z,max-page-size=4096"]
+
+# The smallest program of Go's own compiler is too large for a seed. This is its table for one function.
+GO_TABLE = """
+code: .skip 64, 0x90
+.section .gopclntab, "a"
+table: .long 0xfffffff1; .byte 0, 0, 1, 8
+.quad 1, 1, code, names - table, units - table, files - table, values - table, functions - table
+names: .asciz "main.main"
+units: .long 0
+files: .asciz "a.go"
+values: .byte 0, 2, 64, 0, 8, 64, 0
+functions: .long 0, 12, 64
+.long 0, 0, 0, 0, 1, 1, 4, 3, 0, 1; .byte 0, 0, 0, 4; .long 0, 0, 1, -1, -1, -1, 0
+.section .rodata; constants: .long 0, 0, 0, 1
+.section .noptrdata, "aw"; .quad table, names; .skip 160; .quad code; .skip 128; .quad constants, constants, 0, 0, 0
+"""
+
+
+def built(scratch, *command, **options):
+    run(*command, "-o", scratch / "built", **options)
+    return (scratch / "built").read_bytes()
+
+
+def compact_recording(scratch):
+    recording = Dumps(scratch).add("root a b c", 2).add("root a b").recording
+    recording.side(2, recording.words([1, 5]), 7)  # five records were lost
+    perfsym("compact", "-i", recording.write(scratch), "-o", scratch / "compact.data")
+    return (scratch / "compact.data").read_bytes()
+
+
+def simpleperf_recording():
+    recording = forge.Recording().mmap(0x5000, 0x1000, 0, "/app.jar").sample(0x5020)
+    entry = b"/app.jar\0" + struct.pack("<IQIQI", 3, 0, 1, 0x20, 16) + b"run\0" + bytes(4)
+    recording.features[128] = struct.pack("<I", len(entry)) + entry
+    return recording.as_file()
+
+
+def zip_file():
+    with zipfile.ZipFile(content := io.BytesIO(), "w") as file:
+        file.writestr("a.txt", "text", zipfile.ZIP_DEFLATED)
+        file.writestr("b.so", "\x7fELF")
+    return content.getvalue()
 
 
 def seeds(scratch):
+    yield "compact", compact_recording(scratch)
+    yield "simpleperf", simpleperf_recording()
+    yield from ((target, busy_threads(scratch, 4).as_file()) for target in ("waits", "wall", "calls"))
+    chain = [*SMALL, PROGRAMS / "chain.c"]
+    built(scratch, "gcc", "-Wa,--gsframe", *chain)
+    run("objcopy", "-R", ".eh_frame", "-R", ".eh_frame_hdr", scratch / "built")
+    yield "unwind-tables", (scratch / "built").read_bytes()
+    arm = [newest("clang"), "--target=armv7-linux-gnueabi", "-funwind-tables", "-fuse-ld=lld", *SMALL, "-xc", "-"]
+    yield "unwind-tables", built(scratch, *arm, input=b"void g(int*); void f(int n) { int a[n]; g(a); g(a); }")
+    yield "go-table", built(scratch, "gcc", *SMALL[3:], "-static", "-e0", "-xassembler", "-", input=GO_TABLE.encode())
+    archive = run("zstd", "-dc", DATA / "version-1.tar.zst", text=False).stdout
+    yield from (("archive", content) for content in (archive, gzip.compress(archive)))
+    yield "zip", zip_file()
+    options = "time +1,+2 10%/2", "comms a, b<c,d>", "cpu 0-3,5", "sort time:1ms,line", "itrace i100ig", "focus ^a.*"
+    yield from (("option", option.encode()) for option in options)
     yield from (("recording", forge.varied(**form)) for form in forge.FORMS.values())
     yield "trace", (DATA / "trace.data").read_bytes()
     for flags in (["g++", "-gdwarf-4"], ["g++", "-gz=zlib"], ["clang++", "-gdwarf-5"], ["g++", "-c"]):
@@ -29,7 +94,7 @@ def seeds(scratch):
 
 if __name__ == "__main__":
     corpus = Path(sys.argv[1])
-    corpus.mkdir(exist_ok=True)
+    corpus.mkdir(parents=True, exist_ok=True)
     for number, (target, content) in enumerate(seeds(corpus.parent)):
         (corpus / target).mkdir(exist_ok=True)
         (corpus / target / f"seed-{number}").write_bytes(content)

@@ -6,9 +6,13 @@
 
 #include <map>
 
+#include "api/library_options.h"
+#include "archive/archive_reader.h"
 #include "archive/manifest.h"
 #include "base/error.h"
+#include "base/text.h"
 #include "diagnosis/pasted_text.h"
+#include "files/zip.h"
 #include "image/jit/perf_map.h"
 #include "image/kernel/kallsyms.h"
 #include "pipeline/sample_reader.h"
@@ -33,8 +37,10 @@ SearchOptions confined_search() {
   return {.symfs = "tests/data/root", .build_id_folder = "/nonexistent", .use_debuginfod = false};
 }
 
+template <Timing Kind = Timing::none>
 void fuzz_recording(Bytes bytes) {
-  Session session({.input = path_holding(bytes), .search = confined_search(), .samples{.trace = {true, 50, true}}});
+  Session session(
+      {.input = path_holding(bytes), .search = confined_search(), .samples{.trace = {true, 50, true}, .timing = Kind}});
   SampleReader reader(session.workload());
   for (int count = 0; count < 250; ++count) {
     const StackedSample* sample = reader.next();
@@ -72,10 +78,34 @@ void fuzz_expression(Bytes bytes) {
   evaluate(bytes, 0x1010, registers, {0x1000, bytes}, 8);
 }
 
+void fuzz_archive(Bytes bytes) {
+  InputStream stream(bytes, "input");
+  if (is_archive(stream)) read_archive(stream);
+}
+
+/// The input is a name, a space and a value.
+void fuzz_option(Bytes bytes) try {
+  std::string_view text = as_text(bytes);
+  const std::string_view name = take_word(text);
+  LibraryOptions().set(name, std::string(text));
+} catch (const std::invalid_argument&) {
+  return;
+}
+
 const std::map<std::string, void (*)(Bytes)> kTargets{
-    {"recording", fuzz_recording},
-    {"trace", fuzz_recording},
+    {"recording", fuzz_recording<>},
+    {"trace", fuzz_recording<>},
+    {"compact", fuzz_recording<>},
+    {"simpleperf", fuzz_recording<>},
+    {"waits", fuzz_recording<Timing::waits>},
+    {"wall", fuzz_recording<Timing::wall>},
+    {"calls", fuzz_recording<Timing::calls>},
     {"binary", fuzz_binary},
+    {"unwind-tables", fuzz_binary},
+    {"go-table", fuzz_binary},
+    {"archive", fuzz_archive},
+    {"zip", [](Bytes bytes) { find_zip_member(bytes, [](std::string_view name, Bytes) { return name == "b.so"; }); }},
+    {"option", fuzz_option},
     {"jitdump", fuzz_jitdump},
     {"expression", fuzz_expression},
     {"kallsyms", [](Bytes bytes) { static_cast<void>(Kallsyms(as_text(bytes)).kernel().find({0xffffffff81000100})); }},
