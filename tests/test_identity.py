@@ -127,6 +127,16 @@ def test_a_binary_that_was_overwritten_in_place_during_the_recording(tmp_path):
         assert hottest == ["file-mismatch", "other_spin"], form
 
 
+def test_a_recording_in_a_file_that_was_used_before_does_not_date_from_then(tmp_path):
+    (tmp_path / "perf.data").touch()
+    build_toy(tmp_path / "app", "other")
+    build_toy(tmp_path / "new", "first")
+    time.sleep(2.1)
+    (tmp_path / "app").write_bytes((tmp_path / "new").read_bytes())
+    recording = here().mmap(BASE, 0x2000, 0, tmp_path / "app", inode_of=tmp_path / "app").sample(AT)
+    assert innermost(written_now(recording, tmp_path)) == ["first"]
+
+
 def test_a_binary_that_is_overwritten_while_it_is_read(tmp_path):
     build_toy(tmp_path / "app", "first")
     build_toy(tmp_path / "new", "other")

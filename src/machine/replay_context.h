@@ -14,7 +14,7 @@ struct ReplayContext {
       : metadata(recorded),
         catalog(images),
         files(recorded, images),
-        rewrites(recorded, images),
+        rewrites(recorded, source, images),
         recording(source),
         recording_path(source == nullptr ? "" : source->name()) {}
 

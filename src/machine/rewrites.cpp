@@ -6,30 +6,32 @@
 
 namespace perfsym::core {
 
-Rewrites::Rewrites(const Metadata& metadata, ImageCatalog& catalog)
+Rewrites::Rewrites(const Metadata& metadata, const Recording* recording, ImageCatalog& catalog)
     : metadata_(metadata),
+      recording_(recording),
       catalog_(catalog),
-      is_local_(!catalog.finder().is_confined() && catalog.finder().options().symfs.empty() &&
+      is_local_(recording != nullptr && !catalog.finder().is_confined() && catalog.finder().options().symfs.empty() &&
                 metadata.first_time != 0 && recorded_system(metadata).looks_like_this_machine()) {}
 
-std::uint64_t Rewrites::time_of_writing(const MmapRecord& mmap, std::uint64_t mapped) const {
+std::uint64_t Rewrites::time_of_writing(const MmapRecord& mmap, std::uint64_t mapped) {
   const auto stamp = is_local_ ? FileStamp::of(std::string(mmap.path)) : std::nullopt;
   // Without a clock, the recording's file was made a little before its first record, so times come out a little late.
   const std::int64_t start = metadata_.clock
                                  ? static_cast<std::int64_t>(metadata_.clock->wall_time_at(metadata_.first_time))
                                  : metadata_.created;
-  // A copy, or what perf inject has made, was finished long after the recording.
-  const std::int64_t last_record = start + static_cast<std::int64_t>(metadata_.last_time - metadata_.first_time);
-  const std::int64_t end = metadata_.created > last_record ? last_record : metadata_.modified;
   if (!stamp || static_cast<std::uint32_t>(stamp->inode.number) != static_cast<std::uint32_t>(mmap.inode) ||
-      stamp->modified <= start || stamp->modified > end)
+      stamp->modified <= start || stamp->modified > metadata_.modified)
     return 0;
   const std::uint64_t time = metadata_.first_time + static_cast<std::uint64_t>(stamp->modified - start);
   // That error would make a program that was linked during the recording seem to have run before it was finished.
   constexpr std::int64_t kUsualError = 200'000'000;
   const bool is_doubtful = !metadata_.clock && stamp->created > start;
   if (is_doubtful && (stamp->modified - stamp->created < kUsualError || mapped + kUsualError > time)) return 0;
-  return mapped < time ? time : 0;
+  if (mapped >= time) return 0;
+  // The times of a file span more than its records if it is a copy, comes from perf inject, or was used before.
+  constexpr std::uint64_t kLargestError = 2'000'000'000;
+  if (!last_time_) last_time_ = recording_->time_of_last_record();
+  return time <= *last_time_ + (metadata_.clock ? 0 : kLargestError) ? time : 0;
 }
 
 const Rewrite* Rewrites::after(const MmapRecord& mmap, const Image& image, std::uint64_t time) {

@@ -71,6 +71,13 @@ bool Recording::has_kernel_address(const std::function<bool(std::uint64_t)>& is_
   return false;
 }
 
+std::uint64_t Recording::time_of_last_record() const {
+  Recording again(same_files(), FileAccess::read);
+  std::uint64_t last = 0;
+  for (Record record; again.next(record);) last = std::max(last, record.time);
+  return last;
+}
+
 void Recording::find_sample_times(FileAccess access) {
   if (metadata_.sample_times) return;
   Recording again(same_files(), access);

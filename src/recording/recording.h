@@ -31,6 +31,8 @@ class Recording {
   /// Without samples, other records count. Call it before `next`, and not for a stream in pipe mode.
   void find_sample_times(FileAccess access);
 
+  /// By a pass of its own, and not for a stream in pipe mode.
+  [[nodiscard]] std::uint64_t time_of_last_record() const;
   /// Whether the kernel's part of any sample has such an address, by a pass of its own. False for a stream in pipe
   /// mode. Safe on any thread.
   [[nodiscard]] bool has_kernel_address(const std::function<bool(std::uint64_t)>& is_wanted) const;
