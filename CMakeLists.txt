@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(perfsym VERSION 1.1.0 LANGUAGES C CXX
+project(perfsym VERSION 1.2.0 LANGUAGES C CXX
         DESCRIPTION "Exact stacks, source lines and instructions from Linux perf recordings")
 
 include(GNUInstallDirs)
