@@ -69,16 +69,13 @@ def test_overloads_and_lambdas_have_rows_of_their_own(tmp_path):
     for command in ["report", "-i", path], ["diff", path, path]:
         assert {(row["sym"], row["function"]) for row in json_lines(*command)} == expected
     assert json_lines("report", "-i", path, "--callers", "operator() in parse")[0]["sym"] == "parse"
-    assert "work(int)" not in perfsym("export", "-i", path).stdout
 
 
-@pytest.mark.parametrize("flags, mark", [(["-g"], ", line "), ([], " at 0x")])
-def test_static_functions_of_one_name_have_rows_of_their_own(tmp_path, flags, mark):
+def test_static_functions_of_one_name_have_rows_of_their_own(tmp_path):
     (tmp_path / "b.c").write_text("static int step(void) { return 1; } int (*b)(void) = step;")
     source = "\n\nstatic int step(void) { return 2; } int main(void) { return step(); }"
-    path = every_byte(compiled(tmp_path, source, "gcc", *flags, "-no-pie", tmp_path / "b.c", "-xc", "-"), "step")
-    rows = {row["function"] for row in json_lines("report", "-i", path)}
-    assert len(rows) == 2 and all(row.startswith("step" + mark) for row in rows)
+    path = every_byte(compiled(tmp_path, source, "gcc", "-g", "-no-pie", tmp_path / "b.c", "-xc", "-"), "step")
+    assert {row["function"] for row in json_lines("report", "-i", path)} == {"step (line 1)", "step (line 3)"}
 
 
 TWINS = """volatile long sink;

@@ -6,6 +6,7 @@ import struct
 
 import pytest
 from forge import CONTEXT_SWITCH, Event, Recording
+from outputs import protobuf_fields
 from tools import DEMO, folded, perfsym, samples_of
 from toy import record_stacks
 
@@ -33,26 +34,6 @@ def test_relative_times_go_by_the_samples(tmp_path, header, form):
         assert [sample["time"] // SECOND for sample in samples_of(path, "--time", text, **source)] == expected
     (stretch,) = samples_of(path, "--wall", "--time", "+1,+2", **source)
     assert (stretch["time"], stretch["period"]) == (101 * SECOND, SECOND)
-
-
-def protobuf_fields(content):
-    """The values of each."""
-
-    def number():
-        nonlocal at
-        value = shift = 0
-        while True:
-            value, shift, at = value | (content[at] & 127) << shift, shift + 7, at + 1
-            if content[at - 1] < 128:
-                return value
-
-    fields, at = {}, 0
-    while at < len(content):
-        key, value = number(), number()
-        if key & 7 == 2:
-            value, at = content[at : at + value], at + value
-        fields.setdefault(key >> 3, []).append(value)
-    return fields
 
 
 @pytest.mark.parametrize("header", ["absent", "zeros", "right"])

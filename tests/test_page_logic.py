@@ -1,43 +1,17 @@
 """What the pages compute, run by Node. The tests of clients have the same code in browsers."""
 
-import json
-import re
-import shutil
-
 import pytest
 from forge import Recording
-from tools import PROJECT, perfsym, run
+from outputs import ask_page
 from toy import record_stacks
 
 STACKS = {"main;parse;lex;read": 6, "main;parse": 1, "main;draw;draw;read": 2, "idle": 3}
-ASK = """
-import { readFileSync } from "node:fs";
-import { loadProfile } from "./profile.js";
-import { Query } from "./query.js";
-import { firstState } from "./state.js";
-
-const [data, choices] = JSON.parse(readFileSync(0, "utf8"));
-const profile = await loadProfile(data);
-const { functions, weights, kept } = new Query(profile, { ...firstState(data), bySamples: true, ...choices });
-const [{ self, total }] = functions;
-const rows = profile.labels.flatMap(({ text }, at) => (at > 0 && total[at] ? [[text, [self[at], total[at]]]] : []));
-console.log(JSON.stringify([Object.fromEntries(rows), kept, weights.whole]));
-"""
 
 
 @pytest.fixture
 def ask(tmp_path):
-    """Gives Self and Total by function, the samples that the transforms keep, and all samples."""
     path = record_stacks(Recording(), tmp_path, STACKS).write(tmp_path)
-    modules = shutil.copytree(PROJECT / "src/output/pages/shared", tmp_path / "modules")
-    (modules / "package.json").write_text('{"type": "module"}')
-    (modules / "ask.js").write_text(ASK)
-
-    def answer(*options, **choices):
-        data = re.search(r"^const data = (.*);$", perfsym("view", "-i", path, *options, "-o", "-").stdout, re.M)[1]
-        return json.loads(run("node", modules / "ask.js", input=f"[{data}, {json.dumps(choices)}]".encode()).stdout)
-
-    return answer
+    return lambda *options, **choices: ask_page(["-i", path, *options], **choices)
 
 
 def test_recursion_counts_once(ask):

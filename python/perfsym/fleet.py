@@ -45,8 +45,8 @@ def replace(path: Path, write: abc.Callable[[Path], object]) -> None:
 def paths_table(tables: dict[str, pyarrow.Table]) -> pyarrow.Table:
     """Each sampled stack as its functions from the outermost, which spares Spark a recursion."""
     names = {
-        frame["id"]: (frame["function"] or f"[unknown] ({Path(frame['binary'] or '?').name})").replace(";", ":")
-        for frame in tables["frames"].select(["id", "function", "binary"]).to_pylist()
+        frame["id"]: (frame["sym"] or f"[unknown] ({Path(frame['binary'] or '?').name})").replace(";", ":")
+        for frame in tables["frames"].select(["id", "sym", "binary"]).to_pylist()
     }
     ids, parents, frames = (column.to_pylist() for column in tables["stacks"].columns)
     steps = dict(zip(ids, zip(parents, frames)))

@@ -144,6 +144,20 @@ std::optional<ElfAddress> find_elf_symbol(const ElfFile& file, std::string_view 
   return std::nullopt;
 }
 
+HashMap<std::uint64_t, std::string_view> source_files_of_symbols(std::span<const ElfFile* const> files) {
+  HashMap<std::uint64_t, std::string_view> sources;
+  for (const ElfFile* file : files) {
+    const Section* table = file == nullptr ? nullptr : file->section_of_type(SHT_SYMTAB);
+    std::string_view source;
+    for (const ElfSymbol& symbol : table == nullptr ? std::vector<ElfSymbol>() : file->symbols(*table)) {
+      if (symbol.type == STT_FILE) source = symbol.name;
+      if (const auto start = start_of(*file, symbol); start && symbol.binding == STB_LOCAL)
+        sources[start->value] = source;
+    }
+  }
+  return sources;
+}
+
 std::unique_ptr<ElfFile> read_mini_debug_file(const ElfFile& file) {
   const Section* section = file.section(".gnu_debugdata");
   if (section == nullptr) return nullptr;

@@ -54,7 +54,7 @@ Table table_of(std::span<const Comparison::Row> rows, const Comparison& comparis
     const Difference& shown = comparison.deciding(row);
     table.rows.push_back({amounts.of(shown.before), amounts.of(shown.after), amounts.change(shown),
                           amounts.of(shown.margin), relative_change(shown),
-                          amounts.change(by_total ? row.self : row.total), printable(row.function.shown_name())});
+                          amounts.change(by_total ? row.self : row.total), printable(row.function.title)});
   }
   return table;
 }
@@ -104,7 +104,7 @@ std::string diff_text(const DiffReport& report, const TableStyle& style) {
   if (style.format == TableFormat::jsonl) {
     for (const Comparison::Row& row : rows) {
       JsonObject json;
-      json.text("sym", row.function.name).text("function", row.function.shown_name()).text("event", report.event->name);
+      json.text("sym", row.function.name).text("function", row.function.title).text("event", report.event->name);
       add_difference(json, "self", row.self);
       add_difference(json, "total", row.total);
       text += json.line();
@@ -136,7 +136,7 @@ std::vector<std::string> gate_failures(const DiffReport& report, double most_per
                                    most_percent));
   };
   for (const Comparison::Row& row : comparison.rows) {
-    const std::string name = printable(row.function.shown_name());
+    const std::string name = printable(row.function.title);
     judge(format == TableFormat::markdown ? markdown_code(name) : name, comparison.deciding(row));
   }
   judge("the total", comparison.whole);

@@ -180,7 +180,7 @@ class ReportWriter {
     }
     if (!has_functions()) return;
     add_code_column("Function", [](const FrameGroup& code) {
-      return printable(code.shown_name()) + (code.is_only_inlined ? " (inlined)" : "") +
+      return printable(code.title) + (code.is_only_inlined ? " (inlined)" : "") +
              (code.is_only_tail_call ? " (tail call)" : "");
     });
   }
@@ -188,8 +188,7 @@ class ReportWriter {
   [[nodiscard]] JsonObject json_of(const ShownRow& line) const {
     const FrameGroup& code = line.share->code;
     JsonObject json;
-    if (has_functions())
-      json.text("sym", code.name).text("function", code.shown_name()).flag("inlined", code.is_only_inlined);
+    if (has_functions()) json.text("sym", code.name).text("function", code.title).flag("inlined", code.is_only_inlined);
     if (code.is_only_tail_call) json.text("found_by", name_of(FoundBy::tail_call));
     if (keys_.looks_at_frames()) json.text_or_null("dso", code.binary);
     if (keys_.needs_lines()) json.text_or_null("file", code.file);

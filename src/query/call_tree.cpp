@@ -13,14 +13,6 @@ namespace perfsym::core {
 
 namespace {
 
-/// Each place leads through three pointers, and this pass runs on one thread.
-void prefetch_places(std::span<const Profile::Place> ahead) {
-  if (ahead.size() <= 16) return;
-  prefetch_at(ahead[16].location);
-  prefetch_at(ahead[16].resolution);
-  if (ahead[8].resolution != nullptr) prefetch_at(ahead[8].resolution->frames.data());
-}
-
 /// Among very many thread names, those whose boxes would be too narrow to show anything. `totals` is by node.
 std::set<std::string_view> minor_threads(const Profile& profile, const Profile::RootTest& counts,
                                          std::span<const Cost> totals, Weight by) {
@@ -55,14 +47,12 @@ std::uint32_t CallTree::label_for(std::string_view text, Kind kind, std::string_
   return entry->second;
 }
 
-[[gnu::noinline]] std::uint32_t CallTree::label_for(const Profile::Place& place, const SourceFrame& frame) {
+[[gnu::noinline]] std::uint32_t CallTree::label_for(const Profile& profile, const Profile::Place& place,
+                                                    const SourceFrame& frame) {
   const Location& location = *place.location;
   if (frame.name.empty())
     return label_for(frame_label(location, frame), Kind::unknown, describe(place.resolution->reason_for(frame)));
-  // Generated code goes by a file with the pid in its name, which would keep equal stacks of two processes apart.
-  const std::string_view binary =
-      location.image->kind() == Image::Kind::generated ? "generated code" : base_name(location.image->name());
-  return label_for(frame.name, kind_of(place, frame), binary);
+  return label_for(frame.title, kind_of(place, frame), profile.binary_of(place));
 }
 
 std::uint32_t CallTree::child(std::uint32_t parent, std::uint32_t label) {
@@ -102,13 +92,12 @@ std::uint32_t CallTree::thread_node_for(const Profile::Root& root, bool is_minor
   std::vector<std::uint32_t> place_labels;
   HashMap<std::tuple<const char*, const Image*, bool, bool, Reason>, std::uint32_t> known;
   for (const Profile::Place& place : profile.places) {
-    prefetch_places(std::span(profile.places).subspan(first_label.size() - 1));
+    profile.prefetch_places_after(first_label.size() - 1);
     for (std::size_t left = place.location == nullptr ? 0 : place.resolution->frames.size(); left > 0; --left) {
       const SourceFrame& frame = place.resolution->frames[left - 1];
-      const auto [entry, is_new] =
-          known.try_emplace({(frame.name.empty() ? frame.stored_name : frame.name).data(), place.location->image,
-                             frame.is_inlined, place.is_tail_call, place.resolution->reason});
-      if (is_new) entry->second = label_for(place, frame);
+      const auto [entry, is_new] = known.try_emplace(
+          {frame.title.data(), place.location->image, frame.is_inlined, place.is_tail_call, place.resolution->reason});
+      if (is_new) entry->second = label_for(profile, place, frame);
       place_labels.push_back(entry->second);
     }
     first_label.push_back(static_cast<std::uint32_t>(place_labels.size()));

@@ -93,7 +93,7 @@ class CallTree {
 
  private:
   std::uint32_t label_for(std::string_view text, Kind kind, std::string_view detail);
-  std::uint32_t label_for(const Profile::Place& place, const SourceFrame& frame);
+  std::uint32_t label_for(const Profile& profile, const Profile::Place& place, const SourceFrame& frame);
   std::uint32_t child(std::uint32_t parent, std::uint32_t label);
   std::uint32_t thread_node_for(const Profile::Root& root, bool is_minor_thread);
   std::uint32_t node_for(const Profile::Root& root, bool is_minor_thread);

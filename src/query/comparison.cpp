@@ -94,7 +94,7 @@ Comparison::Comparison(const Ranking& ranking, std::size_t earlier_runs, const C
     rows.push_back({share.code, estimate(share, &Costs::self), estimate(share, &Costs::total)});
   std::ranges::sort(rows, {}, [&](const Row& row) {
     return std::tuple(!deciding(row).is_real(), -std::abs(deciding(row).change()), -std::abs(row.total.change()),
-                      std::string_view(row.function.shown_name()));
+                      std::string_view(row.function.title));
   });
 }
 

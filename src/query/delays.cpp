@@ -60,7 +60,7 @@ class DelayRanker {
     groups_.of(places_, frames_);
     if (frames_.empty()) frames_.push_back(FrameGroups::without_frames(root.end));
     known = {&root, &groups_.all()[frames_.front()], {root.comm, root.tid}};
-    for (const std::uint32_t frame : frames_) known.path.functions.emplace_back(groups_.all()[frame].shown_name());
+    for (const std::uint32_t frame : frames_) known.path.functions.emplace_back(groups_.all()[frame].title);
     // A waker or a system call is of interest as the program's code, and an interrupt only as the kernel's.
     const bool is_interrupt = root.state == ThreadState::interrupt;
     const bool is_probe = root.event->name.find(':') != std::string::npos;
@@ -142,7 +142,7 @@ std::map<unsigned, std::uint64_t> Durations::histogram() const {
 std::vector<Delay> rank_waits(Profile& profile, const FrameGroups& groups, std::size_t longest) {
   return DelayRanker(profile, groups, longest).run([](const Profile::Root& root, const FrameGroup* function) {
     const auto* kind = std::get_if<std::string_view>(&root.tag->values.front());
-    return Delay{function->shown_name(), function->binary, root.state, kind == nullptr ? "" : *kind};
+    return Delay{function->title, function->binary, root.state, kind == nullptr ? "" : *kind};
   });
 }
 

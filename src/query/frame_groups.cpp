@@ -10,55 +10,53 @@
 namespace perfsym::core {
 
 std::string frame_label(const Location& location, const SourceFrame& frame) {
-  if (!frame.stored_name.empty()) return std::string(frame.name.empty() ? frame.stored_name : frame.name);
+  if (!frame.title.empty()) return std::string(frame.title);
   return location.image == nullptr ? "[unknown]" : fmt::format("[unknown] ({})", base_name(location.image->name()));
 }
 
-FrameGroups::FrameGroups(const Profile& profile, const SortKeys& keys, Symbolizer& symbolizer, bool ignores_binaries) {
+FrameGroups::FrameGroups(const Profile& profile, const SortKeys& keys, bool ignores_binaries) {
   using enum SortKey::Kind;
   const bool has_functions = keys.has(function) || keys.has(line);
   const bool has_binaries = has_functions || keys.has(binary);
-  const bool has_files = keys.needs_lines();
-  const bool has_lines = keys.has(line);
-  const FunctionTitles titles =
-      has_functions ? FunctionTitles(profile, symbolizer, ignores_binaries) : FunctionTitles();
-  const auto group_of = [&](const Profile::Place& place, const SourceFrame& frame) {
-    FrameGroup group{.file = has_files ? frame.position.file : "", .line = has_lines ? frame.position.line : 0};
+  HashMap<std::tuple<std::string, std::string_view, std::string_view, std::uint32_t>, std::uint32_t> by_key;
+  const auto number_of = [&](const Profile::Place& place, const SourceFrame& frame, const SourcePosition& position) {
+    FrameGroup group{.file = position.file, .line = position.line};
     if (place.location->image != nullptr && !ignores_binaries && (has_binaries || group.file.empty()))
       group.binary = place.location->image->name();
-    if (!has_functions) return group;
-    group.name = frame_label(*place.location, frame);
-    group.title = titles.of(place, frame);
-    if (frame.name.empty() && !frame.stored_name.empty())
-      group.title = std::exchange(group.name, frame_label(*place.location, {}));
-    group.is_only_inlined = group.is_only_tail_call = true;
-    return group;
+    if (has_functions) {
+      group.title = frame_label(*place.location, frame);
+      group.name = frame.name.empty() ? frame_label(*place.location, {}) : frame.name;
+      group.is_only_inlined = group.is_only_tail_call = true;
+    }
+    const std::string_view identity = has_functions && !group.binary.empty() ? profile.binary_of(place) : group.binary;
+    const auto [known, is_new] = by_key.try_emplace({group.title, identity, group.file, group.line}, groups_.size());
+    FrameGroup& kept = is_new ? groups_.emplace_back(group) : groups_[known->second];
+    if (kept.binary != group.binary) kept.binary = identity;
+    if (kept.name != group.name) kept.name = frame.title;
+    return known->second;
   };
-  number_of({.name = "[no stack]"});
-  for (const StackEnd end : {StackEnd::never_ran, StackEnd::before_recording, StackEnd::lost_records})
-    number_of({.name = fmt::format("[no stack: {}]", name_of(end))});
+  groups_.push_back({"[no stack]", "[no stack]"});
+  for (const StackEnd end : {StackEnd::never_ran, StackEnd::before_recording, StackEnd::lost_records}) {
+    const std::string name = fmt::format("[no stack: {}]", name_of(end));
+    groups_.push_back({name, name});
+  }
   // Most frames are in a function that has been seen, which spares comparing its texts.
-  HashMap<std::tuple<FunctionTitles::Key, const char*, std::uint32_t>, std::uint32_t> seen;
+  HashMap<std::tuple<const char*, const char*, const Image*, const char*, std::uint32_t>, std::uint32_t> seen;
+  const bool has_files = keys.needs_lines();
+  const bool has_lines = keys.has(line);
   first_.reserve(profile.places.size() + 1);
   for (const Profile::Place& place : profile.places) {
     for (const SourceFrame& frame : place.frames()) {
-      const auto [known, is_new] =
-          seen.try_emplace({FunctionTitles::key_of(place, frame), has_files ? frame.position.file.data() : nullptr,
-                            has_lines ? frame.position.line : 0});
-      if (is_new) known->second = number_of(group_of(place, frame));
+      const SourcePosition position{has_files ? frame.position.file : "", has_lines ? frame.position.line : 0};
+      const auto [known, is_new] = seen.try_emplace(
+          {frame.title.data(), frame.name.data(), place.location->image, position.file.data(), position.line});
+      if (is_new) known->second = number_of(place, frame, position);
       FrameGroup& group = groups_[numbers_.emplace_back(known->second)];
       group.is_only_inlined &= frame.is_inlined;
       group.is_only_tail_call &= place.is_tail_call;
     }
     first_.push_back(static_cast<std::uint32_t>(numbers_.size()));
   }
-}
-
-std::uint32_t FrameGroups::number_of(FrameGroup group) {
-  const auto [known, is_new] =
-      by_key_.try_emplace({group.shown_name(), group.binary, group.file, group.line}, groups_.size());
-  if (is_new) groups_.push_back(std::move(group));
-  return known->second;
 }
 
 void FrameGroups::of(std::span<const std::uint32_t> places, std::vector<std::uint32_t>& groups) const {
@@ -93,7 +91,7 @@ void join_unknown_of_other_builds(Profile& profile, std::optional<std::uint32_t>
     if (use.builds.size() == 1 && (!later_side || use.sides.size() == 2)) continue;
     Resolution& copy = joined->emplace_back(*place.resolution);
     copy.unnamed = nullptr;
-    if (!copy.frames.back().is_inlined) copy.frames.back().stored_name = {};
+    if (!copy.frames.back().is_inlined) copy.frames.back().title = copy.frames.back().stored_name = {};
     place.resolution = &copy;
   }
   profile.held.push_back(joined);

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "query/function_titles.h"
 #include "query/sort_keys.h"
+#include "store/profile.h"
 
 namespace perfsym::core {
 
@@ -10,11 +10,9 @@ std::string frame_label(const Location& location, const SourceFrame& frame);
 
 /// Frames that count as one. What their keys do not use is empty.
 struct FrameGroup {
-  [[nodiscard]] const std::string& shown_name() const { return title.empty() ? name : title; }
-
   std::string name;
-  std::string title;  ///< Only where another function has this name: one that tells them apart.
-  std::string_view binary;
+  std::string title;
+  std::string_view binary;  ///< Its path, if it has only one.
   std::string_view file;
   std::uint32_t line = 0;
   bool is_only_inlined = false;
@@ -25,7 +23,7 @@ struct FrameGroup {
 class FrameGroups {
  public:
   /// With `ignores_binaries`, a function is the same in all of them.
-  FrameGroups(const Profile& profile, const SortKeys& keys, Symbolizer& symbolizer, bool ignores_binaries = false);
+  FrameGroups(const Profile& profile, const SortKeys& keys, bool ignores_binaries = false);
 
   /// Those of a place's frames, from the innermost.
   [[nodiscard]] std::span<const std::uint32_t> of(std::uint32_t place) const {
@@ -42,12 +40,9 @@ class FrameGroups {
   }
 
  private:
-  std::uint32_t number_of(FrameGroup group);
-
   std::vector<FrameGroup> groups_;
   std::vector<std::uint32_t> first_{0};
   std::vector<std::uint32_t> numbers_;
-  HashMap<std::tuple<std::string, std::string_view, std::string_view, std::uint32_t>, std::uint32_t> by_key_;
 };
 
 /// An address stands for one function only in one build. This takes their names from the functions that

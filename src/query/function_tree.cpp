@@ -26,7 +26,8 @@ class PathTree {
   }
 
   [[nodiscard]] std::vector<Share> rows(const FrameGroups& groups, const TreeShape& shape, double least) const {
-    const FrameGroup nobody{.name = shape.kind == TreeShape::Kind::callers ? "[no caller]" : "[self]"};
+    const std::string no_name = shape.kind == TreeShape::Kind::callers ? "[no caller]" : "[self]";
+    const FrameGroup nobody{no_name, no_name};
     HashMap<std::uint32_t, std::vector<Share>> children;
     for (std::uint32_t number = 1; number < nodes_.size(); ++number) {
       const Node& node = nodes_[number];

@@ -194,7 +194,7 @@ void sort_shares(std::vector<Share>& shares, const SortKeys& keys, Weight weight
     return std::tuple_cat(
         std::tuple(share.column, time < facets.size() ? std::get<std::uint64_t>(share.values[time]) : 0,
                    ~(goes_by_total ? total : self), ~total, ~self),
-        std::tie(code.shown_name(), code.binary, code.file, code.line, share.values));
+        std::tie(code.title, code.binary, code.file, code.line, share.values));
   });
 }
 

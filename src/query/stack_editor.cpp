@@ -7,8 +7,8 @@ namespace {
 
 bool is_same_function(const SourceFrame& one, const SourceFrame& other) {
   if (one.name.empty()) return !one.stored_name.empty() && one.stored_name.data() == other.stored_name.data();
-  // Overloads and lambdas share a name.
-  return one.name.data() == other.name.data() && one.declaration_line == other.declaration_line &&
+  // Overloads and lambdas share a title where samples are not summed.
+  return one.title.data() == other.title.data() && one.declaration_line == other.declaration_line &&
          (one.declaration_line != 0 || one.stored_name == other.stored_name);
 }
 

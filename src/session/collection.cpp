@@ -9,6 +9,7 @@
 #include "base/text.h"
 #include "query/frame_groups.h"
 #include "query/sample_tagger.h"
+#include "store/function_identity.h"
 
 namespace perfsym::core {
 
@@ -128,6 +129,7 @@ Profile Collection::aggregate(Aggregator::Detail detail, const SortKeys& keys) {
   Profile profile = aggregator.finish();
   profile.recordings = std::move(recordings);
   profile.held.push_back(tagger);
+  identify_functions(profile, session_->symbolizer());
   if (inputs_.size() > 1) join_unknown_of_other_builds(profile);
   return profile;
 }

@@ -101,6 +101,17 @@ struct Profile {
 
   /// That of its recording, or their number.
   [[nodiscard]] std::string name() const;
+  /// What makes functions of one title the same in other folders, processes and machines. "" for no image.
+  [[nodiscard]] std::string_view binary_of(const Place& place) const {
+    return place.location->image == nullptr ? "" : binary_names.at(place.location->image);
+  }
+  /// Each place leads through three pointers, for which a pass over them would wait.
+  void prefetch_places_after(std::size_t index) const {
+    if (index + 16 >= places.size()) return;
+    prefetch_at(places[index + 16].location);
+    prefetch_at(places[index + 16].resolution);
+    if (places[index + 8].resolution != nullptr) prefetch_at(places[index + 8].resolution->frames.data());
+  }
   /// The names of those that have a place.
   [[nodiscard]] std::set<std::string_view> binaries() const;
   /// That of all recordings.
@@ -126,6 +137,7 @@ struct Profile {
   std::vector<Root> roots;
   std::vector<Node> nodes;
   std::vector<Place> places;
+  HashMap<const Image*, std::string_view> binary_names;
   std::vector<std::vector<Moment>> timeline;  ///< In pieces, in the order of the recording; only if it was asked for.
   std::vector<std::shared_ptr<const void>> held;  ///< What roots and places point to, unless the session owns it.
 };

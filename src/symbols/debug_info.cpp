@@ -138,14 +138,16 @@ std::vector<DebugInfo::Frame> DebugInfo::frames_at(ElfAddress address, bool with
     std::ranges::reverse(scopes);
     if (scopes.empty()) scopes.emplace_back();  // assembly has lines, but no functions
     frames.reserve(scopes.size());
-    for (const dwarf::Scope& scope : scopes)
-      frames.push_back({.name = scope.name, .declaration_line = scope.declaration_line});
+    for (const dwarf::Scope& scope : scopes) {
+      const std::uint64_t declaration = std::uint64_t{*index} << 32U | (scope.declaration.offset & UINT32_MAX);
+      frames.push_back({.name = scope.name, .declaration_line = scope.declaration_line, .declaration = declaration});
+    }
     if (!with_lines) return frames;
     const auto& lines = state.lines.get([&] { return read_lines(unit); });
     if (!lines) return frames;
     const auto place = [&](Frame& frame, const dwarf::LineTable::Row& row) {
-      frame = {frame.name,        lines->path(row.file), row.line, row.column, frame.declaration_line,
-               row.discriminator, lines->md5(row.file)};
+      frame = {frame.name,        lines->path(row.file), row.line,         row.column, frame.declaration_line,
+               row.discriminator, lines->md5(row.file),  frame.declaration};
     };
     // LLVM's JIT expects perf inject to put the code 0x40 lower than it now does.
     constexpr std::uint64_t kBias = 0x40;

@@ -17,7 +17,10 @@ class DebugInfo {
     std::uint32_t declaration_line = 0;
     std::uint32_t discriminator = 0;
     Bytes file_md5;
+    std::uint64_t declaration = 0;  ///< Tells apart the entries that declare functions in one image; 0 for none.
   };
+
+  static std::uint64_t unit_of(std::uint64_t declaration) { return declaration >> 32U; }
 
   /// Throws CorruptInput.
   DebugInfo(const Image& image, const ElfFile& file, FileFinder& finder);

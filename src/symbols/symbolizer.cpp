@@ -45,7 +45,7 @@ bool describes_twin(const SourceFrame& described, const Symbol& symbol) {
 
 }  // namespace
 
-std::string_view Symbolizer::readable(std::string_view stored_name) {
+Symbolizer::Names Symbolizer::names_of(std::string_view stored_name) {
   if (stored_name.empty()) return {};
   const std::pair key(stored_name.data(), stored_name.size());
   {
@@ -53,8 +53,10 @@ std::string_view Symbolizer::readable(std::string_view stored_name) {
     if (const auto found = readable_names_.find(key); found != readable_names_.end()) return found->second;
   }
   const std::string_view name = texts_.intern(readable_name(stored_name, options_.names));
+  const std::string title = options_.names == NameStyle::as_stored ? "" : lasting_name(name, stored_name);
+  const Names names(name, title.empty() || title == name ? name : texts_.intern(title));
   const std::lock_guard lock(names_mutex_);
-  return readable_names_[key] = name;
+  return readable_names_[key] = names;
 }
 
 std::string_view Symbolizer::original_of(const Symbol& symbol) {
@@ -105,13 +107,13 @@ void Symbolizer::add_debug_frames(const Image& image, ElfAddress address, Resolu
       const std::lock_guard lock(names_mutex_);
       file_md5s_[file].insert(as_text(frame.file_md5));
     }
-    resolution.frames.push_back({{},
-                                 frame.name,
-                                 {file, frame.line, frame.column},
-                                 frame.declaration_line,
-                                 frame.discriminator,
-                                 static_cast<std::uint16_t>(&frame - found.data()),
-                                 &frame != &found.back()});
+    resolution.frames.push_back({.stored_name = frame.name,
+                                 .position{file, frame.line, frame.column},
+                                 .declaration = frame.declaration,
+                                 .declaration_line = frame.declaration_line,
+                                 .discriminator = frame.discriminator,
+                                 .depth = static_cast<std::uint16_t>(&frame - found.data()),
+                                 .is_inlined = &frame != &found.back()});
   }
   if (!options_.inlines && found.size() > 1) {
     // Like perf and addr2line, show the line that was executing, though it is in an inlined function.
@@ -143,11 +145,12 @@ Resolution Symbolizer::resolve(const Image& image, ElfAddress address) {
     resolution.frames.back().stored_name = options_.merges_clones && image.go_table() == nullptr
                                                ? original_of(*resolution.symbol)
                                                : resolution.symbol->name;
-  for (SourceFrame& frame : resolution.frames) frame.name = readable(frame.stored_name);
+  for (SourceFrame& frame : resolution.frames) std::tie(frame.name, frame.title) = names_of(frame.stored_name);
   if (resolution.function().name.empty()) {
     resolution.reason = image.why_unnamed(address);
     if (options_.splits_unknown) resolution.unnamed = unnamed_function(image, address);
-    if (resolution.unnamed != nullptr) resolution.frames.back().stored_name = resolution.unnamed->name;
+    if (resolution.unnamed != nullptr)
+      resolution.frames.back().title = resolution.frames.back().stored_name = resolution.unnamed->name;
   }
   return resolution;
 }

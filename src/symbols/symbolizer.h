@@ -11,11 +11,14 @@
 
 namespace perfsym::core {
 
-/// A function at one place in its source. Equal names have equal `data()`, and so have equal files; both end in a NUL.
+/// A function at one place in its source. Equal names, titles and files have equal `data()`, and end in a NUL.
 struct SourceFrame {
   std::string_view name;         ///< Empty if unknown.
   std::string_view stored_name;  ///< Without a name, that of `Resolution::unnamed`.
+  /// What sums call it: its name without serial numbers, and in a profile with what tells it from its namesakes.
+  std::string_view title;
   SourcePosition position;
+  std::uint64_t declaration = 0;  ///< That of `DebugInfo::Frame`.
   std::uint32_t declaration_line = 0;
   std::uint32_t discriminator = 0;
   std::uint16_t depth = 0;  ///< How many functions are inlined into it here.
@@ -63,7 +66,9 @@ class Symbolizer {
   }
   /// Not cached.
   Resolution resolve(const Image& image, ElfAddress address);
-  std::string_view readable(std::string_view stored_name);
+  std::string_view readable(std::string_view stored_name) { return names_of(stored_name).first; }
+  /// For a title.
+  std::string_view intern(std::string_view text) { return texts_.intern(text); }
   /// What the debug information that has been used says of a source file's content: one for each version of it.
   std::set<std::string_view> md5s_of(std::string_view file);
   /// Null if the image has none.
@@ -73,6 +78,10 @@ class Symbolizer {
   [[nodiscard]] const SymbolOptions& options() const { return options_; }
 
  private:
+  /// A name and its title.
+  using Names = std::pair<std::string_view, std::string_view>;
+
+  Names names_of(std::string_view stored_name);
   Resolution look_up(const Location& location);
   std::string_view original_of(const Symbol& symbol);
   const Symbol* unnamed_function(const Image& image, ElfAddress address);
@@ -89,7 +98,7 @@ class Symbolizer {
   std::map<std::pair<const Image*, ElfAddress>, Symbol> unnamed_functions_;
   HashMap<const Symbol*, std::string_view> original_names_;
   HashMap<std::string_view, std::set<std::string_view>, std::hash<std::string_view>> file_md5s_;
-  HashMap<std::pair<const char*, std::size_t>, std::string_view> readable_names_;
+  HashMap<std::pair<const char*, std::size_t>, Names> readable_names_;
 };
 
 }  // namespace perfsym::core

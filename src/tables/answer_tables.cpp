@@ -43,8 +43,8 @@ std::vector<std::pair<std::pair<const Location*, const Location*>, ExecutedCode:
 
 }  // namespace
 
-DataTable sum_table(const Profile& profile, const SortKeys& keys, Symbolizer& symbolizer) {
-  const FrameGroups groups(profile, keys, symbolizer);
+DataTable sum_table(const Profile& profile, const SortKeys& keys) {
+  const FrameGroups groups(profile, keys);
   const std::vector<const Event*> events = profile.events();
   SortKeys by_event = keys;
   if (!keys.has(SortKey::Kind::event)) by_event.keys.push_back({SortKey::Kind::event});
@@ -68,10 +68,7 @@ DataTable sum_table(const Profile& profile, const SortKeys& keys, Symbolizer& sy
         .number(total.samples)
         .number(total.period);
     if (keys.looks_at_frames())
-      row.text(share.code.shown_name())
-          .text(share.code.binary)
-          .text(share.code.file)
-          .add(number_or_null(share.code.line));
+      row.text(share.code.title).text(share.code.binary).text(share.code.file).add(number_or_null(share.code.line));
     for (const Tag::Value& value : share.values) {
       std::visit(
           [&]<class Content>(const Content& content) {

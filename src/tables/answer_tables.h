@@ -7,7 +7,7 @@
 namespace perfsym::core {
 
 /// The rows of `report`, for each event.
-DataTable sum_table(const Profile& profile, const SortKeys& keys, Symbolizer& symbolizer);
+DataTable sum_table(const Profile& profile, const SortKeys& keys);
 /// The rows of `waits` or of `latency`.
 DataTable delay_table(std::span<const Delay> delays, bool are_waits);
 /// `ranges` and `branches`.

@@ -42,18 +42,21 @@ class StackIds {
         all.emplace_back(frames_[all.size()], image == nullptr ? "" : image->name(), &place, &frame);
     }
     std::ranges::sort(all);
-    DataTable table("frames", "id function$ binary$ build_id$ address file$ line inlined in_kernel tail_call reason$");
+    DataTable table(
+        "frames",
+        "id function$ binary$ build_id$ address file$ line inlined in_kernel tail_call reason$ sym$ function_id");
     std::uint64_t last = 0;
     for (const auto& [id, binary, place, frame] : all) {
       if (std::exchange(last, id) == id) continue;
       const Resolution& resolution = *place->resolution;
-      table.add_row({number_cell(id), printable(frame->name.empty() ? frame->stored_name : frame->name),
-                     printable(binary), binary.empty() ? "" : place->location->image->build_id().hex(),
+      table.add_row({number_cell(id), printable(frame->title), printable(binary),
+                     binary.empty() ? "" : place->location->image->build_id().hex(),
                      resolution.address ? number_cell(resolution.address->value) : DataTable::Cell(),
                      printable(frame->position.file), number_or_null(frame->position.line),
                      number_cell(frame->is_inlined ? 1 : 0), number_cell(place->location->is_in_kernel() ? 1 : 0),
                      number_cell(place->is_tail_call ? 1 : 0),
-                     frame->name.empty() ? name_of(resolution.reason_for(*frame)) : ""});
+                     frame->name.empty() ? name_of(resolution.reason_for(*frame)) : "", printable(frame->name),
+                     number_cell(ContentId().add(frame->title).add(profile_.binary_of(*place)).value())});
     }
     return table;
   }

@@ -14,17 +14,19 @@ WITH RECURSIVE walk(stack_id, depth, frame_id, parent_id) AS (
   SELECT id, 0, frame_id, parent_id FROM stacks WHERE id IN (SELECT stack_id FROM samples)
   UNION ALL
   SELECT w.stack_id, w.depth + 1, k.frame_id, k.parent_id FROM walk w JOIN stacks k ON k.id = w.parent_id)
-SELECT stack_id, depth, frame_id, function, binary, file, line, inlined FROM walk JOIN frames ON frames.id = frame_id;
+SELECT stack_id, depth, frame_id, function, binary, file, line, inlined, function_id
+FROM walk JOIN frames ON frames.id = frame_id;
 
 CREATE VIEW self_by_function AS
-SELECT event, function, binary, sum(samples) AS samples, sum(period) AS period
+SELECT event, function, min(binary) AS binary, sum(samples) AS samples, sum(period) AS period
 FROM stack_costs LEFT JOIN stacks k ON k.id = stack_id LEFT JOIN frames f ON f.id = k.frame_id
-GROUP BY 1, 2, 3 ORDER BY period DESC;
+GROUP BY event, function_id ORDER BY period DESC;
 
 CREATE VIEW total_by_function AS
-SELECT event, function, binary, sum(samples) AS samples, sum(period) AS period
-FROM (SELECT DISTINCT stack_id, function, binary FROM stack_frames) JOIN stack_costs USING (stack_id)
-GROUP BY 1, 2, 3 ORDER BY period DESC;
+SELECT event, function, min(binary) AS binary, sum(samples) AS samples, sum(period) AS period
+FROM (SELECT stack_id, function_id, function, min(binary) AS binary FROM stack_frames GROUP BY 1, 2)
+JOIN stack_costs USING (stack_id)
+GROUP BY event, function_id ORDER BY period DESC;
 
 CREATE VIEW self_by_line AS
 SELECT event, file, line, function, sum(samples) AS samples, sum(period) AS period

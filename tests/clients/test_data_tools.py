@@ -84,16 +84,15 @@ def test_a_fleet_survives_damage_a_killed_worker_and_a_second_run(tmp_path):
 
 
 def test_a_database_of_more_than_2_gibibytes(tmp_path):
-    """Each thread has a name of its own, which is far longer than a kernel would give."""
-    recording = Recording()
-    for tid in range(100, 18100):
-        recording.comm(f"{tid}".ljust(65000, "x"), pid=tid).sample(0x10, pid=tid)
+    """Each process inherits a name that is far longer than a kernel would give."""
+    recording = Recording().comm("x" * 65000)
+    for pid in range(100, 34100):
+        recording.fork(pid).sample(0x10, pid=pid)
     path = recording.write(tmp_path)
-    del recording
     try:
         perfsym("export", "-i", path, "-o", tmp_path / "a.db", timeout=600)
         assert (tmp_path / "a.db").stat().st_size > 2 << 30
         with contextlib.closing(sqlite3.connect(tmp_path / "a.db")) as database:
-            assert database.execute("SELECT count(*) FROM samples").fetchall() == [(18000,)]
+            assert database.execute("SELECT count(*) FROM samples").fetchall() == [(34000,)]
     finally:
         shutil.rmtree(tmp_path)

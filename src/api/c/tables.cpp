@@ -33,8 +33,8 @@ std::vector<DataTable> answer(std::string_view question, Collection& collection,
   Session& session = collection.session();
   session.code().diagnostics.warn_all(edit_stacks(profile, collection.edits()));
   if (question == "samples") return profile_tables(profile, session.jobs());
-  if (question == "sums") return {sum_table(profile, keys, session.symbolizer())};
-  const FrameGroups groups(profile, {}, session.symbolizer());
+  if (question == "sums") return {sum_table(profile, keys)};
+  const FrameGroups groups(profile, {});
   return {delay_table((question == "waits" ? rank_waits : rank_calls)(profile, groups, 0), question == "waits")};
 }
 

@@ -38,7 +38,7 @@ class DelayCommand : public Command {
     Analysis& analysis = analysis_.emplace(input_);
     Profile profile =
         analysis.aggregate(Aggregator::Detail::samples, are_waits_ ? SortKeys::parse("wait") : SortKeys());
-    const FrameGroups groups(profile, {}, analysis.session().symbolizer());
+    const FrameGroups groups(profile, {});
     output.write(delay_text((are_waits_ ? rank_waits : rank_calls)(profile, groups, longest_), are_waits_, detailed_,
                             table_.style));
     if (!table_.is_for_programs()) analysis.note_damage(output);

@@ -64,7 +64,7 @@ class DiffCommand : public Command {
     const Columns runs{events_.size(), [this](const Profile::Root& root) {
                          return root.event == events_[root.recording] ? root.recording : events_.size();
                        }};
-    const Ranking ranking = rank(profile, FrameGroups(profile, {}, analysis.session().symbolizer(), true), {}, runs);
+    const Ranking ranking = rank(profile, FrameGroups(profile, {}, true), {}, runs);
 
     DiffReport report{Comparison(ranking, earlier_runs_, {table_.style.weight, table_.goes_by_total, normalizes_}),
                       &event};

@@ -56,7 +56,7 @@ class ReportCommand : public Command {
     OutputFile& output = open_output(input_.recordings());
     Analysis& analysis = analysis_.emplace(input_);
     const Profile& profile = profile_.emplace(analysis.aggregate(Aggregator::Detail::thread_names, keys));
-    const FrameGroups& groups = groups_.emplace(profile, keys, analysis.session().symbolizer());
+    const FrameGroups& groups = groups_.emplace(profile, keys);
     if (shapes > 0) {
       follow_calls(profile, groups, is_whole_tree, output);
     } else {

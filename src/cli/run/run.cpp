@@ -140,7 +140,7 @@ class RunCommand : public Command {
     Report report{.keys = SortKeys::parse(waits ? "state,function" : "function"),
                   .events = {analysis_->named_events(profile).front()},
                   .note = "; runtimes are charged to their callers"};
-    const FrameGroups groups(profile, report.keys, analysis_->session().symbolizer());
+    const FrameGroups groups(profile, report.keys);
     report.ranking = rank(profile, groups, report.keys, columns_for(report.events));
     sort_shares(report.ranking.shares, report.keys, Weight::period, false);
     report.ranking.shares.resize(std::min(kRows, report.ranking.shares.size()));

@@ -43,7 +43,7 @@ class Annotator {
 
   std::string list_file(const Profile& profile, const Event* event, std::string_view name) {
     const SortKeys keys = SortKeys::parse("line");
-    const FrameGroups groups(profile, keys, symbolizer_);
+    const FrameGroups groups(profile, keys);
     std::error_code ignored;
     const std::string ending = std::filesystem::exists(name, ignored) && name.starts_with('.')
                                    ? std::filesystem::absolute(name, ignored).lexically_normal().string()
@@ -69,7 +69,7 @@ class Annotator {
   }
 
   std::string list_function(const Profile& profile, const Event* event, std::string_view name) {
-    const FrameGroups groups(profile, {}, symbolizer_);
+    const FrameGroups groups(profile, {});
     const FoundFunction found = find_function(profile, groups, event, name);
     std::vector<Host*> hosts(profile.places.size());
     for (std::uint32_t index = 0; index < hosts.size(); ++index) {

@@ -28,10 +28,10 @@ std::size_t PageTables::text(std::string_view content) {
 
 void PageTables::add_frame(const FrameGroup& group, const Profile::Place* place, const SourceFrame& frame) {
   const Image* image = place == nullptr ? nullptr : place->location->image;
-  column("title").add(text(group.shown_name()));
-  column("name").add(place == nullptr ? 0 : text(labels_.emplace_back(frame_label(*place->location, frame))));
+  column("title").add(text(group.title));
+  column("name").add(place == nullptr ? 0 : text(frame.name.empty() ? group.title : frame.name));
   column("binary").add(image == nullptr ? 0 : text(image->name()));
-  column("isGenerated").add(image != nullptr && image->kind() == Image::Kind::generated ? 1 : 0);
+  column("binaryName").add(place == nullptr ? 0 : text(profile_.binary_of(*place)));
   column("kind").add(
       static_cast<unsigned>(place == nullptr ? CallTree::Kind::unknown : CallTree::kind_of(*place, frame)));
   column("reason").add(place == nullptr || !frame.name.empty() ? 0

@@ -70,7 +70,6 @@ class PageTables {
   std::map<std::string, PackedColumn> columns_;
   HashMap<std::string_view, std::size_t, std::hash<std::string_view>> text_numbers_;
   std::vector<std::string> texts_;
-  std::deque<std::string> labels_;
 };
 
 }  // namespace perfsym::core

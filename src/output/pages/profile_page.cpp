@@ -17,8 +17,8 @@ namespace perfsym::core {
 namespace {
 
 /// Without instructions, the places that have the same functions and lines are one.
-void merge_places_by_line(Profile& profile, Symbolizer& symbolizer) {
-  const FrameGroups groups(profile, {}, symbolizer);
+void merge_places_by_line(Profile& profile) {
+  const FrameGroups groups(profile, {});
   using Key = std::vector<std::tuple<std::uint32_t, const char*, std::uint32_t, CallTree::Kind, Reason>>;
   HashMap<Key, Profile::Place> firsts;
   std::vector<Key> keys(profile.places.size());
@@ -122,15 +122,13 @@ WrittenPage profile_page(Profile& profile, const ProfilePage& page, CodeKnowledg
   forget_dropped_threads(profile);
   if (!page.exploration) {
     keep_events(profile, page.events);
-    merge_places_by_line(profile, code.symbolizer);
+    merge_places_by_line(profile);
   }
   profile.canonicalize(jobs);
   const std::vector<PageRule> rules = rules_of(page);
   PageTables tables(profile);
   std::optional<FrameGroups> groups;
-  const auto add_places = [&] {
-    tables.add_places(groups.emplace(profile, SortKeys(), code.symbolizer, !page.sides.empty()), rules);
-  };
+  const auto add_places = [&] { tables.add_places(groups.emplace(profile, SortKeys(), !page.sides.empty()), rules); };
   const auto add_nodes = [&] { tables.add_nodes(page.weight, !page.exploration); };
 
   WrittenPage written;

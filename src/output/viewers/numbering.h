@@ -28,9 +28,10 @@ class Numbering {
 };
 
 /// Frames with one key have the same texts, which spares comparing those for most.
-using FrameKey = std::tuple<const Image*, const char*, const char*, std::uint32_t>;
+using FrameKey = std::tuple<const Image*, const char*, const char*, const char*, std::uint32_t>;
 inline FrameKey key_of(const Location& location, const SourceFrame& frame) {
-  return {location.image, frame.stored_name.data(), frame.position.file.data(), frame.declaration_line};
+  return {location.image, frame.stored_name.data(), frame.title.data(), frame.position.file.data(),
+          frame.declaration_line};
 }
 
 }  // namespace perfsym::core

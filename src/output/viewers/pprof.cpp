@@ -151,7 +151,7 @@ class PprofWriter {
     const std::uint64_t name = string(frame_label(location, frame));
     const std::uint64_t file = string(frame.position.file);
     // pprof would demangle and shorten a name that equals its system name.
-    const std::uint64_t system_name = frame.stored_name == frame.name ? 0 : string(frame.stored_name);
+    const std::uint64_t system_name = frame.stored_name == frame.title ? 0 : string(frame.stored_name);
     return id = 1 + functions_.of({name, system_name, file, frame.declaration_line}, [&](std::uint64_t number) {
       message_.add_message(kFunction, numbered_fields({number + 1, name, system_name, file, frame.declaration_line}));
     });

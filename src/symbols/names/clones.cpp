@@ -1,3 +1,5 @@
+#include <re2/re2.h>
+
 #include <algorithm>
 #include <array>
 
@@ -34,6 +36,19 @@ std::string_view without_clone_suffixes(std::string_view name) {
 }
 
 }  // namespace
+
+std::string lasting_name(std::string_view readable, std::string_view stored) {
+  std::string name(readable);
+  const std::string_view original = without_clone_suffixes(stored);
+  const std::size_t region = std::min(original.find("._omp_fn."), original.find(".omp_outlined"));
+  if (region != std::string_view::npos && name.find(original.substr(region)) == std::string::npos)
+    name += original.substr(region);
+  if (name.find('$') == std::string::npos && name.find(".Generated") == std::string::npos) return name;
+  static const RE2 serial(R"((\$\$Lambda|LambdaForm\$\w*MH|\$Proxy|\.Generated[A-Za-z]+Accessor))"
+                          R"((?:\$?\d+)?(?:[/.+](?:0x[0-9a-f]+|\d+))?)");
+  RE2::GlobalReplace(&name, serial, "\\1");
+  return name;
+}
 
 std::string original_function(std::string_view name) {
   // V8 puts one sign for the tier before the name, and older versions say how the function came to be compiled.

@@ -16,4 +16,8 @@ std::string readable_name(std::string_view name, NameStyle style);
 /// tiers. Any other name stays as it is.
 std::string original_function(std::string_view name);
 
+/// A readable name without the numbers that a JVM gives out anew in each run, and with the suffix that tells an OpenMP
+/// region from its function.
+std::string lasting_name(std::string_view readable, std::string_view stored);
+
 }  // namespace perfsym::core

@@ -116,7 +116,7 @@ export class Profile {
     this.labelFor("", { text: "all", kind: KINDS.indexOf("thread"), detail: "", frame: -1 });
     /** For each frame: the label of its box, of its function, and of its function in any binary. */
     this.boxOf = this.#labelFrames((index) => [columns.kind[index], this.#detailOf(index)]);
-    this.functionOf = this.#labelFrames((index) => [columns.binary[index]]);
+    this.functionOf = this.#labelFrames((index) => [columns.binaryName[index]]);
     this.nameOf = this.#labelFrames(() => []);
     this.prefixes = this.#labelRoots();
   }
@@ -128,10 +128,8 @@ export class Profile {
     return number;
   }
 
-  /** Generated code goes by a file with the pid in its name, which would keep equal stacks of two processes apart. */
   #detailOf(/** @type {number} */ index) {
-    const binary = this.columns.isGenerated[index] ? "generated code" : this.frames[index].binary.split("/").pop();
-    return this.data.texts[this.columns.reason[index]] || (binary ?? "");
+    return this.data.texts[this.columns.reason[index] || this.columns.binaryName[index]];
   }
 
   /** @param {(index: number) => unknown[]} distinctions */
