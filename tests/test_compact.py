@@ -42,7 +42,8 @@ def test_ends_and_stitching_survive(dumps, tmp_path):
 
 def test_both_versions_of_the_note_are_as_documented(dumps, tmp_path):
     def fields(version, caller):
-        return struct.pack("<6Q", 3, forge.IN_USER, dumps.at["b"], caller, 0, 8) + bytes([version, 3, 2, 0, 0, 128, 1, 2])
+        note = bytes([version, 3, 2, 0, 0, 128, 1, 2])
+        return struct.pack("<6Q", 3, forge.IN_USER, dumps.at["b"], caller, 0, 8) + note
 
     small = compact(Dumps(tmp_path).add("c a b", 2, top=0x90).recording.write(tmp_path))
     written, second = small.read_bytes(), fields(2, dumps.at["a"] - 1)
@@ -83,7 +84,8 @@ def test_no_word_of_the_stack_is_taken_for_an_address(dumps, tmp_path):
     small = compact(dumps.add("secret a b").recording.write(tmp_path))
     assert word[1:] not in small.read_bytes() and samples_of(small)[-1]["end"] == "no-mapping"
     assert names(samples_of(small)[-1]) == ["b", "a", None]
-    chain = Recording().mmap(BASE, 0x10000, 0, tmp_path / "a").sample(dumps.at["b"], [dumps.at["a"], dumps.at["secret"]])
+    chain = Recording().mmap(BASE, 0x10000, 0, tmp_path / "a")
+    chain.sample(dumps.at["b"], [dumps.at["a"], dumps.at["secret"]])
     small = compact(chain.write(tmp_path))
     assert word[1:] not in small.read_bytes() and names(samples_of(small)[0]) == ["b", "a", None]
 

@@ -20,7 +20,8 @@ def eleven_seconds(header):
     for second in range(100, 111):
         recording.sample(1, time=second * SECOND)
     if header != "absent":
-        recording.features[SAMPLE_TIMES] = recording.words([0, 0] if header == "zeros" else [100 * SECOND, 110 * SECOND])
+        times = [0, 0] if header == "zeros" else [100 * SECOND, 110 * SECOND]
+        recording.features[SAMPLE_TIMES] = recording.words(times)
     recording.features[CLOCK_DATA] = struct.pack("<IIQQ", 1, 1, 5000 * SECOND, 90 * SECOND)
     return recording
 
@@ -44,7 +45,9 @@ def test_exports_start_with_the_first_sample(tmp_path, header):
     assert (profile[9], profile[10]) == ([5010 * SECOND], [10 * SECOND])
 
 
-@pytest.mark.parametrize("event, words", [(Event(), [b"cpu", b"nanoseconds"]), (Event("cycles", 0), [b"cycles", b"count"])])
+@pytest.mark.parametrize(
+    "event, words", [(Event(), [b"cpu", b"nanoseconds"]), (Event("cycles", 0), [b"cycles", b"count"])]
+)
 def test_the_period_of_pprof_is_the_events(tmp_path, event, words):
     path = Recording(event).sample(1, period=250).write(tmp_path)
     profile = protobuf_fields(gzip.decompress(perfsym("export", "-i", path, "--format", "pprof", text=False).stdout))
@@ -108,7 +111,8 @@ def test_events_may_be_named_in_turn(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "typed, meant", [("flamgraph", "flamegraph"), ("reprot", "report"), ("recrod", "record"), ("report --fokus", "--focus")]
+    "typed, meant",
+    [("flamgraph", "flamegraph"), ("reprot", "report"), ("recrod", "record"), ("report --fokus", "--focus")],
 )
 def test_the_nearest_word_is_suggested(typed, meant):
     assert f"the nearest is {meant}" in perfsym(*typed.split(), status=2).stderr

@@ -1,11 +1,10 @@
 """The optional parts, and the packages that they need."""
 
 import re
-import shutil
 
 import forge
 import pytest
-from tools import BUILD, DATA, DEMO, IS_EMULATED, PROJECT, perfsym, run
+from tools import BUILD, DATA, DEMO, IS_EMULATED, perfsym, run
 
 TRACE = ["-i", DATA / "trace.data", "--symfs", DATA / "root"]
 

@@ -7,7 +7,9 @@ from hypothesis import HealthCheck, given, settings, strategies as some
 from tools import names, perfsym, samples_of
 
 PAGE, PAGES, FINISHED_ROUND = 0x1000, 12, 68
-seeded = settings(max_examples=60, derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck))
+seeded = settings(
+    max_examples=60, derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
+)
 
 process = some.integers(0, 3)
 step = some.one_of(
@@ -69,7 +71,9 @@ def dumps(tmp_path_factory):
 
 @seeded
 @given(
-    stacks=some.lists(some.tuples(some.lists(some.sampled_from(FUNCTIONS), max_size=40), some.integers(2, 50)), min_size=1),
+    stacks=some.lists(
+        some.tuples(some.lists(some.sampled_from(FUNCTIONS), max_size=40), some.integers(2, 50)), min_size=1
+    ),
     is_pipe=some.booleans(),
 )
 def test_a_compact_recording_has_the_stacks_of_its_dumps(dumps, stacks, is_pipe):

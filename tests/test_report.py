@@ -88,7 +88,7 @@ def test_off_cpu_time_goes_to_the_stack_that_left(tmp_path):
     record_stacks(recording, tmp_path, {"main;sleep": 1}).switch(True, time=2 * 10**9).switch(
         False, time=22 * 10**8
     )
-    assert folded("-i", recording.write(tmp_path), "--off-cpu") == {"toy;main;sleep": 2 * 10**8}
+    assert folded("-i", recording.write(tmp_path), "--off-cpu") == {"toy;[sleeping];main;sleep": 2 * 10**8}
     assert "--switch-events" in perfsym("report", *DEMO, "--off-cpu", status=1).stderr
 
 

@@ -37,7 +37,7 @@ def test_packages_are_asked_for_by_each_managers_names(tmp_path, manager, wanted
 def build_package(folder, name, version, relations="", files=()):
     tree = folder / f"{name}-{version}"
     (tree / "DEBIAN").mkdir(parents=True)
-    control = f"Package: {name}\nVersion: {version}\nArchitecture: all\nMaintainer: none\nDescription: none\n{relations}"
+    control = f"Package: {name}\nVersion: {version}\nArchitecture: all\nMaintainer: -\nDescription: -\n{relations}"
     (tree / "DEBIAN/control").write_text(control.rstrip() + "\n")
     for path, content in dict(files).items():
         (tree / path).parent.mkdir(parents=True, exist_ok=True)

@@ -11,8 +11,6 @@ from tools import DEMO, perfsym
 from toy import record_stacks
 
 
-
-
 def test_the_browser_is_opened(tmp_path):
     browser = tmp_path / "browser"
     browser.write_text('#!/bin/sh\necho "$1" >"$0.part" && mv "$0.part" "$0.told"\n')

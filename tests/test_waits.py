@@ -10,7 +10,7 @@ import pytest
 from forge import Event, Recording
 from scheduler import DISK, MS, SLEEPING, START, Scheduler, payload, tracepoint
 from tools import PROGRAMS, folded, json_lines, perfsym, record_command, run, samples_of
-from toy import BASE, build_toy
+from toy import BASE
 
 
 def wall(path, *options):
@@ -32,7 +32,8 @@ def test_states_add_up_to_a_life(life):
         "app;[disk];read": 20,
     }
     assert wall(life.write(), "--state", "disk") == {"app;[disk];read": 20}
-    assert folded("-i", life.write(), "--off-cpu") == {"app;lock": 35 * MS, "app;work": 7 * MS, "app;read": 20 * MS}
+    away = {"app;[sleeping];lock": 35 * MS, "app;[runnable];work": 7 * MS, "app;[disk];read": 20 * MS}
+    assert folded("-i", life.write(), "--off-cpu") == away
 
 
 def test_windows_add_up_to_the_whole(life):

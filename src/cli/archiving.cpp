@@ -17,8 +17,8 @@ class FileCollector : public Aggregator {
   FileCollector(const Recording& recording, CodeKnowledge& code)
       : Aggregator(code, Detail::thread_names), code_(code), tracepoints_(recording, code) {}
 
-  void add(Seat seat, const StackedSample& sample) override {
-    Aggregator::add(seat, sample);
+  void add(WorkerSlot worker_slot, const StackedSample& sample) override {
+    Aggregator::add(worker_slot, sample);
     if (sample.event->is_tracepoint()) tracepoints_.text(sample, *sample.view);
     look_up(sample, sample.ip);
     if (sample.event->has(PERF_SAMPLE_ADDR)) look_up(sample, sample.address);

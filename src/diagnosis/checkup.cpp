@@ -172,8 +172,8 @@ class Examiner {
 
 }  // namespace
 
-void CheckupSink::add(Seat seat, const StackedSample& sample) {
-  Aggregator::add(seat, sample);
+void CheckupSink::add(WorkerSlot worker_slot, const StackedSample& sample) {
+  Aggregator::add(worker_slot, sample);
   if (sample.stack->end != StackEnd::dump_too_small) return;
   const Architecture* architecture =
       architecture_named(recording_.metadata().architecture, sample.user_registers.is_32_bit());

@@ -59,7 +59,7 @@ class CheckupSink : public Aggregator {
   CheckupSink(CodeKnowledge& code, const Recording& recording)
       : Aggregator(code, Detail::thread_names), code_(code), recording_(recording) {}
 
-  void add(Seat seat, const StackedSample& sample) override;
+  void add(WorkerSlot worker_slot, const StackedSample& sample) override;
   /// In place of `finish`.
   Checkup conclude();
 

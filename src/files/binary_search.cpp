@@ -48,7 +48,7 @@ class BinarySearch {
     const std::string unstamped = identity_.is_32_bit_vdso
                                       ? "32-bit"
                                       : fmt::format("inode-{:x}-{}", identity_.inode.device, identity_.inode.number);
-    FileFinder::Wish wish{
+    FileFinder::SearchPlan plan{
         .request = {FileRole::binary, identity_.path, id.empty() ? unstamped : id.hex(), identity_.distinction()},
         .wanted_for = identity_.path,
         .build_id = id,
@@ -57,7 +57,7 @@ class BinarySearch {
         .compare_inode = [this](FoundFile& file) { compare_inode(file); },
         .choose_zip_member =
             [this](Bytes zip) { return is_zip(zip) || identity_.offset_in_zip ? zip_member(zip) : Bytes(); }};
-    found_.search = &finder_.find(wish);
+    found_.search = &finder_.find(plan);
     found_.is_build_id_wrong = id_doubt_ == Doubt::wrong;
     return found_;
   }

@@ -64,18 +64,18 @@ const ElfFile* find_debug_file(FileFinder& finder, const DebugOwner& owner) {
   const DebugLink link = read_debug_link(binary);
   if (id.empty() && !link.checksum) return nullptr;  // nothing could show that a file belongs to it
 
-  FileFinder::Wish wish{.request = {FileRole::debug, std::string(owner.image_name),
-                                    id.empty() ? fmt::format("crc-{:08x}", link.checksum.value_or(0)) : id.hex()},
-                        .wanted_for = owner.image_name,
-                        .build_id = id};
-  for (const std::string& root : owner.roots) finder.add_by_build_id(wish.candidates, root, id, ".debug");
-  if (!link.name.empty()) add_linked(wish.candidates, finder, owner, link.name);
-  finder.add_cached(wish.candidates, id, "debug");
-  finder.add_cached(wish.candidates, id, "elf");
-  wish.candidates.emplace_back(binary.path() + ".debug");
-  add_by_name(wish.candidates, finder, owner.roots, owner.recorded_path);
-  finder.add_download(wish.candidates, id, Debuginfod::Kind::debug_file, owner.image_name);
-  wish.judge = [&](const FoundFile& /*found*/, const ElfFile* file, Attempt& attempt) {
+  FileFinder::SearchPlan plan{.request = {FileRole::debug, std::string(owner.image_name),
+                                          id.empty() ? fmt::format("crc-{:08x}", link.checksum.value_or(0)) : id.hex()},
+                              .wanted_for = owner.image_name,
+                              .build_id = id};
+  for (const std::string& root : owner.roots) finder.add_by_build_id(plan.candidates, root, id, ".debug");
+  if (!link.name.empty()) add_linked(plan.candidates, finder, owner, link.name);
+  finder.add_cached(plan.candidates, id, "debug");
+  finder.add_cached(plan.candidates, id, "elf");
+  plan.candidates.emplace_back(binary.path() + ".debug");
+  add_by_name(plan.candidates, finder, owner.roots, owner.recorded_path);
+  finder.add_download(plan.candidates, id, Debuginfod::Kind::debug_file, owner.image_name);
+  plan.judge = [&](const FoundFile& /*found*/, const ElfFile* file, Attempt& attempt) {
     const auto adds = [&](std::string_view section) {
       return file->section(section) != nullptr && binary.section(section) == nullptr;
     };
@@ -88,7 +88,7 @@ const ElfFile* find_debug_file(FileFinder& finder, const DebugOwner& owner) {
       attempt = {attempt.path, Reason::build_id_mismatch, "its checksum is not that of the debug link"};
     }
   };
-  const Search& search = finder.find(wish);
+  const Search& search = finder.find(plan);
   if (!search.elf && search.reason() != Reason::file_missing) {
     finder.diagnostics().warn(
         fmt::format("{}: not used as a debug file: {}", search.main_refusal()->path, search.main_refusal()->detail));
@@ -98,19 +98,19 @@ const ElfFile* find_debug_file(FileFinder& finder, const DebugOwner& owner) {
 
 const ElfFile* find_orphaned_debug_file(FileFinder& finder, const FileIdentity& identity, const std::string& root) {
   const BuildId& id = identity.build_id;
-  FileFinder::Wish wish{.request = {FileRole::debug, identity.path, id.hex(), identity.distinction()},
-                        .wanted_for = identity.path,
-                        .build_id = id,
-                        .candidates = {root + identity.path, root + identity.path + ".debug"}};
-  finder.add_by_build_id(wish.candidates, root, id, ".debug");
-  finder.add_cached(wish.candidates, id, "debug");
-  finder.add_cached(wish.candidates, id, "elf");
-  add_by_name(wish.candidates, finder, {root}, identity.path);
-  finder.add_download(wish.candidates, id, Debuginfod::Kind::debug_file, identity.path);
-  wish.judge = [](const FoundFile& /*found*/, const ElfFile* file, Attempt& attempt) {
+  FileFinder::SearchPlan plan{.request = {FileRole::debug, identity.path, id.hex(), identity.distinction()},
+                              .wanted_for = identity.path,
+                              .build_id = id,
+                              .candidates = {root + identity.path, root + identity.path + ".debug"}};
+  finder.add_by_build_id(plan.candidates, root, id, ".debug");
+  finder.add_cached(plan.candidates, id, "debug");
+  finder.add_cached(plan.candidates, id, "elf");
+  add_by_name(plan.candidates, finder, {root}, identity.path);
+  finder.add_download(plan.candidates, id, Debuginfod::Kind::debug_file, identity.path);
+  plan.judge = [](const FoundFile& /*found*/, const ElfFile* file, Attempt& attempt) {
     if (has_code(*file)) attempt = {attempt.path, Reason::file_missing, "it is no separate debug file"};
   };
-  return finder.find(wish).elf.get();
+  return finder.find(plan).elf.get();
 }
 
 }  // namespace perfsym::core

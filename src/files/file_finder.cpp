@@ -61,11 +61,11 @@ FileFinder::FileFinder(SearchOptions options, Diagnostics& diagnostics)
   while (options_.symfs.size() > 1 && options_.symfs.ends_with('/')) options_.symfs.pop_back();
 }
 
-const Search& FileFinder::find(const Wish& wish) {
+const Search& FileFinder::find(const SearchPlan& plan) {
   std::unique_lock lock(mutex_);
-  const Lazy<Search>& search = searches_[{round_, wish.request}];
+  const Lazy<Search>& search = searches_[{round_, plan.request}];
   lock.unlock();
-  return search.get([&] { return run(wish); });
+  return search.get([&] { return run(plan); });
 }
 
 std::vector<const Search*> FileFinder::searches() const {
@@ -112,56 +112,56 @@ std::shared_ptr<const std::multimap<std::string, FoundFile>> FileFinder::hold_fi
   return held;
 }
 
-Search FileFinder::run(const Wish& wish) const {
+Search FileFinder::run(const SearchPlan& plan) const {
   Search search;
-  search.request = wish.request;
-  search.wanted_for = wish.wanted_for;
+  search.request = plan.request;
+  search.wanted_for = plan.wanted_for;
   if (stored_) {
     const auto fetch = [&] {
-      auto member = stored_->find(wish.request);
+      auto member = stored_->find(plan.request);
       if (member == stored_->end() && !has_identities_)
-        member = stored_->find({wish.request.role, wish.request.name, wish.request.version});
+        member = stored_->find({plan.request.role, plan.request.name, plan.request.version});
       return member == stored_->end() ? std::nullopt : std::optional(member->second);
     };
     // It passed the further checks on the machine that made the archive.
-    try_candidate({.request = wish.request, .build_id = wish.build_id, .choose_zip_member = wish.choose_zip_member},
+    try_candidate({.request = plan.request, .build_id = plan.build_id, .choose_zip_member = plan.choose_zip_member},
                   {"the archive", fetch}, search);
     return search;
   }
-  for (const Candidate& candidate : wish.candidates) {
+  for (const Candidate& candidate : plan.candidates) {
     const bool is_new = std::ranges::find(search.attempts, candidate.path, &Attempt::path) == search.attempts.end();
-    if (is_new && try_candidate(wish, candidate, search)) return search;
+    if (is_new && try_candidate(plan, candidate, search)) return search;
   }
   if (!options_.held_files) return search;
-  for (auto [held, end] = options_.held_files->equal_range(held_name(wish.request)); held != end; ++held) {
-    if (try_candidate(wish, {held->second.path, [&file = held->second] { return file; }}, search)) break;
+  for (auto [held, end] = options_.held_files->equal_range(held_name(plan.request)); held != end; ++held) {
+    if (try_candidate(plan, {held->second.path, [&file = held->second] { return file; }}, search)) break;
   }
   return search;
 }
 
-bool FileFinder::try_candidate(const Wish& wish, const Candidate& candidate, Search& search) const {
+bool FileFinder::try_candidate(const SearchPlan& plan, const Candidate& candidate, Search& search) const {
   Attempt& attempt = search.attempts.emplace_back(Attempt{candidate.path, Reason::file_missing, "not found"});
   try {
     if (!candidate.fetch && is_directory(candidate.path)) return false;
-    std::optional<FoundFile> file = candidate.fetch ? candidate.fetch() : read_file(candidate.path, wish.request.role);
+    std::optional<FoundFile> file = candidate.fetch ? candidate.fetch() : read_file(candidate.path, plan.request.role);
     if (!file) return false;
     if (!file->content) {
       attempt.path = file->path;  // a bad download stays in the cache until the user removes it
-      file = read_file(file->path, wish.request.role);
+      file = read_file(file->path, plan.request.role);
     }
     const Bytes bytes = file->content->bytes();
     const Bytes member =
-        wish.choose_zip_member && !as_text(bytes).starts_with(ELFMAG) ? wish.choose_zip_member(bytes) : Bytes();
+        plan.choose_zip_member && !as_text(bytes).starts_with(ELFMAG) ? plan.choose_zip_member(bytes) : Bytes();
     const auto elf =
-        is_elf(wish.request.role) ? std::make_shared<const ElfFile>(file->content, file->path, member) : nullptr;
-    if (wish.compare_inode) wish.compare_inode(*file);
+        is_elf(plan.request.role) ? std::make_shared<const ElfFile>(file->content, file->path, member) : nullptr;
+    if (plan.compare_inode) plan.compare_inode(*file);
     attempt = {attempt.path, Reason::none, ""};
-    if (elf && !file->is_proven && !wish.build_id.empty() && !wish.build_id.denotes(elf->build_id())) {
+    if (elf && !file->is_proven && !plan.build_id.empty() && !plan.build_id.denotes(elf->build_id())) {
       attempt.refusal = Reason::build_id_mismatch;
       attempt.detail = fmt::format("its build id is {}, not {}",
-                                   elf->build_id().empty() ? "missing" : elf->build_id().hex(), wish.build_id.hex());
-    } else if (wish.judge) {
-      wish.judge(*file, elf.get(), attempt);
+                                   elf->build_id().empty() ? "missing" : elf->build_id().hex(), plan.build_id.hex());
+    } else if (plan.judge) {
+      plan.judge(*file, elf.get(), attempt);
     }
     if (attempt.refusal != Reason::none) return false;
     search.found = std::move(*file);

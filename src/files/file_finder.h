@@ -75,7 +75,7 @@ struct Search {
 /// The one way in which files are found. Each request is looked for once. Safe on any thread.
 class FileFinder {
  public:
-  struct Wish {
+  struct SearchPlan {
     FileRequest request;
     std::string_view wanted_for;
     BuildId build_id;  ///< An ELF file with another is refused.
@@ -96,7 +96,7 @@ class FileFinder {
   /// For any recording so far.
   [[nodiscard]] bool was_confined() const { return was_confined_; }
 
-  const Search& find(const Wish& wish);
+  const Search& find(const SearchPlan& plan);
   /// Those that have finished, in the order of their requests.
   [[nodiscard]] std::vector<const Search*> searches() const;
 
@@ -122,8 +122,8 @@ class FileFinder {
 
  private:
   static std::string held_name(const FileRequest& request);
-  [[nodiscard]] Search run(const Wish& wish) const;
-  bool try_candidate(const Wish& wish, const Candidate& candidate, Search& search) const;
+  [[nodiscard]] Search run(const SearchPlan& plan) const;
+  bool try_candidate(const SearchPlan& plan, const Candidate& candidate, Search& search) const;
   [[nodiscard]] FoundFile read_file(const std::string& path, FileRole role) const;
 
   SearchOptions options_;

@@ -120,14 +120,14 @@ const Jitdump* ImageCatalog::jitdump(std::string_view path, std::int32_t pid, co
   const auto [entry, is_new] = jitdumps_.try_emplace(fmt::format("{}{} {}", origin_, pid, name));
   if (is_new) {
     const SearchOptions& options = finder_.options();
-    FileFinder::Wish wish{.request = {FileRole::jitdump, name, std::to_string(pid)}, .wanted_for = path};
+    FileFinder::SearchPlan plan{.request = {FileRole::jitdump, name, std::to_string(pid)}, .wanted_for = path};
     for (const std::string& folder : {options.perf_map_folder, system().jit_folder}) {
-      if (!folder.empty()) wish.candidates.emplace_back(fmt::format("{}/{}", folder, base_name(path)));
+      if (!folder.empty()) plan.candidates.emplace_back(fmt::format("{}/{}", folder, base_name(path)));
     }
-    if (system().still_runs(pid)) wish.candidates.emplace_back(fmt::format("/proc/{}/root{}", pid, path));
-    wish.candidates.emplace_back(options.symfs + name);
-    wish.candidates.emplace_back(fmt::format("{}/{}", recording_folder, base_name(path)));
-    const Search& search = finder_.find(wish);
+    if (system().still_runs(pid)) plan.candidates.emplace_back(fmt::format("/proc/{}/root{}", pid, path));
+    plan.candidates.emplace_back(options.symfs + name);
+    plan.candidates.emplace_back(fmt::format("{}/{}", recording_folder, base_name(path)));
+    const Search& search = finder_.find(plan);
     try {
       if (!search.found.content) throw Error(search.main_refusal()->detail);
       entry->second =

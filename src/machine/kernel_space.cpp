@@ -174,10 +174,10 @@ void KernelSpace::complete_from_guest_files() {
   if (kernel_ == nullptr && map_as_listed()) warn_of_unchecked("its kernel", sources().kallsyms_search().found.path);
   if (has_modules_) return;
   const KernelIdentity& kernel = sources().identity();
-  FileFinder::Wish wish{.request = {FileRole::module_list, kernel.name, ""}, .wanted_for = kernel.name};
-  if (!kernel.chosen.modules.empty()) wish.candidates.emplace_back(kernel.chosen.modules);
-  if (!kernel.root.empty()) wish.candidates.emplace_back(kernel.root + "/proc/modules");
-  const Search& search = context_.catalog.finder().find(wish);
+  FileFinder::SearchPlan plan{.request = {FileRole::module_list, kernel.name, ""}, .wanted_for = kernel.name};
+  if (!kernel.chosen.modules.empty()) plan.candidates.emplace_back(kernel.chosen.modules);
+  if (!kernel.root.empty()) plan.candidates.emplace_back(kernel.root + "/proc/modules");
+  const Search& search = context_.catalog.finder().find(plan);
   if (!search.found.content) {
     if (!kernel.chosen.modules.empty())
       context_.catalog.finder().diagnostics().warn(kernel.chosen.modules + ": " + search.main_refusal()->detail);

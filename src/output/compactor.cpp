@@ -97,8 +97,8 @@ void append_verbatim(std::string& bytes, const Record& record) {
 Compactor::Compactor(const Recording& recording, const CodeKnowledge& code, bool keeps_failed, OutputFile& output)
     : recording_(recording), code_(code), keeps_failed_(keeps_failed), writer_(recording, output) {}
 
-void Compactor::add(Seat seat, const StackedSample& sample) {
-  auto& [bytes, others, first_time, last_time] = slots_[seat.slot];
+void Compactor::add(WorkerSlot worker_slot, const StackedSample& sample) {
+  auto& [bytes, others, first_time, last_time] = slots_[worker_slot.slot];
   if (sample.time != 0) first_time = std::min(first_time, sample.time);
   last_time = std::max(last_time, sample.time);
   if (!sample.event->has_stack_dumps() || !sample.unwinding_note.empty()) {
@@ -111,7 +111,7 @@ void Compactor::add(Seat seat, const StackedSample& sample) {
   }
   const StackEnd end = sample.stack->end;
   const bool is_unwound = has_dump_to_unwind(sample) && !is_guest(sample.mode);
-  const bool has_failed = is_unwound && end >= StackEnd::file_missing && end <= StackEnd::file_mismatch;
+  const bool has_failed = is_unwound && lacks_file(end);
   if (has_failed) ++failed_;
   if (has_failed && keeps_failed_ && append_sample(bytes, sample, nullptr, true)) return;
   if (append_sample(bytes, sample, is_unwound ? sample.stack : nullptr, false)) return;
@@ -125,8 +125,8 @@ void Compactor::add(Seat seat, const StackedSample& sample) {
   throw CorruptInput("a sample has no room for a call chain");
 }
 
-void Compactor::add_record(Seat seat, const Record& record, const ThreadView& /*view*/) {
-  Slot& slot = slots_[seat.slot];
+void Compactor::add_record(WorkerSlot worker_slot, const Record& record, const ThreadView& /*view*/) {
+  Slot& slot = slots_[worker_slot.slot];
   slot.others.emplace_back(slot.bytes.size(), record);
   append_verbatim(slot.bytes, record);
 }

@@ -21,8 +21,8 @@ class Compactor : public SampleSink {
 
   [[nodiscard]] Needs needs() const override { return {.order = true, .records = true}; }
   void prepare(unsigned /*workers*/, unsigned slots) override { slots_.resize(slots); }
-  void add(Seat seat, const StackedSample& sample) override;
-  void add_record(Seat seat, const Record& record, const ThreadView& view) override;
+  void add(WorkerSlot worker_slot, const StackedSample& sample) override;
+  void add_record(WorkerSlot worker_slot, const Record& record, const ThreadView& view) override;
   void commit(unsigned slot) override;
   void finish();
 

@@ -64,18 +64,18 @@ std::string JsonlSink::details_of(const StackedSample& sample, DataNames& data_n
   return json.members().empty() ? "" : json.members() + ",";
 }
 
-void JsonlSink::add(Seat seat, const StackedSample& sample) {
+void JsonlSink::add(WorkerSlot worker_slot, const StackedSample& sample) {
   constexpr std::uint64_t kDetails =
       PERF_SAMPLE_RAW | PERF_SAMPLE_ADDR | PERF_SAMPLE_WEIGHT_TYPE | PERF_SAMPLE_DATA_SRC | PERF_SAMPLE_BRANCH_STACK;
   const std::optional<std::uint32_t> innermost =
-      editors_.empty() ? 0 : editors_[seat.worker].edit(*sample.stack, sample.state, code_.symbolizer);
+      editors_.empty() ? 0 : editors_[worker_slot.worker].edit(*sample.stack, sample.state, code_.symbolizer);
   if (!innermost) return;
-  TextBuffer& text = text_of(seat);
+  TextBuffer& text = text_of(worker_slot);
   text.print(R"({{"pid":{},"tid":{},"time":{},)", sample.pid, sample.tid, sample.time);
   if (sample.event->has(PERF_SAMPLE_CPU)) text.print(R"("cpu":{},)", sample.cpu);
   if (sample.state != ThreadState::none) text.print(R"("state":"{}",)", name_of(sample.state));
   if (sample.event->has(kDetails) && sample.state == ThreadState::none)
-    text.add(details_of(sample, data_names_[seat.worker]));
+    text.add(details_of(sample, data_names_[worker_slot.worker]));
   text.print(R"("comm":{},"event":{},"period":{},"end":"{}","frames":[)", json_string(sample.view->comm),
              json_string(sample.event->name), sample.period, name_of(sample.stack->end));
   std::string_view opening = R"({"ip":"0x)";
@@ -92,7 +92,7 @@ void JsonlSink::add(Seat seat, const StackedSample& sample) {
     for (const std::string& members : frames_of(*frame.location)) add_frame(frame, members);
   }
   for (std::uint32_t number = *innermost; number != 0;) {
-    const StackEditor::Link& link = editors_[seat.worker].links()[number];
+    const StackEditor::Link& link = editors_[worker_slot.worker].links()[number];
     const StackFrame& frame = sample.stack->frames[link.source];
     for (const SourceFrame& kept : link.frames->frames)
       add_frame(frame, frames_of(*frame.location)[code_.symbolizer.options().inlines ? kept.depth : 0]);

@@ -22,7 +22,7 @@ class JsonlSink : public TextSink {
 
   [[nodiscard]] Needs needs() const override { return {.order = true, .names = true}; }
   void prepare(unsigned workers, unsigned slots) override;
-  void add(Seat seat, const StackedSample& sample) override;
+  void add(WorkerSlot worker_slot, const StackedSample& sample) override;
 
  private:
   const std::vector<std::string>& frames_of(const Location& location);

@@ -56,7 +56,7 @@ class ReportWriter {
         style_(style),
         facets_(keys_.facets()),
         is_side_by_side_(report.events.size() > 1 && !keys_.has(By::event)),
-        has_tolls_(keys_.has(By::branch) || std::ranges::any_of(ranking_.shares, &Share::toll)) {
+        has_penalties_(keys_.has(By::branch) || std::ranges::any_of(ranking_.shares, &Share::penalty)) {
     for (const Share& share : ranking_.shares) {
       if (is_side_by_side_ || share.columns.front().total.samples > 0) lines_.push_back({&share, share.column});
     }
@@ -130,16 +130,16 @@ class ReportWriter {
     const auto is_time = [&](const Event* event) { return unit_of(*event, style_.weight) == Unit::nanoseconds; };
     if (keys_.has(By::branch)) {
       add_column(table, {"Mispredicted"},
-                 [](const ShownRow& line) { return percentage(line.share->toll, costs_of(line).self.samples); });
+                 [](const ShownRow& line) { return percentage(line.share->penalty, costs_of(line).self.samples); });
     } else if (std::ranges::all_of(report_.events, is_time)) {
       add_column(table, {"Self time"},
                  [](const ShownRow& line) { return amount(costs_of(line).self.period, Unit::nanoseconds); });
     }
-    if (has_tolls_ && keys_.has(By::data)) {
+    if (has_penalties_ && keys_.has(By::data)) {
       add_column(table, {"Mean latency"}, [](const ShownRow& line) {
         return line.column > 0 || costs_of(line).self.samples == 0
                    ? ""
-                   : amount(line.share->toll / costs_of(line).self.samples, Unit::events);
+                   : amount(line.share->penalty / costs_of(line).self.samples, Unit::events);
       });
     }
   }
@@ -205,8 +205,8 @@ class ReportWriter {
     json.number("self_period", self.period).number("total_period", total.period);
     json.raw("self_percent", fmt::format("{:.4f}", percent(self, line.column)))
         .raw("total_percent", fmt::format("{:.4f}", percent(total, line.column)));
-    if (has_tolls_ && line.column == 0)
-      json.number(keys_.has(By::branch) ? "mispredicted" : "latency", line.share->toll);
+    if (has_penalties_ && line.column == 0)
+      json.number(keys_.has(By::branch) ? "mispredicted" : "latency", line.share->penalty);
     return json;
   }
 
@@ -216,7 +216,7 @@ class ReportWriter {
   const TableStyle& style_;
   std::vector<Facet> facets_;
   bool is_side_by_side_;
-  bool has_tolls_;
+  bool has_penalties_;
   std::vector<ShownRow> lines_;
   std::size_t all_lines_ = 0;
 };

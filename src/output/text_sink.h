@@ -31,9 +31,9 @@ class TextSink : public SampleSink {
   }
 
  protected:
-  TextBuffer& text_of(Seat seat) {
-    if (!slots_[seat.slot]) slots_[seat.slot] = take_buffer();
-    return *slots_[seat.slot];
+  TextBuffer& text_of(WorkerSlot worker_slot) {
+    if (!slots_[worker_slot.slot]) slots_[worker_slot.slot] = take_buffer();
+    return *slots_[worker_slot.slot];
   }
 
  private:

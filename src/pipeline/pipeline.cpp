@@ -44,13 +44,13 @@ class CommitQueue {
   }
 
   /// Commits what a batch has so far, once all before it are committed.
-  void commit_part(Seat seat) {
+  void commit_part(WorkerSlot worker_slot) {
     std::unique_lock lock(mutex_);
-    changed_.wait(lock, [&] { return is_abandoned_ || committed_ + 1 == seat.batch; });
+    changed_.wait(lock, [&] { return is_abandoned_ || committed_ + 1 == worker_slot.batch; });
     if (is_abandoned_) throw Abandoned();
     lock.unlock();
     const InStage stage(Stage::commit);
-    sink_.commit(seat.slot);
+    sink_.commit(worker_slot.slot);
   }
 
   void abandon() {
@@ -155,17 +155,17 @@ class Pipeline {
       check_interruption();
       if (!builder) builder = workload_.make_builder(stitcher_.get());
       builder->start(batch);
-      const Seat seat{worker, static_cast<unsigned>((batch.number() - 1) % slots_), batch.number()};
+      const WorkerSlot worker_slot{worker, static_cast<unsigned>((batch.number() - 1) % slots_), batch.number()};
       for (const Job& job : batch.jobs()) {
         try {
           if (!job.is_sample()) {
-            sink_.add_record(seat, job.record, *job.view);
+            sink_.add_record(worker_slot, job.record, *job.view);
           } else if (const StackedSample* sample =
                          builder->sample(static_cast<std::size_t>(&job - batch.jobs().data()))) {
             tally.count(*sample->stack, sample->time,
                         sample->time + (sample->state == ThreadState::none ? 0 : sample->period));
-            sink_.add(seat, *sample);
-            if (needs_.order && sink_.is_large(seat.slot)) commits_.commit_part(seat);
+            sink_.add(worker_slot, *sample);
+            if (needs_.order && sink_.is_large(worker_slot.slot)) commits_.commit_part(worker_slot);
           }
         } catch (const CorruptInput& error) {
           note_failure({batch.number(),
@@ -175,7 +175,7 @@ class Pipeline {
       }
       batch.clear();
       tally.finish_batch();
-      commits_.finish(seat.slot);
+      commits_.finish(worker_slot.slot);
       sink_.finish_batch(worker);
       if (!head_start_ || head_start_->is_done()) sink_.look_up_names();
     }

@@ -26,7 +26,7 @@ struct Workload {
 };
 
 /// Where a batch is being worked on. No two threads have the same worker or the same slot at once.
-struct Seat {
+struct WorkerSlot {
   unsigned worker;
   unsigned slot;
   std::uint64_t batch;  ///< They count up in the order of the recording.
@@ -48,9 +48,9 @@ class SampleSink {
   [[nodiscard]] virtual Needs needs() const = 0;
   /// Called first.
   virtual void prepare(unsigned workers, unsigned slots) = 0;
-  virtual void add(Seat seat, const StackedSample& sample) = 0;
+  virtual void add(WorkerSlot worker_slot, const StackedSample& sample) = 0;
   /// May throw CorruptInput, which skips the record.
-  virtual void add_record(Seat /*seat*/, const Record& /*record*/, const ThreadView& /*view*/) {}
+  virtual void add_record(WorkerSlot /*worker_slot*/, const Record& /*record*/, const ThreadView& /*view*/) {}
   virtual void finish_batch(unsigned /*worker*/) {}
   /// A chance to symbolize between batches. There is none while that would mean waiting for another worker's file.
   virtual void look_up_names() {}

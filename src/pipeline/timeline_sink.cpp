@@ -4,8 +4,8 @@
 
 namespace perfsym::core {
 
-void TimelineSink::add(Seat seat, const StackedSample& sample) {
-  Slot& slot = slots_[seat.slot];
+void TimelineSink::add(WorkerSlot worker_slot, const StackedSample& sample) {
+  Slot& slot = slots_[worker_slot.slot];
   const std::vector<StackFrame>& frames = sample.stack->frames;
   for (const StackFrame& frame : frames) symbolizer_.resolve(*frame.location, frame.location_id);
   slot.frames.insert(slot.frames.end(), frames.begin(), frames.end());
@@ -13,8 +13,8 @@ void TimelineSink::add(Seat seat, const StackedSample& sample) {
                             frames.size());
 }
 
-void TimelineSink::add_record(Seat seat, const Record& record, const ThreadView& /*view*/) {
-  Slot& slot = slots_[seat.slot];
+void TimelineSink::add_record(WorkerSlot worker_slot, const Record& record, const ThreadView& /*view*/) {
+  Slot& slot = slots_[worker_slot.slot];
   slot.records.push_back({slot.samples.size(), record, {record.body.begin(), record.body.end()}});
 }
 

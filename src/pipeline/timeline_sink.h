@@ -20,8 +20,8 @@ class TimelineSink : public SampleSink {
 
   [[nodiscard]] Needs needs() const final { return {.order = true, .records = true, .names = true}; }
   void prepare(unsigned /*workers*/, unsigned slots) override { slots_.resize(slots); }
-  void add(Seat seat, const StackedSample& sample) final;
-  void add_record(Seat seat, const Record& record, const ThreadView& view) final;
+  void add(WorkerSlot worker_slot, const StackedSample& sample) final;
+  void add_record(WorkerSlot worker_slot, const Record& record, const ThreadView& view) final;
   void commit(unsigned slot) override;
 
  protected:

@@ -13,6 +13,16 @@ namespace perfsym::core {
 
 namespace {
 
+CallTree::Kind kind_of_state(ThreadState state) {
+  switch (state) {
+    case ThreadState::running: return CallTree::Kind::running;
+    case ThreadState::runnable: return CallTree::Kind::runnable;
+    case ThreadState::sleeping: return CallTree::Kind::sleeping;
+    case ThreadState::disk: return CallTree::Kind::disk;
+    default: return CallTree::Kind::gap;
+  }
+}
+
 /// Among very many thread names, those whose boxes would be too narrow to show anything. `totals` is by node.
 std::set<std::string_view> minor_threads(const Profile& profile, const Profile::RootTest& counts,
                                          std::span<const Cost> totals, Weight by) {
@@ -36,7 +46,7 @@ std::set<std::string_view> minor_threads(const Profile& profile, const Profile::
 
 std::uint32_t CallTree::label_for(std::string_view text, Kind kind, std::string_view detail) {
   std::string safe = printable(text);
-  if (style_ <= Style::names_and_cuts) std::ranges::replace(safe, ';', ':');
+  if (is_one_of(style_, Style::names_only, Style::names_and_cuts)) std::ranges::replace(safe, ';', ':');
   if (style_ != Style::annotated) {
     kind = Kind::user;
     detail = "";
@@ -47,8 +57,7 @@ std::uint32_t CallTree::label_for(std::string_view text, Kind kind, std::string_
   return entry->second;
 }
 
-[[gnu::noinline]] std::uint32_t CallTree::label_for(const Profile& profile, const Profile::Place& place,
-                                                    const SourceFrame& frame) {
+std::uint32_t CallTree::label_for(const Profile& profile, const Profile::Place& place, const SourceFrame& frame) {
   const Location& location = *place.location;
   if (frame.name.empty())
     return label_for(frame_label(location, frame), Kind::unknown, describe(place.resolution->reason_for(frame)));
@@ -72,20 +81,16 @@ std::uint32_t CallTree::thread_node_for(const Profile::Root& root, bool is_minor
   return child(node, label_for(root.comm.empty() ? "[no name]" : root.comm, Kind::thread, "thread"));
 }
 
-[[gnu::noinline]] std::uint32_t CallTree::node_for(const Profile::Root& root, bool is_minor_thread) {
+std::uint32_t CallTree::node_for(const Profile::Root& root, bool is_minor_thread) {
   std::uint32_t node = thread_node_for(root, is_minor_thread);
-  // Programs have always had the stacks of --off-cpu without a state.
-  if (root.state != ThreadState::none && (root.event->name == "wall" || style_ == Style::annotated)) {
-    const auto kind = static_cast<Kind>(static_cast<int>(Kind::running) + static_cast<int>(root.state) -
-                                        static_cast<int>(ThreadState::running));
-    node = child(node, label_for(fmt::format("[{}]", name_of(root.state)), kind, "the thread's state"));
-  }
-  if (root.end <= StackEnd::stitched) return node;
+  if (root.state != ThreadState::none)
+    node = child(node,
+                 label_for(fmt::format("[{}]", name_of(root.state)), kind_of_state(root.state), "the thread's state"));
+  if (!lacks_stack(root.end)) return node;
   return child(node, label_for(fmt::format("[no stack: {}]", name_of(root.end)), Kind::unknown, describe(root.end)));
 }
 
-[[gnu::flatten]] void CallTree::add(const Profile& profile, const Profile::RootTest& counts, Weight weight,
-                                    unsigned side) {
+void CallTree::add(const Profile& profile, const Profile::RootTest& counts, Weight weight, unsigned side) {
   constexpr std::uint32_t kLeftOut = UINT32_MAX;
   // Each place's labels from the outermost, as a stretch of one array.
   std::vector<std::uint32_t> first_label{0};

@@ -42,7 +42,8 @@ ChainVerdicts::ChainVerdicts(const Profile& profile, CodeKnowledge& code) : prof
     Path path = node.is_root() ? Path() : paths_[node.parent];
     if (node.is_root()) {
       const Profile::Root& root = profile.roots[node.item];
-      path.is_chain = root.end == StackEnd::recorded && root.event->origin <= Event::Origin::timed &&
+      path.is_chain = root.end == StackEnd::recorded &&
+                      is_one_of(root.event->origin, Event::Origin::recorded, Event::Origin::timed) &&
                       !root.event->has_branch_call_stacks();
       path.has_registers = root.event->has(PERF_SAMPLE_REGS_USER);
     } else if (path.is_chain && frames[node.item] != Frame::no_user_code) {

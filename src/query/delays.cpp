@@ -16,12 +16,12 @@ class DelayRanker {
   std::vector<Delay> run(Describe describe) {
     Entry* last = nullptr;
     std::uint64_t last_time = 0;
-    for (std::vector<Profile::Moment>& piece : profile_.timeline) {
-      for (const Profile::Moment& moment : std::exchange(piece, {})) {
-        Known& known = known_of(moment);
+    for (std::vector<Profile::TimedSample>& piece : profile_.timeline) {
+      for (const Profile::TimedSample& timed : std::exchange(piece, {})) {
+        Known& known = known_of(timed);
         const ThreadState state = known.root->state;
-        if (state >= ThreadState::waker) {
-          if (last != nullptr && last_time == moment.time) add(last->wakers[known.waker].until_running, moment.period);
+        if (ends_wait(state)) {
+          if (last != nullptr && last_time == timed.time) add(last->wakers[known.waker].until_running, timed.period);
           continue;
         }
         if (known.entry == nullptr) {
@@ -30,8 +30,8 @@ class DelayRanker {
               &entries_.try_emplace({delay.name, delay.binary, delay.state, delay.kind}, Entry{delay}).first->second;
         }
         last = known.entry;
-        last_time = moment.time;
-        add_case(last->delay, moment, known);
+        last_time = timed.time;
+        add_case(last->delay, timed, known);
       }
     }
     return ranked();
@@ -43,7 +43,7 @@ class DelayRanker {
     Delay delay;
     std::map<const WakerKey*, Delay::Waker> wakers;
   };
-  /// What is the same for all moments with one stack.
+  /// What is the same for all samples with one stack.
   struct Known {
     const Profile::Root* root = nullptr;
     const FrameGroup* innermost = nullptr;
@@ -52,11 +52,11 @@ class DelayRanker {
     const WakerKey* waker = nullptr;
   };
 
-  Known& known_of(const Profile::Moment& moment) {
-    const auto [found, is_new] = known_.try_emplace({moment.caller, moment.place});
+  Known& known_of(const Profile::TimedSample& timed) {
+    const auto [found, is_new] = known_.try_emplace({timed.caller, timed.place});
     Known& known = found->second;
     if (!is_new) return known;
-    const Profile::Root& root = profile_.stack_of(moment, places_);
+    const Profile::Root& root = profile_.stack_of(timed, places_);
     groups_.of(places_, frames_);
     if (frames_.empty()) frames_.push_back(FrameGroups::without_frames(root.end));
     known = {&root, &groups_.all()[frames_.front()], {root.comm, root.tid}};
@@ -73,7 +73,7 @@ class DelayRanker {
     } else if (!is_probe && !is_waiting(root.state) && in_kernel < functions.size()) {
       functions.erase(functions.begin(), functions.begin() + static_cast<std::ptrdiff_t>(in_kernel));
     }
-    if (root.state < ThreadState::waker) return known;
+    if (!ends_wait(root.state)) return known;
     known.waker =
         &*waker_keys_.insert({is_interrupt, is_interrupt ? CallPath{.functions = functions} : known.path}).first;
     return known;
@@ -84,16 +84,16 @@ class DelayRanker {
     durations.total += length;
   }
 
-  void add_case(Delay& delay, const Profile::Moment& moment, const Known& known) const {
-    if (known.root->state == ThreadState::unknown && moment.period == 0) {
+  void add_case(Delay& delay, const Profile::TimedSample& timed, const Known& known) const {
+    if (known.root->state == ThreadState::unknown && timed.period == 0) {
       ++delay.untimed;
       return;
     }
-    add(delay.durations, moment.period);
+    add(delay.durations, timed.period);
     const auto place =
-        std::ranges::find_if(delay.longest, [&](const Delay::Case& other) { return other.length < moment.period; });
+        std::ranges::find_if(delay.longest, [&](const Delay::Case& other) { return other.length < timed.period; });
     if (static_cast<std::size_t>(place - delay.longest.begin()) >= longest_) return;
-    delay.longest.insert(place, {moment.period, moment.time, known.path});
+    delay.longest.insert(place, {timed.period, timed.time, known.path});
     delay.longest.resize(std::min(delay.longest.size(), longest_));
   }
 

@@ -68,7 +68,7 @@ std::vector<std::string> edit_stacks(Profile& profile, const StackEdits& edits, 
   std::uint32_t top = 0;
   std::vector<std::pair<StackEditor::Cursor, std::uint32_t>> states;  // with the new node of their root
   states.reserve(static_cast<std::size_t>(std::ranges::count(state_of, 1)));
-  HashMap<std::pair<std::uint32_t, std::uint32_t>, std::uint32_t> ends;  // by a moment's caller and place
+  HashMap<std::pair<std::uint32_t, std::uint32_t>, std::uint32_t> ends;  // by a sample's caller and place
   HashMap<std::uint32_t, std::uint32_t> dropped_nodes;                   // by the new node of a root
   const auto node_for_dropped = [&] {
     const auto [known, is_new] = dropped_nodes.try_emplace(top, rebuilt.nodes.size());
@@ -94,12 +94,12 @@ std::vector<std::string> edit_stacks(Profile& profile, const StackEdits& edits, 
     const std::uint32_t end = link ? rebuilt.node_for(*link, top) : keeps_times ? node_for_dropped() : kDropped;
     (end != kDropped ? rebuilt.nodes[end].self : profile.roots[rebuilt.nodes[top].item].left_out) += node.self;
     if (!profile.timeline.empty())
-      ends[node.is_root() ? std::pair(index, Profile::Moment::kNoPlace) : std::pair(node.parent, node.item)] = end;
+      ends[node.is_root() ? std::pair(index, Profile::TimedSample::kNoPlace) : std::pair(node.parent, node.item)] = end;
   }
-  for (std::vector<Profile::Moment>& piece : profile.timeline) {
-    for (Profile::Moment& moment : piece)
-      moment.caller = ends.at({moment.caller, std::exchange(moment.place, Profile::Moment::kNoPlace)});
-    std::erase_if(piece, [](const Profile::Moment& moment) { return moment.caller == kDropped; });
+  for (std::vector<Profile::TimedSample>& piece : profile.timeline) {
+    for (Profile::TimedSample& timed : piece)
+      timed.caller = ends.at({timed.caller, std::exchange(timed.place, Profile::TimedSample::kNoPlace)});
+    std::erase_if(piece, [](const Profile::TimedSample& timed) { return timed.caller == kDropped; });
   }
   profile.nodes = std::move(rebuilt.nodes);
   profile.places = std::move(rebuilt.places);

@@ -19,10 +19,10 @@ class BranchSink : public SampleSink {
 
   [[nodiscard]] Needs needs() const override { return {.callers = false}; }
   void prepare(unsigned workers, unsigned /*slots*/) override { parts.resize(workers); }
-  void add(Seat seat, const StackedSample& sample) override {
+  void add(WorkerSlot worker_slot, const StackedSample& sample) override {
     constexpr unsigned kWrongPath = 1;
     if (!sample.event->has_taken_branches()) return;
-    ExecutedCode& code = parts[seat.worker];
+    ExecutedCode& code = parts[worker_slot.worker];
     ++code.samples[&locate(sample, {sample.ip}, locations_)];
     const Location* later_source = nullptr;
     for (std::size_t index = 0; index < sample.branches.size(); ++index) {

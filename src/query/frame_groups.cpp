@@ -36,7 +36,7 @@ FrameGroups::FrameGroups(const Profile& profile, const SortKeys& keys, bool igno
     return known->second;
   };
   groups_.push_back({"[no stack]", "[no stack]"});
-  for (const StackEnd end : {StackEnd::never_ran, StackEnd::before_recording, StackEnd::lost_records}) {
+  for (const StackEnd end : kEndsWithoutStack) {
     const std::string name = fmt::format("[no stack: {}]", name_of(end));
     groups_.push_back({name, name});
   }

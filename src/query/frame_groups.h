@@ -35,8 +35,9 @@ class FrameGroups {
 
   /// The group of samples without frames.
   static std::uint32_t without_frames(StackEnd end) {
-    return end > StackEnd::stitched ? static_cast<std::uint32_t>(end) - static_cast<std::uint32_t>(StackEnd::stitched)
-                                    : 0;
+    return lacks_stack(end)
+               ? 1 + static_cast<std::uint32_t>(std::ranges::find(kEndsWithoutStack, end) - kEndsWithoutStack.begin())
+               : 0;
   }
 
  private:

@@ -72,7 +72,7 @@ class Ledger {
       const Costs costs = std::exchange(accounts_[group], {}).costs;
       share.columns[column - own_column].self += costs.self;
       share.columns[column - own_column].total += costs.total;
-      if (root.tag != nullptr && column == 0) share.toll += root.tag->toll * costs.self.samples;
+      if (root.tag != nullptr && column == 0) share.penalty += root.tag->penalty * costs.self.samples;
     }
   }
 

@@ -9,9 +9,9 @@ struct Share {
   FrameGroup code;
   std::vector<Tag::Value> values;  ///< For each facet.
   std::vector<Costs> columns;
-  std::size_t column = 0;   ///< With the key `event`, a share has only one of the columns, which is this.
-  std::uint64_t toll = 0;   ///< Of its own samples in the first column.
-  std::uint32_t depth = 0;  ///< In a tree.
+  std::size_t column = 0;     ///< With the key `event`, a share has only one of the columns, which is this.
+  std::uint64_t penalty = 0;  ///< Of its own samples in the first column.
+  std::uint32_t depth = 0;    ///< In a tree.
 };
 
 struct Ranking {

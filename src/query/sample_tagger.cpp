@@ -113,7 +113,7 @@ void SampleTagger::add_tags(unsigned worker_number, const StackedSample& sample,
       level = memory_level_text(sample.data_source);
       values.push_back(level == "N/A" ? Tag::Value() : std::string_view(level));
       values.emplace_back(worker.data_names.at(sample, code_.symbolizer));
-      worker.draft.toll = sample.weight;
+      worker.draft.penalty = sample.weight;
     }
   }
   if (time_at && sample.state != ThreadState::none) {
@@ -134,7 +134,7 @@ void SampleTagger::add_tags(unsigned worker_number, const StackedSample& sample,
     if (taken.from == 0 && taken.to == 0) continue;  // a slot that the processor has not filled
     values[*branch_at] = function_at(sample, taken.from);
     values[*branch_at + 1] = function_at(sample, taken.to);
-    worker.draft.toll = taken.mispredicted ? 1 : 0;
+    worker.draft.penalty = taken.mispredicted ? 1 : 0;
     tags.emplace_back(keep_draft(worker), 1);
   }
 }

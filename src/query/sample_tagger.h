@@ -22,7 +22,7 @@ class SampleTagger : public Tagger {
 
  private:
   struct TagHash {
-    std::size_t operator()(const Tag& tag) const { return boost::hash_value(std::tie(tag.values, tag.toll)); }
+    std::size_t operator()(const Tag& tag) const { return boost::hash_value(std::tie(tag.values, tag.penalty)); }
   };
   struct alignas(64) Worker {
     Tag draft;  ///< Its texts are borrowed.

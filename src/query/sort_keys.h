@@ -14,24 +14,29 @@ struct SortKey {
     function,
     line,
     file,
-    binary,  // of a frame
+    binary,
     thread,
     process,
     comm,
     event,
     recording,
     host,
-    state,  // of a tree's root
+    state,
     cpu,
     time,
     field,
     branch,
     data,
-    wait  // of a sample, and so in its tag
+    wait
   };
 
-  [[nodiscard]] bool is_of_frame() const { return kind <= Kind::binary; }
-  [[nodiscard]] bool is_tagged() const { return kind >= Kind::cpu; }
+  [[nodiscard]] bool is_of_frame() const {
+    return is_one_of(kind, Kind::function, Kind::line, Kind::file, Kind::binary);
+  }
+  /// Whether each sample has its own, which is in its tag.
+  [[nodiscard]] bool is_tagged() const {
+    return is_one_of(kind, Kind::cpu, Kind::time, Kind::field, Kind::branch, Kind::data, Kind::wait);
+  }
 
   Kind kind = Kind::function;
   std::string field;

@@ -81,7 +81,7 @@ void StackEditor::step(Cursor& cursor, const Location& location, const Resolutio
   if (!treatment.is_known) treatment = treat(location, resolution);
   cursor.has_frames = true;
   // What ended a wait is shown wherever that wait is.
-  cursor.marks |= cursor.state < ThreadState::waker ? treatment.marks : matcher_.all_focus() | FrameMatcher::kShowsFrom;
+  cursor.marks |= ends_wait(cursor.state) ? matcher_.all_focus() | FrameMatcher::kShowsFrom : treatment.marks;
   const bool is_shown = edits_.show_from.empty() || (cursor.marks & FrameMatcher::kShowsFrom) != 0;
   if (!is_shown || treatment.unhidden == nullptr || (cursor.marks & FrameMatcher::kIgnored) != 0) return;
   cursor.fallback = treatment.unhidden;

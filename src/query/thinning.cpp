@@ -29,17 +29,17 @@ std::vector<std::uint32_t> thin_timeline(Profile& profile, std::size_t most) {
   std::vector<Cost> carried(profile.roots.size());
   std::vector<std::uint32_t> counts;
   bool is_exact = true;
-  for (std::vector<Profile::Moment>& piece : profile.timeline) {
+  for (std::vector<Profile::TimedSample>& piece : profile.timeline) {
     std::size_t kept = 0;
-    for (Profile::Moment moment : piece) {
-      const std::uint32_t root = roots[moment.caller];
-      carried[root] += {1, moment.period};
+    for (Profile::TimedSample timed : piece) {
+      const std::uint32_t root = roots[timed.caller];
+      carried[root] += {1, timed.period};
       const auto step = steps.find(profile.roots[root].event);
       if (--left[root] > 0 && step != steps.end() && carried[root].period < step->second) continue;
       is_exact &= carried[root].samples == 1 || profile.roots[root].event->is_only_states();
       const Cost cost = std::exchange(carried[root], {});
-      moment.period = cost.period;
-      piece[kept++] = moment;
+      timed.period = cost.period;
+      piece[kept++] = timed;
       counts.push_back(static_cast<std::uint32_t>(cost.samples));
     }
     piece.resize(kept);

@@ -27,11 +27,11 @@ class Batch {
     job.view = view.get();
     job.chunk = chunk.get();
   }
-  void add(const Parcel& parcel) {
-    const Job& job = next_job() = parcel.job;
-    if (parcel.chunk != nullptr) hold(*parcel.chunk);
-    if (parcel.extra) hold(parcel.extra);
-    hold(*parcel.view);
+  void add(const PendingSample& pending) {
+    const Job& job = next_job() = pending.job;
+    if (pending.chunk != nullptr) hold(*pending.chunk);
+    if (pending.extra) hold(pending.extra);
+    hold(*pending.view);
     bytes_ += job.made == nullptr ? job.record.body.size() : job.made->call_chain.size() * sizeof(std::uint64_t);
   }
 

@@ -7,10 +7,10 @@ class BpfOffCpu final : public Transform {
  public:
   explicit BpfOffCpu(Machines& machines) : machines_(machines) {}
 
-  void add(const Parcel& parcel) override {
-    const Record& record = parcel.job.record;
+  void add(const PendingSample& pending) override {
+    const Record& record = pending.job.record;
     if (record.event == nullptr || !record.event->is_bpf_off_cpu() || !record.event->has(PERF_SAMPLE_RAW))
-      return next->add(parcel);
+      return next->add(pending);
     const Sample carrier = read_sample(record);
     ByteCursor raw(carrier.raw, record.order);
     MadeSample made{{carrier, record.event, CpuMode::user}};
@@ -24,7 +24,7 @@ class BpfOffCpu final : public Transform {
       if (sample.ip == 0 && chain[index] < PERF_CONTEXT_MAX) sample.ip = chain[index];
     }
     made.view = machines_.view(record.machine, CpuMode::user, sample);
-    next->add(Parcel::of(std::move(made)));
+    next->add(PendingSample::of(std::move(made)));
   }
 
  private:

@@ -97,7 +97,7 @@ class CallTimes final : public Transform {
     }
   }
 
-  void add(const Parcel& sample) override {
+  void add(const PendingSample& sample) override {
     const Record& record = sample.job.record;
     const auto found = ends_.find(record.event);
     if (found == ends_.end()) return;
@@ -114,7 +114,7 @@ class CallTimes final : public Transform {
     // After rt_sigreturn, the return has lost its number.
     const bool is_paired = !open.empty() && (open.back().first == &call || number < 0);
     if (!is_paired && number < 0) return;
-    Parcel whole = is_paired ? open.back().second.get() : sample;
+    PendingSample whole = is_paired ? open.back().second.get() : sample;
     whole.job.counted = is_paired ? open.back().first : &call;
     whole.job.state = is_paired ? ThreadState::running : ThreadState::unknown;
     whole.job.start = whole.id.time;
@@ -124,8 +124,8 @@ class CallTimes final : public Transform {
   }
 
   [[nodiscard]] bool wants_records() const override { return true; }
-  void add_record(const Parcel& parcel) override {
-    const Record& record = parcel.job.record;
+  void add_record(const PendingSample& pending) override {
+    const Record& record = pending.job.record;
     // An entry must not be paired with the return of a later call.
     if (record.type == PERF_RECORD_LOST) open_.clear();
     if (record.type == PERF_RECORD_COMM) is_32_bit_.erase(CommRecord::read(record).pid);
@@ -137,7 +137,7 @@ class CallTimes final : public Transform {
   }
 
  private:
-  bool has_32_bit_calls(const Parcel& sample) {
+  bool has_32_bit_calls(const PendingSample& sample) {
     std::optional<bool>& known = is_32_bit_[sample.id.pid];
     if (!known) known = is_32_bit(sample.job.view->user);
     return known.value_or(false);
@@ -167,7 +167,7 @@ class CallTimes final : public Transform {
   std::map<std::tuple<std::string_view, std::int32_t, bool>, const Event*> calls_;
   std::map<std::string, const Event*> by_name_;
   HashMap<std::int32_t, std::optional<bool>> is_32_bit_;  ///< By pid.
-  std::map<std::pair<std::int32_t, const Event*>, std::deque<std::pair<const Event*, HeldParcel>>> open_;
+  std::map<std::pair<std::int32_t, const Event*>, std::deque<std::pair<const Event*, HeldSample>>> open_;
 };
 
 }  // namespace

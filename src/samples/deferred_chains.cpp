@@ -7,7 +7,7 @@ namespace {
 
 class DeferredChains final : public Transform {
  public:
-  void add(const Parcel& sample) override {
+  void add(const PendingSample& sample) override {
     constexpr std::size_t kMostWaiting = 1 << 16;
     const Record& record = sample.job.record;
     if (record.event == nullptr || !record.event->has(abi::AttrFlag::defer_callchain)) return next->add(sample);
@@ -18,10 +18,10 @@ class DeferredChains final : public Transform {
   }
 
   [[nodiscard]] bool wants_records() const override { return !waiting_.empty(); }
-  void add_record(const Parcel& parcel) override {
-    const Record& record = parcel.job.record;
+  void add_record(const PendingSample& pending) override {
+    const Record& record = pending.job.record;
     if (record.type == abi::kCallchainDeferred)
-      release(parcel.id.tid, DeferredChainRecord::read(record), *parcel.chunk);
+      release(pending.id.tid, DeferredChainRecord::read(record), *pending.chunk);
     if (record.type == PERF_RECORD_EXIT) release(TaskRecord::read(record).tid);
   }
 
@@ -34,14 +34,14 @@ class DeferredChains final : public Transform {
     const auto samples = waiting_.extract(tid);
     if (samples.empty()) return;
     for (const auto& [cookie, held] : samples.mapped()) {
-      Parcel sample = held.get();
+      PendingSample sample = held.get();
       if (cookie == chain.cookie) sample.job.deferred_chain = chain.addresses;
       sample.extra = chunk;
       next->add(sample);
     }
   }
 
-  std::map<std::int32_t, std::vector<std::pair<std::uint64_t, HeldParcel>>> waiting_;  ///< By thread, with cookies.
+  std::map<std::int32_t, std::vector<std::pair<std::uint64_t, HeldSample>>> waiting_;  ///< By thread, with cookies.
 };
 
 }  // namespace

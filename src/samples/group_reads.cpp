@@ -10,13 +10,13 @@ class GroupReads final : public Transform {
  public:
   explicit GroupReads(const EventTable& events) : events_(events) {}
 
-  void add(const Parcel& sample) override {
+  void add(const PendingSample& sample) override {
     const Event* leader = sample.job.record.event;
     if (leader == nullptr || !leader->has(PERF_SAMPLE_READ) || (leader->read_format & PERF_FORMAT_ID) == 0)
       return next->add(sample);
     const std::int32_t counted_thread = leader->has(abi::AttrFlag::inherit) ? sample.id.tid : 0;
     for (const CounterValue& counter : read_counters(*leader, read_sample(sample.job.record).counters)) {
-      Parcel member = sample;
+      PendingSample member = sample;
       member.job.counted = events_.with_id(counter.id);
       if (member.job.counted == nullptr)
         throw CorruptInput(fmt::format("a sample counts the id {}, which no event has", counter.id));

@@ -20,19 +20,19 @@ class CopiedRecord : public Chunk {
 
 }  // namespace
 
-Parcel Parcel::of(MadeSample sample) {
+PendingSample PendingSample::of(MadeSample sample) {
   // Moving a vector leaves its content in place.
   sample.sample.call_chain = Words(std::as_bytes(std::span(sample.call_chain)), std::endian::native);
   const auto made = std::make_shared<const MadeSample>(std::move(sample));
   return {{.view = made->view.get(), .made = &made->sample}, made->sample, &made->view, nullptr, made};
 }
 
-HeldParcel::HeldParcel(const Parcel& original)
-    : parcel_(original),
+HeldSample::HeldSample(const PendingSample& original)
+    : pending_(original),
       view_(*original.view),
       chunk_(std::make_shared<const CopiedRecord>(original.job.record, *original.job.chunk)) {
-  parcel_.job.chunk = chunk_.get();
-  parcel_.job.record.body = {chunk_->start + abi::kRecordHeaderSize, original.job.record.body.size()};
+  pending_.job.chunk = chunk_.get();
+  pending_.job.record.body = {chunk_->start + abi::kRecordHeaderSize, original.job.record.body.size()};
 }
 
 }  // namespace perfsym::core

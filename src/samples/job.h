@@ -26,8 +26,8 @@ struct Job {
 };
 
 /// A job on its way through the transforms. It is valid only during the call that it is passed to.
-struct Parcel {
-  static Parcel of(MadeSample sample);
+struct PendingSample {
+  static PendingSample of(MadeSample sample);
 
   Job job;
   SampleId id;
@@ -36,16 +36,16 @@ struct Parcel {
   std::shared_ptr<const void> extra;  ///< Holds a made sample or a deferred chain.
 };
 
-/// The parcel of a recorded sample that waits for a later record. It copies its record, so as to pin no large buffer.
-class HeldParcel {
+/// A recorded sample that waits for a later record. It copies its record, so as to pin no large buffer.
+class HeldSample {
  public:
-  explicit HeldParcel(const Parcel& original);
+  explicit HeldSample(const PendingSample& original);
 
   /// Valid while this is unchanged.
-  [[nodiscard]] Parcel get() const { return {parcel_.job, parcel_.id, &view_, &chunk_, parcel_.extra}; }
+  [[nodiscard]] PendingSample get() const { return {pending_.job, pending_.id, &view_, &chunk_, pending_.extra}; }
 
  private:
-  Parcel parcel_;
+  PendingSample pending_;
   ViewRef view_;
   ChunkRef chunk_;
 };

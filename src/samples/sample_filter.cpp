@@ -18,7 +18,7 @@ class OriginFilter final : public Transform {
  public:
   OriginFilter(SampleFilter& filter, SampleFilter::Interval& span) : filter_(filter), span_(span) {}
 
-  void add(const Parcel& sample) override {
+  void add(const PendingSample& sample) override {
     const Event& event = sample.job.event();
     span_ = {std::min(span_.first, sample.id.time), std::max(span_.last, sample.id.time)};
     filter_.start_at(sample.id.time);

@@ -102,7 +102,7 @@ bool SampleSource::next_run(TracedRun& run) {
 [[gnu::noinline]] void SampleSource::add_traced_samples() {
   for (TracedRun run; !batch_->is_full();) {
     if (!traced_.empty()) {
-      transforms_.front()->add(Parcel::of(std::move(traced_.front())));
+      transforms_.front()->add(PendingSample::of(std::move(traced_.front())));
       traced_.pop_front();
     } else if (sampler_ && player_->next(run)) {
       sampler_->add(run, traced_);
@@ -175,10 +175,10 @@ void SampleSource::on_sample(const Record& record) {
   if (!batch_wants_records_ && std::ranges::none_of(transforms_, &Transform::wants_records)) return;
   const SampleId id = read_sample_id(record);
   const ViewRef& view = machines_.view(record.machine, CpuMode::user, subject_of(record, id));
-  const Parcel parcel{{record, view.get(), recording_.chunk().get()}, id, &view, &recording_.chunk()};
-  for (const auto& transform : transforms_) transform->add_record(parcel);
+  const PendingSample pending{{record, view.get(), recording_.chunk().get()}, id, &view, &recording_.chunk()};
+  for (const auto& transform : transforms_) transform->add_record(pending);
   if (batch_wants_records_ && record.type != abi::kCallchainDeferred && (id.cpu < 0 || filter_.allows_cpu(id.cpu)))
-    batch_->add(parcel);
+    batch_->add(pending);
 }
 
 void replay_mappings(Recording& recording, Machines& machines) {

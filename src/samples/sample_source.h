@@ -40,7 +40,7 @@ class SampleSource : private Transform {
  private:
   bool step_verbatim();
   /// The end of the chain of transforms.
-  void add(const Parcel& sample) override { batch_->add(sample); }
+  void add(const PendingSample& sample) override { batch_->add(sample); }
   void start_trace(TraceSampling sampling, Diagnostics& diagnostics);
   /// Takes one record. False at the end.
   bool step();

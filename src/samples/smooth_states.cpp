@@ -7,11 +7,11 @@ namespace {
 
 class SmoothStates final : public Transform {
  public:
-  void add(const Parcel& stretch) override {
+  void add(const PendingSample& stretch) override {
     constexpr std::uint64_t kBrief = 100'000;
     const Job& job = stretch.job;
     Open& open = open_[stretch.id.tid];
-    Job& last = open.parcel.job;
+    Job& last = open.pending.job;
     const bool follows = open.view && last.start + last.period == job.start && open.view->comm == job.view->comm;
     // Otherwise a thread that is only ever brief would seem never to change.
     open.taken_in += job.state == last.state ? 0 : job.period;
@@ -30,14 +30,14 @@ class SmoothStates final : public Transform {
  private:
   /// Its sample is made, so it needs no chunk.
   struct Open {
-    Parcel parcel;
+    PendingSample pending;
     ViewRef view;
     std::uint64_t taken_in = 0;
   };
 
   void release(Open& open) {
-    open.parcel.view = &open.view;
-    if (open.view) next->add(open.parcel);
+    open.pending.view = &open.view;
+    if (open.view) next->add(open.pending);
   }
 
   std::map<std::int32_t, Open> open_;

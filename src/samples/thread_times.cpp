@@ -20,7 +20,7 @@ class ThreadTimes final : public Transform {
         span_(span),
         sees_switches_(events_.has_switch_records || events_.has(Role::leaving)) {}
 
-  void add(const Parcel& sample) override {
+  void add(const PendingSample& sample) override {
     const Event& event = sample.job.made != nullptr ? *sample.job.made->event : *sample.job.record.event;
     if (event.index >= events_.meanings.size()) return;
     const SchedulerEvents::Meaning& meaning = events_.meanings[event.index];
@@ -33,19 +33,20 @@ class ThreadTimes final : public Transform {
   }
 
   [[nodiscard]] bool wants_records() const override { return sees_switches_; }
-  void add_record(const Parcel& parcel) override {
-    const Record& record = parcel.job.record;
+  void add_record(const PendingSample& pending) override {
+    const Record& record = pending.job.record;
     if (!sees_switches_) return;
-    if (record.type == PERF_RECORD_LOST) on_loss(parcel.id);
-    note_time(parcel.id);
-    if (record.type == PERF_RECORD_COMM) on_comm(parcel, CommRecord::read(record));
-    if (record.type == PERF_RECORD_FORK || record.type == PERF_RECORD_EXIT) on_task(parcel, TaskRecord::read(record));
-    if ((record.type != PERF_RECORD_SWITCH && record.type != PERF_RECORD_SWITCH_CPU_WIDE) || parcel.id.tid <= 0) return;
+    if (record.type == PERF_RECORD_LOST) on_loss(pending.id);
+    note_time(pending.id);
+    if (record.type == PERF_RECORD_COMM) on_comm(pending, CommRecord::read(record));
+    if (record.type == PERF_RECORD_FORK || record.type == PERF_RECORD_EXIT) on_task(pending, TaskRecord::read(record));
+    if ((record.type != PERF_RECORD_SWITCH && record.type != PERF_RECORD_SWITCH_CPU_WIDE) || pending.id.tid <= 0)
+      return;
     const SwitchRecord change = SwitchRecord::read(record);
-    Thread* thread = thread_of(parcel);
+    Thread* thread = thread_of(pending);
     if (thread == nullptr) return;
-    if (!change.is_out) return come_back(*thread, parcel.id, true);
-    leave(*thread, parcel.id, change.is_preempted ? ThreadState::runnable : ThreadState::sleeping);
+    if (!change.is_out) return come_back(*thread, pending.id, true);
+    leave(*thread, pending.id, change.is_preempted ? ThreadState::runnable : ThreadState::sleeping);
   }
 
   void finish() override {
@@ -66,11 +67,11 @@ class ThreadTimes final : public Transform {
     std::uint64_t since = 0;                    ///< 0 is the start of the recording.
     bool is_unseen = true;
     StackEnd without_frames = StackEnd::before_recording;
-    std::optional<HeldParcel> left_on;
+    std::optional<HeldSample> left_on;
     ThreadState announced = ThreadState::none;  ///< By that sample, for the switch that follows it.
-    std::optional<HeldParcel> ran_on;
+    std::optional<HeldSample> ran_on;
     std::uint64_t woken = 0;
-    std::optional<HeldParcel> waker;
+    std::optional<HeldSample> waker;
     ThreadState waker_state = ThreadState::waker;
   };
 
@@ -82,11 +83,11 @@ class ThreadTimes final : public Transform {
   }
 
   /// Null once it has ended.
-  Thread* thread_of(const Parcel& parcel) {
-    Thread& thread = threads_[parcel.id.tid];
+  Thread* thread_of(const PendingSample& pending) {
+    Thread& thread = threads_[pending.id.tid];
     if (thread.state == ThreadState::none) return nullptr;
-    if (thread.view != *parcel.view) thread.view = *parcel.view;
-    if (thread.is_unseen) thread.id = parcel.id;
+    if (thread.view != *pending.view) thread.view = *pending.view;
+    if (thread.is_unseen) thread.id = pending.id;
     return &thread;
   }
 
@@ -132,7 +133,7 @@ class ThreadTimes final : public Transform {
     thread.announced = ThreadState::none;
   }
 
-  void on_leaving(const Parcel& sample, const SchedulerEvents::Meaning& meaning) {
+  void on_leaving(const PendingSample& sample, const SchedulerEvents::Meaning& meaning) {
     const Bytes payload = meaning.state ? read_sample(sample.job.record).raw : Bytes();
     const std::endian order = sample.job.record.order;
     const ThreadState state =
@@ -161,7 +162,7 @@ class ThreadTimes final : public Transform {
     return found == threads_.end() || found->second.state == ThreadState::none ? nullptr : &found->second;
   }
 
-  void on_waking(const Parcel& sample, const SchedulerEvents::Meaning& meaning) {
+  void on_waking(const PendingSample& sample, const SchedulerEvents::Meaning& meaning) {
     constexpr std::uint64_t kInInterrupt = 0x18;
     const Bytes payload = read_sample(sample.job.record).raw;
     const std::endian order = sample.job.record.order;
@@ -178,7 +179,7 @@ class ThreadTimes final : public Transform {
   }
 
   /// Running goes to the thread's last sample, which is as fair as the next one and needs no waiting.
-  void on_cpu_sample(const Parcel& sample) {
+  void on_cpu_sample(const PendingSample& sample) {
     Thread* thread = thread_of(sample);
     // The kernel may sample a thread between recording its switch out and making it.
     if (thread == nullptr || (events_.has_switch_records && is_waiting(thread->state) && !thread->is_unseen)) return;
@@ -190,22 +191,22 @@ class ThreadTimes final : public Transform {
     thread->ran_on.emplace(sample);
   }
 
-  void on_comm(const Parcel& parcel, const CommRecord& comm) {
-    Parcel named = parcel;
+  void on_comm(const PendingSample& pending, const CommRecord& comm) {
+    PendingSample named = pending;
     named.id.pid = comm.pid;
     named.id.tid = comm.tid;
     Thread* thread = comm.tid > 0 ? thread_of(named) : nullptr;
-    if (thread == nullptr || !comm.is_exec || parcel.id.time == 0) return;
+    if (thread == nullptr || !comm.is_exec || pending.id.time == 0) return;
     come_back(*thread, named.id, false);
     thread->ran_on.reset();
   }
 
-  void on_task(const Parcel& parcel, const TaskRecord& task) {
-    if (task.tid <= 0 || task.is_synthesized || parcel.id.time == 0) return;
-    const SampleId id{task.pid, task.tid, parcel.id.cpu, parcel.id.time};
+  void on_task(const PendingSample& pending, const TaskRecord& task) {
+    if (task.tid <= 0 || task.is_synthesized || pending.id.time == 0) return;
+    const SampleId id{task.pid, task.tid, pending.id.cpu, pending.id.time};
     Thread& thread = threads_[task.tid];
-    if (parcel.job.record.type == PERF_RECORD_FORK) {
-      thread = {.view = *parcel.view};
+    if (pending.job.record.type == PERF_RECORD_FORK) {
+      thread = {.view = *pending.view};
       begin(thread, ThreadState::runnable, id);
     } else if (thread.state != ThreadState::none && thread.view) {
       come_back(thread, id, false);
@@ -231,11 +232,12 @@ class ThreadTimes final : public Transform {
     if (thread.state == ThreadState::none || end <= start || !thread.view) return;
     if (thread.state == ThreadState::running || thread.state == ThreadState::unknown) {
       const bool is_gap = thread.state == ThreadState::unknown;
-      if (timing_ >= Timing::wall || is_gap) emit(thread, is_gap ? kNoStack : thread.ran_on, thread.state, start, end);
+      if (is_one_of(timing_, Timing::wall, Timing::states) || is_gap)
+        emit(thread, is_gap ? kNoStack : thread.ran_on, thread.state, start, end);
       return;
     }
     const std::uint64_t woken = thread.woken == 0 ? end : std::clamp(thread.woken, start, end);
-    if (timing_ >= Timing::wall) {
+    if (is_one_of(timing_, Timing::wall, Timing::states)) {
       emit(thread, thread.left_on, thread.state, start, woken);
       emit(thread, thread.left_on, ThreadState::runnable, woken, end);
     } else if (const auto last = emit(thread, thread.left_on, thread.state, start, end);
@@ -245,7 +247,7 @@ class ThreadTimes final : public Transform {
   }
 
   /// Returns the last piece that the filter has let through.
-  std::optional<SampleFilter::Interval> emit(const Thread& thread, const std::optional<HeldParcel>& stack,
+  std::optional<SampleFilter::Interval> emit(const Thread& thread, const std::optional<HeldSample>& stack,
                                              ThreadState state, std::uint64_t start, std::uint64_t end) {
     std::optional<SampleFilter::Interval> last;
     if (!filter_.allows_task(thread.id, thread.view->comm) || !filter_.allows(state)) return last;
@@ -254,8 +256,9 @@ class ThreadTimes final : public Transform {
          filter_.times.empty() ? std::span(&all, 1) : std::span<const SampleFilter::Interval>(filter_.times)) {
       const SampleFilter::Interval piece{std::max(last ? last->last : start, window.first), std::min(end, window.last)};
       if (piece.first >= piece.last) continue;
-      Parcel sample =
-          stack && timing_ != Timing::states ? stack->get() : Parcel::of({{thread.id, &event_}, {}, thread.view});
+      PendingSample sample = stack && timing_ != Timing::states
+                                 ? stack->get()
+                                 : PendingSample::of({{thread.id, &event_}, {}, thread.view});
       sample.job.without_frames = thread.without_frames;
       pass_on(std::move(sample), state, piece.first, piece.last - piece.first);
       last = piece;
@@ -263,7 +266,7 @@ class ThreadTimes final : public Transform {
     return last;
   }
 
-  void pass_on(Parcel sample, ThreadState state, std::uint64_t start, std::uint64_t length) {
+  void pass_on(PendingSample sample, ThreadState state, std::uint64_t start, std::uint64_t length) {
     sample.job.counted = &event_;
     sample.job.state = state;
     sample.job.start = start;
@@ -272,7 +275,7 @@ class ThreadTimes final : public Transform {
   }
 
   /// perf's BPF gives whole waits, and then running is what the clock has sampled.
-  void add_summed(const Parcel& sample, Role role) {
+  void add_summed(const PendingSample& sample, Role role) {
     const bool is_running = role == Role::cpu_time && timing_ == Timing::wall && sample.job.event().counts_time();
     const ThreadState state = is_running ? ThreadState::running : ThreadState::sleeping;
     if (role == Role::cpu_time) note_time(sample.id);
@@ -284,7 +287,7 @@ class ThreadTimes final : public Transform {
     pass_on(sample, state, sample.id.time - std::min(sample.id.time, length), length);
   }
 
-  static inline const std::optional<HeldParcel> kNoStack;
+  static inline const std::optional<HeldSample> kNoStack;
 
   Timing timing_;
   SchedulerEvents events_;

@@ -11,9 +11,9 @@ class Transform {
   virtual ~Transform() = default;
 
   /// These throw CorruptInput, which skips the record.
-  virtual void add(const Parcel& sample) = 0;
+  virtual void add(const PendingSample& sample) = 0;
   /// For the kernel's other records, while `wants_records`. The view is that of the thread which the record is about.
-  virtual void add_record(const Parcel& /*record*/) {}
+  virtual void add_record(const PendingSample& /*record*/) {}
   [[nodiscard]] virtual bool wants_records() const { return false; }
   /// There are no more records.
   virtual void finish() {}

@@ -10,11 +10,10 @@ namespace {
 constexpr std::uint8_t kNoteVersion = 2;
 constexpr std::uint64_t kStepUnit = 4;
 constexpr unsigned kIsReturnAddress = 0x80;
+constexpr unsigned kLastStoredEnd = 15;
+constexpr unsigned kLastStoredWay = 8;
 
 }  // namespace
-
-// Their numbers are stored, so new ones go at the end of their lists.
-static_assert(static_cast<int>(StackEnd::depth_limit) == 15 && static_cast<int>(FoundBy::unruled_link) == 8);
 
 void append_unwinding_note(std::string& bytes, const Stack& stack) {
   append_numbers(bytes, kNoteVersion, static_cast<std::uint8_t>(stack.end));
@@ -44,7 +43,7 @@ void append_unwinding_note(std::string& bytes, const Stack& stack) {
         fmt::format("a stack was compacted in version {} of that format, which needs a later perfsym", version));
   stack.end = static_cast<StackEnd>(note.u8());
   const std::uint64_t count = note.uleb();
-  if (stack.end > StackEnd::depth_limit || count > sample.call_chain.size())
+  if (static_cast<unsigned>(stack.end) > kLastStoredEnd || count > sample.call_chain.size())
     throw CorruptInput("a compacted stack is damaged");
   std::uint64_t pointer = 0;
   for (std::size_t index = sample.call_chain.size() - count; index < sample.call_chain.size(); ++index) {
@@ -55,7 +54,7 @@ void append_unwinding_note(std::string& bytes, const Stack& stack) {
     const std::uint64_t usual_step = note.uleb();
     const unsigned marks = usual_step != 0 ? static_cast<unsigned>(FoundBy::unwind_rule) | kIsReturnAddress : note.u8();
     const auto found_by = static_cast<FoundBy>(marks & ~kIsReturnAddress);
-    if (found_by > FoundBy::unruled_link) throw CorruptInput("a compacted stack is damaged");
+    if ((marks & ~kIsReturnAddress) > kLastStoredWay) throw CorruptInput("a compacted stack is damaged");
     stack.stack_pointers.push_back(pointer += usual_step != 0 ? usual_step * kStepUnit : note.uleb());
     // Version 1 has return addresses, and later ones the byte before them. 0 stands for an address of no code.
     const bool is_return_address = (marks & kIsReturnAddress) != 0;

@@ -62,7 +62,7 @@ std::uint32_t Aggregator::child_of(Worker& worker, std::uint32_t parent, const S
   std::unique_ptr<LastStack>& last = worker.last_stacks[key];
   if (last) return *last;
   auto [event, pid, tid, name, end, state, tag] = key;
-  if (detail_ < Detail::threads) pid = tid = 0;
+  if (is_one_of(detail_, Detail::thread_names, Detail::recordings)) pid = tid = 0;
   if (const auto other = pass_.counted_as.find(event); other != pass_.counted_as.end()) event = other->second;
   const std::uint32_t recording = detail_ == Detail::thread_names ? 0 : pass_.recording;
   const auto [root, is_new] = worker.root_nodes.try_emplace({{event, pid, tid, name, end, state, tag}, recording});
@@ -75,15 +75,15 @@ std::uint32_t Aggregator::child_of(Worker& worker, std::uint32_t parent, const S
   return *last;
 }
 
-[[gnu::noinline]] void Aggregator::add_moment(Worker& worker, std::uint64_t batch,
-                                              const Profile::Moment& moment) const {
+[[gnu::noinline]] void Aggregator::add_timed_sample(Worker& worker, std::uint64_t batch,
+                                                    const Profile::TimedSample& timed) const {
   batch += earlier_batches_;
   if (worker.batches.empty() || worker.batches.back().first != batch) worker.batches.push_back({batch, {}});
-  worker.batches.back().second.push_back(moment);
+  worker.batches.back().second.push_back(timed);
 }
 
-void Aggregator::count(Seat seat, const StackedSample& sample, const Tag* tag, std::uint64_t period) {
-  Worker& worker = workers_[seat.worker];
+void Aggregator::count(WorkerSlot worker_slot, const StackedSample& sample, const Tag* tag, std::uint64_t period) {
+  Worker& worker = workers_[worker_slot.worker];
   const Stack& stack = *sample.stack;
   const RootKey key{sample.event, sample.pid, sample.tid, sample.view->comm.data(), stack.end, sample.state, tag};
   LastStack*& recent =
@@ -94,7 +94,8 @@ void Aggregator::count(Seat seat, const StackedSample& sample, const Tag* tag, s
   if (stack.frames.empty()) {
     worker.nodes[last.root_node].self += {1, period};
     if (detail_ == Detail::samples)
-      add_moment(worker, seat.batch, {sample.time, period, last.root_node, Profile::Moment::kNoPlace, sample.cpu});
+      add_timed_sample(worker, worker_slot.batch,
+                       {sample.time, period, last.root_node, Profile::TimedSample::kNoPlace, sample.cpu});
     return;
   }
   const std::size_t callers = stack.frames.size() - 1;
@@ -116,18 +117,18 @@ void Aggregator::count(Seat seat, const StackedSample& sample, const Tag* tag, s
   leaf.period = period;
   worker.leaves.prefetch(node, leaf.location_id);
   if (detail_ == Detail::samples)
-    add_moment(worker, seat.batch, {sample.time, period, node, leaf.location_id, sample.cpu});
+    add_timed_sample(worker, worker_slot.batch, {sample.time, period, node, leaf.location_id, sample.cpu});
 }
 
-[[gnu::noinline]] void Aggregator::add_tagged(Seat seat, const StackedSample& sample) {
-  auto& tags = workers_[seat.worker].tags;
+[[gnu::noinline]] void Aggregator::add_tagged(WorkerSlot worker_slot, const StackedSample& sample) {
+  auto& tags = workers_[worker_slot.worker].tags;
   tags.clear();
-  pass_.tagger->add_tags(seat.worker, sample, tags);
-  for (const auto& [tag, period] : tags) count(seat, sample, tag, period);
+  pass_.tagger->add_tags(worker_slot.worker, sample, tags);
+  for (const auto& [tag, period] : tags) count(worker_slot, sample, tag, period);
 }
 
-[[gnu::flatten]] void Aggregator::add(Seat seat, const StackedSample& sample) {
-  pass_.tagger == nullptr ? count(seat, sample, nullptr, sample.period) : add_tagged(seat, sample);
+[[gnu::flatten]] void Aggregator::add(WorkerSlot worker_slot, const StackedSample& sample) {
+  pass_.tagger == nullptr ? count(worker_slot, sample, nullptr, sample.period) : add_tagged(worker_slot, sample);
 }
 
 void Aggregator::finish_batch(unsigned worker) {
@@ -199,10 +200,10 @@ Profile Aggregator::finish() {
     worker.leaves.for_each(
         [&](const Profile::Node& leaf) { profile.nodes.push_back({first_node + leaf.parent, leaf.item, leaf.self}); });
     profile.roots.insert(profile.roots.end(), worker.roots.begin(), worker.roots.end());
-    for (auto& [batch, moments] : worker.batches) {
-      for (Profile::Moment& moment : moments) moment.caller += first_node;
+    for (auto& [batch, timed_samples] : worker.batches) {
+      for (Profile::TimedSample& timed : timed_samples) timed.caller += first_node;
       profile.timeline.resize(std::max<std::size_t>(profile.timeline.size(), batch + 1));
-      profile.timeline[batch] = std::move(moments);
+      profile.timeline[batch] = std::move(timed_samples);
     }
     worker = {};
   }

@@ -35,7 +35,7 @@ class Aggregator : public SampleSink {
 
   [[nodiscard]] Needs needs() const override { return {.names = true}; }
   void prepare(unsigned workers, unsigned slots) override;
-  void add(Seat seat, const StackedSample& sample) override;
+  void add(WorkerSlot worker_slot, const StackedSample& sample) override;
   void finish_batch(unsigned worker) override;
   void look_up_names() override;
 
@@ -76,15 +76,15 @@ class Aggregator : public SampleSink {
     std::vector<std::pair<const Tag*, std::uint64_t>> tags;
     LeafTable leaves;
     std::vector<Leaf> new_leaves;
-    std::vector<std::pair<std::uint64_t, std::vector<Profile::Moment>>> batches;  ///< With their numbers.
+    std::vector<std::pair<std::uint64_t, std::vector<Profile::TimedSample>>> batches;  ///< With their numbers.
   };
 
-  void add_tagged(Seat seat, const StackedSample& sample);
-  void count(Seat seat, const StackedSample& sample, const Tag* tag, std::uint64_t period);
+  void add_tagged(WorkerSlot worker_slot, const StackedSample& sample);
+  void count(WorkerSlot worker_slot, const StackedSample& sample, const Tag* tag, std::uint64_t period);
   static std::uint32_t child_of(Worker& worker, std::uint32_t parent, const StackFrame& frame);
   static void note_location(Worker& worker, const Location* location, std::uint32_t id);
   LastStack& find_last_stack(Worker& worker, const RootKey& key, std::string_view comm) const;
-  void add_moment(Worker& worker, std::uint64_t batch, const Profile::Moment& moment) const;
+  void add_timed_sample(Worker& worker, std::uint64_t batch, const Profile::TimedSample& timed) const;
   static void add_leaves(Worker& worker);
 
   CodeKnowledge& code_;

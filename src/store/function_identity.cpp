@@ -17,12 +17,11 @@ namespace {
 struct Definition {
   [[nodiscard]] const Image& image() const { return *place.location->image; }
   [[nodiscard]] const Symbol* symbol() const { return frame->is_inlined ? nullptr : place.resolution->symbol; }
-  [[nodiscard]] ElfAddress address() const {
-    return symbol() != nullptr ? symbol()->start : place.resolution->address.value_or(ElfAddress());
-  }
+  [[nodiscard]] ElfAddress address() const { return place.resolution->address.value_or(ElfAddress()); }
 
   Profile::Place place;
   const SourceFrame* frame;
+  FileOffset offset;
   std::string title;
   std::string file;
   std::uint32_t line = 0;
@@ -144,13 +143,16 @@ class Titler {
 
   void locate(Definition& one) {
     const DebugInfo* debug = symbolizer_.debug_info(one.image());
-    const auto frames = debug == nullptr ? std::vector<DebugInfo::Frame>() : debug->frames_at(one.address(), true);
-    if (const std::size_t depth = one.symbol() != nullptr ? frames.size() - 1 : one.frame->depth; depth < frames.size())
-      std::tie(one.file, one.line) = std::tie(frames[depth].file, frames[depth].line);
+    if (debug != nullptr) one.file = debug->declaration_file(one.address(), one.frame->depth);
+    if (debug != nullptr && one.file.empty()) {
+      const std::vector<DebugInfo::Frame> frames = debug->frames_at(one.address(), true);
+      if (const std::size_t depth = one.frame->depth; depth < frames.size())
+        std::tie(one.file, one.line) = std::tie(frames[depth].file, frames[depth].line);
+    }
     if (one.file.empty() && one.symbol() != nullptr) {
       const auto [known, is_new] = symbol_files_.try_emplace(&one.image());
       if (is_new) known->second = source_files_of_symbols(std::array{one.image().binary(), one.image().debug_file()});
-      one.file = known->second[one.address().value];
+      one.file = known->second[one.symbol()->start.value];
     }
     one.file = std::filesystem::path(one.file).lexically_normal();
   }
@@ -207,7 +209,7 @@ class Titler {
   static void add_ordinals(const Namesakes& twins) {
     for (Definition* one : twins) {
       const auto is_earlier = [&](const Symbol& symbol) {
-        return symbol.start <= one->address() && symbol.name == one->symbol()->name;
+        return symbol.start <= one->symbol()->start && symbol.name == one->symbol()->name;
       };
       one->title += fmt::format(" #{}", std::ranges::count_if(one->image().symbols(), is_earlier));
     }
@@ -248,13 +250,12 @@ void identify_functions(Profile& profile, Symbolizer& symbolizer) {
       Definition*& definition = known[{image, frame.stored_name.data(),
                                        frame.is_inlined ? nullptr : place.resolution->symbol, frame.declaration}];
       if (definition == nullptr) {
-        definition = &definitions.emplace_back(Definition{place, &frame});
+        definition = &definitions.emplace_back(Definition{place, &frame, place.location->offset});
         if (!frame.name.empty()) by_name[frame.title.data()].push_back(definition);
         if (image != nullptr) images.insert(image);
-      } else if (frame.is_inlined && frame.declaration_line == 0 &&
-                 place.location->offset < definition->place.location->offset) {
-        // Its line will count, and places come in any order.
-        std::tie(definition->place, definition->frame) = std::pair(place, &frame);
+      } else if (place.location->offset < definition->offset) {
+        // Places come in any order, on which nothing may depend.
+        *definition = {place, &frame, place.location->offset};
       }
       frames.push_back({definition, index, static_cast<std::uint32_t>(&frame - place.frames().data())});
     }

@@ -146,18 +146,18 @@ std::vector<std::uint32_t> Profile::root_of_each_node() const {
   return found;
 }
 
-const Profile::Root& Profile::stack_of(const Moment& moment, std::vector<std::uint32_t>& stack) const {
-  return stack_of(moment.place == Moment::kNoPlace ? nodes[moment.caller] : Node{moment.caller, moment.place}, stack);
+const Profile::Root& Profile::stack_of(const TimedSample& timed, std::vector<std::uint32_t>& stack) const {
+  return stack_of(timed.place == TimedSample::kNoPlace ? nodes[timed.caller] : Node{timed.caller, timed.place}, stack);
 }
 
 std::vector<Profile::Span> Profile::spans(std::span<const std::uint32_t> root_of_node) const {
   std::vector<Span> found(recordings.size(), {.first = UINT64_MAX});
-  for (const std::vector<Moment>& piece : timeline) {
-    for (const Moment& moment : piece) {
-      const Root& root = roots[root_of_node[moment.caller]];
+  for (const std::vector<TimedSample>& piece : timeline) {
+    for (const TimedSample& timed : piece) {
+      const Root& root = roots[root_of_node[timed.caller]];
       Span& span = found[root.recording];
-      span = {std::min(span.first, moment.time), std::max(span.last, moment.time),
-              std::max(span.end, moment.time + (root.state == ThreadState::none ? 0 : moment.period))};
+      span = {std::min(span.first, timed.time), std::max(span.last, timed.time),
+              std::max(span.end, timed.time + (root.state == ThreadState::none ? 0 : timed.period))};
     }
   }
   for (Span& span : found) span.first = std::min(span.first, span.last);
@@ -194,9 +194,9 @@ void Profile::canonicalize(unsigned jobs) {
       [](const Place& place) { return place.location != nullptr; });
   const std::vector<std::uint32_t> new_node = merge_nodes(nodes, new_root, new_place);
   parallel_for(timeline.size(), jobs, [&](std::size_t piece) {
-    for (Moment& moment : timeline[piece]) {
-      moment.caller = new_node[moment.caller];
-      if (moment.place != Moment::kNoPlace) moment.place = new_place[moment.place];
+    for (TimedSample& timed : timeline[piece]) {
+      timed.caller = new_node[timed.caller];
+      if (timed.place != TimedSample::kNoPlace) timed.place = new_place[timed.place];
     }
   });
 }

@@ -36,7 +36,7 @@ struct Tag {
   friend bool operator==(const Tag&, const Tag&) = default;
 
   std::vector<Value> values;
-  std::uint64_t toll = 0;  ///< Of each sample: the latency of its access, or 1 for a mispredicted branch.
+  std::uint64_t penalty = 0;  ///< Of each sample: the latency of its access, or 1 for a mispredicted branch.
 };
 
 /// The distinct stacks of some recordings, as trees that grow from the outermost frame. Each worker adds trees of its
@@ -81,7 +81,7 @@ struct Profile {
     bool is_tail_call = false;
   };
   /// One sample.
-  struct Moment {
+  struct TimedSample {
     static constexpr std::uint32_t kNoPlace = UINT32_MAX;
 
     std::uint64_t time = 0;
@@ -125,7 +125,7 @@ struct Profile {
   [[nodiscard]] Cost cost_where(const RootTest& counts) const;
   [[nodiscard]] std::vector<std::uint32_t> root_of_each_node() const;
   /// Sets `stack` to the places of a sample, from the innermost.
-  const Root& stack_of(const Moment& moment, std::vector<std::uint32_t>& stack) const;
+  const Root& stack_of(const TimedSample& timed, std::vector<std::uint32_t>& stack) const;
   /// For each recording, from the timeline. `root_of_node` is that of `root_of_each_node`.
   [[nodiscard]] std::vector<Span> spans(std::span<const std::uint32_t> root_of_node) const;
   /// For each node, with all below it.
@@ -138,7 +138,8 @@ struct Profile {
   std::vector<Node> nodes;
   std::vector<Place> places;
   HashMap<const Image*, std::string_view> binary_names;
-  std::vector<std::vector<Moment>> timeline;  ///< In pieces, in the order of the recording; only if it was asked for.
+  std::vector<std::vector<TimedSample>>
+      timeline;  ///< In pieces, in the order of the recording; only if it was asked for.
   std::vector<std::shared_ptr<const void>> held;  ///< What roots and places point to, unless the session owns it.
 };
 

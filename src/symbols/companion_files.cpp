@@ -48,30 +48,30 @@ const ElfFile* CompanionFiles::find_supplement() const {
   const std::string name(link.c_string());
   const Bytes checksum = is_standard ? link.take(link.uleb()) : link.rest();
   const BuildId id(checksum);
-  FileFinder::Wish wish{.request = {FileRole::supplement, name, id.hex()},
-                        .wanted_for = image_.name(),
-                        .build_id = is_standard ? BuildId() : id};
+  FileFinder::SearchPlan plan{.request = {FileRole::supplement, name, id.hex()},
+                              .wanted_for = image_.name(),
+                              .build_id = is_standard ? BuildId() : id};
   const std::string root = image_.root();
   if (name.starts_with('/')) {
-    wish.candidates.emplace_back(root + name);
+    plan.candidates.emplace_back(root + name);
   } else {
     // The name counts from where the debug file really is, not from its link in .build-id.
     std::error_code ignored;
-    wish.candidates.emplace_back(std::filesystem::canonical(debug_file_.path(), ignored).parent_path() / name);
+    plan.candidates.emplace_back(std::filesystem::canonical(debug_file_.path(), ignored).parent_path() / name);
   }
-  finder_.add_by_build_id(wish.candidates, root, id, ".debug");
+  finder_.add_by_build_id(plan.candidates, root, id, ".debug");
   for (const std::string& folder : finder_.debug_folders(root)) {
     const std::size_t inside = name.find("/.dwz/");
-    wish.candidates.emplace_back(inside == std::string::npos ? fmt::format("{}/{}", folder, base_name(name))
+    plan.candidates.emplace_back(inside == std::string::npos ? fmt::format("{}/{}", folder, base_name(name))
                                                              : folder + name.substr(inside));
   }
-  finder_.add_download(wish.candidates, id, Debuginfod::Kind::debug_file, name);
-  wish.judge = [&](const FoundFile& /*found*/, const ElfFile* file, Attempt& attempt) {
+  finder_.add_download(plan.candidates, id, Debuginfod::Kind::debug_file, name);
+  plan.judge = [&](const FoundFile& /*found*/, const ElfFile* file, Attempt& attempt) {
     if (is_standard && !as_text(file->content(".debug_sup")).ends_with(as_text(checksum))) {
       attempt = {attempt.path, Reason::build_id_mismatch, "its checksum is not that of the link"};
     }
   };
-  const Search& search = finder_.find(wish);
+  const Search& search = finder_.find(plan);
   if (!search.elf)
     finder_.diagnostics().warn(fmt::format("{}: {}, so inlined functions of {} may lack names", name,
                                            search.main_refusal()->detail, image_.name()));
@@ -88,38 +88,38 @@ const dwarf::UnitList* CompanionFiles::supplement() const {
 
 const ElfFile* CompanionFiles::find_package() const {
   const std::string name = std::string(image_.name()) + ".dwp";
-  FileFinder::Wish wish{.request = {FileRole::package, name, debug_file_.build_id().hex()},
-                        .wanted_for = image_.name()};
-  wish.candidates = {image_.root() + name,
+  FileFinder::SearchPlan plan{.request = {FileRole::package, name, debug_file_.build_id().hex()},
+                              .wanted_for = image_.name()};
+  plan.candidates = {image_.root() + name,
                      (image_.binary() == nullptr ? debug_file_ : *image_.binary()).path() + ".dwp",
                      debug_file_.path() + ".dwp"};
   for (const std::string& folder : finder_.debug_folders(image_.root())) {
-    wish.candidates.emplace_back(folder + name);
-    wish.candidates.emplace_back(fmt::format("{}/{}", folder, base_name(name)));
+    plan.candidates.emplace_back(folder + name);
+    plan.candidates.emplace_back(fmt::format("{}/{}", folder, base_name(name)));
   }
-  return finder_.find(wish).elf.get();
+  return finder_.find(plan).elf.get();
 }
 
 const ElfFile* CompanionFiles::find_split_file(const dwarf::Unit& skeleton, std::uint64_t id) const {
   const std::string name(skeleton.text(skeleton.root().split_name));
   const std::string path =
       name.starts_with('/') ? name : fmt::format("{}/{}", skeleton.text(skeleton.root().folder), name);
-  FileFinder::Wish wish{.request = {FileRole::split_unit, path, fmt::format("{:016x}", id)},
-                        .wanted_for = image_.name()};
-  wish.candidates.emplace_back(path.starts_with('/') ? image_.root() + path : path);
+  FileFinder::SearchPlan plan{.request = {FileRole::split_unit, path, fmt::format("{:016x}", id)},
+                              .wanted_for = image_.name()};
+  plan.candidates.emplace_back(path.starts_with('/') ? image_.root() + path : path);
   std::vector<std::string> folders = finder_.options().debug_folders;
   folders.emplace_back(image_.root() + std::string(folder_of(image_.name())));
   folders.emplace_back(folder_of(debug_file_.path()));
   for (const std::string& folder : folders) {
-    wish.candidates.emplace_back(fmt::format("{}/{}", folder, name));
-    wish.candidates.emplace_back(fmt::format("{}/{}", folder, base_name(name)));
+    plan.candidates.emplace_back(fmt::format("{}/{}", folder, name));
+    plan.candidates.emplace_back(fmt::format("{}/{}", folder, base_name(name)));
   }
-  wish.judge = [&](const FoundFile& /*found*/, const ElfFile* file, Attempt& attempt) {
+  plan.judge = [&](const FoundFile& /*found*/, const ElfFile* file, Attempt& attempt) {
     if (find_split_unit(dwarf::UnitList(dwarf_sections(*file, ".dwo"), &skeleton), id) == nullptr) {
       attempt = {attempt.path, Reason::build_id_mismatch, "it is from another compilation"};
     }
   };
-  return finder_.find(wish).elf.get();
+  return finder_.find(plan).elf.get();
 }
 
 std::unique_ptr<dwarf::UnitList> CompanionFiles::split_units(const dwarf::Unit& skeleton) const {

@@ -107,8 +107,8 @@ DebugInfo::Functions DebugInfo::read_functions(const dwarf::Unit& unit) const {
   return functions;
 }
 
-std::optional<dwarf::LineTable> DebugInfo::read_lines(const dwarf::Unit& unit) const {
-  const Bytes section = line_section_.get([this] {
+Bytes DebugInfo::line_section() const {
+  return line_section_.get([this] {
     try {
       return file_.content(".debug_line");
     } catch (const CorruptInput& error) {
@@ -116,8 +116,11 @@ std::optional<dwarf::LineTable> DebugInfo::read_lines(const dwarf::Unit& unit) c
       return Bytes();
     }
   });
+}
+
+std::optional<dwarf::LineTable> DebugInfo::read_lines(const dwarf::Unit& unit) const {
   try {
-    return dwarf::LineTable(unit, section, lowest_code_);
+    return dwarf::LineTable(unit, line_section(), lowest_code_);
   } catch (const CorruptInput& error) {
     warn(error.what());
     return std::nullopt;
@@ -164,13 +167,29 @@ std::vector<DebugInfo::Frame> DebugInfo::frames_at(ElfAddress address, bool with
   return frames;
 }
 
-std::string_view DebugInfo::enclosing_function(ElfAddress address, std::size_t depth) const try {
+std::optional<dwarf::Scope> DebugInfo::scope_at(ElfAddress address, std::size_t depth) const {
   const std::uint32_t* index = unit_ranges_.find(address.value);
   const Functions* functions = index == nullptr ? nullptr : states_[*index].functions.peek();
-  if (functions == nullptr || !functions->index) return {};
+  if (functions == nullptr || !functions->index) return std::nullopt;
   const std::vector<dwarf::Scope> scopes = functions->index->scopes_at(address.value);
-  if (depth >= scopes.size()) return {};
-  const auto [unit, offset] = scopes[scopes.size() - 1 - depth].declaration;
+  return depth < scopes.size() ? std::optional(scopes[scopes.size() - 1 - depth]) : std::nullopt;
+}
+
+std::string DebugInfo::declaration_file(ElfAddress address, std::size_t depth) const try {
+  const auto scope = scope_at(address, depth);
+  if (!scope || !scope->declaration_file) return "";
+  const std::uint32_t index = *unit_ranges_.find(address.value);
+  const auto read = [&] { return std::make_unique<dwarf::LineTable>(*units_.units()[index], line_section()); };
+  return states_[index].file_names.get(read)->path(*scope->declaration_file);
+} catch (const CorruptInput& error) {
+  warn(error.what());
+  return "";
+}
+
+std::string_view DebugInfo::enclosing_function(ElfAddress address, std::size_t depth) const try {
+  const auto scope = scope_at(address, depth);
+  if (!scope) return {};
+  const auto [unit, offset] = scope->declaration;
   const std::lock_guard lock(enclosing_mutex_);
   const auto [known, is_new] = enclosing_.try_emplace(unit);
   if (is_new) known->second = dwarf::read_enclosing_functions(*unit);

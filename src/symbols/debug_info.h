@@ -31,6 +31,9 @@ class DebugInfo {
   /// The stored name of the function in whose source the one at `depth` of those frames is defined, or "".
   [[nodiscard]] std::string_view enclosing_function(ElfAddress address, std::size_t depth) const;
 
+  /// The source file that declares it, or "" if only the line table could tell.
+  [[nodiscard]] std::string declaration_file(ElfAddress address, std::size_t depth) const;
+
   /// Those of the function there; none if they are not all known.
   [[nodiscard]] std::optional<std::vector<dwarf::TailCall>> tail_calls_at(ElfAddress address) const;
 
@@ -42,6 +45,7 @@ class DebugInfo {
   struct UnitState {
     Lazy<Functions> functions;
     Lazy<std::optional<dwarf::LineTable>> lines;
+    Lazy<std::unique_ptr<dwarf::LineTable>> file_names;
   };
   using UnitRanges = std::vector<RangeIndex<std::uint32_t>::Range>;
 
@@ -50,6 +54,9 @@ class DebugInfo {
   void read_listed_ranges(UnitRanges& ranges, std::vector<bool>& is_listed) const;
   [[nodiscard]] Functions read_functions(const dwarf::Unit& unit) const;
   [[nodiscard]] std::optional<dwarf::LineTable> read_lines(const dwarf::Unit& unit) const;
+  [[nodiscard]] Bytes line_section() const;
+  /// At `depth` of the frames there, if those have been asked for.
+  [[nodiscard]] std::optional<dwarf::Scope> scope_at(ElfAddress address, std::size_t depth) const;
   void warn(std::string_view cause) const;
 
   const ElfFile& file_;

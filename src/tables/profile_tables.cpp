@@ -29,9 +29,9 @@ class StackIds {
     }
   }
 
-  [[nodiscard]] std::uint64_t of(const Profile::Moment& moment) const {
-    return moment.place == Profile::Moment::kNoPlace ? of_node_[moment.caller]
-                                                     : below(of_node_[moment.caller], moment.place);
+  [[nodiscard]] std::uint64_t of(const Profile::TimedSample& timed) const {
+    return timed.place == Profile::TimedSample::kNoPlace ? of_node_[timed.caller]
+                                                         : below(of_node_[timed.caller], timed.place);
   }
 
   [[nodiscard]] DataTable frame_table() const {
@@ -157,13 +157,13 @@ std::vector<DataTable> profile_tables(const Profile& profile, unsigned jobs) {
   };
   const auto add_samples = [&] {
     tables[0].reserve(profile.cost_where([](const Profile::Root&) { return true; }).samples);
-    for (const std::vector<Profile::Moment>& piece : profile.timeline) {
+    for (const std::vector<Profile::TimedSample>& piece : profile.timeline) {
       check_interruption();
-      for (const Profile::Moment& moment : piece) {
-        const Profile::Root& root = profile.roots[roots[moment.caller]];
-        const auto [recording, event, thread] = cells[roots[moment.caller]];
-        tables[0].add_row({number_cell(moment.time), root.tid, moment.cpu < 0 ? DataTable::Cell() : moment.cpu,
-                           number_cell(moment.period), number_or_null(ids.of(moment)), number_cell(thread),
+      for (const Profile::TimedSample& timed : piece) {
+        const Profile::Root& root = profile.roots[roots[timed.caller]];
+        const auto [recording, event, thread] = cells[roots[timed.caller]];
+        tables[0].add_row({number_cell(timed.time), root.tid, timed.cpu < 0 ? DataTable::Cell() : timed.cpu,
+                           number_cell(timed.period), number_or_null(ids.of(timed)), number_cell(thread),
                            number_cell(event), number_cell(recording), name_of(root.end), name_of(root.state)});
       }
     }

@@ -7,9 +7,6 @@
 
 using namespace perfsym::core;
 
-// scripts/check-abi cannot see this member, since it points to a private type.
-static_assert(offsetof(perfsym_sample, stack) == offsetof(perfsym_sample, event) + sizeof(void*), "stack has moved");
-
 struct perfsym_stack {
   void assign(LibraryState& state, const Stack& stack) {
     frames.clear();

@@ -54,7 +54,7 @@ class ExportCommand : public Command {
       throw UsageError("that format is binary; give -o FILE");
     if (has_file_offsets_ && format_ != Format::autofdo)
       throw UsageError("--file-offsets and --segment-offsets are only for --format autofdo");
-    const bool is_feedback = format_ >= Format::autofdo;
+    const bool is_feedback = is_one_of(format_, Format::autofdo, Format::bolt);
     if (!binary_.empty() && !is_feedback) throw UsageError("--binary is only for --format autofdo and bolt");
     if (is_feedback && !input_.edits.empty())
       throw UsageError("transforms are of stacks, which that format does not have");

@@ -75,14 +75,14 @@ std::vector<std::uint64_t> buffer_sizes() {
   return sizes;
 }
 
-std::vector<PerfFlags> events_for(const RecordingWishes& wishes) {
+std::vector<PerfFlags> events_for(const RecorderOptions& options) {
   const std::string rate =
-      std::to_string(std::min<std::uint64_t>(wishes.rate, kernel_setting("max_sample_rate", wishes.rate)));
-  const bool has_own_event = wishes.passes({"-e", "--event"});
+      std::to_string(std::min<std::uint64_t>(options.rate, kernel_setting("max_sample_rate", options.rate)));
+  const bool has_own_event = options.passes({"-e", "--event"});
   PerfFlags plain;
   if (!has_own_event) plain.words = {"-e", "cpu-clock"};
-  if (!wishes.passes({"-c", "--count"})) plain.words.insert(plain.words.end(), {"-F", rate});
-  if (!wishes.wants_waits) return {plain};
+  if (!options.passes({"-c", "--count"})) plain.words.insert(plain.words.end(), {"-F", rate});
+  if (!options.wants_waits) return {plain};
   // -F would thin out the scheduler's events too.
   std::vector<std::string> clock{"-e", fmt::format("cpu-clock/freq={},name=cpu-clock/", rate)};
   std::vector<PerfFlags> choices(2, {has_own_event ? std::vector<std::string>() : clock});
@@ -101,7 +101,7 @@ std::vector<PerfFlags> events_for(const RecordingWishes& wishes) {
 
 }  // namespace
 
-bool RecordingWishes::passes(std::initializer_list<std::string_view> options) const {
+bool RecorderOptions::passes(std::initializer_list<std::string_view> options) const {
   return std::ranges::any_of(passed_on, [&](const std::string& word) {
     return std::ranges::any_of(options, [&](std::string_view option) {
       return word.starts_with(option) &&
@@ -110,7 +110,7 @@ bool RecordingWishes::passes(std::initializer_list<std::string_view> options) co
   });
 }
 
-std::vector<PerfFlags> perf_flags_for(const RecordingWishes& wishes) {
+std::vector<PerfFlags> perf_flags_for(const RecorderOptions& options) {
   const std::string help = help_of_perf();
   check_permission();
   std::vector<std::string> common{"--no-buffering", "--switch-events"};
@@ -118,24 +118,24 @@ std::vector<PerfFlags> perf_flags_for(const RecordingWishes& wishes) {
   for (const char* option : {"--all-user", "--user-callchains"}) {
     if (refusal_of({}) != 0 && help.find(option) != std::string::npos) common.emplace_back(option);
   }
-  if (!wishes.passes({"-k", "--clockid"})) common.insert(common.end(), {"-k", "mono"});
+  if (!options.passes({"-k", "--clockid"})) common.insert(common.end(), {"-k", "mono"});
   if (help.find("--buildid-mmap") != std::string::npos &&
       refusal_of({abi::AttrFlag::exclude_kernel, abi::AttrFlag::build_id}) == 0)
     common.emplace_back("--buildid-mmap");
   // Watching for BPF programs makes perf take a second to stop.
-  if (help.find("bpf-event") != std::string::npos && !wishes.passes({"-a", "--all-cpus"}))
+  if (help.find("bpf-event") != std::string::npos && !options.passes({"-a", "--all-cpus"}))
     common.emplace_back("--no-bpf-event");
-  common.insert(common.end(), wishes.passed_on.begin(), wishes.passed_on.end());
+  common.insert(common.end(), options.passed_on.begin(), options.passed_on.end());
 
   std::vector<PerfFlags> choices;
-  for (const PerfFlags& events : events_for(wishes)) {
+  for (const PerfFlags& events : events_for(options)) {
     for (const std::uint64_t buffer : buffer_sizes()) {
       std::vector<std::string>& words = choices.emplace_back(events).words;
       // A buffer must hold the samples of some moments, and switches come far more often than ticks.
-      const std::uint64_t dump = std::clamp<std::uint64_t>(buffer / (wishes.wants_waits ? 1024 : 32), 8192, 65528);
-      if (!wishes.passes({"-g", "--call-graph"}))
+      const std::uint64_t dump = std::clamp<std::uint64_t>(buffer / (options.wants_waits ? 1024 : 32), 8192, 65528);
+      if (!options.passes({"-g", "--call-graph"}))
         words.insert(words.end(), {"--call-graph", fmt::format("dwarf,{}", dump)});
-      if (!wishes.passes({"-m", "--mmap-pages"})) words.insert(words.end(), {"-m", fmt::format("{}K", buffer / 1024)});
+      if (!options.passes({"-m", "--mmap-pages"})) words.insert(words.end(), {"-m", fmt::format("{}K", buffer / 1024)});
       words.insert(words.end(), common.begin(), common.end());
     }
   }

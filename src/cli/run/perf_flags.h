@@ -5,7 +5,7 @@
 
 namespace perfsym::core {
 
-struct RecordingWishes {
+struct RecorderOptions {
   [[nodiscard]] bool passes(std::initializer_list<std::string_view> options) const;
 
   unsigned rate = 999;
@@ -20,6 +20,6 @@ struct PerfFlags {
 
 /// The options of `perf record` to try on this machine, the best first. Throws Error if there is no perf, or if the
 /// user may not record.
-std::vector<PerfFlags> perf_flags_for(const RecordingWishes& wishes);
+std::vector<PerfFlags> perf_flags_for(const RecorderOptions& options);
 
 }  // namespace perfsym::core

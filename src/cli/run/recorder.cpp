@@ -50,10 +50,10 @@ std::string shell_word(const std::string& word) {
 
 }  // namespace
 
-Recorder::Recorder(const RecordingWishes& wishes, pid_t pid) : pid_(pid) {
-  for (PerfFlags& flags : perf_flags_for(wishes)) {
+Recorder::Recorder(const RecorderOptions& options, pid_t pid) : pid_(pid) {
+  for (PerfFlags& flags : perf_flags_for(options)) {
     flags.words.insert(flags.words.begin(), {"perf", "record"});
-    if (!wishes.passes({"-a", "--all-cpus", "-u", "--uid", "-t", "--tid", "-G", "--cgroup"}))
+    if (!options.passes({"-a", "--all-cpus", "-u", "--uid", "-t", "--tid", "-G", "--cgroup"}))
       flags.words.insert(flags.words.end(), {"-p", std::to_string(pid)});
     flags.words.insert(flags.words.end(), {"-o", "-"});
     if (!try_flags(flags.words)) continue;

@@ -12,7 +12,7 @@ namespace perfsym::core {
 class Recorder {
  public:
   /// Returns once `pid` is being recorded. Throws Error.
-  Recorder(const RecordingWishes& wishes, pid_t pid);
+  Recorder(const RecorderOptions& options, pid_t pid);
   Recorder(const Recorder&) = delete;
   Recorder& operator=(const Recorder&) = delete;
   ~Recorder();

@@ -37,7 +37,7 @@ class RunCommand : public Command {
   void declare(CommandLine& line) override {
     line.examples = {"perfsym run ./myapp --its-option", "perfsym run --wall -- python3 app.py", "perfsym run -p 1234",
                      "perfsym run -e cache-misses -c 10000 -- ./myapp    # other options go to perf record"};
-    line.takes_command(command_, wishes_.passed_on);
+    line.takes_command(command_, options_.passed_on);
     output_path_ = {"profile.html"};
     declare_output(line, "The page (default: profile.html)");
     line.option("--data", "FILE", "The compact recording; one that is there becomes FILE.old (default: perf.data)",
@@ -45,9 +45,9 @@ class RunCommand : public Command {
     line.option("-p,--pid", "PID", "Record this process until it ends, or until Ctrl-C",
                 [this](const std::string& text) { pid_ = static_cast<pid_t>(number_in(text, 1, INT32_MAX)); });
     line.option("-F,--freq", "HZ", "Samples in a second of running (default: 999)", [this](const std::string& text) {
-      wishes_.rate = static_cast<unsigned>(number_in(text, 1, INT32_MAX));
+      options_.rate = static_cast<unsigned>(number_in(text, 1, INT32_MAX));
     });
-    line.flag("--wall", "Record waits too, and show all of each thread's time", wishes_.wants_waits);
+    line.flag("--wall", "Record waits too, and show all of each thread's time", options_.wants_waits);
     line.flag("--no-jit", "Do not ask Python, Node, the JVM and .NET for their symbols", asks_runtimes_, false);
     line.flag("--archive", "Also pack the recording with all its files, as FILE.tar.zst", archives_);
     line.flag("--keep-failed", "Keep the stack dumps that could not be unwound for want of a file", keeps_failed_);
@@ -70,7 +70,7 @@ class RunCommand : public Command {
     if (archives_) output_ = OutputPath{archive_path()}.open(kArchiveOutput);
     std::optional<Process> program;
     if (pid_ == 0) program = Process::prepare(command_, asks_runtimes_ ? jit_settings() : decltype(jit_settings())());
-    Recorder recorder(wishes_, program ? program->pid() : pid_);
+    Recorder recorder(options_, program ? program->pid() : pid_);
     if (const int error = program ? program->release() : 0; error != 0) {
       tell(FileError(command_.front(), error).what());
       return error == ENOENT ? kNotFound : kCannotRun;
@@ -115,7 +115,7 @@ class RunCommand : public Command {
   void present() {
     input_.session.input = data_path_.path;
     const InputOptions plain = input_;
-    if (wishes_.wants_waits) input_.session.samples.timing = Timing::wall;
+    if (options_.wants_waits) input_.session.samples.timing = Timing::wall;
     input_.session.stacks.stitches = input_.session.stacks.adds_tail_calls = true;
     input_.session.symbols.splits_unknown = input_.session.symbols.merges_clones = true;
     // Its arguments may be secret.
@@ -134,7 +134,7 @@ class RunCommand : public Command {
   void print_summary(Profile& profile) {
     constexpr std::size_t kRows = 10;
     constexpr std::size_t kWidth = 110;
-    const bool waits = wishes_.wants_waits;
+    const bool waits = options_.wants_waits;
     profile.timeline.clear();
     edit_stacks(profile, {.hides_runtime = true, .charges_askers = waits});
     Report report{.keys = SortKeys::parse(waits ? "state,function" : "function"),
@@ -152,7 +152,7 @@ class RunCommand : public Command {
 
   std::vector<std::string> command_;
   pid_t pid_ = 0;
-  RecordingWishes wishes_;
+  RecorderOptions options_;
   OutputPath data_path_{"perf.data"};
   bool asks_runtimes_ = true;
   bool archives_ = false;

@@ -92,33 +92,33 @@ bool PerfMapImage::fits_process(const FoundFile& file) const {
 const Search& PerfMapImage::find_map() const {
   const SearchOptions& options = finder_.options();
   const std::string path(name());
-  FileFinder::Wish wish{.request = {FileRole::perf_map, path, ""}, .wanted_for = name()};
+  FileFinder::SearchPlan plan{.request = {FileRole::perf_map, path, ""}, .wanted_for = name()};
   if (!owner_.chosen_path.empty()) {
-    wish.request.identity = owner_.state;
-    wish.candidates.emplace_back(path);
-    return finder_.find(wish);
+    plan.request.identity = owner_.state;
+    plan.candidates.emplace_back(path);
+    return finder_.find(plan);
   }
   if (!options.perf_map_folder.empty())
-    wish.candidates.emplace_back(fmt::format("{}/{}", options.perf_map_folder, base_name(path)));
+    plan.candidates.emplace_back(fmt::format("{}/{}", options.perf_map_folder, base_name(path)));
   if (owner_.files.is_guest()) {
-    wish.request.identity = FileIdentity{.system = owner_.files}.distinction();
-    if (!owner_.files.guest_root.empty()) wish.candidates.emplace_back(owner_.files.guest_root + path);
-    return finder_.find(wish);
+    plan.request.identity = FileIdentity{.system = owner_.files}.distinction();
+    if (!owner_.files.guest_root.empty()) plan.candidates.emplace_back(owner_.files.guest_root + path);
+    return finder_.find(plan);
   }
   if (!system_.jit_folder.empty())
-    wish.candidates.emplace_back(fmt::format("{}/{}", system_.jit_folder, base_name(path)));
-  if (!options.symfs.empty()) wish.candidates.emplace_back(options.symfs + path);
+    plan.candidates.emplace_back(fmt::format("{}/{}", system_.jit_folder, base_name(path)));
+  if (!options.symfs.empty()) plan.candidates.emplace_back(options.symfs + path);
   if (system_.still_runs(owner_.pid))
-    wish.candidates.emplace_back(
+    plan.candidates.emplace_back(
         fmt::format("/proc/{}/root/tmp/perf-{}.map", owner_.pid, pid_in_own_namespace(owner_.pid)));
-  const std::size_t chosen = wish.candidates.size();
-  wish.candidates.emplace_back(path);
+  const std::size_t chosen = plan.candidates.size();
+  plan.candidates.emplace_back(path);
   if (!options.perf_map_folder.empty() && owner_.parent == nullptr && owner_.pid >= kHighestPid) {
-    for (const auto& [pid, other] : maps_with_low_pids(options.perf_map_folder)) wish.candidates.emplace_back(other);
+    for (const auto& [pid, other] : maps_with_low_pids(options.perf_map_folder)) plan.candidates.emplace_back(other);
   }
-  wish.judge = [&](const FoundFile& file, const ElfFile* /*elf*/, Attempt& attempt) {
-    const auto index = static_cast<std::size_t>(std::ranges::find(wish.candidates, file.path, &Candidate::path) -
-                                                wish.candidates.begin());
+  plan.judge = [&](const FoundFile& file, const ElfFile* /*elf*/, Attempt& attempt) {
+    const auto index = static_cast<std::size_t>(std::ranges::find(plan.candidates, file.path, &Candidate::path) -
+                                                plan.candidates.begin());
     if (index > chosen && !fits_process(file))
       attempt = {attempt.path, Reason::file_missing, "it is of another process"};
     if (index > chosen && attempt.refusal == Reason::none)
@@ -131,7 +131,7 @@ const Search& PerfMapImage::find_map() const {
       attempt = {attempt.path, Reason::no_jit_symbols, "a later process has this pid"};
     }
   };
-  return finder_.find(wish);
+  return finder_.find(plan);
 }
 
 PerfMap PerfMapImage::read_map() const {

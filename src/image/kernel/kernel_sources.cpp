@@ -35,29 +35,29 @@ const ElfFile* KernelSources::vmlinux() const {
     const BuildId& id = identity_.build_id;
     const std::string& root = identity_.root;
     const std::string& chosen = identity_.chosen.vmlinux;
-    FileFinder::Wish wish{
+    FileFinder::SearchPlan plan{
         .request = {FileRole::vmlinux, identity_.name, version()}, .wanted_for = identity_.name, .build_id = id};
-    if (!chosen.empty()) wish.candidates.emplace_back(chosen);
-    if (!chosen.empty() && !root.empty()) wish.candidates.emplace_back(root + '/' + chosen);
+    if (!chosen.empty()) plan.candidates.emplace_back(chosen);
+    if (!chosen.empty() && !root.empty()) plan.candidates.emplace_back(root + '/' + chosen);
     if (!id.empty() || (owns_root() && identity_.chosen.kallsyms.empty() && !identity_.is_guest)) {
       for (const char* pattern :
            {"{}/usr/lib/debug/boot/vmlinux-{}", "{}/usr/lib/debug/boot/vmlinux-{}.debug",
             "{}/usr/lib/debug/lib/modules/{}/vmlinux", "{}/lib/modules/{}/build/vmlinux", "{}/boot/vmlinux-{}"}) {
-        wish.candidates.emplace_back(fmt::format(fmt::runtime(pattern), root, system_.os_release));
+        plan.candidates.emplace_back(fmt::format(fmt::runtime(pattern), root, system_.os_release));
       }
     }
     if (!id.empty()) {
-      wish.candidates.emplace_back("vmlinux");
-      wish.candidates.emplace_back(root + "/boot/vmlinux");
-      finder_.add_by_build_id(wish.candidates, root, id, ".debug");
-      finder_.add_cached(wish.candidates, id, "elf");
+      plan.candidates.emplace_back("vmlinux");
+      plan.candidates.emplace_back(root + "/boot/vmlinux");
+      finder_.add_by_build_id(plan.candidates, root, id, ".debug");
+      finder_.add_cached(plan.candidates, id, "elf");
       if (identity_.chosen.kallsyms.empty())
-        finder_.add_download(wish.candidates, id, Debuginfod::Kind::debug_file, identity_.name);
+        finder_.add_download(plan.candidates, id, Debuginfod::Kind::debug_file, identity_.name);
     }
-    wish.judge = [](const FoundFile& /*found*/, const ElfFile* file, Attempt& attempt) {
+    plan.judge = [](const FoundFile& /*found*/, const ElfFile* file, Attempt& attempt) {
       if (file->section(".symtab") == nullptr) attempt = {attempt.path, Reason::file_unreadable, "it has no symbols"};
     };
-    const Search& search = finder_.find(wish);
+    const Search& search = finder_.find(plan);
     if (!chosen.empty() && !search.elf) {
       finder_.diagnostics().warn(
           fmt::format("{}: not used: {}", search.main_refusal()->path, search.main_refusal()->detail));
@@ -84,29 +84,30 @@ void KernelSources::judge_kallsyms(const FoundFile& file, Attempt& attempt) cons
 
 const Search& KernelSources::kallsyms_search() const {
   return *kallsyms_search_.get([this] {
-    FileFinder::Wish wish{.request = {FileRole::kallsyms, identity_.name, version()}, .wanted_for = identity_.name};
+    FileFinder::SearchPlan plan{.request = {FileRole::kallsyms, identity_.name, version()},
+                                .wanted_for = identity_.name};
     if (!identity_.chosen.kallsyms.empty()) {
-      wish.candidates.emplace_back(identity_.chosen.kallsyms);
+      plan.candidates.emplace_back(identity_.chosen.kallsyms);
     } else {
       if (!identity_.embedded_kallsyms.empty()) {
-        wish.candidates.emplace_back("the recording", [this] {
+        plan.candidates.emplace_back("the recording", [this] {
           return FoundFile{"the recording",
                            std::make_shared<const Blob>(Blob::copy_of(as_bytes(identity_.embedded_kallsyms)))};
         });
       }
-      if (!identity_.saved_kallsyms.empty()) wish.candidates.emplace_back(identity_.saved_kallsyms);
+      if (!identity_.saved_kallsyms.empty()) plan.candidates.emplace_back(identity_.saved_kallsyms);
       if (identity_.reference_address != 0) {
         // perf saves kallsyms once for each kernel, so the running one knows the modules better.
         const bool may_be_running =
             identity_.build_id.empty() ? system_.looks_like_this_machine() : has_running_build_id();
-        if (may_be_running && !identity_.is_guest) wish.candidates.emplace_back(std::string(kRunningKallsyms));
-        finder_.add_cached(wish.candidates, identity_.build_id, "kallsyms");
+        if (may_be_running && !identity_.is_guest) plan.candidates.emplace_back(std::string(kRunningKallsyms));
+        finder_.add_cached(plan.candidates, identity_.build_id, "kallsyms");
       }
     }
-    wish.judge = [this](const FoundFile& file, const ElfFile* /*elf*/, Attempt& attempt) {
+    plan.judge = [this](const FoundFile& file, const ElfFile* /*elf*/, Attempt& attempt) {
       judge_kallsyms(file, attempt);
     };
-    return &finder_.find(wish);
+    return &finder_.find(plan);
   });
 }
 
@@ -158,22 +159,22 @@ const std::multimap<std::string, std::string>& KernelSources::installed_modules(
 }
 
 const ElfFile* KernelSources::module_file(std::string_view path, const BuildId& id) const {
-  FileFinder::Wish wish{
+  FileFinder::SearchPlan plan{
       .request = {FileRole::module, identity_.name + std::string(path), id.hex()}, .wanted_for = path, .build_id = id};
   if (!finder_.is_confined() && (!id.empty() || owns_root())) {
-    if (path.starts_with('/')) wish.candidates.emplace_back(identity_.root + std::string(path));
-    finder_.add_cached(wish.candidates, id, "elf");
+    if (path.starts_with('/')) plan.candidates.emplace_back(identity_.root + std::string(path));
+    finder_.add_cached(plan.candidates, id, "elf");
     const auto [first, last] = installed_modules().equal_range(module_name_of(path));
     // Of two files of one name, only a build id can tell which was loaded.
     for (auto entry = first; entry != last && (!id.empty() || std::next(first) == last); ++entry)
-      wish.candidates.emplace_back(entry->second);
-    finder_.add_by_build_id(wish.candidates, identity_.root, id, ".debug");
-    finder_.add_download(wish.candidates, id, Debuginfod::Kind::debug_file, path);
+      plan.candidates.emplace_back(entry->second);
+    finder_.add_by_build_id(plan.candidates, identity_.root, id, ".debug");
+    finder_.add_download(plan.candidates, id, Debuginfod::Kind::debug_file, path);
   }
-  wish.judge = [](const FoundFile& /*found*/, const ElfFile* file, Attempt& attempt) {
+  plan.judge = [](const FoundFile& /*found*/, const ElfFile* file, Attempt& attempt) {
     if (!file->is_relocatable()) attempt = {attempt.path, Reason::file_unreadable, "not a kernel module"};
   };
-  const Search& search = finder_.find(wish);
+  const Search& search = finder_.find(plan);
   if (!search.elf && search.reason() != Reason::file_missing) {
     finder_.diagnostics().warn(
         fmt::format("{}: not used: {}", search.main_refusal()->path, search.main_refusal()->detail));

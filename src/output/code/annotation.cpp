@@ -94,11 +94,8 @@ class Annotator {
       return std::pair(host->inlined.empty(), host->whole.costs.total.period);
     });
     std::string text;
-    for (const Host* host : sorted) {
-      // Programs have always had a function's own instructions, and no others.
-      if (options_.is_json && host->inlined.empty() != sorted.front()->inlined.empty()) break;
+    for (const Host* host : sorted)
       text += (text.empty() || options_.is_json ? "" : "\n") + listing_of(*host, found.name);
-    }
     return text;
   }
 

@@ -44,7 +44,7 @@ void PageTables::add_places(const FrameGroups& groups, std::span<const PageRule>
   std::deque<FrameMatcher> matchers;
   for (const PageRule& rule : rules) matchers.emplace_back(rule.edits);
   const auto marks_column = [&](std::size_t rule) -> PackedColumn& { return column(fmt::format("rule{}", rule)); };
-  const std::uint32_t without_frames = FrameGroups::without_frames(StackEnd::lost_records) + 1;
+  const std::uint32_t without_frames = 1 + kEndsWithoutStack.size();
   for (std::uint32_t group = 0; group < without_frames; ++group) {
     add_frame(groups.all()[group], nullptr, {});
     for (std::size_t rule = 0; rule < rules.size(); ++rule) marks_column(rule).add(0);
@@ -105,15 +105,15 @@ std::vector<Profile::Span> PageTables::add_timeline(std::span<const std::uint32_
   PackedColumn& stacks = column("stack");
   PackedColumn& weights = column("weight");
   PackedColumn& times = column("time");
-  for (const std::vector<Profile::Moment>& piece : profile_.timeline) {
-    for (const Profile::Moment& moment : piece) {
-      const auto leaf = std::ranges::lower_bound(nodes.begin() + first_child[moment.caller],
-                                                 nodes.begin() + first_child[moment.caller + 1], moment.place, {},
+  for (const std::vector<Profile::TimedSample>& piece : profile_.timeline) {
+    for (const Profile::TimedSample& timed : piece) {
+      const auto leaf = std::ranges::lower_bound(nodes.begin() + first_child[timed.caller],
+                                                 nodes.begin() + first_child[timed.caller + 1], timed.place, {},
                                                  &Profile::Node::item);
-      stacks.add(moment.place == Profile::Moment::kNoPlace ? moment.caller
-                                                           : static_cast<std::uint64_t>(leaf - nodes.begin()));
-      weights.add(moment.period);
-      times.add_step(moment.time - spans[profile_.roots[roots[moment.caller]].recording].first);
+      stacks.add(timed.place == Profile::TimedSample::kNoPlace ? timed.caller
+                                                               : static_cast<std::uint64_t>(leaf - nodes.begin()));
+      weights.add(timed.period);
+      times.add_step(timed.time - spans[profile_.roots[roots[timed.caller]].recording].first);
     }
   }
   PackedColumn& merged = column("count");

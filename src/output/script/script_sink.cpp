@@ -96,11 +96,11 @@ void ScriptSink::add_origin(TextBuffer& text, const Layout& layout, const Sample
   }
 }
 
-void ScriptSink::add(Seat seat, const StackedSample& sample) {
+void ScriptSink::add(WorkerSlot worker_slot, const StackedSample& sample) {
   const Layout& layout = layout_of(*sample.event);
   const Fields fields = layout.fields;
   if (fields.empty()) return;
-  TextBuffer& text = text_of(seat);
+  TextBuffer& text = text_of(worker_slot);
   add_origin(text, layout, sample, sample.view->comm);
   if (fields.has(Field::period)) {
     text.add_decimal(sample.period, 10);
@@ -201,7 +201,7 @@ void ScriptSink::add_instruction(TextBuffer& text, const Layout& layout, const S
   if (needs_text) text.print("\t\t{}", disassembler_.at(location).text);
 }
 
-void ScriptSink::add_record(Seat seat, const Record& record, const ThreadView& view) {
+void ScriptSink::add_record(WorkerSlot worker_slot, const Record& record, const ThreadView& view) {
   const std::string line = record_text(record, options_.records);
   if (line.empty()) return;
   SampleId id = read_sample_id(record);
@@ -214,7 +214,7 @@ void ScriptSink::add_record(Seat seat, const Record& record, const ThreadView& v
   if (record.type == PERF_RECORD_SWITCH || record.type == PERF_RECORD_SWITCH_CPU_WIDE) {
     if (!filter_.allows(id, comm)) return;
   }
-  TextBuffer& text = text_of(seat);
+  TextBuffer& text = text_of(worker_slot);
   add_origin(text, layout_of(*record.event), id, comm);
   text.add(line);
   text.add('\n');

@@ -27,8 +27,8 @@ class ScriptSink : public TextSink {
   ScriptSink(const SampleSource& source, CodeKnowledge& code, const ScriptOptions& options, OutputFile& output);
 
   [[nodiscard]] Needs needs() const override;
-  void add(Seat seat, const StackedSample& sample) override;
-  void add_record(Seat seat, const Record& record, const ThreadView& view) override;
+  void add(WorkerSlot worker_slot, const StackedSample& sample) override;
+  void add_record(WorkerSlot worker_slot, const Record& record, const ThreadView& view) override;
   /// Whether any function's name was printed.
   [[nodiscard]] bool names_functions() const;
 

@@ -56,14 +56,14 @@ std::vector<FirefoxTrack> sort_into_tracks(FirefoxContext& context) {
     context.starts.push_back(source.metadata->sample_times.value_or(std::pair(UINT64_MAX, 0)).first);
   std::map<std::tuple<std::uint32_t, std::uint32_t, std::int32_t, std::int32_t>, FirefoxTrack> tracks;
   std::vector<FirefoxTrack*> by_root(profile.roots.size());
-  for (const std::vector<Profile::Moment>& piece : profile.timeline) {
-    for (const Profile::Moment& moment : piece) {
-      const Profile::Root& root = profile.roots[context.roots[moment.caller]];
-      FirefoxTrack*& track = by_root[context.roots[moment.caller]];
+  for (const std::vector<Profile::TimedSample>& piece : profile.timeline) {
+    for (const Profile::TimedSample& timed : piece) {
+      const Profile::Root& root = profile.roots[context.roots[timed.caller]];
+      FirefoxTrack*& track = by_root[context.roots[timed.caller]];
       if (track == nullptr) track = &tracks[{root.event->index, root.recording, root.pid, root.tid}];
       track->root = &root;
-      track->samples.push_back(&moment);
-      context.starts[root.recording] = std::min(context.starts[root.recording], moment.time);
+      track->samples.push_back(&timed);
+      context.starts[root.recording] = std::min(context.starts[root.recording], timed.time);
     }
   }
   std::vector<FirefoxTrack> listed;

@@ -91,13 +91,14 @@ class TrackWriter {
     std::vector<Point> samples;
     std::vector<Point> waits;
     samples.reserve(track_.samples.size());
-    for (const Profile::Moment* moment : track_.samples) {
-      const std::int64_t caller = stack_of(moment->caller);
-      samples.push_back({moment->time - start, moment->period,
-                         moment->place == Profile::Moment::kNoPlace ? caller : extended(caller, moment->place)});
+    for (const Profile::TimedSample* timed : track_.samples) {
+      const std::int64_t caller = stack_of(timed->caller);
+      samples.push_back({timed->time - start, timed->period,
+                         timed->place == Profile::TimedSample::kNoPlace ? caller : extended(caller, timed->place)});
       if (track_.root->state == ThreadState::none) continue;
-      if (const ThreadState state = profile_.roots[context_.roots[moment->caller]].state; state > ThreadState::running)
-        waits.push_back({moment->time - start, moment->period, string(name_of(state))});
+      if (const ThreadState state = profile_.roots[context_.roots[timed->caller]].state;
+          !is_one_of(state, ThreadState::none, ThreadState::running))
+        waits.push_back({timed->time - start, timed->period, string(name_of(state))});
     }
     if (!std::ranges::is_sorted(samples, {}, &Point::time)) std::ranges::stable_sort(samples, {}, &Point::time);
 

@@ -16,7 +16,7 @@ inline constexpr std::string_view kFirefoxCategories =
 /// The samples of one event in one thread.
 struct FirefoxTrack {
   const Profile::Root* root = nullptr;  ///< That of its last sample.
-  std::vector<const Profile::Moment*> samples;
+  std::vector<const Profile::TimedSample*> samples;
   std::string_view process_name;
 };
 

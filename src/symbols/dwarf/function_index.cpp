@@ -92,6 +92,7 @@ Scope read_scope(const Unit& home, std::uint64_t offset) {
               .declaration{unit, offset}};
   for (unsigned hops = 0; hops < kLongestChain; ++hops) {
     if (scope.declaration_line == 0) scope.declaration_line = entry.declaration_line;
+    if (!scope.declaration_file && unit == &home) scope.declaration_file = entry.declaration_file;
     if (const std::string_view linkage_name = unit->text(entry.linkage_name); !linkage_name.empty()) {
       scope.name = linkage_name;
       break;

@@ -12,7 +12,8 @@ struct Scope {
   std::uint32_t call_file = 0;
   std::uint32_t call_line = 0;
   std::uint32_t call_column = 0;
-  Unit::Target declaration{};  ///< The entry at the end of its chain of origins.
+  std::optional<std::uint32_t> declaration_file;  ///< Only if its own unit says so.
+  Unit::Target declaration{};                     ///< The entry at the end of its chain of origins.
 };
 
 /// `offset` is that of a function or of an inlined call.

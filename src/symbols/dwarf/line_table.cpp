@@ -6,7 +6,7 @@
 
 namespace perfsym::core::dwarf {
 
-LineTable::LineTable(const Unit& unit, Bytes section, std::uint64_t lowest_code) : unit_(unit), layout_(unit.layout()) {
+LineTable::LineTable(const Unit& unit, Bytes section) : unit_(unit), layout_(unit.layout()) {
   const auto& offset = unit.root().line_program;
   if (!offset || section.empty()) return;
   ByteCursor cursor(section, unit.list().sections().order, *offset);
@@ -27,7 +27,6 @@ LineTable::LineTable(const Unit& unit, Bytes section, std::uint64_t lowest_code)
   } else {
     read_old_names(header);
   }
-  index_program(lowest_code);
 }
 
 void LineTable::read_old_names(ByteCursor header) {

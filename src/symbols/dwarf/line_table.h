@@ -18,8 +18,12 @@ class LineTable {
     std::uint32_t discriminator = 0;
   };
 
-  /// `section` is .debug_line. Code below `lowest_code` was dropped by the linker.
-  LineTable(const Unit& unit, Bytes section, std::uint64_t lowest_code);
+  /// `section` is .debug_line. This reads only the names of the files, which is far quicker than the rows.
+  LineTable(const Unit& unit, Bytes section);
+  /// Code below `lowest_code` was dropped by the linker.
+  LineTable(const Unit& unit, Bytes section, std::uint64_t lowest_code) : LineTable(unit, section) {
+    index_program(lowest_code);
+  }
 
   [[nodiscard]] std::optional<Row> find(std::uint64_t address) const;
   /// Empty if there is no such file.

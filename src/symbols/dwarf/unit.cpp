@@ -23,6 +23,7 @@ namespace {
     case DW_AT_call_file: entry.call_file = small; break;
     case DW_AT_call_line: entry.call_line = small; break;
     case DW_AT_call_column: entry.call_column = small; break;
+    case DW_AT_decl_file: entry.declaration_file = small; break;
     case DW_AT_decl_line: entry.declaration_line = small; break;
     default: break;
   }

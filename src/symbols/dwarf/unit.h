@@ -34,6 +34,7 @@ struct Entry {
   std::uint32_t call_line = 0;
   std::uint32_t call_column = 0;
   std::uint32_t declaration_line = 0;
+  std::optional<std::uint32_t> declaration_file;
 };
 
 struct AddressRange {
