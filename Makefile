@@ -5,6 +5,8 @@ PACKAGES ?= build
 PERFSYM := $(BUILD)/bin/perfsym
 # The programs of packages that were unpacked, and not installed.
 export PATH := $(CURDIR)/build/packages/path:$(PATH)
+# A compiler takes up to 1.5 GB, so there are no more of them than CPUs.
+export CMAKE_BUILD_PARALLEL_LEVEL ?= $(shell nproc)
 DEMO := -i demo/perf.data.zst --symfs demo/root
 
 .PHONY: all demo portable test test-clients test-aarch64 test-systems lint deb

@@ -30,18 +30,19 @@ if(PERFSYM_SANITIZE)
   add_link_options(-fsanitize=${PERFSYM_SANITIZE})
 endif()
 
-# Adds the .cpp files of each folder to a target. A folder is compiled as one unit, which is four times as quick,
-# so names in anonymous namespaces must be unique within it. -DCMAKE_UNITY_BUILD=OFF compiles each file alone.
+# Adds the .cpp files of some folders to a target, as one unit. Most of the time goes to the templates that files share,
+# so that is many times as quick, but names in anonymous namespaces must be unique within a unit.
+# -DCMAKE_UNITY_BUILD=OFF compiles each file alone.
 if(NOT DEFINED CMAKE_UNITY_BUILD)
   set(PERFSYM_UNITY_BUILD ON)
 else()
   set(PERFSYM_UNITY_BUILD ${CMAKE_UNITY_BUILD})
 endif()
-function(perfsym_add_folders target)
+function(perfsym_add_unit target)
   set_target_properties(${target} PROPERTIES UNITY_BUILD ${PERFSYM_UNITY_BUILD} UNITY_BUILD_MODE GROUP)
+  string(MAKE_C_IDENTIFIER ${ARGV1} group)
   foreach(folder IN LISTS ARGN)
     file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
-    string(MAKE_C_IDENTIFIER ${folder} group)
     set_source_files_properties(${sources} PROPERTIES UNITY_GROUP ${group})
     target_sources(${target} PRIVATE ${sources})
   endforeach()

@@ -17,7 +17,7 @@ foreach(name IN ITEMS large shared_page text_at_offset)
 endforeach()
 
 add_executable(perfsym_unit_tests)
-perfsym_add_folders(perfsym_unit_tests unit)
+perfsym_add_unit(perfsym_unit_tests unit)
 add_custom_target(perfsym_fixtures DEPENDS large shared_page text_at_offset)
 add_dependencies(perfsym_unit_tests perfsym_fixtures)
 target_compile_definitions(perfsym_unit_tests PRIVATE FIXTURES="${CMAKE_CURRENT_BINARY_DIR}")
@@ -31,7 +31,7 @@ if(PERFSYM_SANITIZE MATCHES fuzzer)
 else()
   add_library(perfsym_fuzz OBJECT)
 endif()
-perfsym_add_folders(perfsym_fuzz fuzz)
+perfsym_add_unit(perfsym_fuzz fuzz)
 target_link_libraries(perfsym_fuzz PRIVATE perfsym_output)
 
 # Other tests build these with many compilers. This target only puts them before the linter.
