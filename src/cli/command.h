@@ -22,7 +22,7 @@ class Command {
     line.option("-o,--output", "FILE", help, output_path_.setter());
   }
   /// Without the option, the output's ending decides.
-  void declare_format(CommandLine& line, bool& is_json) {
+  void declare_format(CommandLine& line, bool& is_json) const {
     line.choice("--format", "text|jsonl", "For people (default) or for programs",
                 [&is_json](std::size_t index) { is_json = index == 1; });
     line.default_by_ending("--format", output_path_.path, {{".jsonl", "jsonl"}});
