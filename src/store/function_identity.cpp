@@ -6,7 +6,6 @@
 #include <filesystem>
 #include <map>
 
-#include "base/limits.h"
 #include "base/text.h"
 #include "elf/elf_symbols.h"
 
@@ -92,12 +91,12 @@ class Titler {
     const std::string_view name = all.front()->frame->title;
     const bool may_be_lambda = name.starts_with("operator()");  // gcc calls an inlined one no more than that
     if (!may_be_lambda && !differ_in(all, [](const Definition& one) { return one.frame->stored_name; })) return;
-    std::map<std::uint32_t, std::string> by_line;
+    std::map<std::uint32_t, std::set<std::string>> by_line;
     for (Definition* one : all) {
       const SourceFrame& frame = *one->frame;
       if (frame.stored_name != frame.name && one->image().kind() != Image::Kind::generated) {
         one->title = signature_of(frame.stored_name);
-        if (frame.declaration_line != 0) by_line.try_emplace(frame.declaration_line, one->title);
+        if (frame.declaration_line != 0) by_line[frame.declaration_line].insert(one->title);
       } else if (const DebugInfo* debug = may_be_lambda ? symbolizer_.debug_info(one->image()) : nullptr) {
         const std::string_view outer = symbolizer_.readable(debug->enclosing_function(one->address(), frame.depth));
         if (!outer.empty()) one->title += fmt::format(" in {}", outer);
@@ -106,7 +105,7 @@ class Titler {
     // Where a static function is inlined, gcc does not give its parameters.
     for (Definition* one : all) {
       if (one->title == name && by_line.contains(one->frame->declaration_line))
-        one->title = by_line[one->frame->declaration_line];
+        one->title = *by_line[one->frame->declaration_line].begin();
     }
     if (differ_in(all, &Definition::title)) return;
     for (Definition* one : all) one->title = name;
@@ -164,7 +163,8 @@ class Titler {
     std::size_t count = 1;
     const auto ending = [&](const Definition& one) { return last_parts_of(one.file, count); };
     const auto is_ambiguous = [](const Namesakes& some) { return clash_in(some, &Definition::file); };
-    while (count < limits::kInlineDepth && std::ranges::any_of(split_by(all, ending), is_ambiguous)) ++count;
+    constexpr std::size_t kMostParts = 16;
+    while (count < kMostParts && std::ranges::any_of(split_by(all, ending), is_ambiguous)) ++count;
     for (Definition* one : all) {
       if (!one->file.empty()) one->title += fmt::format(" in {}", ending(*one));
     }
@@ -207,11 +207,14 @@ class Titler {
 
   /// Unlike an address, this stays when a kernel moves, and does not give away where it lies.
   static void add_ordinals(const Namesakes& twins) {
-    for (Definition* one : twins) {
-      const auto is_earlier = [&](const Symbol& symbol) {
-        return symbol.start <= one->symbol()->start && symbol.name == one->symbol()->name;
-      };
-      one->title += fmt::format(" #{}", std::ranges::count_if(one->image().symbols(), is_earlier));
+    for (const Namesakes& some : split_by(twins, [](const Definition& one) { return one.symbol()->name; })) {
+      std::vector<ElfAddress> starts;
+      for (const Symbol& symbol : some.front()->image().symbols()) {
+        if (symbol.name == some.front()->symbol()->name) starts.push_back(symbol.start);
+      }
+      std::ranges::sort(starts);
+      for (Definition* one : some)
+        one->title += fmt::format(" #{}", std::ranges::upper_bound(starts, one->symbol()->start) - starts.begin());
     }
   }
 

@@ -15,7 +15,7 @@ std::span<const CommandEntry> all_commands() {
       {"latency", "Time system calls and probed functions, and show the slowest", make_latency_command},
       {"annotate", "List the lines and instructions of a function with their cost", make_annotate_command},
       {"script", "Print each sample as perf script does", make_script_command},
-      {"export", "Write folded stacks, JSON lines, pprof or a Firefox profile", make_export_command},
+      {"export", "Write the samples for another tool: a viewer, SQL or a compiler", make_export_command},
       {"disasm", "List the instructions in a CoreSight trace", make_disasm_command},
       {"doctor", "Say why frames are unknown or stacks are cut, and what to do", make_doctor_command},
       {"explain", "Show how an address or a stack is resolved, step by step", make_explain_command},
