@@ -51,15 +51,15 @@ class TenureFinder {
   std::map<std::pair<std::int32_t, std::int32_t>, std::size_t> open_;
 };
 
-std::string timed(std::uint64_t number, std::uint64_t time) {
+std::string event_text(std::uint64_t number, std::uint64_t time) {
   return time == 0 ? fmt::format("event #{}", number) : fmt::format("event #{} ({})", number, seconds(time));
 }
 
 JsonObject explain_tenure(const Tenure& tenure, Steps& steps) {
   const Change& change = tenure.change;
   steps.add("in", fmt::format("{}, from {} {}", owner_text(change.machine, change.pid, change.comm),
-                              timed(change.number, change.time),
-                              tenure.end ? "until " + timed(tenure.end->first, tenure.end->second) : "on"));
+                              event_text(change.number, change.time),
+                              tenure.end ? "until " + event_text(tenure.end->first, tenure.end->second) : "on"));
   if (change.kind == Change::Kind::fork || change.kind == Change::Kind::code_removed) {
     steps.add(name_of(change.kind),
               fmt::format("leaves it in #{} {}", tenure.piece.origin, mapping_text(tenure.piece)));
