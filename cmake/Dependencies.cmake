@@ -9,7 +9,6 @@ endif()
 find_package(PkgConfig REQUIRED)
 find_package(Boost 1.81 CONFIG REQUIRED)
 find_package(fmt 9 CONFIG REQUIRED)
-find_package(CLI11 2.1 CONFIG REQUIRED)
 find_package(nlohmann_json 3 CONFIG REQUIRED)
 
 # These have neither a CMake package nor a pkg-config file.

@@ -1,16 +1,22 @@
-# Makes the text of files available as one string literal: #include "embedded/NAME.inc".
-# Modules of JavaScript become one script: they lose their imports, exports and comments, and so share one scope.
-function(perfsym_embed name)
-  set(joined "")
-  foreach(path IN LISTS ARGN)
-    file(READ ${path} content)
-    if(path MATCHES "\\.js$")
-      string(REGEX REPLACE "\nimport [^;]*;" "" content "\n${content}")
-      string(REGEX REPLACE "/\\*\\*([^*]|\\*[^/])*\\*/" "" content "${content}")
-      string(REGEX REPLACE "\n[ \n]*(export )?" "\n" content "${content}")
-    endif()
-    string(APPEND joined "${content}")
-    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${path})
-  endforeach()
-  file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/generated/embedded/${name}.inc CONTENT "R\"embedded(@joined@)embedded\"\n" @ONLY)
+# Makes the text of a file available to a target as one string literal: #include "embedded/NAME.inc". A module of
+# JavaScript is first joined with all that it imports, into a script that has its exports in `bundle`.
+if(CMAKE_SCRIPT_MODE_FILE)
+  file(READ ${FROM} content)
+  file(WRITE ${TO} "R\"embedded(${content})embedded\"\n")
+  return()
+endif()
+
+find_program(PERFSYM_ESBUILD esbuild REQUIRED)
+function(perfsym_embed target name path)
+  set(made ${PROJECT_BINARY_DIR}/generated/embedded/${name})
+  cmake_path(ABSOLUTE_PATH path)
+  set(sources ${path})
+  if(path MATCHES "[.]js$")
+    file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.js)
+    set(bundling COMMAND ${PERFSYM_ESBUILD} ${path} --bundle --minify --global-name=bundle --log-level=warning --outfile=${made})
+    set(path ${made})
+  endif()
+  add_custom_command(OUTPUT ${made}.inc DEPENDS ${sources} ${bundling}
+                     COMMAND ${CMAKE_COMMAND} -DFROM=${path} -DTO=${made}.inc -P ${CMAKE_CURRENT_FUNCTION_LIST_FILE})
+  target_sources(${target} PRIVATE ${made}.inc)
 endfunction()

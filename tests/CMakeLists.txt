@@ -21,7 +21,7 @@ perfsym_add_unit(perfsym_unit_tests unit)
 add_custom_target(perfsym_fixtures DEPENDS large shared_page text_at_offset)
 add_dependencies(perfsym_unit_tests perfsym_fixtures)
 target_compile_definitions(perfsym_unit_tests PRIVATE FIXTURES="${CMAKE_CURRENT_BINARY_DIR}")
-target_link_libraries(perfsym_unit_tests PRIVATE perfsym_output perfsym::dwfl GTest::gtest_main)
+target_link_libraries(perfsym_unit_tests PRIVATE perfsym_engine perfsym::dwfl GTest::gtest_main)
 gtest_discover_tests(perfsym_unit_tests DISCOVERY_MODE PRE_TEST)
 
 # Without libFuzzer the targets are still compiled, so that they cannot rot.
@@ -32,7 +32,7 @@ else()
   add_library(perfsym_fuzz OBJECT)
 endif()
 perfsym_add_unit(perfsym_fuzz fuzz)
-target_link_libraries(perfsym_fuzz PRIVATE perfsym_output)
+target_link_libraries(perfsym_fuzz PRIVATE perfsym_interface)
 
 # Other tests build these with many compilers. This target only puts them before the linter.
 add_library(perfsym_test_programs OBJECT EXCLUDE_FROM_ALL programs/chain.c programs/work.cpp programs/system_calls.c

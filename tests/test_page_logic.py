@@ -1,8 +1,10 @@
 """What the pages compute, run by Node. The tests of clients have the same code in browsers."""
 
+import random
+
 import pytest
 from forge import Recording
-from outputs import ask_page
+from outputs import ask_page, by_report
 from toy import record_stacks
 
 STACKS = {"main;parse;lex;read": 6, "main;parse": 1, "main;draw;draw;read": 2, "idle": 3}
@@ -35,3 +37,15 @@ def test_a_range_of_time(ask):
 )
 def test_a_transform_in_the_page_and_on_the_command_line(ask, option, pattern, expected, kept):
     assert ask(edits=[[option, pattern]]) == ask(f"--{option}", pattern) == [expected, kept, 12]
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_the_page_and_the_command_agree_on_random_cases(tmp_path, seed):
+    chance = random.Random(seed)
+    names = ["a", "b", "ab", "c", "std::sort", "_start"]
+    stacks = {";".join(chance.choices(names, k=chance.randint(1, 9))): chance.randint(1, 4) for _ in range(60)}
+    path = record_stacks(Recording(), tmp_path, stacks).write(tmp_path)
+    patterned = [[option, chance.choice(["a", "^b$", "c|^a$", "sort"])] for option in ("focus", "ignore", "hide", "show-from")]
+    edits = chance.sample([*patterned, ["hide-runtime", ""], ["fold-recursion", ""]], chance.randint(1, 3))
+    options = [f"--{option}={value}".rstrip("=") for option, value in edits]
+    assert ask_page(["-i", path], edits=edits)[0] == by_report(path, *options), edits

@@ -40,15 +40,18 @@ void perfsym_on_signal(int (*gives_up)(void));
 /* The same for long work: `gives_up` is called up to 20 times a second on each thread that reads a recording. */
 void perfsym_on_progress(int (*gives_up)(void));
 
-typedef enum perfsym_kind { PERFSYM_NULL, PERFSYM_SIGNED, PERFSYM_UNSIGNED, PERFSYM_TEXT, PERFSYM_BYTES } perfsym_kind;
+typedef enum perfsym_kind { PERFSYM_NULL, PERFSYM_SIGNED, PERFSYM_UNSIGNED, PERFSYM_TEXT, PERFSYM_BYTES, PERFSYM_REAL } perfsym_kind;
 
 /* A cell of a table, or a field of a payload. Unlike other structs, the caller owns it, and it never grows. */
 typedef struct perfsym_value {
   const char* name;
   const char* bytes; /* Of a text or an array; no NUL follows them. */
   size_t size;
-  int64_t number;
-  perfsym_kind kind;
+  union {
+int64_t number;
+double real;
+};
+perfsym_kind kind;
 } perfsym_value;
 
 /* Options. Wherever they are taken, null means the defaults. */
@@ -56,16 +59,14 @@ typedef struct perfsym_value {
 typedef struct perfsym_options perfsym_options;
 
 perfsym_status perfsym_options_new(perfsym_options** options);
-/* Paths:            symfs, buildid_dir, debug_dir (adds one), perf_map_dir, kallsyms, vmlinux
- * "1" (default)/"0": inlines, lines, demangle, debuginfod
- * "1"/"0" (default): mmap, which is faster, but lets a file that shrinks meanwhile raise SIGBUS
- *                    cache, which keeps inflated debug information where the command does
- * A number:          max_stack
- * These mean what the command's options do, and may be repeated where those may:
- * Filters:           event, pid, tid, comms, cpu, time, dsos, symbols, state
- * Transforms:        focus, ignore, hide, show_from, hide_binary, mine
- * "1"/"0" (default): hide_runtime, fold_recursion, stitch, tail_calls, split_unknown, merge_clones, wall, off_cpu,
- * strict Others:            itrace; jobs and sort, which are for tables */
+/* Sets an option of the commands, by its long name with _ for -, as in "symfs", "max_stack", "focus" or "sort". It
+ * may be repeated where that may. A flag takes "1" or "0", and goes by its name without "no-", as in "debuginfod". These
+ * differ from the commands':
+ *   inlines  is --inline
+ *   lines    "0" leaves out files and lines, which is faster
+ *   mmap     "1" is faster, but lets a file that shrinks meanwhile raise SIGBUS
+ *   cache    is "0" by default, as are stitch, tail_calls, split_unknown and merge_clones
+ *   subject  is the function or source file to annotate */
 perfsym_status perfsym_options_set(perfsym_options* options, const char* name, const char* value);
 void perfsym_options_free(perfsym_options* options);
 
@@ -198,12 +199,19 @@ struct ArrowArrayStream;
 
 /* Reads whole recordings, on a thread for each CPU unless the option jobs is set. `question` chooses the tables:
  *   "samples"   samples, stacks, frames, threads, events and recordings
- *   "sums"      the rows of `perfsym report`, by the option sort
+ *   "sums"      the rows of `perfsym report`, also with the options tree, callers and callees
  *   "waits"     those of `perfsym waits`
  *   "latency"   those of `perfsym latency`
+ *   "diff"      those of `perfsym diff`; the option before adds each earlier recording, and `paths` are the later
+ *   "annotate"  those of `perfsym annotate`, for the option subject
+ *   "doctor"    those of `perfsym doctor`
  *   "executed"  ranges and branches, from branch records or a trace */
 perfsym_status perfsym_tables_open(const char* const* paths, size_t path_count, const char* question,
                                    const perfsym_options* options, perfsym_tables** tables);
+/* Writes the file `output`, whole or not at all. `format` is one of `perfsym export`, or "html" or "svg" for a flame
+ * graph. `warnings` gets no table, and is only for perfsym_tables_warning. */
+perfsym_status perfsym_export(const char* const* paths, size_t path_count, const char* format, const char* output,
+                              const perfsym_options* options, perfsym_tables** warnings);
 /* Null past the end. */
 const char* perfsym_tables_name(const perfsym_tables* tables, size_t table);
 /* `value->name` becomes null past the last row or column. */

@@ -43,8 +43,12 @@ struct Options {
   bool debuginfod = true;
   bool mmap = false;  ///< Faster, but a file that shrinks while it is read then raises SIGBUS.
   std::optional<std::size_t> max_stack{};
-  /// Filters, transforms and the like, by their names in `perfsym_options_set`.
-  std::vector<std::pair<std::string, std::string>> more{};
+  // These mean what the commands' options do.
+std::string event{}, pid{}, tid{}, comms{}, cpu{}, time{}, dsos{}, symbols{}, state{}, itrace{}, sort{}, callers{}, callees{}, subject{}, weight{}, order{}, title{}, binary{};
+std::vector<std::string> focus{}, ignore{}, hide{}, show_from{}, hide_binary{}, mine{}, source_map{}, before{};
+bool cache{}, strict{}, stitch{}, tail_calls{}, split_unknown{}, merge_clones{}, hide_runtime{}, fold_recursion{}, wall{}, off_cpu{}, tree{}, normalize{}, mark_cut{};
+std::optional<std::size_t> jobs{}, depth{}, top{}, slowest{};
+std::optional<double> min_percent{}, fail_over{};
 };
 
 /// Texts are empty when unknown. They live as long as the recording or any address space that they came from.
@@ -57,6 +61,9 @@ struct Frame {
   std::uint32_t line = 0;
   bool inlined = false;
   std::string_view reason;
+std::uint64_t id = 0;
+std::string_view build_id;
+std::string_view found_by;
 };
 
 struct Stack {
@@ -72,6 +79,11 @@ struct Sample : Stack {
   std::uint64_t period = 0;
   std::string_view comm;
   std::string_view event;
+std::uint64_t stack_id = 0;
+std::string_view state;
+std::uint64_t data_address = 0;
+std::uint64_t weight = 0;
+std::vector<perfsym_branch> branches;
 };
 
 struct Mapping {
@@ -119,26 +131,96 @@ std::vector<Value> values(Get get) {
   }
 }
 
+struct Setter {
+  void operator()(const char* name, const std::string& value) const {
+    if (!value.empty()) check(perfsym_options_set(handle, name, value.c_str()));
+  }
+  void operator()(const char* name, bool value) const { (*this)(name, std::string(value ? "1" : "0")); }
+  void operator()(const char* name, const std::vector<std::string>& values) const {
+    for (const std::string& value : values) (*this)(name, value);
+  }
+  template <class Number>
+  void operator()(const char* name, std::optional<Number> value) const {
+    if (value) (*this)(name, std::to_string(*value));
+  }
+
+  perfsym_options* handle;
+};
+
 inline Owned<perfsym_options> convert(const Options& options) {
   auto handle = make<perfsym_options>(perfsym_options_new);
-  const auto set = [&](const char* name, const std::string& value) {
-    if (!value.empty()) check(perfsym_options_set(handle.get(), name, value.c_str()));
-  };
-  const auto set_flag = [&](const char* name, bool value) { set(name, value ? "1" : "0"); };
-  set("symfs", options.symfs);
-  set("buildid_dir", options.buildid_dir);
-  for (const std::string& folder : options.debug_dirs) set("debug_dir", folder);
-  set("perf_map_dir", options.perf_map_dir);
-  set("kallsyms", options.kallsyms);
-  set("vmlinux", options.vmlinux);
-  set_flag("inlines", options.inlines);
-  set_flag("lines", options.lines);
-  set_flag("demangle", options.demangle);
-  set_flag("debuginfod", options.debuginfod);
-  set_flag("mmap", options.mmap);
-  if (options.max_stack) set("max_stack", std::to_string(*options.max_stack));
-  for (const auto& [name, value] : options.more) check(perfsym_options_set(handle.get(), name.c_str(), value.c_str()));
-  return handle;
+  const Setter set{handle.get()};
+set("symfs", options.symfs);
+set("buildid_dir", options.buildid_dir);
+set("debug_dirs", options.debug_dirs);
+set("perf_map_dir", options.perf_map_dir);
+set("kallsyms", options.kallsyms);
+set("vmlinux", options.vmlinux);
+set("inlines", options.inlines);
+set("lines", options.lines);
+set("demangle", options.demangle);
+set("debuginfod", options.debuginfod);
+set("mmap", options.mmap);
+set("max_stack", options.max_stack);
+set("cache", options.cache);
+set("strict", options.strict);
+set("stitch", options.stitch);
+set("tail_calls", options.tail_calls);
+set("split_unknown", options.split_unknown);
+set("merge_clones", options.merge_clones);
+set("hide_runtime", options.hide_runtime);
+set("fold_recursion", options.fold_recursion);
+set("wall", options.wall);
+set("off_cpu", options.off_cpu);
+set("tree", options.tree);
+set("normalize", options.normalize);
+set("mark_cut", options.mark_cut);
+set("event", options.event);
+set("pid", options.pid);
+set("tid", options.tid);
+set("comms", options.comms);
+set("cpu", options.cpu);
+set("time", options.time);
+set("dsos", options.dsos);
+set("symbols", options.symbols);
+set("state", options.state);
+set("itrace", options.itrace);
+set("sort", options.sort);
+set("callers", options.callers);
+set("callees", options.callees);
+set("subject", options.subject);
+set("weight", options.weight);
+set("order", options.order);
+set("title", options.title);
+set("binary", options.binary);
+set("focus", options.focus);
+set("ignore", options.ignore);
+set("hide", options.hide);
+set("show_from", options.show_from);
+set("hide_binary", options.hide_binary);
+set("mine", options.mine);
+set("source_map", options.source_map);
+set("before", options.before);
+set("jobs", options.jobs);
+set("depth", options.depth);
+set("top", options.top);
+set("slowest", options.slowest);
+set("min_percent", options.min_percent);
+set("fail_over", options.fail_over);
+return handle;
+}
+
+inline std::vector<const char*> c_strings(const std::vector<std::string>& texts) {
+  std::vector<const char*> pointers;
+  pointers.reserve(texts.size() + 1);
+  for (const std::string& text : texts) pointers.push_back(text.c_str());
+  return pointers;
+}
+
+inline std::vector<std::string> warnings_of(const perfsym_tables* tables) {
+  std::vector<std::string> all;
+  while (const char* warning = perfsym_tables_warning(tables, all.size())) all.emplace_back(warning);
+  return all;
 }
 
 inline void convert(const perfsym_stack* from, Stack& stack) {
@@ -146,7 +228,7 @@ inline void convert(const perfsym_stack* from, Stack& stack) {
   stack.end = perfsym_stack_end(from);
   while (const perfsym_frame* frame = perfsym_stack_frame(from, stack.frames.size())) {
     stack.frames.push_back({frame->ip, frame->has_vaddr != 0 ? std::optional(frame->vaddr) : std::nullopt, frame->dso,
-                            frame->sym, frame->file, frame->line, frame->inlined != 0, frame->reason});
+                            frame->sym, frame->file, frame->line, frame->inlined != 0, frame->reason, frame->id, frame->build_id, frame->found_by});
   }
 }
 
@@ -246,8 +328,8 @@ class Recording {
 
   /// Null at the end. The next call overwrites the sample.
   const Sample* next() {
-    detail::check(perfsym_recording_next(recording_.get(), &details_));
-    const perfsym_sample* sample = details_;
+    const perfsym_sample* sample = nullptr;
+detail::check(perfsym_recording_next(recording_.get(), &sample));
     if (sample == nullptr) return nullptr;
     sample_ = {{std::move(sample_.frames), {}},
                sample->pid,
@@ -256,14 +338,12 @@ class Recording {
                sample->time,
                sample->period,
                sample->comm,
-               sample->event};
+               sample->event, sample->stack_id, sample->state, sample->data_address, sample->weight, {sample->branches, sample->branches + sample->branch_count}};
     detail::convert(sample->stack, sample_);
     return &sample_;
   }
 
-  /// The last sample with its ids, branches and more, which `Sample` and `Frame` cannot gain without breaking
-  /// structured bindings. Null at the end.
-  [[nodiscard]] const perfsym_sample* details() const { return details_; }
+  
 
   /// Those of the last sample's tracepoint, valid as long as that.
   std::vector<Value> fields() {
@@ -286,19 +366,13 @@ class Recording {
  private:
   detail::Owned<perfsym_recording> recording_;
   Sample sample_;
-  const perfsym_sample* details_ = nullptr;
+  
 };
 
 /// The answer to a question of `perfsym_tables_open`.
 class Tables {
  public:
-  Tables(const std::vector<std::string>& paths, const std::string& question, const Options& options = {}) {
-    std::vector<const char*> texts;
-    texts.reserve(paths.size());
-    for (const std::string& path : paths) texts.push_back(path.c_str());
-    tables_ = detail::make<perfsym_tables>(perfsym_tables_open, texts.data(), texts.size(), question.c_str(),
-                                           detail::convert(options).get());
-  }
+  Tables(const std::vector<std::string>& paths, const std::string& question, const Options& options = {}) : tables_(detail::make<perfsym_tables>(perfsym_tables_open, detail::c_strings(paths).data(), paths.size(), question.c_str(), detail::convert(options).get())) {}
 
   /// Empty past the end.
   [[nodiscard]] std::vector<Value> row(std::size_t index, std::size_t table = 0) const {
@@ -306,11 +380,17 @@ class Tables {
         [&](std::size_t column, Value* value) { return perfsym_tables_value(handle(), table, index, column, value); });
   }
 
-  /// For the names, the warnings and Arrow.
+  [[nodiscard]] std::vector<std::string> warnings() const { return detail::warnings_of(handle()); }
+/// For the names and Arrow.
   [[nodiscard]] const perfsym_tables* handle() const { return tables_.get(); }
 
  private:
   detail::Owned<perfsym_tables> tables_;
 };
+
+/// Calls `perfsym_export`, and returns its warnings.
+inline std::vector<std::string> export_to(const std::string& output, const std::string& format, const std::vector<std::string>& paths, const Options& options = {}) {
+  return detail::warnings_of(detail::make<perfsym_tables>(perfsym_export, detail::c_strings(paths).data(), paths.size(), format.c_str(), output.c_str(), detail::convert(options).get()).get());
+}
 
 }  // namespace perfsym

@@ -2,9 +2,9 @@
 
 #include <fmt/format.h>
 
-#include "output/script/frame_printer.h"
 #include "output/wording.h"
 #include "stacks/hardware_text.h"
+#include "streams/script/frame_printer.h"
 
 namespace perfsym::core {
 
@@ -29,7 +29,7 @@ py::List SampleDictionaries::call_chain(const StackedSample& sample) {
         if (resolution.symbol != nullptr && resolution.address)
           set(entry, "sym_off", *resolution.address - real.start + (printed_address(frame) - frame.lookup_address()));
         py::Object& line = lines_[&source];
-        if (!line) line = py::from(position_text(source.position, has_full_paths_));
+        if (!line) line = py::from(position_text(source.position.file, source.position.line, has_full_paths_));
         if (!source.position.file.empty()) set(entry, "sym_srcline", line);
       }
       chain.append(entry);

@@ -1,5 +1,5 @@
 #include "base/text.h"
-#include "cli/options/script_arguments.h"
+#include "options/script_arguments.h"
 #include "pipeline/sample_reader.h"
 #include "record_handlers.h"
 #include "sample_dictionary.h"
@@ -122,7 +122,7 @@ class ScriptRun {
   SampleDictionaries dictionaries_{session.metadata(), session.code(), arguments.text.has_full_paths};
   Tracepoints tracepoints_{session.recording(), session.code()};
   Disassembler disassembler_;
-  SourceFiles sources_{{}, session.symbolizer(), session.code().diagnostics};
+  SourceFiles sources_{ session.symbolizer(), session.code().diagnostics};
 };
 
 /// Only `open_script_run` makes one, so it is never empty.

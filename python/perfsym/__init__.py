@@ -10,7 +10,7 @@
 from ._native import __version__
 from ._recording import Recording, Sample, open
 from ._space import AddressSpace
-from ._tables import Table, executed, latency, sums, tables, waits
+from ._tables import Table, annotate, diff, doctor, executed, export, latency, sums, tables, waits
 from ._types import Branch, Error, Frame, Mapping, Stack
 
 __all__ = [
@@ -24,7 +24,11 @@ __all__ = [
     "Stack",
     "Table",
     "__version__",
+    "annotate",
+    "diff",
+    "doctor",
     "executed",
+    "export",
     "latency",
     "open",
     "sums",

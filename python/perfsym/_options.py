@@ -8,7 +8,6 @@ Path: TypeAlias = str | bytes | os.PathLike[str]
 Value: TypeAlias = Path | int | float
 Option: TypeAlias = Value | abc.Iterable[Value | None | abc.Sequence[Value | None]] | None
 
-_NAMES = {"debug_dirs": "debug_dir"}
 _FILTERS = {"pid", "tid", "comms", "cpu", "dsos", "symbols", "state", "event", "time"}
 
 
@@ -39,8 +38,6 @@ def _time_ranges(given: list[object]) -> list[bytes]:
 
 
 def _values(name: str, given: Option) -> list[bytes]:
-    if isinstance(given, (str, bytes)) and name == "debug_dirs":
-        raise TypeError("debug_dirs is a list of folders")
     if isinstance(given, (str, bytes)) or not isinstance(given, abc.Iterable):
         return [] if given is None else [_encoded(given)]
     listed: list[object] = list(given)
@@ -52,6 +49,4 @@ def _values(name: str, given: Option) -> list[bytes]:
 
 
 def settings(options: abc.Mapping[str, Option]) -> tuple[tuple[bytes, bytes], ...]:
-    return tuple(
-        (_NAMES.get(name, name).encode(), value) for name, given in options.items() for value in _values(name, given)
-    )
+    return tuple((name.encode(), value) for name, given in options.items() for value in _values(name, given))

@@ -108,30 +108,13 @@ class Recording:
             self._is_reading = False
 
 
-def open(
-    path: Path = "perf.data",
-    *,
-    symfs: Path | None = None,
-    buildid_dir: Path | None = None,
-    debug_dirs: abc.Iterable[Path] = (),
-    perf_map_dir: Path | None = None,
-    kallsyms: Path | None = None,
-    vmlinux: Path | None = None,
-    inlines: bool = True,
-    lines: bool = True,
-    demangle: bool = True,
-    debuginfod: bool = True,
-    max_stack: int | None = None,
-    fields: bool = False,
-    **more: Option,
-) -> Recording:
+def open(path: Path = "perf.data", *, fields: bool = False, **options: Option) -> Recording:
     """Opens a recording or an archive, to go through its samples once, in time order.
 
-    `fields` decodes the payloads of tracepoints. `more` are the command's filters, transforms and inferences, as
-    in `pid=[1, 2], focus="parse", stitch=True`; perfsym.h lists them.
+    `fields` decodes the payloads of tracepoints. `options` are those of the commands, as in `symfs="root",
+    pid=[1, 2], focus="parse", stitch=True`; perfsym.h says how they are named.
 
     Raises OSError if it cannot be read, and Error if it is no recording. A corrupt one raises Error after its last
     readable sample. Truncation, lost samples and missing files are in the result's `warnings`.
     """
-    options = {name: value for name, value in locals().items() if name not in ("path", "fields", "more")}
-    return Recording(_native.recording_open(os.fsencode(path), settings(options | more), bool(fields)))
+    return Recording(_native.recording_open(os.fsencode(path), settings(options), bool(fields)))

@@ -5,12 +5,12 @@
 """
 
 import argparse
+import contextlib
 import functools
 import hashlib
 import json
 import os
-import struct
-import subprocess
+import sqlite3
 import sys
 import tempfile
 import time
@@ -22,9 +22,12 @@ from typing import Any
 
 import pyarrow
 import pyarrow.parquet
-from pyspark.sql import SparkSession
+from pyspark.sql import DataFrame, SparkSession
 
 import perfsym
+
+APPLICATION_ID = int.from_bytes(b"psym", "big")
+FORMATS = {".html": "html", ".svg": "svg", ".gz": "pprof", ".folded": "folded"}
 
 
 def recordings_in(folder: Path) -> abc.Iterator[Path]:
@@ -131,9 +134,9 @@ def ingest(spark: SparkSession, folder: Path, store: Path) -> None:
     print(", ".join(f"{outcomes.get(outcome, 0)} {outcome}" for outcome in ("read", "done before", "unreadable")))
 
 
-def summed_stacks(spark: SparkSession, store: Path, where: str) -> tuple[bool, list[tuple[str, str, int]]]:
-    """Whether the periods are nanoseconds; and each thread's name and stack with their sum."""
-    for name in "samples", "threads", "events", "paths":
+def summed_tables(spark: SparkSession, store: Path, where: str) -> dict[str, DataFrame]:
+    """The tables of one recording, which has a sample for each thread's name and stack, with their sum."""
+    for name in "samples", "threads", "events", "stacks", "frames":
         spark.read.parquet(str(store / name)).createOrReplaceTempView(name)
     chosen = spark.sql(
         """SELECT * FROM samples JOIN (SELECT DISTINCT id AS thread_id, pid, comm FROM threads) USING (thread_id)
@@ -143,55 +146,40 @@ def summed_stacks(spark: SparkSession, store: Path, where: str) -> tuple[bool, l
         lacks = spark.read.parquet(str(store / "warnings")).join(chosen, "recording_id", "semi")
         for row in lacks.select("text").sort("text").collect():
             print(f"perfsym: warning: {row.text}", file=sys.stderr)
-    sums = chosen.groupBy("event", "unit", "comm", "stack_id").sum("period")
-    rows = sums.join(spark.sql("SELECT DISTINCT stack_id, path FROM paths"), "stack_id", "left").collect()
-    if len({(row.event.split(":")[0] if row.unit == "nanoseconds" else row.event) for row in rows}) != 1:
-        events = ", ".join(sorted({row.event for row in rows}))
+    events = chosen.select("event", "unit").distinct().collect()
+    if len({(row.event.split(":")[0] if row.unit == "nanoseconds" else row.event) for row in events}) != 1:
+        names = ", ".join(sorted({row.event for row in events}))
         sys.exit(
-            f"perfsym: choose one of {events} with --where \"event = 'NAME'\""
-            if rows
+            f"perfsym: choose one of {names} with --where \"event = 'NAME'\""
+            if events
             else "perfsym: no sample is selected"
         )
-    return rows[0].unit == "nanoseconds", [
-        (row.comm or "", row.path or "[no stack]", row["sum(period)"]) for row in rows
-    ]
-
-
-def write_recording(folder: Path, is_time: bool, stacks: list[tuple[str, str, int]]) -> None:
-    """A perf.data with a sample for each stack and a perf map of their names, so that perfsym can draw or export it."""
-    mmap, comm, sample, attributes, user_code, fields = 1, 3, 9, 64, 2, 0x123  # ip, tid, chain and period
-    deepest = 8000
-    addresses: dict[str, int] = {}
-    threads: dict[str, int] = {}
-
-    def record(kind: int, body: bytes) -> bytes:
-        return struct.pack("=IHH", kind, user_code, 8 + len(body)) + body
-
-    records = [struct.pack("=QQ", 0x32454C4946524550, 16)]
-    records.append(record(attributes, struct.pack("=IIQQQ32x", *((1, 64, 0) if is_time else (4, 64, 0)), 1, fields)))
-    records.append(record(mmap, struct.pack("=IIQQQ8s", 1, 1, 0, 1 << 40, 0, b"//anon")))
-    for name, path, period in sorted(stacks):
-        if name not in threads:
-            records.append(
-                record(comm, struct.pack("=II64s", 1, threads.setdefault(name, len(threads) + 1), name.encode()[:63]))
-            )
-        chain = [
-            addresses.setdefault(function, 16 * len(addresses) + 24) for function in path.split(";")[::-1][:deepest]
-        ]
-        records.append(
-            record(sample, struct.pack(f"=QIIQQ{len(chain)}Q", chain[0], 1, threads[name], period, len(chain), *chain))
-        )
-    (folder / "fleet").write_bytes(b"".join(records))
-    (folder / "perf-1.map").write_text("".join(f"{at - 8:x} 10 {name}\n" for name, at in addresses.items()), "utf-8")
+    partitions = chosen.select("day", "host").distinct()
+    tables = {
+        name: spark.table(name).join(partitions, ["day", "host"], "semi").drop("day", "host").dropDuplicates(["id"])
+        for name in ("stacks", "frames")
+    }
+    sums = chosen.groupBy("comm", "stack_id", "stack_end", "state").sum("period")
+    return tables | {
+        "samples": sums.selectExpr("*", "`sum(period)` AS period", "xxhash64(comm) AS thread_id", "0 AS event_id"),
+        "threads": sums.selectExpr("xxhash64(comm) AS id", "0 AS recording_id", "comm").distinct(),
+        "events": spark.createDataFrame([(0, events[0].event, events[0].unit)], "id long, name string, unit string"),
+        "recordings": spark.createDataFrame([(0, where)], "id long, name string"),
+    }
 
 
 def write_sum(spark: SparkSession, store: Path, where: str, output: Path) -> None:
-    commands = {".html": ["flamegraph", "--title", where], ".svg": ["flamegraph", "--title", where]}
-    commands |= {".gz": ["export", "--format", "pprof"], ".folded": ["export"]}
-    with tempfile.TemporaryDirectory() as folder:
-        write_recording(Path(folder), *summed_stacks(spark, store, where))
-        options = ["-i", f"{folder}/fleet", "--perf-map-dir", folder, "--no-demangle", "-o", str(output)]
-        sys.exit(subprocess.run(["perfsym", *commands[output.suffix], *options]).returncode)
+    with tempfile.NamedTemporaryFile() as file:
+        with contextlib.closing(sqlite3.connect(file.name)) as database, database:
+            database.execute(f"PRAGMA application_id = {APPLICATION_ID}")
+            for name, table in summed_tables(spark, store, where).items():
+                columns = [f'"{column}" {"TEXT" if kind == "string" else "INTEGER"}' for column, kind in table.dtypes]
+                database.execute(f"CREATE TABLE {name} ({', '.join(columns)})")
+                database.executemany(f"INSERT INTO {name} VALUES ({', '.join('?' * len(columns))})", table.collect())
+        try:
+            perfsym.export(output, FORMATS[output.suffix], file.name, title=where)
+        except (perfsym.Error, OSError, ValueError) as error:
+            sys.exit(f"perfsym: {error}")
 
 
 def main() -> None:
@@ -208,7 +196,7 @@ def main() -> None:
     given = parser.parse_args()
     if not (needed := given.recordings if given.command == "ingest" else given.store / "samples").is_dir():
         parser.error(f"{needed}: no such folder")
-    if given.command == "sum" and given.output.suffix not in (".html", ".svg", ".gz", ".folded"):
+    if given.command == "sum" and given.output.suffix not in FORMATS:
         parser.error(f"{given.output}: it must end in .html, .svg, .pb.gz or .folded")
 
     os.environ.setdefault("PYSPARK_PYTHON", sys.executable)

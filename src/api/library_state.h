@@ -28,8 +28,8 @@ class LibraryState {
   Stack unwind(const AddressSpace& space, std::string_view architecture, std::uint64_t ip,
                std::span<const perfsym_register> registers, Bytes memory);
 
-  /// Adds one for each function of `part`, which has some or all of those at the frame's location.
-  void add_frames(const StackFrame& frame, const Resolution* part, std::vector<perfsym_frame>& frames);
+  /// Adds one for each function at the frame's location, or only for the one at `depth`.
+void add_frames(const StackFrame& frame, std::optional<std::size_t> depth, std::vector<perfsym_frame>& frames);
   /// From now on, mappings are of processes that run here.
   void take_this_machine();
   /// Throws Error if nothing says where it lies.

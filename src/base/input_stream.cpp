@@ -56,6 +56,7 @@ std::size_t InputStream::read_some(std::span<std::byte> buffer) {
 
 std::size_t InputStream::read_fresh(std::span<std::byte> buffer) {
   if (buffer.empty()) return 0;
+  if (reader_) return reader_(buffer);
   if (decompressor_) {
     for (;;) {
       const std::size_t offered = unread_.size();

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <string>
 #include <vector>
@@ -12,7 +13,12 @@ namespace perfsym::core {
 /// Reads a file or a pipe front to back, and undoes gzip, xz or zstd if it starts with one of them.
 class InputStream {
  public:
+  /// Returns how much of the buffer it has filled, which is 0 only at the end.
+  using Reader = std::function<std::size_t(std::span<std::byte>)>;
+
   explicit InputStream(File file);
+  /// For bytes that are made as they are read.
+  InputStream(Reader reader, std::string name) : file_(-1, std::move(name)), reader_(std::move(reader)) {}
   /// `bytes` must outlive the stream.
   InputStream(Bytes bytes, std::string name);
 
@@ -35,6 +41,7 @@ class InputStream {
   std::size_t read_fresh(std::span<std::byte> buffer);
 
   File file_;
+  Reader reader_;
   std::vector<std::byte> storage_;
   Bytes unread_;
   std::vector<std::byte> peeked_;

@@ -9,6 +9,7 @@
 #include <cstring>
 #include <memory>
 #include <string_view>
+#include "base/output_file.h"
 
 namespace perfsym::core {
 
@@ -85,5 +86,12 @@ class alignas(64) TextBuffer {
   std::size_t size_ = 0;
   std::size_t capacity_ = 0;
 };
+
+/// Writes and empties `text` once it is worth a system call.
+inline void write_if_large(TextBuffer& text, OutputFile& output) {
+  if (text.size() < std::size_t{128} << 10U) return;
+  output.write(text.view());
+  text.clear();
+}
 
 }  // namespace perfsym::core

@@ -6,7 +6,7 @@
 #include "base/text.h"
 #include "cli/terminal.h"
 #include "samples/tracepoints.h"
-#include "store/aggregator.h"
+#include "ingest/aggregator.h"
 
 namespace perfsym::core {
 namespace {
@@ -14,8 +14,7 @@ namespace {
 /// Looks up every address that any output could, so that the finder has seen each file that is needed.
 class FileCollector : public Aggregator {
  public:
-  FileCollector(const Recording& recording, CodeKnowledge& code)
-      : Aggregator(code, Detail::thread_names), code_(code), tracepoints_(recording, code) {}
+  explicit FileCollector(Session& session) : Aggregator(session.shared_code(), {}), code_(session.code()), tracepoints_(session.recording(), code_) {}
 
   void add(WorkerSlot worker_slot, const StackedSample& sample) override {
     Aggregator::add(worker_slot, sample);
@@ -40,18 +39,18 @@ class FileCollector : public Aggregator {
 
 }  // namespace
 
-void archive_recording(InputOptions input, const std::string& path, OutputFile& output) {
+void archive_recording(Request input, const std::string& path, OutputFile& output) {
   input.session.keeps_copy = true;
   input.session.samples.trace = {.branches = true};
   Compression compression = path.ends_with("xz") ? Compression::xz : Compression::zstd;
   if (path.ends_with("gz")) compression = Compression::gzip;
   const std::unique_ptr<TarWriter> writer = TarWriter::open(compression, output);
   Analysis analysis(input);
-  FileCollector collector(analysis.session().recording(), analysis.session().code());
+  FileCollector collector(analysis.session());
   analysis.run(collector);
-  collector.finish();
-  const std::size_t files = write_archive(analysis.session().recording().files(), analysis.session().code().finder,
-                                          analysis.session().code().catalog.rewritten_files(), *writer);
+  collector.end_pass();
+  const std::size_t files = write_archive(analysis.session().recording().files(), analysis.code().finder,
+                                          analysis.code().catalog.rewritten_files(), *writer);
   analysis.finish(output);
   tell(fmt::format("wrote {} with the recording and {}", path, counted(files, "other file")));
 }

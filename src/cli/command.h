@@ -5,7 +5,7 @@
 #include <span>
 
 #include "cli/analysis.h"
-#include "cli/output_path.h"
+#include "options/output_path.h"
 
 namespace perfsym::core {
 
@@ -24,7 +24,7 @@ class Command {
   /// Without the option, the output's ending decides.
   void declare_format(CommandLine& line, bool& is_json) const {
     line.choice("--format", "text|jsonl", "For people (default) or for programs",
-                [&is_json](std::size_t index) { is_json = index == 1; });
+                [&is_json](const std::string& word) { is_json = word == "jsonl"; });
     line.default_by_ending("--format", output_path_.path, {{".jsonl", "jsonl"}});
   }
   /// Before the work, so that a bad path fails at once.
@@ -32,7 +32,8 @@ class Command {
     return *(output_ = output_path_.open(kind, inputs));
   }
 
-  OutputPath output_path_;
+  Request input_;
+OutputPath output_path_;
   std::unique_ptr<OutputFile> output_;
   std::optional<Analysis> analysis_;  ///< A member, so that the process can exit without taking it apart.
 };

@@ -4,16 +4,15 @@
 
 #include <filesystem>
 
-#include "cli/commands/weight_option.h"
 #include "cli/other_programs.h"
 #include "cli/terminal.h"
 #include "diagnosis/advice.h"
 #include "query/edited_profile.h"
 
 namespace perfsym::core {
-void Explorer::declare(CommandLine& line) {
+void Explorer::declare(CommandLine& line, Request& input) {
   for (CommandLine::Option& option : line.options) {
-    const std::string name(split(option.names, ',').back());
+    const std::string name(option.name());
     const bool picks_samples = option.group == "Finding files" || option.group == "Stacks" ||
                                option.group == "Filters" || name == "--show-scheduler";
     if (!picks_samples && (option.group != "Transforms" || name == "--fold-recursion")) continue;
@@ -25,12 +24,12 @@ void Explorer::declare(CommandLine& line) {
   }
   line.start_group("The page");
   line.option("--title", "TEXT", "The heading", title);
-  line.option("--with-source", "", "Put source and instructions into the page, and not into a file beside it",
-              [this](const std::string& /*nothing*/) { exploration_.code = Exploration::Code::inside; });
-  line.option("--no-source", "", "Leave source and instructions out",
-              [this](const std::string& /*nothing*/) { exploration_.code = Exploration::Code::nowhere; });
-  declare_source_map(line, exploration_.source_map);
-  declare_weight(line, weight_);
+  line.flag("--with-source", "Put source and instructions into the page, and not into a file beside it",
+              [this](bool /*is_on*/) { exploration_.code = Exploration::Code::inside; });
+  line.flag("--no-source", "Leave source and instructions out",
+              [this](bool /*is_on*/) { exploration_.code = Exploration::Code::nowhere; });
+  input.declare_source_map(line);
+  input.declare_weight(line);
   line.flag("--no-open", "Do not open it in a browser", opens_, false);
 }
 
@@ -45,45 +44,31 @@ void Explorer::open(const OutputPath& path, std::span<const std::string> inputs)
   exploration_.code_file = base_name(code_path_.path);
 }
 
-Profile Explorer::write(Analysis& analysis, const InputOptions& input) {
-  analysis.collection().add_thread_states();
-  Profile profile = analysis.aggregate_unedited(Aggregator::Detail::samples);
-  Session& session = analysis.session();
+void Explorer::write(Analysis& analysis, const Request& input) {
+  static_cast<void>(analysis.session());  // a database will not do
+  Profile& profile = analysis.aggregate_unedited({.detail = kEachSample, .thread_states = true});
   std::optional<Checkup> checkup;
-  const auto examine_stacks = [&] {
-    examine(
-        profile, [](const Profile::Root& root) { return !root.event->is_only_states(); }, session.code(),
-        session.recording(), checkup.emplace());
-  };
-  if (StackEdits edits = input.edits; edits.removes_frames()) {
+  if (StackEdits edits = input.question.edits; edits.removes_frames()) {
     // Only whole stacks can be judged, but nothing must be said of a binary that is gone.
-    examine_stacks();
+    checkup = examine(profile);
     edits.folds_recursion = edits.hides_scheduler = edits.charges_askers = false;  // the page does these
-    session.code().diagnostics.warn_all(edit_stacks(profile, edits, true));
-    const std::set<std::string_view> binaries = profile.binaries();
-    std::erase_if(checkup->findings, [&](const Finding& finding) {
-      return !finding.binary.empty() && !binaries.contains(finding.binary);
-    });
+    analysis.code().diagnostics.warn_all(edit_stacks(profile, edits, true));
+    const std::set<std::string_view> binaries = profile.used_binaries();
+    std::erase_if(checkup->findings, [&](const Finding& finding) { return !finding.binary.empty() && !binaries.contains(finding.binary); });
   }
-  exploration_.make_findings = [&] {
-    if (!checkup) examine_stacks();
-    return page_findings(*checkup, {*checkup, session.metadata(), session.code().finder});
-  };
-  exploration_.folds_recursion = input.edits.folds_recursion;
-  ProfilePage page{title.empty() ? std::string(base_name(profile.name())) : title, analysis.named_events(profile),
-                   weight_, analysis.shareable_warnings(profile)};
-  page.events.resize(1);
-  std::ranges::copy_if(profile.events(), std::back_inserter(page.events),
-                       [first = page.events.front()](const Event* event) { return event != first; });
+  exploration_.make_findings = [&] { return advice_tables(checkup ? *checkup : examine(profile), analysis.session().metadata(), analysis.code().finder).back(); };
+  exploration_.folds_recursion = input.question.edits.folds_recursion;
+  const EventId first = profile.chosen_events.front();
+  ProfilePage page{title.empty() ? std::string(base_name(profile.name())) : title, {first}, input.question.weight, analysis.shareable_warnings()};
+  std::ranges::remove_copy(profile.sampled_events(), std::back_inserter(page.events), first);
   page.exploration = exploration_;
-  written_ = profile_page(profile, page, session.code(), session.jobs());
+  written_ = profile_page(profile, page, analysis.jobs());
   page_->write(written_.html);
   if (code_) code_->write(written_.code_file);
-  return profile;
 }
 
 void Explorer::finish(Analysis& analysis, bool points_to_doctor) {
-  analysis.session().code().finder.check_unchanged();
+  analysis.code().finder.check_unchanged();
   if (code_) code_->commit();
   analysis.finish(*page_, points_to_doctor);
   if (written_.is_thinned)

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "cli/analysis.h"
-#include "cli/output_path.h"
+#include "options/output_path.h"
 #include "output/pages/profile_page.h"
 
 namespace perfsym::core {
@@ -10,12 +10,11 @@ namespace perfsym::core {
 class Explorer {
  public:
   /// After `input`'s own options.
-  void declare(CommandLine& line);
+  void declare(CommandLine& line, Request& input);
 
   /// Before the work. Throws Error.
   void open(const OutputPath& path, std::span<const std::string> inputs);
-  /// Returns the profile that the page shows.
-  Profile write(Analysis& analysis, const InputOptions& input);
+  void write(Analysis& analysis, const Request& input);
   /// Commits the files, says what they hold, and opens the page.
   void finish(Analysis& analysis, bool points_to_doctor);
 
@@ -23,7 +22,7 @@ class Explorer {
 
  private:
   Exploration exploration_{.code = Exploration::Code::beside};
-  Weight weight_ = Weight::period;
+  
   bool opens_ = true;
   OutputPath path_;
   OutputPath code_path_;

@@ -14,9 +14,8 @@
 #include "base/stage_times.h"
 #include "base/text.h"
 #include "options/command_line.h"
-#include "output/script/fields.h"
-#include "output/wording.h"
-#include "query/short_names.h"
+#include "streams/script/fields.h"
+#include "base/short_names.h"
 
 namespace perfsym::core {
 namespace {

@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include "output/json_object.h"
 #include "output/wording.h"
 
 namespace perfsym::core {
@@ -28,59 +27,26 @@ std::string cost_text(const Finding& finding, std::uint64_t samples) {
 
 }  // namespace
 
-std::vector<JsonObject> page_findings(const Checkup& checkup, const Cures& cures) {
-  std::vector<JsonObject> findings;
-  for (const Finding& finding : checkup.findings) {
-    const Advice advice = cures.advice_for(finding);
-    JsonObject& json = findings.emplace_back();
-    json.text("cause", finding.cause)
-        .text("binary", printable(finding.binary))
-        .text("problem", printable(advice.problem));
-    json.text("cost", cost_text(finding, checkup.samples)).text("cure", advice.cure);
-  }
-  return findings;
-}
+std::deque<Table> advice_tables(const Checkup& checkup, const Metadata& metadata, const FileFinder& finder) {
+  std::deque<Table> tables;
+  const std::span alone(&checkup, 1);
+  const auto of_all = tables.emplace_back("summary").fill_from(alone);
+  of_all("type", [](const Checkup&) { return "summary"; });
+  for (const auto& [name, count] : {std::pair("samples", &Checkup::samples), {"frames", &Checkup::frames}, {"named_frames", &Checkup::named_frames},
+        {"stacks", &Checkup::stacks}, {"complete_stacks", &Checkup::complete_stacks}}) of_all(name, count);
 
-std::string advice_text(const Checkup& checkup, const Cures& cures, bool has_warnings, bool is_json) {
-  constexpr std::size_t kMostShown = 20;
-  std::string text = fmt::format(
-      "Samples:         {}\nFrames named:    {} ({} of {})\nStacks complete: {}\n", checkup.samples,
-      percentage(checkup.named_frames, checkup.frames), checkup.named_frames, checkup.frames,
-      checkup.stacks == 0 ? "none were recorded; use perf record -g or --call-graph dwarf"
-                          : fmt::format("{} ({} of {})", percentage(checkup.complete_stacks, checkup.stacks),
-                                        checkup.complete_stacks, checkup.stacks));
-  JsonObject summary;
-  summary.text("type", "summary")
-      .number("samples", checkup.samples)
-      .number("frames", checkup.frames)
-      .number("named_frames", checkup.named_frames);
-  std::string json = summary.number("stacks", checkup.stacks).number("complete_stacks", checkup.complete_stacks).line();
-  std::size_t rank = 0;
-  for (const Finding& finding : checkup.findings) {
-    const Advice advice = cures.advice_for(finding);
-    JsonObject object;
-    object.text("type", "cause")
-        .number("rank", ++rank)
-        .text("cause", finding.cause)
-        .text_or_null("dso", finding.binary)
-        .number("harmed_samples", finding.harmed);
-    object.number("unnamed_innermost", finding.unnamed_innermost)
-        .number("cut_stacks", finding.cut_stacks)
-        .number("skipped_callers", finding.skipped_callers)
-        .number("unnamed_callers", finding.unnamed_callers)
-        .number("without_lines", finding.without_lines)
-        .number("uncertain", finding.uncertain);
-    json += object.text("problem", advice.problem).text("cure", advice.cure).line();
-    if (rank > kMostShown) continue;
-    text += fmt::format("\n{}. {}{}{} [{}]\n   Cost: {}\n   Cure: {}\n", rank, printable(finding.binary),
-                        finding.binary.empty() ? "" : ": ", printable(advice.problem), finding.cause,
-                        cost_text(finding, checkup.samples), advice.cure);
-  }
-  if (rank > kMostShown)
-    text += fmt::format("\n--format jsonl also lists {}.\n", counted(rank - kMostShown, "smaller cause"));
-  if (rank == 0 && checkup.samples > 0)
-    text += has_warnings ? "\nThe frames that were read are sound, but see the warnings.\n" : "\nNothing is wrong.\n";
-  return is_json ? json : text;
+  const Cures cures(checkup, metadata, finder);
+  const auto column = tables.emplace_back("causes").fill_from(checkup.findings);
+  column("type", [](const Finding&) { return "cause"; });
+  column("rank", [&](const Finding& finding) { return &finding - checkup.findings.data() + 1; });
+  column("cause", &Finding::cause);
+  column("dso", &Finding::binary);
+  for (const auto& [name, count] : {std::pair("harmed_samples", &Finding::harmed), {"unnamed_innermost", &Finding::unnamed_innermost}, {"cut_stacks", &Finding::cut_stacks},
+        {"skipped_callers", &Finding::skipped_callers}, {"unnamed_callers", &Finding::unnamed_callers}, {"without_lines", &Finding::without_lines}, {"uncertain", &Finding::uncertain}}) column(name, count);
+  column("problem", [&](const Finding& finding) { return cures.advice_for(finding).problem; });
+  column("cost", [&](const Finding& finding) { return cost_text(finding, checkup.samples); });
+  column("cure", [&](const Finding& finding) { return cures.advice_for(finding).cure; });
+  return tables;
 }
 
 }  // namespace perfsym::core

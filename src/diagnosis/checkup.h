@@ -3,10 +3,8 @@
 #include <set>
 #include <string>
 #include <vector>
+#include "store/profile.h"
 
-#include "diagnosis/runtimes.h"
-#include "output/wording.h"
-#include "store/aggregator.h"
 
 namespace perfsym::core {
 
@@ -14,7 +12,7 @@ namespace perfsym::core {
 struct Finding {
   std::string_view cause;   ///< The name of a Reason or of a StackEnd, or one of the constants below.
   std::string_view binary;  ///< Empty if it is about no one file.
-  BuildId build_id;
+  std::string_view build_id;
   bool is_generated = false;  ///< That binary is a JIT's code.
   bool has_names = false;     ///< It has some.
   std::uint64_t harmed = 0;   ///< Lost, or in any of the next three.
@@ -36,7 +34,7 @@ struct Finding {
 };
 
 struct Checkup {
-  [[nodiscard]] double percent_named() const { return percent_of(named_frames, frames); }
+  
 
   std::uint64_t samples = 0;
   std::uint64_t frames = 0;
@@ -45,29 +43,11 @@ struct Checkup {
   std::uint64_t complete_stacks = 0;
   std::uint64_t dump_size = 0;
   std::uint64_t needed_dump_size = 0;  ///< 0 if unknown.
-  std::set<const Runtime*> runtimes;
+  std::set<std::string_view> binaries;
   std::vector<Finding> findings;  ///< The costliest first.
 };
 
-/// Adds what is wrong with those stacks of an unedited profile that count, and with their recording.
-void examine(const Profile& profile, const Profile::RootTest& counts, CodeKnowledge& code, const Recording& recording,
-             Checkup& checkup);
-
-/// Examines all samples, and also finds out how large a dump they need.
-class CheckupSink : public Aggregator {
- public:
-  CheckupSink(CodeKnowledge& code, const Recording& recording)
-      : Aggregator(code, Detail::thread_names), code_(code), recording_(recording) {}
-
-  void add(WorkerSlot worker_slot, const StackedSample& sample) override;
-  /// In place of `finish`.
-  Checkup conclude();
-
- private:
-  CodeKnowledge& code_;
-  const Recording& recording_;
-  std::mutex mutex_;
-  Checkup checkup_;
-};
+/// What is wrong with the stacks of an unedited profile, and with their recordings.
+Checkup examine(const Profile& profile);
 
 }  // namespace perfsym::core

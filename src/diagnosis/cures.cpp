@@ -16,6 +16,24 @@ struct Remedy {
   std::string_view cures;  ///< Each will do, and '|' lies between them.
 };
 
+/// How to get names and stacks from a runtime that generates code.
+struct Runtime {
+  std::string_view file;  ///< How the name of its library or program starts, without "lib".
+  std::string_view for_names;
+  std::string_view for_stacks;
+};
+
+constexpr auto kRuntimes = std::to_array<Runtime>({
+      {"jvm.so", "run java with -XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit",
+       "run java with -XX:+PreserveFramePointer, and record with -g"},
+      {"node", "run node with --perf-prof, and record with -k mono", "record with -g, as V8 keeps frame pointers"},
+      {"python", "run Python 3.12 or later with -X perf",
+       "run Python 3.13 or later with -X perf_jit, and record with -k mono --call-graph dwarf,32768"},
+      {"coreclr.so", "set DOTNET_PerfMapEnabled=1", "record with -g, as .NET keeps frame pointers"},
+      {"beam.smp", "run erl with +JPperf true", "run erl with +JPperf true, and record with -g"},
+      {"wasmtime", "run wasmtime with --profile=perfmap", "record with -g, as wasmtime keeps frame pointers"},
+  });
+
 constexpr std::string_view kFindBuild =
     "put the recorded build under the --symfs folder|add it with `perf buildid-cache -a FILE`|set DEBUGINFOD_URLS";
 constexpr std::string_view kFindDebugFile =
@@ -144,8 +162,10 @@ Advice Cures::dump_advice() const {
 std::vector<std::string> Cures::runtime_cures(const Finding& finding) const {
   const bool lacks_names = finding.cause == name_of(Reason::no_jit_symbols);
   std::vector<std::string> cures;
-  for (const Runtime* runtime : checkup_.runtimes)
-    cures.emplace_back(lacks_names ? runtime->for_names : runtime->for_stacks);
+  for (const Runtime& runtime : kRuntimes) {
+    const auto is_its = [&](std::string_view path) { return base_name(path).substr(base_name(path).starts_with("lib") ? 3 : 0).starts_with(runtime.file); };
+    if (std::ranges::any_of(checkup_.binaries, is_its)) cures.emplace_back(lacks_names ? runtime.for_names : runtime.for_stacks);
+  }
   if (cures.empty())
     cures.emplace_back(lacks_names ? "make the runtime write a perf map or a jitdump"
                                    : "make the runtime keep frame pointers");
@@ -176,7 +196,7 @@ Advice Cures::advice_for(const Finding& finding) const {
       return {fmt::format("{} ({}: {})", advice.problem, refusal.path, refusal.detail), advice.cure};
   }
   if (finding.cause == name_of(Reason::file_missing) && !finding.build_id.empty())
-    advice.problem += fmt::format(" (build id {})", finding.build_id.hex());
+    advice.problem += fmt::format(" (build id {})", finding.build_id);
   return advice;
 }
 

@@ -4,6 +4,8 @@
 #include <string>
 
 #include "diagnosis/checkup.h"
+#include "files/file_finder.h"
+#include "recording/metadata.h"
 
 namespace perfsym::core {
 

@@ -60,8 +60,8 @@ function show({ events, pieces }) {
   }
 }
 
-/** The URL holds the choice, so that Back restores both it and its picture. @param {Space[]} spaces */
-export function start(spaces) {
+/** The URL holds the choice, so that Back restores both it and its picture. @param {{ spaces: Space[] }} data */
+export function start({ spaces }) {
   for (const { name } of spaces) chooser.add(new Option(name));
   const follow = () => {
     chooser.selectedIndex = Math.min(Number(location.hash.slice(1)) || 0, spaces.length - 1);

@@ -2,7 +2,7 @@
 
 #include "elf/relocatable.h"
 #include "image/kernel/kernel_images.h"
-#include "output/jsonl.h"
+#include "streams/jsonl.h"
 #include "output/wording.h"
 
 namespace perfsym::core {
@@ -114,7 +114,7 @@ void explain_frames(const Location& location, const Resolution& resolution, Step
     frames.push_back(frame_json(location, resolution, frame));
     if (frame.position.file.empty() && !frame.is_inlined) continue;
     steps.add(frame.is_inlined ? "inlined" : "line",
-              fmt::format("{} at {}", frame.name, position_text(frame.position, true)));
+              fmt::format("{} at {}", frame.name, position_text(frame.position.file, frame.position.line, true)));
   }
   if (!real.name.empty() && real.position.file.empty())
     steps.add("line", "none: no debug information covers the address");

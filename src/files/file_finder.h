@@ -5,7 +5,7 @@
 #include "base/diagnostics.h"
 #include "elf/elf_file.h"
 #include "files/debuginfod.h"
-#include "files/reason.h"
+#include "base/reason.h"
 
 namespace perfsym::core {
 

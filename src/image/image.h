@@ -8,7 +8,7 @@
 #include "elf/go_table.h"
 #include "elf/symbol_table.h"
 #include "files/file_identity.h"
-#include "files/reason.h"
+#include "base/reason.h"
 
 namespace perfsym::core {
 

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "base/error.h"
+#include <optional>
 
 namespace perfsym::core {
 
@@ -24,6 +25,8 @@ class CommandLine {
   using Setter = std::function<void(const std::string&)>;
 
   struct Option {
+/// The last of them.
+[[nodiscard]] std::string_view name() const { return std::string_view(names).substr(names.rfind(',') + 1); }
     std::string names;  ///< Such as "-i,--input"; without dashes for a positional argument.
     std::string value;  ///< Such as "FILE" or "text|jsonl"; empty for a flag.
     std::string help;
@@ -32,7 +35,8 @@ class CommandLine {
     bool is_required = false;
     bool is_repeated = false;
     bool takes_many = false;          ///< All words up to the next option are its values.
-    bool may_have_value = false;      ///< A flag that takes one after '='.
+    bool may_have_value = false;  ///< It takes one only after '='.
+std::string alias;  ///< Its name in the library, if that is not its long one.
     std::function<void()> if_absent;  ///< Called after all others are set.
   };
 
@@ -45,10 +49,13 @@ class CommandLine {
   /// It may be given many times.
   Option& option(std::string_view names, std::string_view value, std::string_view help,
                  std::vector<std::string>& target);
-  void flag(std::string_view names, std::string_view help, bool& target, bool value = true);
-  /// `words` is such as "text|jsonl". `set` gets the index of the one that is given.
-  Option& choice(std::string_view names, std::string_view words, std::string_view help,
-                 std::function<void(std::size_t)> set);
+  /// Only the library turns a flag off, for which `turn` gets false.
+  Option& flag(std::string_view names, std::string_view help, std::function<void(bool)> turn);
+  Option& flag(std::string_view names, std::string_view help, bool& target, bool value = true);
+  /// `words` is such as "text|jsonl".
+  Option& choice(std::string_view names, std::string_view words, std::string_view help, Setter set);
+  
+  Option& number(std::string_view names, std::string_view help, std::optional<std::size_t>& target, std::uint64_t highest = INT32_MAX);
 
   /// If that option is not given, it gets the value that goes with the ending of `path`, as it is after parsing.
   void default_by_ending(std::string_view names, const std::string& path,
@@ -59,8 +66,11 @@ class CommandLine {
   void takes_command(std::vector<std::string>& command, std::vector<std::string>& passed_on);
 
   /// Calls the setters in the order of the arguments. Returns the help if that was asked for, else "". Throws
-  /// UsageError. Only the commands have it: it is in cli/options/parser/.
+  /// UsageError. 
   [[nodiscard]] std::string parse(const std::vector<std::string>& arguments) const;
+  /// Sets one option as the library names it: `max_stack` for --max-stack. A flag takes "1" or "0", and `cache` is the
+  /// opposite of --no-cache. Throws UsageError.
+  void set(std::string_view library_name, const std::string& value) const;
 
   std::string name;
   std::string summary;
@@ -69,6 +79,9 @@ class CommandLine {
 
  private:
   [[nodiscard]] std::vector<std::string> own_arguments(const std::vector<std::string>& arguments) const;
+  /// By any of its names with their dashes; null if there is none.
+  [[nodiscard]] const Option* find(std::string_view flag) const;
+  [[nodiscard]] std::string help_text() const;
 
   std::string group_ = "Options";
   std::vector<std::string>* command_ = nullptr;

@@ -1,9 +1,8 @@
-#include "options/input_options.h"
-
 #include <fmt/format.h>
 #include <glob.h>
 
 #include "base/text.h"
+#include "options/request.h"
 
 namespace perfsym::core {
 namespace {
@@ -99,12 +98,12 @@ std::string take_time_range(std::string_view& text) {
 
 }  // namespace
 
-InputOptions::InputOptions() {
+Request::Request() {
   session.search.access = FileAccess::map;
   session.symbols.cache_folder = SectionCache::usual_folder();
 }
 
-void InputOptions::add_recordings(const std::string& pattern) {
+void Request::add_recordings(const std::string& pattern) {
   if (pattern.empty()) throw Error("the value is empty");
   glob_t matches{};
   const std::unique_ptr<glob_t, void (*)(glob_t*)> owner(&matches, globfree);
@@ -118,7 +117,7 @@ void InputOptions::add_recordings(const std::string& pattern) {
   session.input = recordings_.front();
 }
 
-void InputOptions::declare_input(CommandLine& line, Inputs inputs) {
+void Request::declare_input(CommandLine& line, Inputs inputs) {
   line.start_group("Input");
   if (inputs != Inputs::none) {
     const auto add = [this, inputs](const std::string& pattern) {
@@ -135,21 +134,20 @@ void InputOptions::declare_input(CommandLine& line, Inputs inputs) {
   line.option("-j,--jobs", "N", "The most threads to use (default: by the CPUs and the size of the recording)",
               [this](const std::string& text) { session.jobs = static_cast<unsigned>(number_in(text, 1, 1024)); });
   line.flag("--strict", "Fail if the input is truncated or has unreadable parts", is_strict);
-  line.option("-f,--force", "", "Accepted as in perf; a file's owner is never checked",
-              [](const std::string& /*nothing*/) {});
+  line.flag("-f,--force", "Accepted as in perf; a file's owner is never checked", [](bool /*is_on*/) {});
 }
 
-void InputOptions::declare_search(CommandLine& line) {
+void Request::declare_search(CommandLine& line) {
   SearchOptions& search = session.search;
   line.start_group("Finding files");
   line.option("--symfs", "DIR", "Look for the recorded files under this folder",
               sets_folder([&](const std::string& path) { search.symfs = path; }));
   line.option("--buildid-dir", "DIR", "perf's build-id cache (default: ~/.debug)", search.build_id_folder);
   line.option("--debug-dir", "DIR", "A further folder of debug files; may be repeated",
-              sets_folder([&](const std::string& path) { search.debug_folders.push_back(path); }));
+              sets_folder([&](const std::string& path) { search.debug_folders.push_back(path); })).alias = "debug_dirs";
   line.flag("--no-debuginfod", "Do not ask the servers in DEBUGINFOD_URLS", search.use_debuginfod, false);
-  line.option("--no-cache", "", "Do not keep or use inflated debug information in ~/.cache/perfsym",
-              [this](const std::string& /*nothing*/) { session.symbols.cache_folder.clear(); });
+  line.flag("--no-cache", "Do not keep or use inflated debug information in ~/.cache/perfsym",
+ [this](bool is_on) { session.symbols.cache_folder = is_on ? "" : SectionCache::usual_folder(); });
   line.option("--perf-map-dir", "DIR", "Where perf-PID.map and jit-PID.dump files are",
               sets_folder([&](const std::string& path) { search.perf_map_folder = path; }));
   line.option("--kallsyms", "FILE", "A copy of the recorded machine's /proc/kallsyms", search.host.kallsyms);
@@ -161,35 +159,35 @@ void InputOptions::declare_search(CommandLine& line) {
               sets_folder([&](const std::string& path) { search.guest_mount = path; }));
 }
 
-void InputOptions::declare_inference(CommandLine& line, const std::string& name, std::string_view help, bool& is_on) {
-  const auto sets = [this, &is_on](bool value) {
-    return [this, &is_on, value](const std::string& /*nothing*/) {
-      is_on = value;
-      std::erase(unchosen_inferences_, &is_on);
+void Request::declare_inference(CommandLine& line, const std::string& name, std::string_view help, bool& is_on) {
+  const auto sets = [this, name, &is_on](bool value) {
+    return [this, name, &is_on, value](bool is_given) {
+      is_on = is_given == value;
+      chosen_inferences_.insert(name);
     };
   };
-  unchosen_inferences_.push_back(&is_on);
-  line.option("--" + name, "", fmt::format("{} (default for pictures and tables)", help), sets(true));
-  line.option("--no-" + name, "", "Do not", sets(false));
+  line.flag("--" + name, fmt::format("{} (default for pictures and tables)", help), sets(true));
+  line.flag("--no-" + name, "Do not", sets(false));
 }
 
-void InputOptions::infer_by_default() {
-  for (bool* is_on : unchosen_inferences_) *is_on = true;
-  edits.hides_scheduler = session.samples.timing != Timing::none && !shows_scheduler_;
+void Request::infer_by_default() {
+  for (const auto& [name, is_on] : {std::pair("stitch", &session.stacks.stitches), {"tail-calls", &session.stacks.adds_tail_calls},
+       {"split-unknown", &session.symbols.splits_unknown}, {"merge-clones", &session.symbols.merges_clones}})
+    *is_on |= !chosen_inferences_.contains(name);
+  question.edits.hides_scheduler = session.samples.timing != Timing::none && !shows_scheduler_;
 }
 
-void InputOptions::charge_waits_to_askers() {
-  edits.charges_askers = edits.hides_scheduler = session.samples.timing != Timing::none && !shows_scheduler_;
+void Request::charge_waits_to_askers() {
+  question.edits.charges_askers = question.edits.hides_scheduler = session.samples.timing != Timing::none && !shows_scheduler_;
 }
 
-void InputOptions::declare_stacks(CommandLine& line) {
+void Request::declare_stacks(CommandLine& line) {
   line.start_group("Stacks");
-  line.flag("--inline", "Show inlined functions (default)", session.symbols.inlines);
-  line.flag("--no-inline", "Show only real functions", session.symbols.inlines, false);
-  line.option("--demangle", "", "Demangle names (default)",
-              [this](const std::string& /*nothing*/) { session.symbols.names = NameStyle::short_form; });
-  line.option("--no-demangle", "", "Show names as they are stored",
-              [this](const std::string& /*nothing*/) { session.symbols.names = NameStyle::as_stored; });
+  line.flag("--inline", "Show inlined functions (default)", session.symbols.inlines).alias = "inlines";
+line.flag("--no-inline", "Show only real functions", session.symbols.inlines, false);
+  const auto demangles = [this](bool is_on) { session.symbols.names = is_on ? NameStyle::short_form : NameStyle::as_stored; };
+  line.flag("--demangle", "Demangle names (default)", demangles);
+  line.flag("--no-demangle", "Show names as they are stored", [demangles](bool is_on) { demangles(!is_on); });
   line.option("--max-stack", "N", "Stop each stack after N frames", [this](const std::string& text) {
     session.stacks.max_frames = std::min<std::size_t>(number_in(text, 1, INT32_MAX), limits::kStackDepth);
   });
@@ -200,20 +198,20 @@ void InputOptions::declare_stacks(CommandLine& line) {
   declare_inference(line, "merge-clones", "Count clones, cold parts and JIT tiers as their function",
                     session.symbols.merges_clones);
   line.option("--itrace", "SPEC", "Samples to make from a trace: b (branches), iNi (every N instructions), g (stacks)",
-              [this](const std::string& text) { session.samples.trace = TraceSampling::parse(text); });
-  line.option("--no-itrace", "", "Do not decode a trace",
-              [this](const std::string& /*nothing*/) { session.samples.trace = {}; });
-  line.option("--wall", "", "Take all of each thread's time, by its state, in place of the samples",
-              [this](const std::string& /*nothing*/) { session.samples.timing = Timing::wall; });
-  line.option("--off-cpu", "", "Take only the time that threads were switched out",
-              [this](const std::string& /*nothing*/) { session.samples.timing = Timing::off_cpu; });
+              [this](const std::string& text) { session.samples.trace = TraceSampling::parse(text.empty() ? "b" : text); }).may_have_value = true;
+  line.flag("--no-itrace", "Do not decode a trace", [this](bool /*is_on*/) { session.samples.trace = {}; });
+  const auto times = [&timing = session.samples.timing](Timing kind) {
+    return [&timing, kind](bool is_on) { timing = is_on ? kind : timing == kind ? Timing::none : timing; };
+  };
+  line.flag("--wall", "Take all of each thread's time, by its state, in place of the samples", times(Timing::wall));
+  line.flag("--off-cpu", "Take only the time that threads were switched out", times(Timing::off_cpu));
 }
 
-void InputOptions::declare_pids(CommandLine& line) {
+void Request::declare_pids(CommandLine& line) {
   line.option("--pid", "LIST", "Only these processes", adds_ids(session.samples.filter.pids));
 }
 
-void InputOptions::declare_filters(CommandLine& line) {
+void Request::declare_filters(CommandLine& line) {
   SampleFilter& filter = session.samples.filter;
   line.start_group("Filters");
   line.option("--event", "NAME", "Only this event, or these", [&](const std::string& names) {
@@ -233,11 +231,10 @@ void InputOptions::declare_filters(CommandLine& line) {
   });
   line.option("--state", kThreadStateNames, "With --wall or --off-cpu, only time in these states",
               [&](const std::string& list) {
-                const std::vector<std::string_view> names = split(kThreadStateNames, '|');
+                
                 for (const std::string& item : list_items(list)) {
-                  const auto found = std::ranges::find(names, item);
-                  if (found == names.end()) throw Error(fmt::format("'{}' is not one of {}", item, kThreadStateNames));
-                  filter.states.insert(static_cast<ThreadState>(found - names.begin() + 1));
+                  if (std::ranges::count(split(kThreadStateNames, '|'), item) == 0) throw Error(fmt::format("'{}' is not one of {}", item, kThreadStateNames));
+                  filter.states.insert(value_named<ThreadState>(item).value_or(ThreadState::none));
                 }
               });
   line.option("--dsos", "LIST", "Only samples in these binaries", adds_names(filter.dsos));
@@ -247,7 +244,7 @@ void InputOptions::declare_filters(CommandLine& line) {
               [this](const std::string& text) { add_times(text); });
 }
 
-void InputOptions::add_times(const std::string& text) {
+void Request::add_times(const std::string& text) {
   if (text.find('%') != std::string::npos) {
     auto& time_shares = session.samples.filter.time_shares;
     for (const std::string& item : list_items(text)) {
@@ -281,31 +278,31 @@ void InputOptions::add_times(const std::string& text) {
   }
 }
 
-void InputOptions::declare_query(CommandLine& line, Inputs inputs) {
+void Request::declare_query(CommandLine& line, Inputs inputs) {
   declare(line, inputs);
   line.start_group("Transforms");
-  line.option("--focus", "REGEX", "Only stacks with such a function, source file or binary", adds_pattern(edits.focus));
-  line.option("--ignore", "REGEX", "Only stacks without one", adds_pattern(edits.ignore));
-  line.option("--hide", "REGEX", "Leave out such frames; their cost goes to their callers", adds_pattern(edits.hide));
-  line.option("--show-from", "REGEX", "Start each stack at its outermost such frame", adds_pattern(edits.show_from));
-  line.option("--hide-binary", "REGEX", "Leave out the frames of such binaries", adds_pattern(edits.hide_binary));
+  line.option("--focus", "REGEX", "Only stacks with such a function, source file or binary", adds_pattern(question.edits.focus));
+  line.option("--ignore", "REGEX", "Only stacks without one", adds_pattern(question.edits.ignore));
+  line.option("--hide", "REGEX", "Leave out such frames; their cost goes to their callers", adds_pattern(question.edits.hide));
+  line.option("--show-from", "REGEX", "Start each stack at its outermost such frame", adds_pattern(question.edits.show_from));
+  line.option("--hide-binary", "REGEX", "Leave out the frames of such binaries", adds_pattern(question.edits.hide_binary));
   line.flag("--hide-runtime", "Leave out standard libraries, async runtimes, interpreter loops and the scheduler",
-            edits.hides_runtime);
+            question.edits.hides_runtime);
   line.flag("--show-scheduler", "Keep the whole stack of a wait, which tables and pictures do not", shows_scheduler_);
-  line.flag("--fold-recursion", "Show a cycle of calls once, however often it repeats", edits.folds_recursion);
-  line.option("--mine", "PATH", "Charge all cost to the innermost frame whose source or binary lies there", edits.mine);
+  line.flag("--fold-recursion", "Show a cycle of calls once, however often it repeats", question.edits.folds_recursion);
+  line.option("--mine", "PATH", "Charge all cost to the innermost frame whose source or binary lies there", question.edits.mine);
 }
 
-void declare_source_map(CommandLine& line, SourceMap& map) {
+void Request::declare_source_map(CommandLine& line) {
   line.option("--source-map", "OLD=NEW", "Source files that were under OLD are under NEW; may be repeated",
-              [&map](const std::string& text) {
+              [this](const std::string& text) {
                 const std::size_t sign = text.find('=');
                 if (sign == std::string::npos) throw Error("give OLD=NEW");
-                map.emplace_back(text.substr(0, sign), text.substr(sign + 1));
+                session.symbols.source_map.emplace_back(text.substr(0, sign), text.substr(sign + 1));
               });
 }
 
-void InputOptions::declare(CommandLine& line, Inputs inputs) {
+void Request::declare(CommandLine& line, Inputs inputs) {
   declare_input(line, inputs);
   declare_search(line);
   declare_stacks(line);

@@ -1,6 +1,6 @@
 #include "output/folded.h"
+#include "base/text_buffer.h"
 
-#include "output/text_sink.h"
 
 namespace perfsym::core {
 

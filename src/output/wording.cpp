@@ -8,9 +8,9 @@
 
 namespace perfsym::core {
 
-Unit unit_of(const Event& event, Weight weight) {
+Unit unit_of(const Profile::Event& event, Weight weight) {
   if (weight == Weight::samples) return Unit::samples;
-  return event.counts_time() ? Unit::nanoseconds : Unit::events;
+  return event.counts_time ? Unit::nanoseconds : Unit::events;
 }
 
 std::string amount(std::uint64_t value, Unit unit) {
@@ -25,17 +25,35 @@ std::string amount(std::uint64_t value, Unit unit) {
   return digits;
 }
 
-double percent_of(std::uint64_t part, std::uint64_t whole) {
-  return whole == 0 ? 0 : 100.0 * static_cast<double>(part) / static_cast<double>(whole);
-}
+
 
 std::string percentage(std::uint64_t part, std::uint64_t whole) {
   return fmt::format("{:.2f}%", percent_of(part, whole));
 }
 
-std::string position_text(const SourcePosition& position, bool has_full_path) {
-  if (position.file.empty()) return "";
-  return fmt::format("{}:{}", printable(has_full_path ? position.file : base_name(position.file)), position.line);
+std::string position_text(std::string_view file, std::uint32_t line, bool has_full_path) {
+  if (file.empty()) return "";
+  return fmt::format("{}:{}", printable(has_full_path ? file : base_name(file)), line);
+}
+
+std::string summary_of(const Whole& sums) {
+const auto& [event, whole, left_out, stitched] = sums;
+  return fmt::format(
+      "{} {}{} of {}, {}{}{}{}", amount(whole.samples, Unit::samples),
+      event.is_timed ? "interval" : "sample", whole.samples == 1 ? "" : "s",
+      printable(event.name), amount(whole.period, unit_of(event, Weight::period)), event.counts_time ? "" : " events",
+      left_out.samples == 0
+          ? ""
+          : fmt::format("; the transforms keep {}", percentage(whole.period - left_out.period, whole.period)),
+      stitched.samples == 0 ? ""
+                            : fmt::format("; {} of stacks are stitched", percentage(stitched.samples, whole.samples)));
+}
+
+std::string source_heading(std::string_view file, std::uint32_t line, std::string_view inlined, std::string_view source) {
+  std::string heading = position_text(file, line, false);
+  if (heading.empty()) return "";
+  if (!inlined.empty()) heading += fmt::format(" (inlined {})", printable(inlined));
+  return source.empty() ? heading : fmt::format("{}  {}", heading, trimmed(source));
 }
 
 }  // namespace perfsym::core

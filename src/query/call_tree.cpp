@@ -23,17 +23,16 @@ CallTree::Kind kind_of_state(ThreadState state) {
   }
 }
 
-/// Among very many thread names, those whose boxes would be too narrow to show anything. `totals` is by node.
-std::set<std::string_view> minor_threads(const Profile& profile, const Profile::RootTest& counts,
-                                         std::span<const Cost> totals, Weight by) {
+/// Among very many thread names, those whose boxes would be too narrow to show anything.
+std::set<std::string_view> minor_threads(const Profile& profile, const Profile::RootTest& counts, Weight by) {
   constexpr std::size_t kMostThreads = 200;
+  const Rows<RootId, Cost> costs = profile.root_costs();
   std::map<std::string_view, std::uint64_t> weights;
   std::uint64_t whole = 0;
-  for (std::size_t index = 0; index < totals.size(); ++index) {
-    const Profile::Node& node = profile.nodes[index];
-    if (!node.is_root() || !counts(profile.roots[node.item])) continue;
-    weights[profile.roots[node.item].comm] += totals[index].by(by);
-    whole += totals[index].by(by);
+  for (const RootId root : profile.roots.ids()) {
+    if (!counts(profile.roots[root])) continue;
+    weights[profile.roots[root].comm] += costs[root].by(by);
+    whole += costs[root].by(by);
   }
   std::set<std::string_view> minor;
   for (const auto& [name, weight] : weights) {
@@ -57,11 +56,20 @@ std::uint32_t CallTree::label_for(std::string_view text, Kind kind, std::string_
   return entry->second;
 }
 
-std::uint32_t CallTree::label_for(const Profile& profile, const Profile::Place& place, const SourceFrame& frame) {
-  const Location& location = *place.location;
-  if (frame.name.empty())
-    return label_for(frame_label(location, frame), Kind::unknown, describe(place.resolution->reason_for(frame)));
-  return label_for(frame.title, kind_of(place, frame), profile.binary_of(place));
+std::vector<std::uint32_t> CallTree::labels_of(const Profile& profile) {
+  std::vector<std::uint32_t> labels(profile.frames.size());
+  HashMap<std::tuple<FunctionId, Kind, Reason>, std::uint32_t> known;
+  for (const PlaceId place : profile.places.ids()) {
+    for (const Profile::Frame& frame : profile.frames_of(place)) {
+      const Kind kind = kind_of(profile, place, frame);
+      const Profile::Definition& definition = profile.definition_of(frame);
+      const auto [entry, is_new] = known.try_emplace({definition.function, kind, definition.reason});
+      if (const auto& [title, binary] = profile.function_of(frame); is_new)
+        entry->second = label_for(title, kind, kind == Kind::unknown ? describe(definition.reason) : binary);
+      labels[static_cast<std::size_t>(&frame - profile.frames.data())] = entry->second;
+    }
+  }
+  return labels;
 }
 
 std::uint32_t CallTree::child(std::uint32_t parent, std::uint32_t label) {
@@ -92,47 +100,30 @@ std::uint32_t CallTree::node_for(const Profile::Root& root, bool is_minor_thread
 
 void CallTree::add(const Profile& profile, const Profile::RootTest& counts, Weight weight, unsigned side) {
   constexpr std::uint32_t kLeftOut = UINT32_MAX;
-  // Each place's labels from the outermost, as a stretch of one array.
-  std::vector<std::uint32_t> first_label{0};
-  std::vector<std::uint32_t> place_labels;
-  HashMap<std::tuple<const char*, const Image*, bool, bool, Reason>, std::uint32_t> known;
-  for (const Profile::Place& place : profile.places) {
-    profile.prefetch_places_after(first_label.size() - 1);
-    for (std::size_t left = place.location == nullptr ? 0 : place.resolution->frames.size(); left > 0; --left) {
-      const SourceFrame& frame = place.resolution->frames[left - 1];
-      const auto [entry, is_new] = known.try_emplace(
-          {frame.title.data(), place.location->image, frame.is_inlined, place.is_tail_call, place.resolution->reason});
-      if (is_new) entry->second = label_for(profile, place, frame);
-      place_labels.push_back(entry->second);
-    }
-    first_label.push_back(static_cast<std::uint32_t>(place_labels.size()));
-  }
-  const std::vector<Cost> totals = style_ == Style::annotated ? profile.totals() : std::vector<Cost>();
-  const std::set<std::string_view> minor = minor_threads(profile, counts, totals, weight);
-  std::vector<bool> is_stitched(totals.size());
-  std::vector<std::uint32_t> ours(profile.nodes.size(), kLeftOut);
+  const bool is_annotated = style_ == Style::annotated;
+  const std::vector<std::uint32_t> labels = labels_of(profile);
+  const Rows<NodeId, Cost> totals = is_annotated ? profile.totals() : Rows<NodeId, Cost>();
+  const std::set<std::string_view> minor = is_annotated ? minor_threads(profile, counts, weight) : std::set<std::string_view>();
+  Rows<NodeId, bool> is_stitched(totals.size());
+  Rows<NodeId, std::uint32_t> ours(profile.nodes.size(), kLeftOut);
   nodes_.reserve(nodes_.size() + profile.nodes.size());
   child_index_.reserve(nodes_.capacity());
-  for (std::size_t index = 0; index < profile.nodes.size(); ++index) {
-    const Profile::Node& theirs = profile.nodes[index];
-    if (theirs.is_root() ? !counts(profile.roots[theirs.item]) : ours[theirs.parent] == kLeftOut) continue;
-    std::uint32_t node = theirs.is_root()
-                             ? node_for(profile.roots[theirs.item], minor.contains(profile.roots[theirs.item].comm))
-                             : ours[theirs.parent];
-    for (std::uint32_t at = theirs.is_root() ? 0 : first_label[theirs.item],
-                       end = theirs.is_root() ? 0 : first_label[theirs.item + 1];
-         at < end; ++at) {
-      node = child(node, place_labels[at]);
-      if (style_ != Style::annotated) continue;
-      const SourcePosition& line = profile.places[theirs.item].resolution->frames[end - 1 - at].position;
-      if (!line.file.empty()) line_weights_[{node, line.file.data(), line.line}] += totals[index].by(weight);
+  for (const NodeId id : profile.nodes.ids()) {
+    const Profile::Node& theirs = profile.nodes[id];
+    const Profile::Root* root = theirs.is_root() ? &profile.roots[theirs.root()] : nullptr;
+    if (root != nullptr ? !counts(*root) : ours[theirs.parent] == kLeftOut) continue;
+    std::uint32_t node = root != nullptr ? node_for(*root, minor.contains(root->comm)) : ours[theirs.parent];
+    const Profile::Place place = root != nullptr ? Profile::Place() : profile.places[theirs.place()];
+    for (std::uint32_t at = place.first_frame + place.frame_count; at-- > place.first_frame;) {
+      node = child(node, labels[at]);
+      if (!is_annotated || profile.frames[at].file == FileId()) continue;
+      line_weights_[{node, profile.files[profile.frames[at].file].data(), profile.frames[at].line}] += totals[id].by(weight);
     }
-    ours[index] = node;
-    if (theirs.self.samples > 0) nodes_[node].self.at(side) += theirs.self.by(weight);
-    if (style_ != Style::annotated) continue;
-    is_stitched[index] =
-        theirs.is_root() ? profile.roots[theirs.item].end == StackEnd::stitched : is_stitched[theirs.parent];
-    if (is_stitched[index]) nodes_[node].self[1] += theirs.self.by(weight);
+    ours[id] = node;
+    nodes_[node].self.at(side) += theirs.self.by(weight);
+    if (!is_annotated) continue;
+    is_stitched[id] = root != nullptr ? root->end == StackEnd::stitched : is_stitched[theirs.parent];
+    if (is_stitched[id]) nodes_[node].self[1] += theirs.self.by(weight);
   }
 }
 
@@ -178,12 +169,10 @@ void CallTree::sort() {
               [&](std::uint32_t a, std::uint32_t b) { return nodes_[a].label < nodes_[b].label; });
   }
 
-  positions_.resize(line_weights_.empty() ? 0 : nodes_.size());
+  lines_.resize(line_weights_.empty() ? 0 : nodes_.size());
   for (const auto& [key, weight] : line_weights_) {
-    const SourcePosition line{std::get<1>(key), std::get<2>(key)};
-    auto& [best, best_weight] = positions_[std::get<0>(key)];
-    if (std::tie(weight, line.file, line.line) > std::tie(best_weight, best.file, best.line))
-      positions_[std::get<0>(key)] = {line, weight};
+    const auto& [node, file, line] = key;
+    lines_[node] = std::max(lines_[node], {weight, file, line});
   }
 }
 

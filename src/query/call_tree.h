@@ -1,7 +1,5 @@
 #pragma once
 
-#include "base/string_pool.h"
-#include "query/frame_groups.h"
 #include "store/child_index.h"
 #include "store/profile.h"
 
@@ -37,24 +35,33 @@ class CallTree {
     std::array<std::uint64_t, 2>
         self{};  ///< For each side. In an annotated tree, the second is the stitched part of the first.
   };
-  enum class Style : std::uint8_t {
+  struct Line {
+friend auto operator<=>(const Line&, const Line&) = default;
+
+std::uint64_t weight = 0;
+std::string_view file;
+std::uint32_t number = 0;
+};
+enum class Style : std::uint8_t {
     names_only,
     names_and_cuts,  ///< Cut stacks gather under one root.
     compared,        ///< Without threads, whose names would keep the stacks of two programs apart.
     annotated        ///< Labels have kinds and details, nodes have lines, and cut stacks gather under one root.
   };
 
-  static Kind kind_of(const Profile::Place& place, const SourceFrame& frame) {
-    if (frame.name.empty()) return Kind::unknown;
-    if (frame.is_inlined) return Kind::inlined;
-    if (place.location->is_in_kernel()) return Kind::kernel;
-    return place.is_tail_call ? Kind::tail_call : Kind::user;
+  static Kind kind_of(const Profile& profile, PlaceId place, const Profile::Frame& frame) {
+    const Profile::Definition& definition = profile.definition_of(frame);
+    if (definition.name.empty()) return Kind::unknown;
+    if (definition.is_inlined) return Kind::inlined;
+    if (profile.binaries[definition.binary].is_in_kernel) return Kind::kernel;
+    return profile.places[place].is_tail_call ? Kind::tail_call : Kind::user;
   }
 
   explicit CallTree(Style style) : style_(style) { child_index_.add_root(); }
 
-  void add(const Profile& profile, const Event* event, Weight weight) {
-    add(profile, [event](const Profile::Root& root) { return root.event == event; }, weight, 0);
+  /// The stacks of its first chosen event.
+  void add(const Profile& profile, Weight weight) {
+    add(profile, [&](const Profile::Root& root) { return root.event == profile.chosen_events.front(); }, weight, 0);
   }
   /// `side` is 0, or 1 for the later of two that are compared.
   void add(const Profile& profile, const Profile::RootTest& counts, Weight weight, unsigned side);
@@ -72,9 +79,7 @@ class CallTree {
     return std::span(children_).subspan(first_child_[node], first_child_[node + 1] - first_child_[node]);
   }
   /// The line with the most weight, in an annotated tree.
-  [[nodiscard]] SourcePosition position(std::uint32_t node) const {
-    return node < positions_.size() ? positions_[node].first : SourcePosition();
-  }
+  [[nodiscard]] Line line_of(std::uint32_t node) const { return node < lines_.size() ? lines_[node] : Line(); }
   /// Calls `visit(node, depth)` on each node before its children, in order.
   template <class Visit>
   void walk(Visit visit) const {
@@ -93,7 +98,8 @@ class CallTree {
 
  private:
   std::uint32_t label_for(std::string_view text, Kind kind, std::string_view detail);
-  std::uint32_t label_for(const Profile& profile, const Profile::Place& place, const SourceFrame& frame);
+  /// For each of the profile's frames.
+std::vector<std::uint32_t> labels_of(const Profile& profile);
   std::uint32_t child(std::uint32_t parent, std::uint32_t label);
   std::uint32_t thread_node_for(const Profile::Root& root, bool is_minor_thread);
   std::uint32_t node_for(const Profile::Root& root, bool is_minor_thread);
@@ -105,7 +111,7 @@ class CallTree {
   std::vector<Node> nodes_{{0, 0}};
   ChildIndex child_index_;
   HashMap<std::tuple<std::uint32_t, const char*, std::uint32_t>, std::uint64_t> line_weights_;
-  std::vector<std::pair<SourcePosition, std::uint64_t>> positions_;
+  std::vector<Line> lines_;
   std::vector<std::uint32_t> first_child_;
   std::vector<std::uint32_t> children_;
 };

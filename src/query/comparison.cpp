@@ -1,117 +1,51 @@
-#include "query/comparison.h"
-
-#include <boost/math/distributions/students_t.hpp>
 #include <fmt/format.h>
 
-#include <map>
+#include "base/error.h"
+#include "query/estimator.h"
+#include "query/other_builds.h"
+#include "query/ranking.h"
 
 namespace perfsym::core {
 namespace {
 
-constexpr double kRisk = 0.05;
-
-struct Side {
-  double runs = 0;
-  double mean = 0;
-  double spread = 0;    ///< The variance between its runs.
-  double sampling = 0;  ///< The variance of one run that counting samples alone would give.
+struct Change {
+  FrameGroup function;
+  Difference self;
+  Difference total;
 };
 
-/// Welch's intervals, with Bonferroni's correction.
-class Estimator {
- public:
-  Estimator(std::vector<double> scales, std::size_t earlier_runs, Weight weight, std::size_t tests)
-      : scales_(std::move(scales)), earlier_runs_(earlier_runs), weight_(weight), tests_(static_cast<double>(tests)) {}
-
-  Difference of(std::span<const Cost> costs) {
-    Side before = side_of(costs, 0, earlier_runs_);
-    Side after = side_of(costs, earlier_runs_, costs.size());
-    // A single run is taken to vary as those of the other side do.
-    if (before.runs == 1) before.spread = after.spread;
-    if (after.runs == 1) after.spread = before.spread;
-    // A few runs may agree by chance, but they cannot truly vary by less than their sampling does.
-    const double first = std::max(before.spread, before.sampling) / before.runs;
-    const double second = std::max(after.spread, after.sampling) / after.runs;
-    if (first + second == 0) return {before.mean, after.mean};
-    constexpr double kAsIfKnown = 1e6;
-    double freedom = costs.size() == 2 ? kAsIfKnown : before.runs + after.runs - 2;
-    if (before.runs > 1 && after.runs > 1)
-      freedom = std::pow(first + second, 2) / (first * first / (before.runs - 1) + second * second / (after.runs - 1));
-    return {before.mean, after.mean, quantile_for(freedom) * std::sqrt(first + second)};
+/// For each recording, its event that counts what the chosen one does, or else one of that name. Throws Error.
+std::vector<EventId> comparable_events(const Profile& profile) {
+  const EventId first = profile.chosen_events.front();
+  const Profile::Event& wanted = profile.events[first];
+  std::vector<std::optional<EventId>> found(profile.recordings.size());
+  const auto claim = [&](EventId event) { return std::tuple(event == first, profile.events[event].kind() == wanted.kind(), ~index_of(event)); };
+  for (const Profile::Root& root : profile.roots) {
+    std::optional<EventId>& best = found[root.recording];
+    if (profile.events[root.event].bare_name == wanted.bare_name && (!best || claim(*best) < claim(root.event))) best = root.event;
   }
-
- private:
-  [[nodiscard]] Side side_of(std::span<const Cost> costs, std::size_t first, std::size_t end) const {
-    Side side{static_cast<double>(end - first)};
-    const auto value = [&](std::size_t run) { return static_cast<double>(costs[run].by(weight_)) * scales_[run]; };
-    for (std::size_t run = first; run < end; ++run) side.mean += value(run);
-    side.mean /= side.runs;
-    for (std::size_t run = first; run < end; ++run) {
-      side.spread += std::pow(value(run) - side.mean, 2) / std::max(1.0, side.runs - 1);
-      side.sampling += std::pow(value(run), 2) / std::max(1.0, static_cast<double>(costs[run].samples)) / side.runs;
-    }
-    return side;
+  std::vector<EventId> events;
+  for (const std::optional<EventId>& event : found) {
+    if (!event)
+      throw Error(fmt::format("{}: it has no samples of {}, and different events cannot be compared", profile.recordings[events.size()].name, wanted.name));
+    events.push_back(*event);
   }
-
-  double quantile_for(double freedom) {
-    const auto [known, is_new] = quantiles_.try_emplace(std::round(freedom * 10) / 10);
-    if (is_new) known->second = quantile(complement(boost::math::students_t(known->first), kRisk / 2 / tests_));
-    return known->second;
-  }
-
-  std::vector<double> scales_;
-  std::size_t earlier_runs_;
-  Weight weight_;
-  double tests_;
-  std::map<double, double> quantiles_;
-};
-
-std::string_view call_graphs_of(const Event& event) {
-  if (event.has_stack_dumps()) return "stack dumps";
-  if (event.has_branch_call_stacks()) return "branch records";
-  return event.has(PERF_SAMPLE_CALLCHAIN) ? "frame pointers" : "no call graphs";
+  return events;
 }
 
-}  // namespace
-
-Comparison::Comparison(const Ranking& ranking, std::size_t earlier_runs, const ComparisonOptions& chosen)
-    : options(chosen), knows_spread(ranking.wholes.size() > 2) {
-  std::vector<Cost> costs = ranking.wholes;
-  std::vector<double> scales(costs.size(), 1);
-  const double usual = Estimator(scales, earlier_runs, options.weight, 1).of(costs).before;
-  for (std::size_t run = 0; run < costs.size(); ++run) {
-    if (options.normalizes) scales[run] = usual / std::max(1.0, static_cast<double>(costs[run].by(options.weight)));
-    costs[run] = {costs[run].samples - ranking.left_out[run].samples, costs[run].period - ranking.left_out[run].period};
-  }
-  whole = Estimator(scales, earlier_runs, options.weight, 1).of(costs);
-
-  Estimator estimator(scales, earlier_runs, options.weight, ranking.shares.size());
-  const auto estimate = [&](const Share& share, Cost Costs::* part) {
-    std::ranges::transform(share.columns, costs.begin(), part);
-    return estimator.of(costs);
-  };
-  for (const Share& share : ranking.shares)
-    rows.push_back({share.code, estimate(share, &Costs::self), estimate(share, &Costs::total)});
-  std::ranges::sort(rows, {}, [&](const Row& row) {
-    return std::tuple(!deciding(row).is_real(), -std::abs(deciding(row).change()), -std::abs(row.total.change()),
-                      std::string_view(row.function.title));
-  });
-}
-
-std::vector<std::string> recording_differences(const Profile& profile, std::span<const Event* const> events) {
+/// How the recordings were made differently, in clauses for people.
+std::vector<std::string> recording_differences(const Profile& profile, std::span<const Whole> runs) {
   const auto traits_of = [&](std::size_t run) {
-    const Metadata& metadata = *profile.recordings[run].metadata;
+    const Profile::Recording& recording = profile.recordings[run];
     // The profile's events stand for all recordings, so the recording's own has its settings.
-    const auto own = std::ranges::find(metadata.events.all(), events[run]->kind(), &Event::kind);
-    const Event& event = own == metadata.events.all().end() ? *events[run] : *own;
-    return std::array{fmt::format(fmt::runtime(event.has(abi::AttrFlag::frequency) ? "{} Hz" : "a period of {}"),
-                                  event.period_or_frequency),
-                      std::string(call_graphs_of(event)), "the processor " + metadata.cpu_description,
-                      "the host " + metadata.hostname, "Linux " + metadata.os_release};
+    const auto own = std::ranges::find(recording.events, runs[run].event.kind(), &Profile::Event::kind);
+    const Profile::Event& event = own == recording.events.end() ? runs[run].event : *own;
+    return std::array{event.rate != 0 ? fmt::format("{} Hz", event.rate) : fmt::format("a period of {}", event.period),
+                      std::string(event.call_graphs), "the processor " + recording.processor, "the host " + recording.host, "Linux " + recording.kernel};
   };
-  const auto usual = traits_of(0);
+const auto usual = traits_of(0);
   std::vector<std::string> differences(usual.size() + 1);
-  for (std::size_t run = events.size(); run-- > 1;) {
+  for (std::size_t run = runs.size(); run-- > 1;) {
     const auto differ = [&](std::string_view first, std::string_view other, std::string_view meaning) {
       return fmt::format("{} has {} and {} has {}, {}", profile.recordings[0].name, first, profile.recordings[run].name,
                          other, meaning);
@@ -121,12 +55,89 @@ std::vector<std::string> recording_differences(const Profile& profile, std::span
       if (traits[trait] != usual[trait])
         differences[trait] = differ(usual[trait], traits[trait], "so they were recorded differently");
     }
-    if (events[run]->kind() != events[0]->kind())
-      differences.back() = differ(events[0]->name, events[run]->name,
+    if (runs[run].event.kind() != runs[0].event.kind())
+      differences.back() = differ(runs[0].event.name, runs[run].event.name,
                                   "which do not count the same code, so the totals cannot be compared");
   }
   std::erase(differences, "");
   return differences;
+}
+
+Whole mean_of(std::span<const Whole> runs) {
+  Whole mean{runs.front().event};
+  for (const auto part : {&Whole::all, &Whole::left_out, &Whole::stitched}) {
+    for (const Whole& run : runs) mean.*part += run.*part;
+    mean.*part = {(mean.*part).samples / runs.size(), (mean.*part).period / runs.size()};
+  }
+  return mean;
+}
+
+void add_difference(Table& table, const std::vector<Change>& changes, const std::string& key, Difference Change::* part) {
+  const auto column = table.fill_from(changes);
+  const auto add_rounded = [&](const std::string& name, double (*get)(const Difference&)) {
+    column(key + name, [&](const Change& one) { return std::llround(get(one.*part)); });
+  };
+  add_rounded("_before", [](const Difference& one) { return one.before; });
+  add_rounded("_after", [](const Difference& one) { return one.after; });
+  add_rounded("_change", [](const Difference& one) { return one.change(); });
+  column(key + "_change_percent", [&](const Change& one) { return only_if((one.*part).before != 0, 100 * (one.*part).change() / (one.*part).before); });
+  add_rounded("_margin", [](const Difference& one) { return one.margin; });
+  column(key + "_is_real", [&](const Change& one) { return (one.*part).is_real(); });
+}
+
+}  // namespace
+
+Answer compare(Profile& profile, const Question& question) {
+  const std::uint32_t earlier = question.earlier_runs;
+  join_unknown_of_other_builds(profile, earlier);
+  const std::vector<EventId> events = comparable_events(profile);
+  const Columns runs(profile, events, true);
+  const std::vector<Share> shares = rank(profile, FrameGroups(profile, {}, true), {}, runs);
+  Answer answer{.wholes = {mean_of(std::span(runs.wholes).first(earlier)), mean_of(std::span(runs.wholes).subspan(earlier))},
+                .warnings = recording_differences(profile, runs.wholes)};
+  for (Profile::Root& root : profile.roots) {
+    if (root.event == events[root.recording]) root.event = profile.chosen_events.front();
+  }
+
+  std::vector<Cost> costs;
+  std::vector<double> scales;
+  for (const auto& [event, all, left_out, stitched] : runs.wholes) {
+    const double scale = static_cast<double>(answer.wholes.front().all.by(question.weight)) / std::max(1.0, static_cast<double>(all.by(question.weight)));
+    scales.push_back(question.normalizes ? scale : 1);
+    costs.push_back({all.samples - left_out.samples, all.period - left_out.period});
+  }
+  const Difference whole = Estimator(scales, earlier, question.weight, 1).of(costs);
+  Estimator estimator(scales, earlier, question.weight, shares.size());
+  const auto estimate = [&](const Share& share, Cost Costs::* part) {
+    std::ranges::transform(share.columns, costs.begin(), part);
+    return estimator.of(costs);
+  };
+  std::vector<Change> changes;
+  changes.reserve(shares.size());
+  for (const Share& share : shares) changes.push_back({share.code, estimate(share, &Costs::self), estimate(share, &Costs::total)});
+  const auto deciding = question.goes_by_total ? &Change::total : &Change::self;
+  std::ranges::sort(changes, {}, [&](const Change& one) {
+    return std::tuple(!(one.*deciding).is_real(), -std::abs((one.*deciding).change()), -std::abs(one.total.change()), one.function.title);
+  });
+
+  std::vector<Change> failures = changes;
+  failures.push_back({{}, whole, whole});
+  const auto growth = [&](const Change& one) { return 100 * (one.*deciding).sure_growth() / std::max(1.0, whole.before); };
+  std::erase_if(failures, [&](const Change& one) { return !question.most_growth || growth(one) <= *question.most_growth; });
+  answer.keep_first(changes, question);
+  Table& table = answer.add_table("changes");
+  const auto column = table.fill_from(changes);
+  const auto title = [](const Change& one) { return one.function.title; };
+  column("sym", [](const Change& one) { return one.function.name; });
+  column("function", title);
+  column("event", [&](const Change&) { return std::string_view(profile.events[profile.chosen_events.front()].name); });
+  add_difference(table, changes, "self", &Change::self);
+  add_difference(table, changes, "total", &Change::total);
+  add_difference(answer.add_table("whole"), {{{}, whole, whole}}, "total", &Change::total);
+  const auto of_failure = answer.add_table("failures").fill_from(failures);
+  of_failure("function", title);
+  of_failure("growth_percent", growth);
+  return answer;
 }
 
 }  // namespace perfsym::core

@@ -1,7 +1,6 @@
 #include "query/delays.h"
 
-#include <bit>
-#include <set>
+#include <utility>
 
 namespace perfsym::core {
 namespace {
@@ -16,8 +15,8 @@ class DelayRanker {
   std::vector<Delay> run(Describe describe) {
     Entry* last = nullptr;
     std::uint64_t last_time = 0;
-    for (std::vector<Profile::TimedSample>& piece : profile_.timeline) {
-      for (const Profile::TimedSample& timed : std::exchange(piece, {})) {
+    for (std::vector<Profile::Sample>& piece : profile_.timeline) {
+      for (const Profile::Sample& timed : std::exchange(piece, {})) {
         Known& known = known_of(timed);
         const ThreadState state = known.root->state;
         if (ends_wait(state)) {
@@ -52,21 +51,20 @@ class DelayRanker {
     const WakerKey* waker = nullptr;
   };
 
-  Known& known_of(const Profile::TimedSample& timed) {
+  Known& known_of(const Profile::Sample& timed) {
     const auto [found, is_new] = known_.try_emplace({timed.caller, timed.place});
     Known& known = found->second;
     if (!is_new) return known;
     const Profile::Root& root = profile_.stack_of(timed, places_);
-    groups_.of(places_, frames_);
-    if (frames_.empty()) frames_.push_back(FrameGroups::without_frames(root.end));
-    known = {&root, &groups_.all()[frames_.front()], {root.comm, root.tid}};
-    for (const std::uint32_t frame : frames_) known.path.functions.emplace_back(groups_.all()[frame].title);
+    groups_.of(root, places_, frames_);
+        known = {&root, &groups_.all()[frames_.front()], {root.comm, root.tid}};
+    for (const GroupId frame : frames_) known.path.functions.emplace_back(groups_.all()[frame].title);
     // A waker or a system call is of interest as the program's code, and an interrupt only as the kernel's.
     const bool is_interrupt = root.state == ThreadState::interrupt;
-    const bool is_probe = root.event->name.find(':') != std::string::npos;
+    const bool is_probe = profile_.events[root.event].name.find(':') != std::string::npos;
     std::size_t in_kernel = 0;
-    for (const std::uint32_t place : places_)
-      in_kernel += profile_.places[place].location->is_in_kernel() ? groups_.of(place).size() : 0;
+    for (const PlaceId place : places_)
+      in_kernel += profile_.binary_of(place).is_in_kernel ? groups_.of(place).size() : 0;
     std::vector<std::string_view>& functions = known.path.functions;
     if (is_interrupt) {
       functions.resize(std::min(in_kernel, kInterruptFrames));
@@ -84,7 +82,7 @@ class DelayRanker {
     durations.total += length;
   }
 
-  void add_case(Delay& delay, const Profile::TimedSample& timed, const Known& known) const {
+  void add_case(Delay& delay, const Profile::Sample& timed, const Known& known) const {
     if (known.root->state == ThreadState::unknown && timed.period == 0) {
       ++delay.untimed;
       return;
@@ -122,33 +120,19 @@ class DelayRanker {
   std::size_t longest_;
   std::map<std::tuple<std::string_view, std::string_view, ThreadState, std::string_view>, Entry> entries_;
   std::set<WakerKey> waker_keys_;
-  HashMap<std::pair<std::uint32_t, std::uint32_t>, Known> known_;
-  std::vector<std::uint32_t> places_;
-  std::vector<std::uint32_t> frames_;
+  HashMap<std::pair<NodeId, PlaceId>, Known> known_;
+  std::vector<PlaceId> places_;
+  std::vector<GroupId> frames_;
 };
 
 }  // namespace
 
-std::uint64_t Durations::percentile(unsigned percent) const {
-  return lengths.empty() ? 0 : lengths[(lengths.size() * percent + 99) / 100 - 1];
-}
-
-std::map<unsigned, std::uint64_t> Durations::histogram() const {
-  std::map<unsigned, std::uint64_t> counts;
-  for (const std::uint64_t length : lengths) ++counts[std::min(63U, static_cast<unsigned>(std::bit_width(length)))];
-  return counts;
-}
-
-std::vector<Delay> rank_waits(Profile& profile, const FrameGroups& groups, std::size_t longest) {
-  return DelayRanker(profile, groups, longest).run([](const Profile::Root& root, const FrameGroup* function) {
-    const auto* kind = std::get_if<std::string_view>(&root.tag->values.front());
+std::vector<Delay> gather_delays(Profile& profile, bool are_waits, std::size_t longest) {
+  const FrameGroups groups(profile, {});
+  return DelayRanker(profile, groups, longest).run([&](const Profile::Root& root, const FrameGroup* function) {
+    if (!are_waits) return Delay{profile.events[root.event].name};
+    const auto* kind = std::get_if<std::string_view>(&root.tag.values.front());
     return Delay{function->title, function->binary, root.state, kind == nullptr ? "" : *kind};
-  });
-}
-
-std::vector<Delay> rank_calls(Profile& profile, const FrameGroups& groups, std::size_t longest) {
-  return DelayRanker(profile, groups, longest).run([](const Profile::Root& root, const FrameGroup* /*function*/) {
-    return Delay{root.event->name};
   });
 }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <deque>
+#include <bit>
 #include <map>
 
 #include "query/frame_groups.h"
@@ -12,9 +12,12 @@ struct Durations {
   /// Call it after the last is added.
   void sort() { std::ranges::sort(lengths); }
   /// The shortest that this share of them does not exceed; 0 if there are none.
-  [[nodiscard]] std::uint64_t percentile(unsigned percent) const;
+  [[nodiscard]] std::uint64_t percentile(unsigned percent) const { return lengths.empty() ? 0 : lengths[(lengths.size() * percent + 99) / 100 - 1]; }
   /// By power of two: how many are from 2^(N-1) to below 2^N.
-  [[nodiscard]] std::map<unsigned, std::uint64_t> histogram() const;
+  [[nodiscard]] std::map<unsigned, std::uint64_t> histogram() const {
+std::map<unsigned, std::uint64_t> counts;
+for (const std::uint64_t length : lengths) ++counts[std::min(63U, static_cast<unsigned>(std::bit_width(length)))];
+return counts; }
 
   std::deque<std::uint64_t> lengths;
   std::uint64_t total = 0;
@@ -52,10 +55,8 @@ struct Delay {
   std::vector<Waker> wakers;  ///< The most frequent first.
 };
 
-/// From a profile with a timeline and the tags of the key `wait`, whose timeline they use up. The greatest total comes
-/// first. Names point into the profile and the groups.
-std::vector<Delay> rank_waits(Profile& profile, const FrameGroups& groups, std::size_t longest);
-/// The same for timed calls, which need no tags.
-std::vector<Delay> rank_calls(Profile& profile, const FrameGroups& groups, std::size_t longest);
+/// From a profile with a timeline, which it uses up. Waits need the tags of the key `wait`. The greatest total comes
+/// first. Names point into the profile.
+std::vector<Delay> gather_delays(Profile& profile, bool are_waits, std::size_t longest);
 
 }  // namespace perfsym::core

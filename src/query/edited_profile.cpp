@@ -7,46 +7,27 @@
 namespace perfsym::core {
 namespace {
 
-constexpr std::uint32_t kDropped = UINT32_MAX;
-
-/// Makes the nodes and places of a profile from the links that its stacks end in.
+/// Makes the nodes of a profile from the links that its stacks end in.
 class Rebuilder {
  public:
-  Rebuilder(const Profile& original, const StackEditor& editor)
-      : places(original.places.size()), original_(original), editor_(editor) {}
+  explicit Rebuilder(const StackEditor& editor) : editor_(editor) {}
 
   /// `top` is the new node of the stack's root.
-  std::uint32_t node_for(std::uint32_t link, std::uint32_t top) {
-    node_of_link_.resize(editor_.links().size());
-    for (; link != 0 && node_of_link_[link] == 0; link = editor_.links()[link].parent) path_.push_back(link);
-    std::uint32_t node = link == 0 ? top : node_of_link_[link];
-    for (; !path_.empty(); path_.pop_back()) {
-      nodes.push_back({node, place_for(editor_.links()[path_.back()])});
-      node = node_of_link_[path_.back()] = static_cast<std::uint32_t>(nodes.size() - 1);
-    }
+  NodeId node_for(std::uint32_t link, NodeId top) {
+    node_of_link_.resize(editor_.links().size(), kNoNode);
+    for (; link != 0 && node_of_link_[link] == kNoNode; link = editor_.links()[link].parent) path_.push_back(link);
+    NodeId node = link == 0 ? top : node_of_link_[link];
+    for (; !path_.empty(); path_.pop_back())
+      node = node_of_link_[path_.back()] = nodes.add({node, index_of(editor_.links()[path_.back()].place)});
     return node;
   }
 
-  std::vector<Profile::Node> nodes;
-  std::vector<Profile::Place> places;
+  Rows<NodeId, Profile::Node> nodes;
 
  private:
-  /// The first part of a place takes its number.
-  std::uint32_t place_for(const StackEditor::Link& link) {
-    Profile::Place place = original_.places[link.source];
-    place.resolution = link.frames;
-    if (places[link.source].location == nullptr) places[link.source] = place;
-    if (places[link.source].resolution == link.frames) return link.source;
-    const auto [known, is_new] = further_places_.try_emplace(link.frames, places.size());
-    if (is_new) places.push_back(place);
-    return known->second;
-  }
-
-  const Profile& original_;
   const StackEditor& editor_;
-  std::vector<std::uint32_t> node_of_link_;  ///< 0 is a root, and so stands for none.
+  std::vector<NodeId> node_of_link_;
   std::vector<std::uint32_t> path_;
-  HashMap<const Resolution*, std::uint32_t> further_places_;
 };
 
 }  // namespace
@@ -54,56 +35,53 @@ class Rebuilder {
 std::vector<std::string> edit_stacks(Profile& profile, const StackEdits& edits, bool keeps_times) {
   if (edits.empty()) return {};
   FrameMatcher matcher(edits);
-  StackEditor editor(edits, matcher);
-  Rebuilder rebuilt(profile, editor);
+  StackEditor editor(edits, matcher, profile);
+  Rebuilder rebuilt(editor);
   rebuilt.nodes.reserve(profile.nodes.size());
   editor.reserve_links(profile.nodes.size());
+
   // Most nodes follow their parent at once, so few states need keeping.
-  std::vector<std::uint32_t> state_of(profile.nodes.size());
-  for (std::uint32_t index = 0; index < profile.nodes.size(); ++index) {
-    const Profile::Node& node = profile.nodes[index];
-    if (!node.is_root() && node.parent + 1 != index) state_of[node.parent] = 1;
+  const auto follows_parent = [&](NodeId id) { return index_of(profile.nodes[id].parent) + 1 == index_of(id); };
+  Rows<NodeId, std::uint32_t> state_of(profile.nodes.size());
+  for (const NodeId id : profile.nodes.ids()) {
+    if (!profile.nodes[id].is_root() && !follows_parent(id)) state_of[profile.nodes[id].parent] = 1;
   }
   StackEditor::Cursor cursor;
-  std::uint32_t top = 0;
-  std::vector<std::pair<StackEditor::Cursor, std::uint32_t>> states;  // with the new node of their root
+  NodeId top{};
+  std::vector<std::pair<StackEditor::Cursor, NodeId>> states;  // with the new node of their root
   states.reserve(static_cast<std::size_t>(std::ranges::count(state_of, 1)));
-  HashMap<std::pair<std::uint32_t, std::uint32_t>, std::uint32_t> ends;  // by a sample's caller and place
-  HashMap<std::uint32_t, std::uint32_t> dropped_nodes;                   // by the new node of a root
+  HashMap<std::pair<NodeId, PlaceId>, NodeId> ends;  // by a sample's caller and place
+  HashMap<NodeId, NodeId> dropped_nodes;             // by the new node of a root
   const auto node_for_dropped = [&] {
-    const auto [known, is_new] = dropped_nodes.try_emplace(top, rebuilt.nodes.size());
+    const auto [known, is_new] = dropped_nodes.try_emplace(top, rebuilt.nodes.next_id());
     if (is_new) {
-      rebuilt.nodes.push_back({.item = static_cast<std::uint32_t>(profile.roots.size())});
-      profile.roots.emplace_back(Profile::Root(profile.roots[rebuilt.nodes[top].item])).is_dropped = true;
+      rebuilt.nodes.add({.item = index_of(profile.roots.add(profile.roots[rebuilt.nodes[top].root()]))});
+      profile.roots.back().is_dropped = true;
     }
     return known->second;
   };
-  for (std::uint32_t index = 0; index < profile.nodes.size(); ++index) {
-    const Profile::Node& node = profile.nodes[index];
+  for (const NodeId id : profile.nodes.ids()) {
+    const Profile::Node& node = profile.nodes[id];
     if (node.is_root()) {
-      cursor = {.state = profile.roots[node.item].state};
-      top = static_cast<std::uint32_t>(rebuilt.nodes.size());
-      rebuilt.nodes.push_back({.item = node.item});
+      cursor = {.state = profile.roots[node.root()].state};
+      top = rebuilt.nodes.add({.item = node.item});
     } else {
-      if (node.parent + 1 != index) std::tie(cursor, top) = states[state_of[node.parent]];
-      editor.step(cursor, *profile.places[node.item].location, *profile.places[node.item].resolution, node.item);
+      if (!follows_parent(id)) std::tie(cursor, top) = states[state_of[node.parent]];
+      editor.step(cursor, node.place());
     }
-    if (std::exchange(state_of[index], states.size()) != 0) states.emplace_back(cursor, top);
+    if (std::exchange(state_of[id], states.size()) != 0) states.emplace_back(cursor, top);
     if (node.self.samples == 0) continue;
     const std::optional<std::uint32_t> link = editor.finish(cursor);
-    const std::uint32_t end = link ? rebuilt.node_for(*link, top) : keeps_times ? node_for_dropped() : kDropped;
-    (end != kDropped ? rebuilt.nodes[end].self : profile.roots[rebuilt.nodes[top].item].left_out) += node.self;
-    if (!profile.timeline.empty())
-      ends[node.is_root() ? std::pair(index, Profile::TimedSample::kNoPlace) : std::pair(node.parent, node.item)] = end;
+    const NodeId end = link ? rebuilt.node_for(*link, top) : keeps_times ? node_for_dropped() : kNoNode;
+    (end != kNoNode ? rebuilt.nodes[end].self : profile.roots[rebuilt.nodes[top].root()].left_out) += node.self;
+    if (!profile.timeline.empty()) ends[node.is_root() ? std::pair(id, kNoPlace) : std::pair(node.parent, node.place())] = end;
   }
-  for (std::vector<Profile::TimedSample>& piece : profile.timeline) {
-    for (Profile::TimedSample& timed : piece)
-      timed.caller = ends.at({timed.caller, std::exchange(timed.place, Profile::TimedSample::kNoPlace)});
-    std::erase_if(piece, [](const Profile::TimedSample& timed) { return timed.caller == kDropped; });
+  for (std::vector<Profile::Sample>& piece : profile.timeline) {
+    for (Profile::Sample& sample : piece) sample.caller = ends.at({sample.caller, std::exchange(sample.place, kNoPlace)});
+    std::erase_if(piece, [](const Profile::Sample& sample) { return sample.caller == kNoNode; });
   }
   profile.nodes = std::move(rebuilt.nodes);
-  profile.places = std::move(rebuilt.places);
-  profile.held.push_back(editor.parts());
+  profile.drop_unused_places();
   return matcher.unmatched();
 }
 
@@ -111,12 +89,11 @@ void forget_dropped_threads(Profile& profile) {
   if (std::ranges::none_of(profile.roots,
                            [](const Profile::Root& root) { return root.is_dropped || root.left_out.samples > 0; }))
     return;
-  const std::vector<Cost> totals = profile.totals();
+  const Rows<RootId, Cost> costs = profile.root_costs();
   std::set<std::string_view> kept;
-  for (std::size_t index = 0; index < totals.size(); ++index) {
-    if (!profile.nodes[index].is_root() || totals[index].samples == 0) continue;
-    const Profile::Root& root = profile.roots[profile.nodes[index].item];
-    if (!root.is_dropped && !root.event->is_only_states()) kept.insert(root.comm);
+  for (const RootId id : profile.roots.ids()) {
+    const Profile::Root& root = profile.roots[id];
+    if (costs[id].samples > 0 && !root.is_dropped && !profile.events[root.event].is_only_states) kept.insert(root.comm);
   }
   for (Profile::Root& root : profile.roots) {
     if (!kept.contains(root.comm)) root.comm = {};

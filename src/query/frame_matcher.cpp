@@ -6,7 +6,6 @@
 #include <filesystem>
 
 #include "base/error.h"
-#include "query/frame_groups.h"
 
 namespace perfsym::core {
 namespace {
@@ -99,12 +98,14 @@ FrameMatcher::~FrameMatcher() = default;
 FrameMatcher::Marks FrameMatcher::match(std::string_view text, Subject subject) {
   Marks marks = 0;
   for (const Rule& rule : rules_) {
-    if (rule.only.value_or(subject) != subject || !RE2::PartialMatch({text.data(), text.size()}, *rule.expression))
-      continue;
+    // What a title adds to a name must not match by chance.
+    const re2::StringPiece piece(text.data(), text.size());
+    if (rule.only.value_or(subject) != subject || !(subject == Subject::title ? RE2::FullMatch(piece, *rule.expression) : RE2::PartialMatch(piece, *rule.expression))) continue;
     marks |= rule.marks;
     unmatched_.erase(rule.option);
   }
-  if (subject == Subject::function) {
+  if (subject == Subject::title) return marks;
+if (subject == Subject::function) {
     // A JIT puts the source into the name, as in "py::main:/src/app.py" and "JS:main /src/app.js:3:1".
     const std::size_t path = text.find('/');
     if (path == std::string_view::npos) return marks;
@@ -125,27 +126,22 @@ FrameMatcher::Marks FrameMatcher::marks_of(std::string_view text, Subject subjec
   return is_new ? known->second = match(text, subject) : known->second;
 }
 
-void FrameMatcher::mark(const Location& location, const Resolution& resolution, std::vector<Marks>& marks) {
+FrameMatcher::Marks FrameMatcher::marks_of(const CodeTables& code, const CodeTables::Frame& frame) {
   const std::lock_guard lock(mutex_);
-  const Marks of_binary = location.image == nullptr ? 0 : marks_of(location.image->name(), Subject::binary);
-  marks.clear();
-  for (const SourceFrame& frame : resolution.frames) {
-    Marks& own = marks.emplace_back(of_binary | marks_of(frame.position.file, Subject::file));
-    if (frame.stored_name.empty()) {
-      const auto [known, is_new] = unnamed_.try_emplace(location.image);
-      own |= is_new ? known->second = match(frame_label(location, frame), Subject::function) : known->second;
-    }
-    own |= marks_of(frame.name.empty() ? frame.stored_name : frame.name, Subject::function);
-    // A program may well have a function that is called `schedule`.
-    if ((own & kScheduling) != 0 && location.is_in_kernel()) own |= kPlumbing;
-    if (location.is_in_kernel()) own |= kSystem;
-  }
+  const std::string_view name = code.definition_of(frame).name;
+  const std::string_view title = code.function_of(frame).title;
+  const CodeTables::Binary& binary = code.binaries[code.definition_of(frame).binary];
+  Marks marks = marks_of(binary.path, Subject::binary) | marks_of(code.files[frame.file], Subject::file) | marks_of(name.empty() ? title : name, Subject::function);
+  if (!name.empty() && title.data() != name.data()) marks |= marks_of(title, Subject::title);
+  // A program may well have a function that is called `schedule`.
+  if (binary.is_in_kernel) marks |= kSystem | ((marks & kScheduling) != 0 ? kPlumbing : 0);
+  return marks;
 }
 
 std::vector<std::string> FrameMatcher::unmatched() const {
   const std::lock_guard lock(mutex_);
   std::vector<std::string> warnings;
-  if (known_.empty() && unnamed_.empty()) return warnings;
+  if (known_.empty()) return warnings;
   for (const std::string& option : unmatched_) warnings.push_back(option + " matches no frame");
   return warnings;
 }

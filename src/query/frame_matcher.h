@@ -5,7 +5,8 @@
 #include <set>
 
 #include "query/stack_edits.h"
-#include "symbols/symbolizer.h"
+#include "store/code_tables.h"
+#include <optional>
 
 namespace perfsym::core {
 
@@ -22,14 +23,13 @@ class FrameMatcher {
   explicit FrameMatcher(const StackEdits& edits);
   ~FrameMatcher();
 
-  /// For each of its frames.
-  void mark(const Location& location, const Resolution& resolution, std::vector<Marks>& marks);
+  Marks marks_of(const CodeTables& code, const CodeTables::Frame& frame);
   [[nodiscard]] Marks all_focus() const { return all_focus_; }
   /// A warning for each of the user's patterns and paths that no frame has matched, if there was any frame.
   [[nodiscard]] std::vector<std::string> unmatched() const;
 
  private:
-  enum class Subject : std::uint8_t { function, file, binary };
+  enum class Subject : std::uint8_t { function, title, file, binary };
   struct Rule;
   static constexpr Marks kScheduling = 64;
 
@@ -42,7 +42,7 @@ class FrameMatcher {
   Marks all_focus_ = 0;
   mutable std::mutex mutex_;
   HashMap<std::pair<const char*, Subject>, Marks> known_;
-  HashMap<const Image*, Marks> unnamed_;
+  
 };
 
 }  // namespace perfsym::core

@@ -8,33 +8,23 @@
 #include "base/error.h"
 #include "base/spelling.h"
 #include "base/text.h"
-#include "elf/elf_symbols.h"
 #include "query/ranking.h"
-#include "query/short_names.h"
+#include "base/short_names.h"
 
 namespace perfsym::core {
 namespace {
 
 /// The groups of the real functions that have this name in a symbol table, and of all that have it as their stored one.
-std::vector<bool> groups_with_alias(const Profile& profile, const FrameGroups& groups, std::string_view alias) {
-  HashMap<const Image*, const Symbol*> symbols;
-  const auto symbol_in = [&](const Image& image) -> const Symbol* {
-    for (const ElfFile* file : {image.binary(), image.debug_file()}) {
-      if (const auto address = file == nullptr ? std::nullopt : find_elf_symbol(*file, alias))
-        return image.symbol_at(*address);
-    }
-    return nullptr;
-  };
-  std::vector<bool> found(groups.all().size());
-  for (std::uint32_t index = 0; index < profile.places.size(); ++index) {
-    const Profile::Place& place = profile.places[index];
-    for (std::size_t depth = 0; depth < place.frames().size(); ++depth) {
-      const SourceFrame& frame = place.frames()[depth];
-      if (frame.stored_name == alias) found[groups.of(index)[depth]] = true;
-      if (frame.is_inlined || place.resolution->symbol == nullptr) continue;
-      const auto [known, is_new] = symbols.try_emplace(place.location->image);
-      if (is_new) known->second = symbol_in(*place.location->image);
-      if (known->second == place.resolution->symbol) found[groups.of(index)[depth]] = true;
+Rows<GroupId, bool> groups_with_alias(const Profile& profile, const FrameGroups& groups, std::string_view alias) {
+  Rows<BinaryId, std::optional<std::uint64_t>> starts(profile.binaries.size());
+  for (const BinaryId binary : profile.binaries.ids()) {
+    if (profile.reader) starts[binary] = profile.reader->start_of(binary, alias);
+  }
+  Rows<GroupId, bool> found(groups.all().size());
+  for (const PlaceId place : profile.places.ids()) {
+    for (std::size_t depth = 0; depth < groups.of(place).size(); ++depth) {
+      const Profile::Definition& one = profile.definition_of(profile.frames_of(place)[depth]);
+      if (one.stored_name == alias || (one.size > 0 && one.start == starts[one.binary])) found[groups.of(place)[depth]] = true;
     }
   }
   return found;
@@ -65,23 +55,22 @@ std::string listed(std::vector<std::string> names) {
 
 }  // namespace
 
-FoundFunction find_function(const Profile& profile, const FrameGroups& groups, const Event* event,
-                            std::string_view typed) {
-  std::vector<Share> shares = rank(profile, groups, {}, columns_for({&event, 1})).shares;
+FoundFunction find_function(const Profile& profile, const FrameGroups& groups, std::string_view typed) {
+  std::vector<Share> shares = rank(profile, groups, {}, Columns(profile, {profile.chosen_events.front()}));
   sort_shares(shares, {}, Weight::period, true);
   std::vector<std::string> names;  // the costliest first
   std::map<std::string_view, bool> is_listed;
   for (const Share& share : shares) {
-    if (is_listed.try_emplace(share.code.name).second) names.push_back(share.code.name);
+    if (is_listed.try_emplace(share.code.name).second) names.emplace_back(share.code.name);
   }
-  const auto called = [&](std::string_view name, std::vector<bool> found) {
-    for (std::size_t index = 0; index < found.size(); ++index) {
+  const auto called = [&](std::string_view name, Rows<GroupId, bool> found) {
+    for (const GroupId index : found.ids()) {
       const FrameGroup& group = groups.all()[index];
       found[index] = (found[index] || group.name == name || group.title == name) && is_listed.contains(group.name);
     }
     return FoundFunction{std::string(name), std::move(found)};
   };
-  const std::vector<bool> none(groups.all().size());
+  const Rows<GroupId, bool> none(groups.all().size());
   const bool is_real = std::ranges::any_of(
       shares, [&](const Share& share) { return share.code.name == typed && !share.code.is_only_inlined; });
   if (FoundFunction exact = called(typed, is_real ? none : groups_with_alias(profile, groups, typed));

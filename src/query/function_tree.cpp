@@ -5,7 +5,7 @@
 namespace perfsym::core {
 namespace {
 
-constexpr std::uint32_t kNoNeighbour = UINT32_MAX;
+constexpr GroupId kNoNeighbour{UINT32_MAX};
 
 class PathTree {
  public:
@@ -16,8 +16,8 @@ class PathTree {
     cost_ = cost;
   }
 
-  std::uint32_t credit(std::uint32_t parent, std::uint32_t group, bool is_self) {
-    const auto [number, is_new] = index_.find_or_add(parent, group);
+  std::uint32_t credit(std::uint32_t parent, GroupId group, bool is_self) {
+    const auto [number, is_new] = index_.find_or_add(parent, index_of(group));
     if (is_new) nodes_.push_back({parent, group});
     Node& node = nodes_[number];
     if (is_self) node.costs.self += cost_;
@@ -25,13 +25,13 @@ class PathTree {
     return number;
   }
 
-  [[nodiscard]] std::vector<Share> rows(const FrameGroups& groups, const TreeShape& shape, double least) const {
-    const std::string no_name = shape.kind == TreeShape::Kind::callers ? "[no caller]" : "[self]";
+  [[nodiscard]] std::vector<Share> rows(const FrameGroups& groups, const Question& question, double least) const {
+    const std::string_view no_name = question.shape == Question::Shape::callers ? "[no caller]" : "[self]";
     const FrameGroup nobody{no_name, no_name};
     HashMap<std::uint32_t, std::vector<Share>> children;
     for (std::uint32_t number = 1; number < nodes_.size(); ++number) {
       const Node& node = nodes_[number];
-      if (static_cast<double>(node.costs.total.by(shape.weight)) < least) continue;
+      if (static_cast<double>(node.costs.total.by(question.weight)) < least) continue;
       // Until it has its place, a row's depth holds its number.
       children[node.parent].push_back({.code = node.group == kNoNeighbour ? nobody : groups.all()[node.group],
                                        .columns = {node.costs},
@@ -41,7 +41,7 @@ class PathTree {
     std::vector<std::pair<Share, std::uint32_t>> waiting;
     const auto open = [&](std::uint32_t number, std::uint32_t depth) {
       std::vector<Share>& below = children[number];
-      sort_shares(below, {}, shape.weight, true);
+      sort_shares(below, {}, question.weight, true);
       for (; !below.empty(); below.pop_back()) waiting.emplace_back(std::move(below.back()), depth);
     };
     for (open(0, 1); !waiting.empty();) {
@@ -56,7 +56,7 @@ class PathTree {
  private:
   struct Node {
     std::uint32_t parent = 0;
-    std::uint32_t group = 0;
+    GroupId group{};
     Costs costs;
     std::uint64_t credited_in = 0;
   };
@@ -69,37 +69,36 @@ class PathTree {
 
 }  // namespace
 
-Ranking function_tree(const Profile& profile, const FrameGroups& groups, const Event* event, const TreeShape& shape,
-                      const std::vector<bool>& chosen) {
+std::vector<Share> function_tree(const Profile& profile, const FrameGroups& groups, const Question& question, const Whole& whole, const Rows<GroupId, bool>& chosen) {
+  const bool is_whole = question.shape == Question::Shape::tree;
+  const std::size_t asked_depth = question.depth.value_or(is_whole ? 0 : 1);
+  const std::size_t depth = asked_depth == 0 ? SIZE_MAX : asked_depth;
   PathTree tree;
-  std::vector<std::uint32_t> frames;
+  std::vector<GroupId> frames;
   const auto add_callees = [&](std::size_t end) {
     std::uint32_t node = 0;
-    for (std::size_t step = 1; step <= std::min(end, shape.depth); ++step)
+    for (std::size_t step = 1; step <= std::min(end, depth); ++step)
       node = tree.credit(node, frames[end - step], step == end);
   };
   const auto add_callers = [&](std::size_t start) {
     std::uint32_t node = 0;
-    for (std::size_t step = 1; step <= std::min(frames.size() - 1 - start, shape.depth); ++step)
+    for (std::size_t step = 1; step <= std::min(frames.size() - 1 - start, depth); ++step)
       node = tree.credit(node, frames[start + step], start == 0);
   };
-  profile.for_each_stack([&](const Profile::Root& root, std::span<const std::uint32_t> places, const Cost& cost) {
-    if (root.event != event) return;
+  profile.for_each_stack([&](const Profile::Root& root, std::span<const PlaceId> places, const Cost& cost) {
+    if (root.event != profile.chosen_events.front()) return;
     tree.begin_stack(cost);
-    groups.of(places, frames);
-    if (frames.empty()) frames.push_back(FrameGroups::without_frames(root.end));
-    if (shape.kind == TreeShape::Kind::whole) return add_callees(frames.size());
-    const bool wants_callers = shape.kind == TreeShape::Kind::callers;
+    groups.of(root, places, frames);
+    if (is_whole) return add_callees(frames.size());
+    const bool wants_callers = question.shape == Question::Shape::callers;
     for (std::size_t at = 0; at < frames.size(); ++at) {
       if (!chosen[frames[at]]) continue;
       if (at == (wants_callers ? frames.size() - 1 : 0)) tree.credit(0, kNoNeighbour, at == 0);
       wants_callers ? add_callers(at) : add_callees(at);
     }
   });
-  Ranking ranking = wholes_of(profile, columns_for({&event, 1}));
-  ranking.shares = tree.rows(groups, shape,
-                             static_cast<double>(ranking.wholes.front().by(shape.weight)) * shape.least_percent / 100);
-  return ranking;
+  const double least_percent = question.least_percent.value_or(question.is_nested() ? 0.5 : 0);
+  return tree.rows(groups, question, static_cast<double>(whole.all.by(question.weight)) * least_percent / 100);
 }
 
 }  // namespace perfsym::core

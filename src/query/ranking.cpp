@@ -32,8 +32,7 @@ class TaskNames {
 class Ledger {
  public:
   Ledger(const Profile& profile, const FrameGroups& groups, const SortKeys& keys, const Columns& columns)
-      : ranking(wholes_of(profile, columns)),
-        profile_(profile),
+      : profile_(profile),
         groups_(groups),
         facets_(keys.facets()),
         columns_(columns),
@@ -43,40 +42,39 @@ class Ledger {
         first_child_(profile.nodes.size()),
         next_sibling_(profile.nodes.size()),
         accounts_(groups.all().size()) {
-    if (keys.needed_detail() == Aggregator::Detail::threads) task_names_.emplace(keys.has(SortKey::Kind::thread));
-    for (std::uint32_t index = 0; index < profile.nodes.size(); ++index) {
-      const Profile::Node& node = profile.nodes[index];
+    if (keys.needs_threads()) task_names_.emplace(keys.has(SortKey::Kind::thread));
+    for (const NodeId index : profile.nodes.ids()) { const Profile::Node& node = profile.nodes[index];
       if (!node.is_root()) next_sibling_[index] = std::exchange(first_child_[node.parent], index);
-      if (node.is_root() && task_names_) task_names_->add(profile.roots[node.item], totals_[index]);
+      if (node.is_root() && task_names_) task_names_->add(profile.roots[node.root()], totals_[index]);
     }
     comm_is_own_ = keys.has(SortKey::Kind::comm);
   }
 
-  void add_tree(std::uint32_t top) {
-    const Profile::Root& root = profile_.roots[profile_.nodes[top].item];
-    const std::size_t column = columns_.of(root);
-    if (column == columns_.count) return;
+  void add_tree(NodeId top) {
+    const Profile::Root& root = profile_.roots[profile_.nodes[top].root()];
+    const std::size_t column = columns_.of_root[profile_.nodes[top].root()];
+    if (column == columns_.wholes.size()) return;
     const std::size_t own_column = splits_columns_ ? column : 0;
     const Cost own = looks_at_frames_ ? profile_.nodes[top].self : totals_[top];
-    if (own.samples > 0) account(looks_at_frames_ ? FrameGroups::without_frames(root.end) : 0).costs = {own, own};
+    if (own.samples > 0) account(looks_at_frames_ ? FrameGroups::without_frames(root.end) : GroupId()).costs = {own, own};
     if (looks_at_frames_) walk(top);
 
     const std::vector<Tag::Value> values = values_of(root);
     const std::uint32_t context = contexts_.try_emplace({values, own_column}, contexts_.size()).first->second;
-    for (const std::uint32_t group : std::exchange(touched_, {})) {
-      const auto [known, is_new] = shares_.try_emplace({context, group}, ranking.shares.size());
+    for (const GroupId group : std::exchange(touched_, {})) {
+      const auto [known, is_new] = shares_.try_emplace({context, group}, shares.size());
       if (is_new)
-        ranking.shares.push_back({looks_at_frames_ ? groups_.all()[group] : FrameGroup(), values,
-                                  std::vector<Costs>(splits_columns_ ? 1 : columns_.count), own_column});
-      Share& share = ranking.shares[known->second];
+        shares.push_back({looks_at_frames_ ? groups_.all()[group] : FrameGroup(), values,
+                                  std::vector<Costs>(splits_columns_ ? 1 : columns_.wholes.size()), own_column});
+      Share& share = shares[known->second];
       const Costs costs = std::exchange(accounts_[group], {}).costs;
       share.columns[column - own_column].self += costs.self;
       share.columns[column - own_column].total += costs.total;
-      if (root.tag != nullptr && column == 0) share.penalty += root.tag->penalty * costs.self.samples;
+      if (column == 0) share.penalty += root.tag.penalty * costs.self.samples;
     }
   }
 
-  Ranking ranking;
+  std::vector<Share> shares;
 
  private:
   struct Account {
@@ -84,26 +82,26 @@ class Ledger {
     std::uint32_t open = 0;  ///< How often the group is on the way to the present node.
   };
 
-  Account& account(std::uint32_t group) {
+  Account& account(GroupId group) {
     if (accounts_[group].costs.total.samples == 0) touched_.push_back(group);
     return accounts_[group];
   }
 
-  void enter(std::uint32_t index) {
-    const std::span<const std::uint32_t> frames = groups_.of(profile_.nodes[index].item);
-    for (const std::uint32_t group : frames) {
+  void enter(NodeId index) {
+    const std::span<const GroupId> frames = groups_.of(profile_.nodes[index].place());
+    for (const GroupId group : frames) {
       if (accounts_[group].open++ == 0 && totals_[index].samples > 0) account(group).costs.total += totals_[index];
     }
     accounts_[frames.front()].costs.self += profile_.nodes[index].self;
   }
 
   /// Node 0 is a root, so it can stand for no child and no sibling.
-  void walk(std::uint32_t top) {
-    for (std::uint32_t index = first_child_[top]; index != 0;) {
+  void walk(NodeId top) {
+    for (NodeId index = first_child_[top]; index != NodeId();) {
       enter(index);
-      std::uint32_t next = first_child_[index];
-      for (; next == 0 && index != top; index = profile_.nodes[index].parent) {
-        for (const std::uint32_t group : groups_.of(profile_.nodes[index].item)) --accounts_[group].open;
+      NodeId next = first_child_[index];
+      for (; next == NodeId() && index != top; index = profile_.nodes[index].parent) {
+        for (const GroupId group : groups_.of(profile_.nodes[index].place())) --accounts_[group].open;
         next = next_sibling_[index];
       }
       index = next;
@@ -115,7 +113,7 @@ class Ledger {
     std::size_t tagged = 0;
     for (const Facet& facet : facets_) {
       if (SortKey{facet.kind}.is_tagged()) {
-        values.push_back(root.tag->values[tagged++]);
+        values.push_back(root.tag.values[tagged++]);
       } else if (facet.name == "pid" || facet.name == "tid") {
         values.emplace_back(std::int64_t{facet.name == "pid" ? root.pid : root.tid});
       } else if (facet.name == "state") {
@@ -123,8 +121,8 @@ class Ledger {
       } else if (facet.name == "comm") {
         values.emplace_back(comm_is_own_ || !task_names_ ? root.comm : task_names_->of(root));
       } else {
-        const Profile::Source& source = profile_.recordings[root.recording];
-        values.emplace_back(std::string_view(facet.name == "host" ? source.metadata->hostname : source.name));
+        const Profile::Recording& source = profile_.recordings[root.recording];
+        values.emplace_back(std::string_view(facet.name == "host" ? source.host : source.name));
       }
     }
     return values;
@@ -138,49 +136,42 @@ class Ledger {
   bool splits_columns_;
   bool comm_is_own_ = false;
   std::optional<TaskNames> task_names_;
-  std::vector<Cost> totals_;
-  std::vector<std::uint32_t> first_child_;
-  std::vector<std::uint32_t> next_sibling_;
-  std::vector<Account> accounts_;
-  std::vector<std::uint32_t> touched_;
+  Rows<NodeId, Cost> totals_;
+  Rows<NodeId, NodeId> first_child_;
+  Rows<NodeId, NodeId> next_sibling_;
+  Rows<GroupId, Account> accounts_;
+  std::vector<GroupId> touched_;
   HashMap<std::pair<std::vector<Tag::Value>, std::size_t>, std::uint32_t> contexts_;
-  HashMap<std::pair<std::uint32_t, std::uint32_t>, std::size_t> shares_;
+  HashMap<std::pair<std::uint32_t, GroupId>, std::size_t> shares_;
 };
 
 }  // namespace
 
-Columns columns_for(std::span<const Event* const> events) {
-  HashMap<const Event*, std::size_t> numbers;
-  for (const Event* const& event : events) numbers.try_emplace(event, &event - events.data());
-  return {events.size(), [numbers, count = events.size()](const Profile::Root& root) {
-            const auto found = numbers.find(root.event);
-            return found == numbers.end() ? count : found->second;
-          }};
-}
-
-Ranking wholes_of(const Profile& profile, const Columns& columns) {
-  const std::vector<Cost> none(columns.count);
-  Ranking ranking{none, none, none};
-  std::vector<Cost> kept(profile.roots.size());
-  const std::vector<std::uint32_t> roots = profile.root_of_each_node();
-  for (std::size_t node = 0; node < roots.size(); ++node) kept[roots[node]] += profile.nodes[node].self;
-  for (std::size_t index = 0; index < kept.size(); ++index) {
-    const Profile::Root& root = profile.roots[index];
-    const std::size_t column = columns.of(root);
-    if (column == columns.count) continue;
-    (ranking.wholes[column] += kept[index]) += root.left_out;
-    ranking.left_out[column] += root.left_out;
-    if (root.end == StackEnd::stitched) (ranking.stitched[column] += kept[index]) += root.left_out;
+Columns::Columns(const Profile& profile, std::vector<EventId> events, bool are_recordings) {
+  Rows<EventId, std::size_t> of_event(profile.events.size(), events.size());
+  for (const EventId event : events) {
+    of_event[event] = wholes.size();
+    wholes.push_back({profile.events[event]});
   }
-  return ranking;
+  const Rows<RootId, Cost> kept = profile.root_costs();
+  for (const RootId id : profile.roots.ids()) {
+    const Profile::Root& root = profile.roots[id];
+    std::size_t column = of_event[root.event];
+    if (are_recordings) column = events[root.recording] == root.event ? root.recording : events.size();
+    of_root.add(column);
+    if (column == events.size()) continue;
+    (wholes[column].all += kept[id]) += root.left_out;
+    wholes[column].left_out += root.left_out;
+    if (root.end == StackEnd::stitched) (wholes[column].stitched += kept[id]) += root.left_out;
+  }
 }
 
-Ranking rank(const Profile& profile, const FrameGroups& groups, const SortKeys& keys, const Columns& columns) {
+std::vector<Share> rank(const Profile& profile, const FrameGroups& groups, const SortKeys& keys, const Columns& columns) {
   Ledger ledger(profile, groups, keys, columns);
-  for (std::uint32_t index = 0; index < profile.nodes.size(); ++index) {
-    if (profile.nodes[index].is_root()) ledger.add_tree(index);
+  for (const NodeId node : profile.nodes.ids()) {
+    if (profile.nodes[node].is_root()) ledger.add_tree(node);
   }
-  return std::move(ledger.ranking);
+  return std::move(ledger.shares);
 }
 
 void sort_shares(std::vector<Share>& shares, const SortKeys& keys, Weight weight, bool goes_by_total) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "query/frame_groups.h"
+#include "query/question.h"
 
 namespace perfsym::core {
 
@@ -14,24 +15,18 @@ struct Share {
   std::uint32_t depth = 0;    ///< In a tree.
 };
 
-struct Ranking {
-  std::vector<Cost> wholes;    ///< For each column, with what is left out.
-  std::vector<Cost> left_out;  ///< By edits.
-  std::vector<Cost> stitched;
-  std::vector<Share> shares;
-};
+
 
 /// The samples that are added up side by side, such as those of each event or of each recording.
 struct Columns {
-  std::size_t count = 0;
-  std::function<std::size_t(const Profile::Root&)> of;  ///< `count` for none.
-};
-Columns columns_for(std::span<const Event* const> events);
+  Columns(const Profile& profile, std::vector<EventId> events, bool are_recordings = false);
 
-/// Without shares.
-Ranking wholes_of(const Profile& profile, const Columns& columns);
+  std::vector<Whole> wholes;
+  Rows<RootId, std::size_t> of_root;  ///< Their number for none.
+};
+
 /// The shares are in no order. `groups` are by `keys`.
-Ranking rank(const Profile& profile, const FrameGroups& groups, const SortKeys& keys, const Columns& columns);
+std::vector<Share> rank(const Profile& profile, const FrameGroups& groups, const SortKeys& keys, const Columns& columns);
 /// The costliest in the first column come first; before that, the earliest if there is a time.
 void sort_shares(std::vector<Share>& shares, const SortKeys& keys, Weight weight, bool goes_by_total);
 

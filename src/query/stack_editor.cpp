@@ -3,29 +3,24 @@
 #include <numeric>
 
 namespace perfsym::core {
-namespace {
-
-bool is_same_function(const SourceFrame& one, const SourceFrame& other) {
-  if (one.name.empty()) return !one.stored_name.empty() && one.stored_name.data() == other.stored_name.data();
-  // Overloads and lambdas share a title where samples are not summed.
-  return one.title.data() == other.title.data() && one.declaration_line == other.declaration_line &&
-         (one.declaration_line != 0 || one.stored_name == other.stored_name);
+bool StackEditor::is_same_function(PlaceId one, PlaceId other) const {
+  const CodeTables::Definition& first = code_.definition_of(code_.frames_of(one).back());
+  return first.is_one_function() && first.function == code_.definition_of(code_.frames_of(other).back()).function;
 }
 
-}  // namespace
-
-const Resolution* StackEditor::part_of(const Resolution& resolution, std::span<const std::size_t> depths) {
-  if (depths.size() == resolution.frames.size()) return &resolution;
-  if (depths.empty()) return nullptr;
-  Resolution& part =
-      parts_->emplace_back(Resolution{resolution.address, resolution.symbol, resolution.unnamed, resolution.reason});
-  part.frames.reserve(depths.size());
-  for (const std::size_t depth : depths) part.frames.push_back(resolution.frames[depth]);
-  return &part;
+PlaceId StackEditor::part_of(PlaceId place, std::span<const std::size_t> depths) {
+  CodeTables::Place part = code_.places[place];
+  if (depths.size() == part.frame_count) return place;
+  if (depths.empty()) return kNoPlace;
+  const std::uint32_t first = std::exchange(part.first_frame, code_.frames.size());
+  part.frame_count = static_cast<std::uint32_t>(depths.size());
+  for (const std::size_t depth : depths) code_.frames.push_back(code_.frames[first + depth]);
+  return code_.places.add(part);
 }
 
-[[gnu::noinline]] StackEditor::Treatment StackEditor::treat(const Location& location, const Resolution& resolution) {
-  matcher_.mark(location, resolution, marks_);
+[[gnu::noinline]] StackEditor::Treatment StackEditor::treat(PlaceId place) {
+  marks_.clear();
+  for (const CodeTables::Frame& frame : code_.frames_of(place)) marks_.push_back(matcher_.marks_of(code_, frame));
   const auto marked = [&](FrameMatcher::Marks wanted) {
     return [this, wanted](std::size_t depth) { return (marks_[depth] & wanted) != 0; };
   };
@@ -40,34 +35,34 @@ const Resolution* StackEditor::part_of(const Resolution& resolution, std::span<c
     depths_.erase(outermost.base(), depths_.end());
     treatment.marks |= FrameMatcher::kShowsFrom;
   }
-  treatment.kept = treatment.unhidden = part_of(resolution, depths_);
-  if (std::erase_if(depths_, marked(FrameMatcher::kPlumbing)) > 0) treatment.kept = part_of(resolution, depths_);
+  treatment.kept = treatment.unhidden = part_of(place, depths_);
+  if (std::erase_if(depths_, marked(FrameMatcher::kPlumbing)) > 0) treatment.kept = part_of(place, depths_);
   const auto own = std::ranges::find_if(depths_, marked(FrameMatcher::kOwnSource));
-  treatment.own = own == depths_.begin() ? treatment.kept : part_of(resolution, {own, depths_.end()});
+  treatment.own = own == depths_.begin() ? treatment.kept : part_of(place, {own, depths_.end()});
   if (const auto asking = std::ranges::find_if_not(depths_, marked(FrameMatcher::kSystem)); edits_.charges_askers)
-    treatment.asking = asking == depths_.begin() ? treatment.kept : part_of(resolution, {asking, depths_.end()});
+    treatment.asking = asking == depths_.begin() ? treatment.kept : part_of(place, {asking, depths_.end()});
   treatment.first_single = static_cast<std::uint32_t>(singles_.size());
   for (auto depth = depths_.rbegin(); edits_.folds_recursion && depth != depths_.rend(); ++depth)
-    singles_.push_back({part_of(resolution, {&*depth, 1}), marked(FrameMatcher::kOwnSource)(*depth)});
+    singles_.push_back({part_of(place, {&*depth, 1}), marked(FrameMatcher::kOwnSource)(*depth)});
   return treatment;
 }
 
-std::uint32_t StackEditor::add_link(std::uint32_t parent, std::uint32_t source, const Resolution* frames) {
-  links_.push_back({parent, source, frames});
+std::uint32_t StackEditor::add_link(std::uint32_t parent, std::uint32_t source, PlaceId place) {
+  links_.push_back({parent, source, place});
   return static_cast<std::uint32_t>(links_.size() - 1);
 }
 
-/// If `frame` ends a second round of some cycle of functions, this is the link before its like in the first round. So
+/// If `place` ends a second round of some cycle of functions, this is the link before its like in the first round. So
 /// folding loses no function, and no call from one to another.
-std::uint32_t StackEditor::before_repeat(std::uint32_t parent, const SourceFrame& frame) const {
+std::uint32_t StackEditor::before_repeat(std::uint32_t parent, PlaceId place) const {
   constexpr std::size_t kLongestCycle = 64;
-  const auto function_of = [&](std::uint32_t link) -> const SourceFrame& { return links_[link].frames->function(); };
+  
   std::uint32_t earlier = parent;
   for (std::size_t length = 1; earlier != 0 && length <= kLongestCycle; ++length, earlier = links_[earlier].parent) {
-    if (!is_same_function(function_of(earlier), frame)) continue;
+    if (!is_same_function(links_[earlier].place, place)) continue;
     std::uint32_t first = links_[earlier].parent;
     std::uint32_t second = parent;
-    for (; second != earlier && first != 0 && is_same_function(function_of(first), function_of(second));
+    for (; second != earlier && first != 0 && is_same_function(links_[first].place, links_[second].place);
          second = links_[second].parent)
       first = links_[first].parent;
     if (second == earlier) return links_[earlier].parent;
@@ -75,51 +70,43 @@ std::uint32_t StackEditor::before_repeat(std::uint32_t parent, const SourceFrame
   return parent;
 }
 
-void StackEditor::step(Cursor& cursor, const Location& location, const Resolution& resolution, std::uint32_t source) {
-  if (location.id >= treatments_.size()) treatments_.resize(location.id + location.id / 4 + 1);
-  Treatment& treatment = treatments_[location.id];
-  if (!treatment.is_known) treatment = treat(location, resolution);
+void StackEditor::step(Cursor& cursor, PlaceId place, std::uint32_t source) {
+  if (index_of(place) >= treatments_.size()) treatments_.resize(code_.places.size());
+  Treatment& treatment = treatments_[place];
+  if (!treatment.is_known) treatment = treat(place);
   cursor.has_frames = true;
   // What ended a wait is shown wherever that wait is.
   cursor.marks |= ends_wait(cursor.state) ? matcher_.all_focus() | FrameMatcher::kShowsFrom : treatment.marks;
   const bool is_shown = edits_.show_from.empty() || (cursor.marks & FrameMatcher::kShowsFrom) != 0;
-  if (!is_shown || treatment.unhidden == nullptr || (cursor.marks & FrameMatcher::kIgnored) != 0) return;
+  if (!is_shown || treatment.unhidden == kNoPlace || (cursor.marks & FrameMatcher::kIgnored) != 0) return;
   cursor.fallback = treatment.unhidden;
   cursor.fallback_source = source;
-  if (treatment.kept == nullptr) return;
+  if (treatment.kept == kNoPlace) return;
   if (edits_.folds_recursion) {
-    for (const Single& single : std::span(singles_).subspan(treatment.first_single, treatment.kept->frames.size())) {
-      cursor.link = add_link(before_repeat(cursor.link, single.frame->function()), source, single.frame);
+    for (const Single& single : std::span(singles_).subspan(treatment.first_single, code_.places[treatment.kept].frame_count)) {
+      cursor.link = add_link(before_repeat(cursor.link, single.place), source, single.place);
       if (single.is_own) cursor.own_link = cursor.link;
-      if (treatment.asking != nullptr) cursor.asking_link = cursor.link;
+      if (treatment.asking != kNoPlace) cursor.asking_link = cursor.link;
     }
   } else {
     const std::uint32_t parent = std::exchange(cursor.link, add_link(cursor.link, source, treatment.kept));
-    if (treatment.own != nullptr)
+    if (treatment.own != kNoPlace)
       cursor.own_link = treatment.own == treatment.kept ? cursor.link : add_link(parent, source, treatment.own);
-    if (treatment.asking != nullptr)
+    if (treatment.asking != kNoPlace)
       cursor.asking_link =
           treatment.asking == treatment.kept ? cursor.link : add_link(parent, source, treatment.asking);
   }
   // Libraries are linked into a program that lies beside its source, so there the source decides.
-  if (treatment.own != nullptr) cursor.own_image = location.image;
-  if ((treatment.marks & FrameMatcher::kOwnBinary) != 0 && cursor.own_image != location.image)
+  if (treatment.own != kNoPlace) cursor.own_binary = code_.host_of(place).binary;
+  if ((treatment.marks & FrameMatcher::kOwnBinary) != 0 && cursor.own_binary != code_.host_of(place).binary)
     cursor.own_link = cursor.link;
 }
 
-std::optional<std::uint32_t> StackEditor::edit(const Stack& stack, ThreadState state, Symbolizer& symbolizer) {
-  links_.resize(1);
-  Cursor cursor{.state = state};
-  for (auto index = static_cast<std::uint32_t>(stack.frames.size()); index-- > 0;) {
-    const Location& location = *stack.frames[index].location;
-    step(cursor, location, symbolizer.resolve(location), index);
-  }
-  return finish(cursor);
-}
+
 
 std::optional<std::uint32_t> StackEditor::finish(const Cursor& cursor) {
   const FrameMatcher::Marks needed = matcher_.all_focus() | (edits_.show_from.empty() ? 0 : FrameMatcher::kShowsFrom);
-  if ((cursor.marks & (needed | FrameMatcher::kIgnored)) != needed || (cursor.has_frames && cursor.fallback == nullptr))
+  if ((cursor.marks & (needed | FrameMatcher::kIgnored)) != needed || (cursor.has_frames && cursor.fallback == kNoPlace))
     return std::nullopt;
   if (cursor.own_link != 0) return cursor.own_link;
   if (cursor.asking_link != 0 && is_waiting(cursor.state)) return cursor.asking_link;

@@ -3,8 +3,7 @@
 #include <deque>
 
 #include "query/frame_matcher.h"
-#include "recording/sample.h"
-#include "unwind/stack.h"
+#include "base/thread_state.h"
 
 namespace perfsym::core {
 
@@ -15,13 +14,13 @@ class StackEditor {
   struct Link {
     std::uint32_t parent = 0;
     std::uint32_t source = 0;            ///< As given to `step`.
-    const Resolution* frames = nullptr;  ///< Some of those of that place.
+    PlaceId place{};  ///< That one, or a new one with some of its frames.
   };
   /// The state after some places.
   struct Cursor {
     FrameMatcher::Marks marks = 0;
-    const Image* own_image = nullptr;      ///< Of the last frame with the user's source.
-    const Resolution* fallback = nullptr;  ///< The last place that only the hiding of plumbing took away.
+    std::optional<BinaryId> own_binary;      ///< Of the last frame with the user's source.
+    PlaceId fallback = kNoPlace;  ///< The last place that only the hiding of plumbing took away.
     std::uint32_t fallback_source = 0;
     std::uint32_t link = 0;
     std::uint32_t own_link = 0;
@@ -30,49 +29,48 @@ class StackEditor {
     bool has_frames = false;
   };
 
-  /// `matcher` is for `edits`, and may be shared between threads.
-  StackEditor(const StackEdits& edits, FrameMatcher& matcher) : edits_(edits), matcher_(matcher) {}
+  /// `matcher` is for `edits`, and may be shared between threads. `code` may grow meanwhile.
+  StackEditor(const StackEdits& edits, FrameMatcher& matcher, CodeTables& code) : edits_(edits), matcher_(matcher), code_(code) {}
 
-  void step(Cursor& cursor, const Location& location, const Resolution& resolution, std::uint32_t source);
+  void step(Cursor& cursor, PlaceId place, std::uint32_t source = 0);
   /// The link of the stack's innermost frame; none if the stack is dropped.
   std::optional<std::uint32_t> finish(const Cursor& cursor);
 
-  /// The same for one whole stack, whose links take the place of all others. Their sources are its frames.
-  std::optional<std::uint32_t> edit(const Stack& stack, ThreadState state, Symbolizer& symbolizer);
+  void forget_links() { links_.resize(1); }
 
   [[nodiscard]] const std::vector<Link>& links() const { return links_; }
   void reserve_links(std::size_t count) { links_.reserve(count + 1); }
-  /// What links point to, unless it is the whole of a place.
-  [[nodiscard]] std::shared_ptr<const void> parts() const { return parts_; }
+  
 
  private:
   /// What becomes of a place in every stack.
   struct Treatment {
     FrameMatcher::Marks marks = 0;
-    const Resolution* unhidden = nullptr;  ///< With its plumbing.
-    const Resolution* kept = nullptr;
-    const Resolution* own = nullptr;     ///< Without the frames inside the innermost that has the user's source.
-    const Resolution* asking = nullptr;  ///< Without the system's frames at its inner end.
+    PlaceId unhidden = kNoPlace;  ///< With its plumbing.
+    PlaceId kept = kNoPlace;
+    PlaceId own = kNoPlace;     ///< Without the frames inside the innermost that has the user's source.
+    PlaceId asking = kNoPlace;  ///< Without the system's frames at its inner end.
     std::uint32_t first_single = 0;      ///< Where each of `kept` stands alone, for folding.
     bool is_known = false;
   };
   struct Single {
-    const Resolution* frame;
-    bool is_own;
+    PlaceId place; bool is_own;
   };
 
-  Treatment treat(const Location& location, const Resolution& resolution);
-  /// Null if none of the depths is left.
-  const Resolution* part_of(const Resolution& resolution, std::span<const std::size_t> depths);
-  std::uint32_t add_link(std::uint32_t parent, std::uint32_t source, const Resolution* frames);
-  [[nodiscard]] std::uint32_t before_repeat(std::uint32_t parent, const SourceFrame& frame) const;
+  Treatment treat(PlaceId place);
+  /// No place if none of the depths is left.
+  PlaceId part_of(PlaceId place, std::span<const std::size_t> depths);
+  std::uint32_t add_link(std::uint32_t parent, std::uint32_t source, PlaceId place);
+  [[nodiscard]] bool is_same_function(PlaceId one, PlaceId other) const;
+  [[nodiscard]] std::uint32_t before_repeat(std::uint32_t parent, PlaceId place) const;
 
   const StackEdits& edits_;
   FrameMatcher& matcher_;
-  std::vector<Treatment> treatments_;  ///< By location.
+  CodeTables& code_;
+Rows<PlaceId, Treatment> treatments_;
   std::vector<Single> singles_;
   std::vector<Link> links_{1};
-  std::shared_ptr<std::deque<Resolution>> parts_ = std::make_shared<std::deque<Resolution>>();
+  
   std::vector<FrameMatcher::Marks> marks_;
   std::vector<std::size_t> depths_;
 };

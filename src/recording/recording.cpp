@@ -49,45 +49,47 @@ Recording::Recording(RecordingFiles files, FileAccess access, bool inflates_ahea
   }
 }
 
-RecordingFiles Recording::same_files() const {
-  return {name(), File::duplicate(files_.file.descriptor(), name()), nullptr, files_.parts, files_.folder};
-}
-
-bool Recording::has_kernel_address(const std::function<bool(std::uint64_t)>& is_wanted) const {
+bool Recording::any_record(FileAccess access, const std::function<bool(const Record&)>& is_wanted) const {
   if (files_.stream && metadata_.is_pipe) return false;
-  Recording again(same_files(), FileAccess::read);
-  for (Record record; again.next(record);) {
-    if (record.type != PERF_RECORD_SAMPLE || record.mode() != CpuMode::kernel) continue;
-    try {
-      const Sample sample = read_sample(record);
-      if (is_wanted(sample.ip)) return true;
-      for (std::size_t index = 0; index < sample.call_chain.size(); ++index) {
-        if (is_wanted(sample.call_chain[index])) return true;
-      }
+  Recording again({name(), File::duplicate(files_.file.descriptor(), name()), nullptr, files_.parts, files_.folder},
+                  access);
+  for (Record record; again.next(record);) try {
+      if (is_wanted(record)) return true;
     } catch (const CorruptInput&) {
       continue;  // the main pass reports it
     }
-  }
   return false;
 }
 
+bool Recording::has_kernel_address(const std::function<bool(std::uint64_t)>& is_wanted) const {
+  return any_record(FileAccess::read, [&](const Record& record) {
+    if (record.type != PERF_RECORD_SAMPLE || record.mode() != CpuMode::kernel) return false;
+    const Sample sample = read_sample(record);
+    for (std::size_t index = 0; index < sample.call_chain.size(); ++index) {
+      if (is_wanted(sample.call_chain[index])) return true;
+    }
+    return is_wanted(sample.ip);
+  });
+}
+
 std::uint64_t Recording::time_of_last_record() const {
-  Recording again(same_files(), FileAccess::read);
   std::uint64_t last = 0;
-  for (Record record; again.next(record);) last = std::max(last, record.time);
+  any_record(FileAccess::read, [&](const Record& record) {
+    last = std::max(last, record.time);
+    return false;
+  });
   return last;
 }
 
 void Recording::find_sample_times(FileAccess access) {
   if (metadata_.sample_times) return;
-  Recording again(same_files(), access);
   std::optional<std::pair<std::uint64_t, std::uint64_t>> of_others;
-  for (Record record; again.next(record);) {
+  any_record(access, [&](const Record& record) {
     auto& times = record.type == PERF_RECORD_SAMPLE ? metadata_.sample_times : of_others;
-    if (record.time == 0) continue;
-    times = times ? std::pair(std::min(times->first, record.time), std::max(times->second, record.time))
-                  : std::pair(record.time, record.time);
-  }
+    const auto [first, last] = times.value_or(std::pair(record.time, record.time));
+    if (record.time != 0) times = {std::min(first, record.time), std::max(last, record.time)};
+    return false;
+  });
   if (!metadata_.sample_times) metadata_.sample_times = of_others;
 }
 

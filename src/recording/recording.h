@@ -76,8 +76,8 @@ class Recording {
   /// What `scan_ahead` has come to, and left for `scan`.
   enum class Ahead : std::uint8_t { nothing, record, end_of_part };
 
-  /// For another pass.
-  [[nodiscard]] RecordingFiles same_files() const;
+  /// By a pass of its own. False for a stream in pipe mode.
+  bool any_record(FileAccess access, const std::function<bool(const Record&)>& is_wanted) const;
   void open_parts(FileAccess access);
   void add_further_part(const RecordingPart& part, FileAccess access);
   void add_file_part(const File& file, std::uint64_t offset, std::uint64_t size, DataEnd end, FileAccess access);

@@ -18,10 +18,24 @@ struct RecordingPart {
   std::shared_ptr<const Blob> unpacked;
 };
 
+/// Makes the records of what is no file, such as a running program.
+class RecordSource {
+ public:
+  virtual ~RecordSource() = default;
+  /// The next bytes of a recording as perf writes it to a pipe. Waits for some, and returns 0 only at the end.
+  virtual std::size_t read(std::span<std::byte> buffer) = 0;
+};
+
 /// The opened files of a recording, before anything is known of their content.
 struct RecordingFiles {
   /// `path` is a file, a pipe, a folder that perf wrote, or "-" for standard input.
   static RecordingFiles open(const std::string& path);
+  static RecordingFiles of(const std::shared_ptr<RecordSource>& source, const std::string& name) {
+    return {
+        name,
+        {},
+        std::make_unique<InputStream>([source](std::span<std::byte> buffer) { return source->read(buffer); }, name)};
+  }
 
   std::string name;                     ///< For messages.
   File file;                            ///< If it is an uncompressed perf.data that allows seeking.

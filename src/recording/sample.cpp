@@ -215,9 +215,6 @@ std::vector<CounterValue> read_counters(const Event& event, Bytes counters) {
   return values;
 }
 
-std::string_view name_of(ThreadState state) {
-  constexpr std::array kNames{"", "running", "runnable", "sleeping", "disk", "unknown", "waker", "interrupt"};
-  return kNames.at(static_cast<std::size_t>(state));
-}
+
 
 }  // namespace perfsym::core

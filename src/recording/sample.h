@@ -3,9 +3,9 @@
 #include <optional>
 #include <vector>
 
-#include "base/one_of.h"
 #include "recording/event_table.h"
 #include "recording/record.h"
+#include "base/thread_state.h"
 
 namespace perfsym::core {
 
@@ -61,14 +61,7 @@ struct SampleId {
   std::uint64_t stream_id = 0;
 };
 
-/// What a thread did in a stretch of time. `unknown` is a gap in the records. The last two are of what ended a wait.
-enum class ThreadState : std::uint8_t { none, running, runnable, sleeping, disk, unknown, waker, interrupt };
-inline constexpr std::string_view kThreadStateNames = "running|runnable|sleeping|disk|unknown";
-std::string_view name_of(ThreadState state);
-constexpr bool is_waiting(ThreadState state) {
-  return is_one_of(state, ThreadState::runnable, ThreadState::sleeping, ThreadState::disk);
-}
-constexpr bool ends_wait(ThreadState state) { return is_one_of(state, ThreadState::waker, ThreadState::interrupt); }
+
 
 /// A sample's fields. Those that its event lacks keep their defaults. Views point into the record.
 struct Sample : SampleId {

@@ -57,14 +57,8 @@ SampleSource::SampleSource(Recording& recording, Machines& machines, Diagnostics
 }
 
 void SampleSource::start_trace(TraceSampling sampling, Diagnostics& diagnostics) try {
-  TraceSetup setup = TraceSetup::read(recording_.metadata());
-  if (!setup.undecodable.empty())
-    diagnostics.warn(fmt::format("{}: its {} trace is not decoded; only plain samples are used", recording_.name(),
-                                 setup.undecodable));
-  if (setup.units.empty()) return;
-  player_ = std::make_unique<TracePlayer>(std::move(setup.units), recording_.metadata(), recording_.damage(), machines_,
-                                          diagnostics);
-  sampler_.emplace(sampling, recording_.metadata(), made_events_);
+  decoder_ = open_trace(recording_, machines_, diagnostics);
+  if (decoder_) sampler_.emplace(sampling, recording_.metadata(), made_events_);
 } catch (const CorruptInput& error) {
   recording_.damage().note_corruption("the description of its trace", error.what());
 }
@@ -82,15 +76,15 @@ std::vector<const Event*> SampleSource::events() const {
   batch_ = &batch;
   batch_wants_records_ = wants_records;
   do {
-    if (player_) add_traced_samples();
+    if (decoder_) add_traced_samples();
   } while (!batch.is_full() && (is_verbatim_ ? step_verbatim() : step()));
   batch_ = nullptr;
   return !batch.jobs().empty();
 }
 
 bool SampleSource::next_run(TracedRun& run) {
-  while (player_) {
-    if (player_->next(run)) {
+  while (decoder_) {
+    if (decoder_->next(run)) {
       filter_.start_at(run.time);
       return true;
     }
@@ -104,7 +98,7 @@ bool SampleSource::next_run(TracedRun& run) {
     if (!traced_.empty()) {
       transforms_.front()->add(PendingSample::of(std::move(traced_.front())));
       traced_.pop_front();
-    } else if (sampler_ && player_->next(run)) {
+    } else if (sampler_ && decoder_->next(run)) {
       sampler_->add(run, traced_);
     } else {
       return;
@@ -125,7 +119,7 @@ bool SampleSource::step() {
       return true;
     }
     machines_.apply(record);
-    if (player_) player_->add(record, recording_.chunk());
+    if (decoder_) decoder_->add(record, recording_.chunk());
     if (batch_ != nullptr && record.event != nullptr) on_other_record(record);
     if (batch_ != nullptr && record.type == abi::kAuxtraceError && keeps_trace_errors_)
       batch_->add(record, recording_.chunk(), machines_.view(kHostMachine, CpuMode::user, {}));
@@ -152,7 +146,7 @@ bool SampleSource::step() {
 [[gnu::noinline]] void SampleSource::end_records() {
   is_finished_ = true;
   machines_.finish();
-  if (player_) player_->finish();
+  if (decoder_) decoder_->finish();
   if (batch_ == nullptr) return;
   for (const auto& transform : transforms_) transform->finish();
 }

@@ -3,7 +3,7 @@
 #include "recording/recording.h"
 #include "samples/batch.h"
 #include "samples/timing.h"
-#include "trace/coresight/trace_player.h"
+#include "trace/trace_decoder.h"
 
 namespace perfsym::core {
 
@@ -26,7 +26,7 @@ class SampleSource : private Transform {
   /// Instead of `fill`: false at the end, and at once if there is no trace that can be decoded.
   bool next_run(TracedRun& run);
 
-  [[nodiscard]] bool has_trace() const { return player_ != nullptr; }
+  [[nodiscard]] bool has_trace() const { return decoder_ != nullptr; }
   [[nodiscard]] Recording& recording() const { return recording_; }
   [[nodiscard]] const SampleFilter& filter() const { return filter_; }
   /// The times of the first and the last sample, before the filter; only if that looks at their origin.
@@ -61,7 +61,7 @@ class SampleSource : private Transform {
   std::vector<std::unique_ptr<Transform>> transforms_;
   bool transforms_all_;  ///< If not, the samples of most events go straight into the batch.
   bool is_verbatim_;
-  std::unique_ptr<TracePlayer> player_;
+  std::unique_ptr<TraceDecoder> decoder_;
   std::optional<TraceSampler> sampler_;
   std::deque<MadeSample> traced_;
   Batch* batch_ = nullptr;  ///< Null while no samples are wanted.

@@ -7,18 +7,30 @@
 
 #include "base/error.h"
 #include "base/text.h"
-#include "query/frame_groups.h"
-#include "query/sample_tagger.h"
-#include "store/function_identity.h"
+#include "output/wording.h"
 
 namespace perfsym::core {
+
+namespace {
+
+bool is_database(const std::string& path) {
+  std::error_code ignored;
+  return std::filesystem::is_regular_file(path, ignored) && as_text(InputStream(File::open_regular(path)).peek(16)).starts_with("SQLite format 3");
+}
+
+}  // namespace
 
 Collection::Collection(SessionOptions options, std::vector<std::string> inputs, StackEdits edits)
     : options_(std::move(options)), inputs_(std::move(inputs)), edits_(std::move(edits)) {
   options_.symbols.lines |= edits_.looks_at_files();
   options_.input = inputs_.front();
   options_.samples.filter.forget_matches();
-  session_ = std::make_unique<Session>(options_);
+  if (!is_database(options_.input)) session_ = std::make_unique<Session>(options_);
+  code_ = session_ ? session_->shared_code() : std::make_shared<CodeKnowledge>();
+}
+
+Session& Collection::session() {
+  return session_ ? *session_ : throw Error(inputs_.front() + ": it is a database of sums, and this needs the recording");
 }
 
 bool Collection::advance() {
@@ -37,24 +49,13 @@ bool Collection::advance() {
 }
 
 void Collection::open(const std::string& input) {
-  const std::shared_ptr<CodeKnowledge> code = std::exchange(session_, nullptr)->shared_code();
+  session_.reset();
   options_.input = input;
-  session_ = std::make_unique<Session>(options_, code);
-  if (observer_) observe_changes(observer_);
-}
-
-bool Collection::has_states() {
-  std::error_code ignored;
-  return adds_states_ && options_.samples.timing == Timing::none && options_.input != "-" &&
-         !std::filesystem::is_other(options_.input, ignored) && session_->metadata().has_switch_records();
-}
-
-void Collection::observe_changes(const std::function<void(const Change&)>& observer) {
-  session_->machines().changes().observe(observer_ = observer);
+  session_ = std::make_unique<Session>(options_, code_);
 }
 
 Tally Collection::run(SampleSink& sink) {
-  Tally tally = run_pipeline(session_->workload(), sink);
+  Tally tally = run_pipeline(session().workload(), sink);
   tally_.add(tally);
   if (tally.samples() > 0) return tally;
   // An empty result must not take the place of an earlier output.
@@ -74,68 +75,36 @@ std::string Collection::why_no_samples() const {
   return filter.looks_at_origin() || filter.looks_at_code() ? "no sample passes the filters" : "it has no samples";
 }
 
-const Event& Collection::keep_event(const Event& event, std::size_t number) {
-  Event& kept = events_.emplace_back(event);
-  kept.index =
-      static_cast<std::uint32_t>(events_.size() - 1 + (event.origin == Event::Origin::timed ? limits::kEvents : 0));
-  return *(by_kind_[{kept.kind(), number}] = &kept);
+
+
+std::string Collection::troubles() const {
+  
+  const std::uint64_t samples = tally_.samples();
+  const std::uint64_t unnamed = tally_.unnamed(code_->symbolizer);
+  std::vector<std::string> troubles;
+  if (unnamed > samples / 10) troubles.push_back(percentage(unnamed, samples) + " of samples are in unknown functions");
+  const std::uint64_t cut = tally_.cut_stacks() + cut_chains_;
+  if (cut > samples / 10) troubles.push_back(percentage(cut, samples) + " of stacks are cut");
+  if (skipping_chains_ > samples / 10)
+    troubles.push_back(percentage(skipping_chains_, samples) + " of stacks skip a caller");
+  return fmt::format("{}", fmt::join(troubles, " and "));
 }
 
-HashMap<const Event*, const Event*> Collection::shared_events() {
-  HashMap<const Event*, const Event*> shared;
-  HashMap<const Event*, const Event*> claims;
-  std::map<Event::Kind, std::size_t> claimed;  // two events of one recording stay apart
-  for (const Event* event : session_->samples().events()) {
-    const Event& own = event->on_all_cores != nullptr && session_->samples().filter().allows(*event->on_all_cores)
-                           ? *event->on_all_cores
-                           : *event;
-    const Event*& same = claims[&own];
-    if (same == nullptr) {
-      const std::size_t number = claimed[own.kind()]++;
-      const auto known = by_kind_.find({own.kind(), number});
-      same = known != by_kind_.end() ? known->second : &keep_event(own, number);
-    }
-    shared[event] = same;
+std::vector<std::string> Collection::shareable_warnings() const {
+  std::vector<std::string> lines = damage();
+  const std::set<std::string> of_damage(lines.begin(), lines.end());
+  const std::set<std::string_view> binaries = profile_.used_binaries();
+  for (std::string& line : warnings()) {
+    const auto is_named = [&](std::string_view binary) { return line.find(binary) != std::string::npos; };
+    if (!of_damage.contains(line) && (!edits_.removes_frames() || std::ranges::any_of(binaries, is_named)))
+      lines.push_back(std::move(line));
   }
-  return shared;
-}
-
-Profile Collection::aggregate(Aggregator::Detail detail, const SortKeys& keys) {
-  Aggregator aggregator(session_->code(), std::max(detail, keys.needed_detail()));
-  const auto tagger = keys.needs_tags() ? std::make_shared<SampleTagger>(keys, session_->code()) : nullptr;
-  std::vector<Profile::Source> recordings;
-  do {
-    if (has_states()) {
-      SampleOptions states{.filter = options_.samples.filter, .timing = Timing::states};
-      states.filter.dsos = states.filter.symbols = {};
-      if (states.filter.has_relative_times() && !session_->recording().files().stream)
-        session_->recording().find_sample_times(options_.search.access);
-      session_->samples(&states);
-      aggregator.begin_pass({static_cast<std::uint32_t>(recordings.size()), shared_events()});
-      run_pipeline(session_->workload(), aggregator);
-      aggregator.end_pass();
-      open(inputs_[present_]);
-    }
-    std::vector<const Event*> events = session_->samples().events();
-    std::erase_if(events, [&](const Event* event) { return !session_->samples().filter().allows(*event); });
-    if (tagger) tagger->begin_recording(session_->recording(), events);
-    aggregator.begin_pass({static_cast<std::uint32_t>(recordings.size()),
-                           inputs_.size() > 1 ? shared_events() : HashMap<const Event*, const Event*>(), tagger.get()});
-    const Tally tally = run(aggregator);
-    recordings.push_back({session_->recording().name(), session_->recording().shared_metadata(), session_->damage(),
-                          tally.first_time(), tally.last_time()});
-    aggregator.end_pass();
-  } while (advance());
-  Profile profile = aggregator.finish();
-  profile.recordings = std::move(recordings);
-  profile.held.push_back(tagger);
-  identify_functions(profile, session_->symbolizer());
-  if (inputs_.size() > 1) join_unknown_of_other_builds(profile);
-  return profile;
+  return lines;
 }
 
 std::vector<std::string> Collection::damage() const {
-  std::vector<std::string> lines = damage_;
+  if (!session_) return profile_.damage();
+std::vector<std::string> lines = damage_;
   std::ranges::copy(session_->damage(), std::back_inserter(lines));
   return lines;
 }
@@ -149,14 +118,14 @@ std::vector<std::string> Collection::warnings() const {
 std::vector<std::string> Collection::warnings_of_files() const {
   std::vector<std::string> lines = warnings_;
   const std::set<std::string_view> known(warnings_.begin(), warnings_.end());
-  std::ranges::copy_if(session_->warnings(), std::back_inserter(lines),
+  std::ranges::copy_if(session_ ? session_->warnings() : code_->diagnostics.warnings(), std::back_inserter(lines),
                        [&](const std::string& line) { return !known.contains(line); });
   return lines;
 }
 
 void Collection::check_corruption(bool is_strict) const {
   if (const std::exception_ptr& failure = failures_[is_strict ? 1 : 0]) std::rethrow_exception(failure);
-  session_->check_corruption(is_strict);
+  if (session_) session_->check_corruption(is_strict);
 }
 
 }  // namespace perfsym::core

@@ -1,32 +1,52 @@
 #pragma once
 
-#include "query/sort_keys.h"
+#include "store/sort_keys.h"
 #include "query/stack_edits.h"
 #include "session/session.h"
+#include "ingest/aggregator.h"
 
 namespace perfsym::core {
 
-/// Reads recordings one after another, with one session at a time, and all that is learned about code shared.
+/// What a profile must keep, beyond its stacks by the names of their threads.
+struct ProfileNeeds {
+  Aggregator::Detail detail;
+  SortKeys keys;
+  bool thread_states = false;  ///< The event `states`, for each recording that has switches and can be read twice.
+  bool mappings = false;
+};
+inline constexpr Aggregator::Detail kEachSample{true, true, true};
+
+/// Reads recordings one after another, with one session at a time, and all that is learned about code shared. In their
+/// place it takes databases that were exported.
 class Collection {
  public:
   /// Opens the first. Throws Error.
   Collection(SessionOptions options, std::vector<std::string> inputs, StackEdits edits);
 
-  Session& session() { return *session_; }
+  /// That of the present recording. Throws Error for a database.
+  Session& session();
+  CodeKnowledge& code() { return *code_; }
+  [[nodiscard]] unsigned jobs() const { return session_ ? session_->jobs() : 1; }
   [[nodiscard]] const StackEdits& edits() const { return edits_; }
   /// Ends the session and opens the next recording. False if there is none. Throws Error.
   bool advance();
-  /// Those of every recording from the present one on.
-  void observe_changes(const std::function<void(const Change&)>& observer);
+  
   /// For the present recording.
   Tally run(SampleSink& sink);
-  /// Makes `aggregate` add the event `states` for each recording that has switches and can be read twice.
-  void add_thread_states() { adds_states_ = true; }
-  /// Of all recordings, before any edit. Events that count the same are one. The collection must outlive the result.
-  Profile aggregate(Aggregator::Detail detail, const SortKeys& keys);
+  /// Of all recordings; it can be called once. Events that count the same are one.
+  Profile& aggregate_unedited(const ProfileNeeds& needs);
+  /// The same with its stacks edited.
+  Profile& aggregate(const ProfileNeeds& needs = {});
+  Profile& profile() { return profile_; }
+/// Notes that only so many of the profile's chosen events are shown.
+  void show_events(std::size_t count);
 
-  /// Of all runs so far.
-  [[nodiscard]] const Tally& tally() const { return tally_; }
+  /// Names the events that are not shown, or is "".
+  [[nodiscard]] const std::string& other_events() const { return other_events_; }
+  /// Says how many frames are unknown or stacks are cut, if those are many; or is "".
+  [[nodiscard]] std::string troubles() const;
+  /// For a page: without those that could name what the edits have removed.
+  [[nodiscard]] std::vector<std::string> shareable_warnings() const;
   [[nodiscard]] std::vector<std::string> warnings() const;
   /// What the recordings so far lack.
   [[nodiscard]] std::vector<std::string> damage() const;
@@ -35,7 +55,9 @@ class Collection {
 
  private:
   void open(const std::string& input);
-  [[nodiscard]] bool has_states();
+  void read_recordings(const ProfileNeeds& needs);
+void read_databases(const ProfileNeeds& needs);
+Tally add_states(Aggregator& aggregator, std::uint32_t recording);
   HashMap<const Event*, const Event*> shared_events();
   const Event& keep_event(const Event& event, std::size_t number);
   [[nodiscard]] std::string why_no_samples() const;
@@ -45,9 +67,12 @@ class Collection {
   std::vector<std::string> inputs_;
   StackEdits edits_;
   std::size_t present_ = 0;
-  bool adds_states_ = false;
-  std::unique_ptr<Session> session_;
-  std::function<void(const Change&)> observer_;
+  std::shared_ptr<CodeKnowledge> code_;
+std::unique_ptr<Session> session_;
+Profile profile_;
+std::string other_events_;
+std::uint64_t cut_chains_ = 0;
+std::uint64_t skipping_chains_ = 0;
   std::deque<Event> events_;
   std::map<std::pair<Event::Kind, std::size_t>, const Event*> by_kind_;  ///< Those of one kind are numbered.
   Tally tally_;

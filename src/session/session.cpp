@@ -33,7 +33,8 @@ Session::Session(SessionOptions options, std::shared_ptr<CodeKnowledge> code)
   const SampleFilter& filter = options_.samples.filter;
   const bool needs_times =
       !filter.time_shares.empty() || (filter.has_relative_times() && options_.samples.timing != Timing::none);
-  RecordingFiles files = RecordingFiles::open(options_.input);
+  RecordingFiles files =
+      options_.source ? RecordingFiles::of(options_.source, options_.input) : RecordingFiles::open(options_.input);
   std::optional<ArchiveContent> archive;
   std::string failure;
   if (files.stream && is_archive(*files.stream)) {

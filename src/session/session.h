@@ -6,6 +6,7 @@ namespace perfsym::core {
 
 struct SessionOptions {
   std::string input = "perf.data";
+  std::shared_ptr<RecordSource> source;  ///< In place of the input, which then only names it.
   SearchOptions search;
   SymbolOptions symbols;
   SampleOptions samples;

@@ -1,6 +1,5 @@
 #include "stacks/stack_builder.h"
 
-#include "stacks/skid.h"
 #include "stacks/unwinding_note.h"
 #include "unwind/return_addresses.h"
 
@@ -36,8 +35,10 @@ StackBuilder::StackBuilder(CodeKnowledge& code, const Metadata& metadata, StackO
       metadata_(metadata),
       options_(std::move(options)),
       filter_(filter),
-      sites_(code.locations, code.rules),
-      tail_calls_(code.tail_calls, sites_) {
+      sites_(code.locations, code.rules) {
+  if (options_.undoes_skid && std::ranges::any_of(metadata.events.all(), &Event::is_precise))
+    passes_.push_back(undo_skid(code.locations));
+  if (options_.adds_tail_calls) passes_.push_back(add_tail_calls(code.tail_calls, sites_));
   const std::string& name = metadata.architecture.empty() ? options_.architecture : metadata.architecture;
   architectures_ = {architecture_named(name, false), architecture_named(name, true)};
   is_architecture_named_ = !name.empty();
@@ -63,12 +64,9 @@ const StackedSample* StackBuilder::build(const Job& job, std::span<const Job> la
   const bool has_address =
       sample_.event->has(PERF_SAMPLE_IP) && (job.made == nullptr || sample_.mode != CpuMode::unknown);
   if (stack_.frames.empty() && has_address) stack_.frames.push_back({{sample_.ip}, &sampled_location()});
-  if (has_address && stack_.frames.front().ip.value != sample_.ip) [[unlikely]] {
-    if (options_.undoes_skid && sample_.event->is_precise() && sample_.ip != 0 && !is_guest(sample_.mode))
-      undo_skid(sample_, sampled_location(), stack_);
+  if (has_address) {
+    for (const std::unique_ptr<StackPass>& pass : passes_) pass->apply(sample_, stack_);
   }
-  // A chain may skip a caller, and then a jump would be taken to explain that.
-  if (options_.adds_tail_calls && sample_.event->has_stack_dumps()) tail_calls_.complete(stack_, sample_.view->user);
   sample_.state = job.state;
   if (job.state != ThreadState::none) [[unlikely]] {
     sample_.time = job.start;

@@ -3,7 +3,7 @@
 #include "code/code_knowledge.h"
 #include "samples/sample_filter.h"
 #include "stacks/lookahead.h"
-#include "stacks/tail_call_pass.h"
+#include "stacks/stack_pass.h"
 #include "unwind/unwinder.h"
 
 namespace perfsym::core {
@@ -16,13 +16,6 @@ struct StackOptions {
   bool keeps_stack_pointers = false;
   std::size_t max_frames = limits::kStackDepth;
   std::string architecture;  ///< For a recording that names none.
-};
-
-/// A sample with its stack, valid until its builder takes the next job.
-struct StackedSample : Sample {
-  const ThreadView* view = nullptr;
-  const Stack* stack = nullptr;
-  const Job* job = nullptr;
 };
 
 /// For an address in a sample whose mode is not known, such as either end of a branch.
@@ -60,7 +53,7 @@ class StackBuilder {
   const SampleFilter& filter_;
   SiteCache sites_;
   Lookahead lookahead_{sites_};
-  TailCallPass tail_calls_;
+  std::vector<std::unique_ptr<StackPass>> passes_;
   std::array<const Architecture*, 2> architectures_;  ///< Of 64-bit and of 32-bit processes.
   bool is_architecture_named_;
   StackedSample sample_;

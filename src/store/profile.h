@@ -1,14 +1,18 @@
 #pragma once
 
-#include <set>
+#include <tuple>
 #include <variant>
 
-#include "recording/metadata.h"
-#include "recording/sample.h"
-#include "symbols/symbolizer.h"
-#include "unwind/stack.h"
+#include "base/stack_end.h"
+#include "base/thread_state.h"
+#include "store/code_reader.h"
 
 namespace perfsym::core {
+
+enum class EventId : std::uint32_t {};
+enum class RootId : std::uint32_t {};
+enum class NodeId : std::uint32_t {};
+inline constexpr NodeId kNoNode{UINT32_MAX};
 
 enum class Weight : std::uint8_t { samples, period };
 
@@ -23,6 +27,11 @@ struct Cost {
   std::uint64_t samples = 0;
   std::uint64_t period = 0;
 };
+
+/// 0 if `whole` is.
+inline double percent_of(std::uint64_t part, std::uint64_t whole) {
+  return whole == 0 ? 0 : 100.0 * static_cast<double>(part) / static_cast<double>(whole);
+}
 
 /// What runs in something itself, and what runs in it or below it. Each stack counts once, however often it recurs.
 struct Costs {
@@ -39,108 +48,105 @@ struct Tag {
   std::uint64_t penalty = 0;  ///< Of each sample: the latency of its access, or 1 for a mispredicted branch.
 };
 
-/// The distinct stacks of some recordings, as trees that grow from the outermost frame. Each worker adds trees of its
-/// own, so the same stack can be there twice and the order depends on timing, until `canonicalize`.
-struct Profile {
+/// The distinct stacks of some recordings, as trees that grow from the outermost frame. It owns all that it holds. Each
+/// worker adds trees of its own, so a stack can be there twice and the order depends on timing, until `canonicalize`.
+struct Profile : CodeTables {
+  struct Event {
+    /// The events of two recordings count the same if this is equal.
+    [[nodiscard]] auto kind() const { return std::tie(bare_name, excludes_user, excludes_kernel); }
+
+    std::string name;
+    std::string bare_name;  ///< "cpu-clock" for "cpu-clock:u".
+    bool counts_time = false;
+    bool is_timed = false;  ///< Its samples are measured stretches of time.
+    bool is_only_states = false;  ///< It is only there to draw what threads did.
+    bool excludes_user = false;
+    bool excludes_kernel = false;
+    bool has_kernel_chains = false;  ///< Its stacks that end as `recorded` were found by frame pointers.
+    bool has_registers = false;
+    std::uint64_t rate = 0;  ///< In a second; 0 if it has a period.
+    std::uint64_t period = 0;
+    std::uint32_t dump_size = 0;
+    std::string_view call_graphs;  ///< How they were recorded, for people.
+  };
+  struct Recording {
+    std::string name;
+    std::vector<std::string> damage;  ///< What it lacks, as sentences that start with its name.
+    std::string host;
+    std::string kernel;
+    std::string architecture;
+    std::string processor;
+    std::string command;
+    std::vector<Event> events;  ///< As it has them.
+    std::optional<std::uint64_t> wall_clock;  ///< What to add to its times for those since 1970.
+    std::uint64_t start = UINT64_MAX;  ///< By its header.
+    std::uint64_t first_time = 0;      ///< Of the samples that were taken from it.
+    std::uint64_t last_time = 0;
+    std::uint64_t end_time = 0;  ///< Later than that if samples are stretches of time.
+    std::uint64_t lost_records = 0;
+    std::uint64_t trace_gaps = 0;
+  };
   /// What the stacks of one tree have in common.
   struct Root {
-    const Event* event = nullptr;
+    EventId event{};
     std::int32_t pid = 0;
     std::int32_t tid = 0;
     std::string_view comm;
     StackEnd end = StackEnd::complete;
-    std::uint32_t recording = 0;  ///< 0 where they are not kept apart.
-    const Tag* tag = nullptr;
     ThreadState state = ThreadState::none;
+    std::uint32_t recording = 0;  ///< 0 where they are not kept apart.
+    Tag tag;
     Cost left_out;            ///< What edits have dropped.
     bool is_dropped = false;  ///< Its samples are such, and are kept only for their times.
   };
-  struct Source {
-    std::string name;
-    std::shared_ptr<const Metadata> metadata;
-    std::vector<std::string> damage;  ///< What it lacks, as sentences that start with its name.
-    std::uint64_t first_time = 0;     ///< Of the samples that were taken from it.
-    std::uint64_t last_time = 0;
-  };
   /// A node comes after its parent.
   struct Node {
-    static constexpr std::uint32_t kNoParent = UINT32_MAX;
-    [[nodiscard]] bool is_root() const { return parent == kNoParent; }
+    [[nodiscard]] bool is_root() const { return parent == kNoNode; }
+    [[nodiscard]] RootId root() const { return RootId{item}; }
+    [[nodiscard]] PlaceId place() const { return PlaceId{item}; }
 
-    std::uint32_t parent = kNoParent;
-    std::uint32_t item = 0;  ///< An index of `roots` or of `places`.
+    NodeId parent = kNoNode;
+    std::uint32_t item = 0;
     Cost self;
   };
-  struct Place {
-    [[nodiscard]] std::span<const SourceFrame> frames() const {
-      return location == nullptr ? std::span<const SourceFrame>() : resolution->frames;
-    }
-
-    const Location* location = nullptr;  ///< Null if no stack has this place.
-    const Resolution* resolution = nullptr;
-    bool is_tail_call = false;
-  };
-  /// One sample.
-  struct TimedSample {
-    static constexpr std::uint32_t kNoPlace = UINT32_MAX;
-
+  struct Sample {
     std::uint64_t time = 0;
     std::uint64_t period = 0;
-    std::uint32_t caller = 0;  ///< The node of its stack without the innermost place.
-    std::uint32_t place = kNoPlace;
+    NodeId caller{};  ///< Its stack without the innermost place.
+    PlaceId place = kNoPlace;
     std::int32_t cpu = -1;
   };
-  /// Of the samples of one recording; all 0 if it has none.
-  struct Span {
-    std::uint64_t first = 0;
-    std::uint64_t last = 0;
-    std::uint64_t end = 0;  ///< Later than `last` if samples are stretches of time.
-  };
   using RootTest = std::function<bool(const Root&)>;
-  using StackVisitor = std::function<void(const Root&, std::span<const std::uint32_t> places, const Cost&)>;
+  using StackVisitor = std::function<void(const Root&, std::span<const PlaceId> stack, const Cost&)>;
 
   /// That of its recording, or their number.
   [[nodiscard]] std::string name() const;
-  /// What makes functions of one title the same in other folders, processes and machines. "" for no image.
-  [[nodiscard]] std::string_view binary_of(const Place& place) const {
-    return place.location->image == nullptr ? "" : binary_names.at(place.location->image);
-  }
-  /// Each place leads through three pointers, for which a pass over them would wait.
-  void prefetch_places_after(std::size_t index) const {
-    if (index + 16 >= places.size()) return;
-    prefetch_at(places[index + 16].location);
-    prefetch_at(places[index + 16].resolution);
-    if (places[index + 8].resolution != nullptr) prefetch_at(places[index + 8].resolution->frames.data());
-  }
-  /// The names of those that have a place.
-  [[nodiscard]] std::set<std::string_view> binaries() const;
   /// That of all recordings.
   [[nodiscard]] std::vector<std::string> damage() const;
-  /// Visits each node that has samples, with its places from the innermost.
+  /// Visits each node that has samples. Stacks start at the innermost place.
   void for_each_stack(const StackVisitor& visit) const;
-  /// Sets `stack` to the places of a node, from the innermost.
-  const Root& stack_of(const Node& leaf, std::vector<std::uint32_t>& stack) const;
-  /// Those with samples, in the order of the recording's header.
-  [[nodiscard]] std::vector<const Event*> events() const;
-  [[nodiscard]] Cost cost_where(const RootTest& counts) const;
-  [[nodiscard]] std::vector<std::uint32_t> root_of_each_node() const;
-  /// Sets `stack` to the places of a sample, from the innermost.
-  const Root& stack_of(const TimedSample& timed, std::vector<std::uint32_t>& stack) const;
-  /// For each recording, from the timeline. `root_of_node` is that of `root_of_each_node`.
-  [[nodiscard]] std::vector<Span> spans(std::span<const std::uint32_t> root_of_node) const;
-  /// For each node, with all below it.
-  [[nodiscard]] std::vector<Cost> totals() const;
-  /// Merges equal stacks, and sorts them and the places.
+  const Root& stack_of(const Node& leaf, std::vector<PlaceId>& stack) const;
+  const Root& stack_of(const Sample& sample, std::vector<PlaceId>& stack) const;
+  [[nodiscard]] std::vector<EventId> sampled_events() const;
+  [[nodiscard]] Rows<NodeId, RootId> root_of_each_node() const;
+  /// With all below it.
+  [[nodiscard]] Rows<NodeId, Cost> totals() const;
+  [[nodiscard]] Rows<RootId, Cost> root_costs() const;
+  /// A stack counts as often as it has a place.
+  [[nodiscard]] Rows<PlaceId, Costs> place_costs() const;
+  /// Call it after edits, so that no output shows what they have removed.
+  void drop_unused_places();
+  /// Merges equal stacks, and sorts them and the places. Tags are lost.
   void canonicalize(unsigned jobs = 1);
 
-  std::vector<Source> recordings;
-  std::vector<Root> roots;
-  std::vector<Node> nodes;
-  std::vector<Place> places;
-  HashMap<const Image*, std::string_view> binary_names;
-  std::vector<std::vector<TimedSample>>
-      timeline;  ///< In pieces, in the order of the recording; only if it was asked for.
-  std::vector<std::shared_ptr<const void>> held;  ///< What roots and places point to, unless the session owns it.
+  std::vector<Recording> recordings;
+  Rows<EventId, Event> events;
+  std::vector<EventId> chosen_events;  ///< Those that the user has named, or else the first with samples.
+  Rows<RootId, Root> roots;
+  Rows<NodeId, Node> nodes;
+  std::vector<std::vector<Sample>> timeline;  ///< In pieces, in the order of the recording; only if asked for.
+  std::uint64_t deepest_cut_stack = 0;  ///< The bytes that a dump would have needed; only if asked for.
+  std::shared_ptr<CodeReader> reader;  ///< Null if it was not made from files.
 };
 
 }  // namespace perfsym::core

@@ -23,7 +23,7 @@ std::string md5_of(std::string_view content) {
 }  // namespace
 
 std::optional<std::string> SourceFiles::mapped(std::string_view compiled_path) const {
-  for (const auto& [old_start, new_start] : map_) {
+  for (const auto& [old_start, new_start] : symbolizer_.options().source_map) {
     if (!compiled_path.starts_with(old_start)) continue;
     std::string_view rest = compiled_path.substr(old_start.size());
     if (!old_start.empty() && !old_start.ends_with('/') && !rest.empty() && !rest.starts_with('/')) continue;

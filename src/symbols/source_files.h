@@ -9,15 +9,13 @@
 
 namespace perfsym::core {
 
-/// Pairs of a path's start as it was compiled, and where that is now.
-using SourceMap = std::vector<std::pair<std::string, std::string>>;
+
 
 /// The text of source lines. Each file is read once.
 class SourceFiles {
  public:
   /// `symbolizer` is the one that has given the positions.
-  SourceFiles(SourceMap map, Symbolizer& symbolizer, Diagnostics& diagnostics)
-      : map_(std::move(map)), symbolizer_(symbolizer), diagnostics_(diagnostics) {}
+  SourceFiles(Symbolizer& symbolizer, Diagnostics& diagnostics) : symbolizer_(symbolizer), diagnostics_(diagnostics) {}
 
   /// Safe for a terminal, with tabs expanded, and cut if it is long. None if the file or the line is missing, or if the
   /// file may not be used.
@@ -33,7 +31,7 @@ class SourceFiles {
   /// Throws Error.
   [[nodiscard]] std::string read_content(std::string_view compiled_path) const;
 
-  SourceMap map_;
+  
   Symbolizer& symbolizer_;
   Diagnostics& diagnostics_;
   std::map<std::string, Text, std::less<>> files_;

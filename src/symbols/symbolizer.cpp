@@ -52,9 +52,9 @@ Symbolizer::Names Symbolizer::names_of(std::string_view stored_name) {
     const std::lock_guard lock(names_mutex_);
     if (const auto found = readable_names_.find(key); found != readable_names_.end()) return found->second;
   }
-  const std::string_view name = texts_.intern(readable_name(stored_name, options_.names));
+  const std::string_view name = texts_->intern(readable_name(stored_name, options_.names));
   const std::string title = options_.names == NameStyle::as_stored ? "" : lasting_name(name, stored_name);
-  const Names names(name, title.empty() || title == name ? name : texts_.intern(title));
+  const Names names(name, title.empty() || title == name ? name : texts_->intern(title));
   const std::lock_guard lock(names_mutex_);
   return readable_names_[key] = names;
 }
@@ -63,7 +63,7 @@ std::string_view Symbolizer::original_of(const Symbol& symbol) {
   const std::lock_guard lock(names_mutex_);
   const auto [known, is_new] = original_names_.try_emplace(&symbol, symbol.name);
   if (const std::string name = is_new ? original_function(symbol.name) : ""; is_new && name != symbol.name)
-    known->second = texts_.intern(name);
+    known->second = texts_->intern(name);
   return known->second;
 }
 
@@ -102,7 +102,7 @@ void Symbolizer::add_debug_frames(const Image& image, ElfAddress address, Resolu
   }
   resolution.frames.reserve(found.size());
   for (const DebugInfo::Frame& frame : found) {
-    const std::string_view file = frame.file.empty() ? std::string_view() : texts_.intern(frame.file);
+    const std::string_view file = frame.file.empty() ? std::string_view() : texts_->intern(frame.file);
     if (!frame.file_md5.empty()) {
       const std::lock_guard lock(names_mutex_);
       file_md5s_[file].insert(as_text(frame.file_md5));
@@ -126,7 +126,7 @@ void Symbolizer::add_debug_frames(const Image& image, ElfAddress address, Resolu
 const Symbol* Symbolizer::unnamed_function(const Image& image, ElfAddress address) {
   std::optional<Symbol> extent = find_extent_(image, address);
   if (!extent) return nullptr;
-  extent->name = texts_.intern(fmt::format("{}+{:#x}", base_name(image.name()), extent->start.value));
+  extent->name = texts_->intern(fmt::format("{}+{:#x}", base_name(image.name()), extent->start.value));
   const std::lock_guard lock(names_mutex_);
   return &unnamed_functions_.try_emplace({&image, extent->start}, *extent).first->second;
 }
@@ -138,7 +138,7 @@ Resolution Symbolizer::resolve(const Image& image, ElfAddress address) {
   resolution.symbol = image.symbol_at(address);
   if (resolution.frames.empty()) {
     SourcePosition position = options_.lines ? image.position_at(address) : SourcePosition();
-    if (!position.file.empty()) position.file = texts_.intern(position.file);
+    if (!position.file.empty()) position.file = texts_->intern(position.file);
     resolution.frames.push_back({.position = position});
   }
   if (resolution.symbol != nullptr && !describes_twin(resolution.function(), *resolution.symbol))

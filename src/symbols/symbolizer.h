@@ -15,7 +15,7 @@ namespace perfsym::core {
 struct SourceFrame {
   std::string_view name;         ///< Empty if unknown.
   std::string_view stored_name;  ///< Without a name, that of `Resolution::unnamed`.
-  /// What sums call it: its name without serial numbers, and in a profile with what tells it from its namesakes.
+  /// What sums call it: its name without serial numbers. A profile adds what tells it from its namesakes.
   std::string_view title;
   SourcePosition position;
   std::uint64_t declaration = 0;  ///< That of `DebugInfo::Frame`.
@@ -49,6 +49,8 @@ struct SymbolOptions {
   NameStyle names = NameStyle::short_form;
   unsigned inflating_jobs = 1;  ///< Threads for the compressed sections of one file.
   std::string cache_folder;     ///< For large ones, or "".
+  /// Pairs of a source file's start as it was compiled, and where that is now.
+  std::vector<std::pair<std::string, std::string>> source_map;
 };
 
 /// Gives each location its functions and lines, once. Safe on any thread.
@@ -67,8 +69,8 @@ class Symbolizer {
   /// Not cached.
   Resolution resolve(const Image& image, ElfAddress address);
   std::string_view readable(std::string_view stored_name) { return names_of(stored_name).first; }
-  /// For a title.
-  std::string_view intern(std::string_view text) { return texts_.intern(text); }
+  /// It has the names, titles and files.
+[[nodiscard]] const std::shared_ptr<StringPool>& texts() const { return texts_; }
   /// What the debug information that has been used says of a source file's content: one for each version of it.
   std::set<std::string_view> md5s_of(std::string_view file);
   /// Null if the image has none.
@@ -93,7 +95,7 @@ class Symbolizer {
   SectionCache cache_{options_.cache_folder, finder_.options().access};
   OnceTable<Resolution> resolutions_;
   OnceTable<std::unique_ptr<Lazy<std::unique_ptr<DebugInfo>>>> debug_infos_;
-  StringPool texts_;
+  std::shared_ptr<StringPool> texts_ = std::make_shared<StringPool>();
   std::mutex names_mutex_;
   std::map<std::pair<const Image*, ElfAddress>, Symbol> unnamed_functions_;
   HashMap<const Symbol*, std::string_view> original_names_;

@@ -6,7 +6,7 @@
 
 #include <map>
 
-#include "api/library_options.h"
+#include "api/c/calls.h"
 #include "archive/archive_reader.h"
 #include "archive/manifest.h"
 #include "base/error.h"
@@ -87,8 +87,7 @@ void fuzz_archive(Bytes bytes) {
 void fuzz_option(Bytes bytes) try {
   std::string_view text = as_text(bytes);
   const std::string_view name = take_word(text);
-  LibraryOptions().set(name, std::string(text));
-} catch (const std::invalid_argument&) {
+  perfsym_options().set(name, std::string(text)); } catch (const UsageError&) {
   return;
 }
 

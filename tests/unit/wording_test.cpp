@@ -2,7 +2,7 @@
 
 #include "base/text.h"
 #include "base/text_buffer.h"
-#include "query/short_names.h"
+#include "base/short_names.h"
 #include "symbols/names/demangle.h"
 
 namespace perfsym::core {

@@ -2,11 +2,15 @@
 
 #include <perfsym/perfsym.h>
 
-#include "api/library_options.h"
 #include "base/interruption.h"
 #include "base/parts.h"
+#include "options/request.h"
 
-struct perfsym_options : perfsym::core::LibraryOptions {};
+struct perfsym_options : perfsym::core::Request {
+  perfsym_options();
+  /// Throws UsageError.
+  void set(std::string_view name, const std::string& value);
+};
 
 /// What all functions of the C interface do.
 namespace perfsym::core {
@@ -23,7 +27,9 @@ perfsym_status guarded(Work work, const Pointers*... required) noexcept {
     return PERFSYM_OK;
   } catch (const std::invalid_argument& error) {
     return fail(PERFSYM_ERROR_ARGUMENT, error.what());
-  } catch (const FileError& error) {
+  } catch (const UsageError& error) {
+return fail(PERFSYM_ERROR_ARGUMENT, error.what());
+} catch (const FileError& error) {
     return fail(PERFSYM_ERROR_SYSTEM, error.what(), error.code());
   } catch (const Interrupted& error) {
     return fail(PERFSYM_ERROR_INTERRUPTED, error.what());
@@ -43,9 +49,7 @@ perfsym_status made(Result** result, Make make, const Pointers*... required) noe
   return guarded([&] { *result = make(); }, result, required...);
 }
 
-inline LibraryOptions options_or_defaults(const perfsym_options* options) {
-  return options == nullptr ? LibraryOptions() : LibraryOptions(*options);
-}
+inline perfsym_options options_or_defaults(const perfsym_options* options) { return options == nullptr ? perfsym_options() : *options; }
 
 /// From a cell or a payload's field.
 template <class... Kinds>
@@ -55,7 +59,9 @@ perfsym_value value_of(const char* name, const std::variant<Kinds...>& content) 
         if constexpr (std::is_integral_v<Kind>) {
           return {name, "", 0, static_cast<std::int64_t>(one),
                   std::is_signed_v<Kind> ? PERFSYM_SIGNED : PERFSYM_UNSIGNED};
-        } else if constexpr (std::is_same_v<Kind, std::monostate>) {
+        } else if constexpr (std::is_floating_point_v<Kind>) {
+return {name, "", 0, std::bit_cast<std::int64_t>(one), PERFSYM_REAL};
+} else if constexpr (std::is_same_v<Kind, std::monostate>) {
           return {name, ""};
         } else {
           return {name, reinterpret_cast<const char*>(one.data()), one.size(), 0,

@@ -1,16 +1,16 @@
 #include "api/c/calls.h"
 #include "api/library_state.h"
 #include "pipeline/sample_reader.h"
-#include "query/stack_editor.h"
+#include "session/sample_editor.h"
 #include "samples/tracepoints.h"
-#include "tables/content_ids.h"
+#include "store/content_ids.h"
 
 using namespace perfsym::core;
 
 struct perfsym_stack {
   void assign(LibraryState& state, const Stack& stack) {
     frames.clear();
-    for (const StackFrame& frame : stack.frames) state.add_frames(frame, nullptr, frames);
+    for (const StackFrame& frame : stack.frames) state.add_frames(frame, std::nullopt, frames);
     end = stack.end;
   }
 
@@ -29,16 +29,16 @@ struct perfsym_space {
 };
 
 struct perfsym_recording {
-  explicit perfsym_recording(LibraryOptions chosen)
+  explicit perfsym_recording(Request chosen)
       : options(std::move(chosen)),
         state(std::make_shared<LibraryState>(options.session, true)),
         reader(state->session()->workload()) {}
 
-  LibraryOptions options;
+  Request options;
   std::shared_ptr<LibraryState> state;
   SampleReader reader;
-  FrameMatcher matcher{options.edits};
-  StackEditor editor{options.edits, matcher};
+  FrameMatcher matcher{options.question.edits};
+  SampleEditor editor{options.question.edits, matcher, state->code().symbolizer};
   Tracepoints tracepoints{state->session()->recording(), state->code()};
   bool is_interrupted = false;
   bool has_ended = false;
@@ -76,20 +76,16 @@ const StackedSample* replay_next(perfsym_recording& recording) try {
 /// False if the transforms drop it.
 bool take_stack(perfsym_recording& recording, const StackedSample& sample) {
   LibraryState& state = *recording.state;
-  if (recording.options.edits.empty()) {
+  if (recording.options.question.edits.empty()) {
     recording.stack.assign(state, *sample.stack);
     return true;
   }
-  const std::optional<std::uint32_t> innermost =
-      recording.editor.edit(*sample.stack, sample.state, state.code().symbolizer);
+  const auto* kept = recording.editor.edit(sample);
+  if (kept == nullptr) return false;
   recording.stack.frames.clear();
   recording.stack.end = sample.stack->end;
-  for (std::uint32_t number = innermost.value_or(0); number != 0;) {
-    const StackEditor::Link& link = recording.editor.links()[number];
-    state.add_frames(sample.stack->frames[link.source], link.frames, recording.stack.frames);
-    number = link.parent;
-  }
-  return innermost.has_value();
+  for (const auto& [frame, depth] : *kept) state.add_frames(*frame, depth, recording.stack.frames);
+  return true;
 }
 
 const perfsym_sample* next_sample(perfsym_recording& recording) {
@@ -135,6 +131,23 @@ perfsym_status perfsym::core::fail(perfsym_status status, std::string_view messa
   last_error[message.copy(last_error.data(), last_error.size() - 1)] = '\0';
   last_errno = code;
   return status;
+}
+
+perfsym_options::perfsym_options() {
+  session.search.access = FileAccess::read;
+  session.symbols.cache_folder.clear();
+}
+
+void perfsym_options::set(std::string_view name, const std::string& value) {
+  using enum Question::Kind;
+  CommandLine line("", "");
+  declare_query(line, Inputs::none);
+  for (const Question::Kind kind : {sums, diff, waits, annotate}) declare_question(line, kind);
+  declare_export(line);
+  line.option("--title", "TEXT", "", exported.title);
+  line.flag("--lines", "", session.symbols.lines);
+  line.flag("--mmap", "", [this](bool is_on) { session.search.access = is_on ? FileAccess::map : FileAccess::read; });
+  line.set(name, value);
 }
 
 const char* perfsym_version() { return PERFSYM_VERSION; }
@@ -247,10 +260,10 @@ void perfsym_space_free(perfsym_space* space) { delete space; }
 
 perfsym_status perfsym_recording_open(const char* path, const perfsym_options* options, perfsym_recording** recording) {
   const auto open = [&] {
-    LibraryOptions chosen = options_or_defaults(options);
+    Request chosen = options_or_defaults(options);
     chosen.session.input = path;
     chosen.session.samples.filter.forget_matches();
-    chosen.session.symbols.lines |= chosen.edits.looks_at_files();
+    chosen.session.symbols.lines |= chosen.question.edits.looks_at_files();
     return new perfsym_recording(chosen);
   };
   return made(recording, open, path);

@@ -1,82 +1,98 @@
 #include <fmt/format.h>
 
 #include "api/c/calls.h"
-#include "query/edited_profile.h"
-#include "session/collection.h"
-#include "tables/answer_tables.h"
-#include "tables/arrow_stream.h"
-#include "tables/profile_tables.h"
+#include "output/tables/arrow_stream.h"
+#include "answers/exports.h"
+#include "answers/questions.h"
 
 using namespace perfsym::core;
 
 struct perfsym_tables {
-  [[nodiscard]] const DataTable& at(std::size_t index) const {
+  [[nodiscard]] const Table& at(std::size_t index) const {
     return index < all->size() ? (*all)[index] : throw std::invalid_argument("there is no such table");
   }
 
-  std::shared_ptr<const std::vector<DataTable>> all;
+  std::shared_ptr<const std::deque<Table>> all;
   std::vector<std::string> warnings;
 };
 
 namespace {
 
-std::vector<DataTable> answer(std::string_view question, Collection& collection, const SortKeys& keys) {
-  if (question == "executed") {
-    ExecutedCode code;
-    do {
-      code.add(collection.session().workload(), false);
-    } while (collection.advance());
-    return executed_tables(code, collection.session().symbolizer());
-  }
-  Profile profile =
-      collection.aggregate(question == "sums" ? Aggregator::Detail::thread_names : Aggregator::Detail::samples, keys);
-  Session& session = collection.session();
-  session.code().diagnostics.warn_all(edit_stacks(profile, collection.edits()));
-  if (question == "samples") return profile_tables(profile, session.jobs());
-  if (question == "sums") return {sum_table(profile, keys)};
-  const FrameGroups groups(profile, {});
-  return {delay_table((question == "waits" ? rank_waits : rank_calls)(profile, groups, 0), question == "waits")};
+Table::Cell as_arrow_has_it(const Table::Cell& cell) {
+  const auto* natural = std::get_if<std::uint64_t>(&cell);
+  return natural == nullptr ? cell : static_cast<std::int64_t>(*natural);
 }
 
-perfsym_tables* new_tables(const std::vector<std::string>& paths, std::string_view question, LibraryOptions options) {
-  const bool is_delay = question == "waits" || question == "latency";
-  if (!is_delay && question != "samples" && question != "sums" && question != "executed")
-    throw std::invalid_argument(fmt::format("'{}' is none of samples, sums, waits, latency and executed", question));
-  if (paths.empty() || (question == "latency" && paths.size() > 1)) throw std::invalid_argument("give one recording");
-  if (question != "sums") options.keys = question == "waits" ? SortKeys::parse("wait") : SortKeys();
-  if (question != "samples") options.session.symbols.lines = options.keys.needs_lines();
-  if (is_delay) options.session.samples.timing = question == "waits" ? Timing::waits : Timing::calls;
-  options.edits.charges_askers = options.edits.hides_scheduler = is_delay;
-  options.session.uses_threads = true;
-  Collection collection(options.session, paths, options.edits);
-  auto all = std::make_shared<const std::vector<DataTable>>(answer(question, collection, options.keys));
-  collection.session().code().finder.check_unchanged();
-  collection.check_corruption(options.is_strict);
-  return new perfsym_tables{std::move(all), collection.warnings()};
+std::vector<std::string> paths_from(const char* const* paths, std::size_t count) {
+  if (count == 0 || std::count(paths, paths + count, nullptr) > 0) throw std::invalid_argument("give a recording");
+  return {paths, paths + count};
+}
+
+perfsym_tables* finished(Collection& collection, const Request& request, std::deque<Table> tables) {
+  collection.code().finder.check_unchanged();
+  collection.check_corruption(request.is_strict);
+  for (Table& table : tables) table.make_printable();
+  return new perfsym_tables{std::make_shared<const std::deque<Table>>(std::move(tables)), collection.warnings()};
+}
+
+perfsym_tables* new_tables(std::vector<std::string> paths, std::string_view name, Request request) {
+  using enum Question::Kind;
+  const std::map<std::string_view, Question::Kind> kinds{{"samples", samples}, {"sums", sums}, {"waits", waits}, {"latency", latency},
+      {"executed", executed}, {"diff", diff}, {"annotate", annotate}, {"doctor", doctor}};
+  if (!kinds.contains(name)) throw std::invalid_argument(fmt::format("'{}' is no question; perfsym.h lists them", name));
+  Question& question = request.question;
+  question.kind = kinds.at(name);
+  if ((question.kind == diff) == request.earlier.empty()) throw std::invalid_argument("diff, and nothing else, needs the option before");
+  if (question.kind == annotate && question.subject.empty()) throw std::invalid_argument("annotate needs the option subject");
+  question.earlier_runs = static_cast<std::uint32_t>(request.earlier.size());
+  paths.insert(paths.begin(), request.earlier.begin(), request.earlier.end());
+  if (question.kind == sums && question.shape == Question::Shape::ranking) {
+    question.keys = question.keys.value_or(SortKeys());
+    question.keys->keys.push_back({SortKey::Kind::event});
+  }
+  request.set_recordings(std::move(paths));
+  request.session.uses_threads = true;
+  prepare_question(request, false);
+  Collection collection(request.session, request.recordings(), question.edits);
+  return finished(collection, request, ask(collection, question).tables);
 }
 
 }  // namespace
 
-perfsym_status perfsym_tables_open(const char* const* paths, std::size_t path_count, const char* question,
-                                   const perfsym_options* options, perfsym_tables** tables) {
-  const auto open = [&] {
-    if (std::count(paths, paths + path_count, nullptr) > 0) throw std::invalid_argument("a path is null");
-    return new_tables({paths, paths + path_count}, question, options_or_defaults(options));
+perfsym_status perfsym_tables_open(const char* const* paths, std::size_t path_count, const char* question, const perfsym_options* options, perfsym_tables** tables) {
+  return made(tables, [&] { return new_tables(paths_from(paths, path_count), question, options_or_defaults(options)); }, paths, question);
+}
+
+perfsym_status perfsym_export(const char* const* paths, std::size_t path_count, const char* format, const char* output, const perfsym_options* options, perfsym_tables** warnings) {
+  const auto write = [&] {
+    Request request = options_or_defaults(options);
+    if (std::ranges::count(split("folded jsonl pprof firefox sqlite autofdo bolt html svg", ' '), format) == 0)
+      throw std::invalid_argument(fmt::format("'{}' is no format; perfsym.h lists them", format));
+    request.exported.format = format;
+    request.set_recordings(paths_from(paths, path_count));
+    request.session.uses_threads = true;
+    const OutputPath path{output, true};
+    const std::unique_ptr<OutputFile> file = prepare_export(request, path);
+    Collection collection(request.session, request.recordings(), request.question.edits);
+    write_export(collection, request, path, *file);
+    std::unique_ptr<perfsym_tables> result(finished(collection, request, {}));
+    file->commit();
+    return result.release();
   };
-  return made(tables, open, paths, question);
+  return made(warnings, write, paths, format, output);
 }
 
 const char* perfsym_tables_name(const perfsym_tables* tables, std::size_t table) {
-  return tables != nullptr && table < tables->all->size() ? (*tables->all)[table].name().c_str() : nullptr;
+  return tables != nullptr && table < tables->all->size() ? (*tables->all)[table].name.c_str() : nullptr;
 }
 
 perfsym_status perfsym_tables_value(const perfsym_tables* tables, std::size_t table, std::size_t row,
                                     std::size_t column, perfsym_value* value) {
   const auto find = [&] {
     *value = {};
-    const std::vector<DataTable::Column>& columns = tables->at(table).columns();
-    if (row < tables->at(table).rows() && column < columns.size())
-      *value = value_of(columns[column].name.c_str(), columns[column].at(row));
+    const std::deque<Table::Column>& columns = tables->at(table).columns;
+    if (row < tables->at(table).size() && column < columns.size())
+      *value = value_of(columns[column].name.c_str(), as_arrow_has_it(columns[column].at(row)));
   };
   return guarded(find, tables, value);
 }

@@ -135,7 +135,6 @@ class Addr2lineCommand : public Command {
     return text;
   }
 
-  InputOptions input_;
   std::string path_ = "a.out";
   std::string section_name_;
   std::vector<std::string> addresses_;

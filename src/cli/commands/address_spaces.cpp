@@ -49,7 +49,6 @@ class AddressSpaceCommand : public Command {
     return input_.is_strict && !own.empty() ? 1 : 0;
   }
 
-  InputOptions input_;
   MapQuery query_;
   std::string text_path_;
   std::unique_ptr<MapSource> source_;

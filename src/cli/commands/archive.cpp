@@ -23,8 +23,6 @@ class ArchiveCommand : public Command {
     return 0;
   }
 
- private:
-  InputOptions input_;
 };
 
 }  // namespace

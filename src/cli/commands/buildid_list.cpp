@@ -25,7 +25,7 @@ class BuildIdListCommand : public Command {
       for (Record record; recording.next(record);) add_record(recording, record);
       add_header_entries(recording.metadata());
     }
-    if (seen_.empty()) analysis.session().code().diagnostics.warn(recording.name() + ": it has no build ids");
+    if (seen_.empty()) analysis.code().diagnostics.warn(recording.name() + ": it has no build ids");
     output.write(text_);
     analysis.finish(output);
     return 0;
@@ -49,7 +49,6 @@ class BuildIdListCommand : public Command {
     recording.note_corruption(record, error);
   }
 
-  InputOptions input_;
   std::set<std::string> seen_;
   std::string text_;
 };

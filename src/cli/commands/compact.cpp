@@ -5,7 +5,7 @@
 #include "cli/command.h"
 #include "cli/jit_folder.h"
 #include "cli/terminal.h"
-#include "output/compactor.h"
+#include "streams/compactor.h"
 #include "output/wording.h"
 
 namespace perfsym::core {
@@ -29,15 +29,15 @@ class CompactCommand : public Command {
     const bool replaces = file_exists(output_path_.path);
     OutputFile& output = open_output(input_.recordings(), kRecordingOutput);
     Analysis& analysis = analysis_.emplace(input_);
-    Compactor compactor(analysis.session().recording(), analysis.session().code(), keeps_failed_, output);
+    Compactor compactor(analysis.session().recording(), analysis.code(), keeps_failed_, output);
     analysis.run(compactor);
     // What was unwound by a file that has changed meanwhile must not pass for finished.
-    analysis.session().code().finder.check_unchanged();
+    analysis.code().finder.check_unchanged();
     compactor.finish();
     // Pids repeat, so the maps of the recording that was there must not name this one's code.
     if (replaces) std::filesystem::remove_all(jit_folder_of(output_path_.path));
     copy_jit_files(input_.session.input, output_path_.path);
-    keep_jit_files(analysis.session().code().finder, output_path_.path);
+    keep_jit_files(analysis.code().finder, output_path_.path);
     analysis.finish(output, false);
     if (compactor.failed() > 0)
       tell(fmt::format("{} could not be unwound for want of a file; {}", counted(compactor.failed(), "dump"),
@@ -47,7 +47,6 @@ class CompactCommand : public Command {
   }
 
  private:
-  InputOptions input_;
   bool keeps_failed_ = false;
 };
 

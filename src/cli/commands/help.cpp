@@ -70,7 +70,7 @@ std::string bash_completion() {
     names.push_back(entry.name);
     std::vector<std::string_view> flags{"--help"};
     for (const CommandLine::Option& option : line.options) {
-      const std::string_view flag = split(option.names, ',').back();
+      const std::string_view flag = option.name();
       if (flag.starts_with('-')) flags.push_back(flag);
       if (option.value.find('|') != std::string::npos)
         choices +=
@@ -98,7 +98,7 @@ class HelpCommand : public Command {
     line.examples = {"perfsym help script", "source <(perfsym help --format bash)"};
     line.option("COMMAND", "COMMAND", "The command to describe", topic_);
     line.choice("--format", "text|man|bash", "Help (default), the man page, or completion",
-                [this](std::size_t index) { make_text_ = std::array{overview, man_page, bash_completion}.at(index); });
+                [this](const std::string& word) { make_text_ = word == "man" ? man_page : word == "bash" ? bash_completion : overview; });
     declare_output(line);
   }
 

@@ -1,7 +1,7 @@
 #include "cli/command.h"
-#include "cli/options/script_arguments.h"
+#include "options/script_arguments.h"
 #include "cli/other_programs.h"
-#include "output/script/header_text.h"
+#include "streams/script/header_text.h"
 
 namespace perfsym::core {
 namespace {

@@ -11,23 +11,21 @@ class ViewCommand : public Command {
                      "perfsym view -i before.data after.data"};
     output_path_ = {"profile.html"};
     declare_output(line, "The page (default: profile.html)");
-    input_.declare_query(line, InputOptions::Inputs::listed);
-    explorer_.declare(line);
+    input_.declare_query(line, Request::Inputs::listed);
+    explorer_.declare(line, input_);
   }
 
   int run(const std::vector<std::string>& /*arguments*/) override {
     input_.infer_by_default();
     explorer_.open(output_path_, input_.recordings());
     Analysis& analysis = analysis_.emplace(input_);
-    profile_ = explorer_.write(analysis, input_);
+    explorer_.write(analysis, input_);
     explorer_.finish(analysis, false);
     return 0;
   }
 
  private:
-  InputOptions input_;
   Explorer explorer_;
-  Profile profile_;
 };
 
 }  // namespace

@@ -7,9 +7,9 @@
 
 #include "base/text.h"
 #include "cli/analysis.h"
-#include "cli/output_path.h"
+#include "options/output_path.h"
 #include "cli/terminal.h"
-#include "output/viewers/hotspot.h"
+#include "streams/hotspot.h"
 
 namespace perfsym::core {
 namespace {
@@ -65,7 +65,7 @@ void declare_options(CommandLine& line, SessionOptions& options, std::string& ou
 }
 
 int run_perfparser(const std::vector<std::string>& arguments) {
-  InputOptions input;
+  Request input;
   input.session.input = "-";
   std::string output_path = "-";
   std::optional<HotspotSink> sink;
@@ -93,7 +93,7 @@ int run_perfparser(const std::vector<std::string>& arguments) {
   analysis->run(sink.emplace(analysis->session().metadata(), analysis->session().symbolizer(), version, output));
   analysis->session().code().finder.check_unchanged();
   // Hotspot shows nothing after a failure, so damage goes into its summary instead.
-  std::vector<std::string> warnings = analysis->collection().warnings();
+  std::vector<std::string> warnings = analysis->warnings();
   if (const std::string& corruption = analysis->session().recording().damage().corruption; !corruption.empty())
     warnings.push_back(input.session.input + ": " + corruption);
   sink->finish(warnings);

@@ -14,9 +14,10 @@
 #include "cli/run/jit_symbols.h"
 #include "cli/run/recorder.h"
 #include "cli/terminal.h"
-#include "output/compactor.h"
-#include "output/report.h"
+#include "streams/compactor.h"
+#include "output/text/answer_text.h"
 #include "query/edited_profile.h"
+#include <cfloat>
 
 namespace perfsym::core {
 namespace {
@@ -51,7 +52,7 @@ class RunCommand : public Command {
     line.flag("--no-jit", "Do not ask Python, Node, the JVM and .NET for their symbols", asks_runtimes_, false);
     line.flag("--archive", "Also pack the recording with all its files, as FILE.tar.zst", archives_);
     line.flag("--keep-failed", "Keep the stack dumps that could not be unwound for want of a file", keeps_failed_);
-    explorer_.declare(line);
+    explorer_.declare(line, input_);
   }
 
   int run(const std::vector<std::string>& /*arguments*/) override {
@@ -114,16 +115,15 @@ class RunCommand : public Command {
 
   void present() {
     input_.session.input = data_path_.path;
-    const InputOptions plain = input_;
+    const Request plain = input_;
     if (options_.wants_waits) input_.session.samples.timing = Timing::wall;
-    input_.session.stacks.stitches = input_.session.stacks.adds_tail_calls = true;
-    input_.session.symbols.splits_unknown = input_.session.symbols.merges_clones = true;
+    input_.infer_by_default();
     // Its arguments may be secret.
     if (explorer_.title.empty() && pid_ == 0) explorer_.title = base_name(command_.front());
     Analysis& analysis = analysis_.emplace(input_);
-    Profile profile = explorer_.write(analysis, input_);
-    keep_jit_files(analysis.session().code().finder, data_path_.path);
-    print_summary(profile);
+    explorer_.write(analysis, input_);
+    keep_jit_files(analysis.code().finder, data_path_.path);
+    print_summary(analysis.profile());
     if (archives_) archive_recording(plain, archive_path(), *output_);
     tell(fmt::format("wrote {}, {:.2f} MB", data_path_.path,
                      static_cast<double>(std::filesystem::file_size(data_path_.path)) / 1e6));
@@ -131,23 +131,18 @@ class RunCommand : public Command {
   }
 
   /// On standard error, as standard output is the program's.
-  void print_summary(Profile& profile) {
+  void print_summary(Profile& profile) const {
     constexpr std::size_t kRows = 10;
     constexpr std::size_t kWidth = 110;
     const bool waits = options_.wants_waits;
     profile.timeline.clear();
     edit_stacks(profile, {.hides_runtime = true, .charges_askers = waits});
-    Report report{.keys = SortKeys::parse(waits ? "state,function" : "function"),
-                  .events = {analysis_->named_events(profile).front()},
-                  .note = "; runtimes are charged to their callers"};
-    const FrameGroups groups(profile, report.keys);
-    report.ranking = rank(profile, groups, report.keys, columns_for(report.events));
-    sort_shares(report.ranking.shares, report.keys, Weight::period, false);
-    report.ranking.shares.resize(std::min(kRows, report.ranking.shares.size()));
-    std::erase_if(report.ranking.shares, [](const Share& share) { return share.columns[0].self.samples == 0; });
+    const Question question{.keys = SortKeys::parse(waits ? "state,function" : "function"), .least_percent = DBL_MIN, .most_rows = kRows};
+    Answer answer = sum_up(profile, question);
+    answer.more_rows = 0;
     const std::size_t width = terminal_width();
     File::duplicate(STDERR_FILENO, "standard error")
-        .write(as_bytes("\n" + report_text(report, {.width = width == 0 ? kWidth : width}) + "\n"));
+        .write(as_bytes("\n" + report_text(answer, question, {.width = width == 0 ? kWidth : width}, "; runtimes are charged to their callers") + "\n"));
   }
 
   std::vector<std::string> command_;
@@ -157,7 +152,6 @@ class RunCommand : public Command {
   bool asks_runtimes_ = true;
   bool archives_ = false;
   bool keeps_failed_ = false;
-  InputOptions input_;
   Explorer explorer_;
 };
 

@@ -5,7 +5,7 @@
 #include "base/text.h"
 #include "output/pages/flame_graph.h"
 #include "output/pages/palette.h"
-#include "query/short_names.h"
+#include "base/short_names.h"
 
 namespace perfsym::core {
 namespace {
@@ -27,7 +27,7 @@ std::string hover_text(const FlameGraph& graph, std::uint32_t node, const Totals
     return fmt::format("{}: {} to {}", label.text, amount(total[0], graph.unit), amount(total[1], graph.unit));
   return fmt::format(
       "{}: {}, {} ({}) {}{}", label.text, amount(total[0], graph.unit), percentage(total[0], whole), label.detail,
-      position_text(graph.tree.position(node), true),
+      position_text(graph.tree.line_of(node).file, graph.tree.line_of(node).number, true),
       total[1] == 0 ? "" : fmt::format("; {} of it is in stitched stacks", percentage(total[1], total[0])));
 }
 

@@ -26,7 +26,8 @@ std::string html_page(std::string_view title, std::string_view style, std::strin
 <script>
 "use strict";
 const data = {3};
-{4}</script>
+{4}bundle.start(data);
+</script>
 </body>
 </html>
 )",

@@ -4,9 +4,9 @@
 #include <boost/archive/iterators/transform_width.hpp>
 
 #include "base/parallel.h"
-#include "output/viewers/gzip.h"
-#include "query/call_tree.h"
+#include "base/gzip.h"
 #include "query/frame_matcher.h"
+#include "output/pages/palette.h"
 
 namespace perfsym::core {
 
@@ -26,18 +26,16 @@ std::size_t PageTables::text(std::string_view content) {
   return entry->second;
 }
 
-void PageTables::add_frame(const FrameGroup& group, const Profile::Place* place, const SourceFrame& frame) {
-  const Image* image = place == nullptr ? nullptr : place->location->image;
+void PageTables::add_frame(GroupId id, const FrameGroup& group, PlaceId place, const Profile::Frame* frame) {
+  const Profile::Definition* own = frame == nullptr ? nullptr : &profile_.definition_of(*frame);
+  column("function").add(functions_.of(id, [](std::uint32_t) {}));
   column("title").add(text(group.title));
-  column("name").add(place == nullptr ? 0 : text(frame.name.empty() ? group.title : frame.name));
-  column("binary").add(image == nullptr ? 0 : text(image->name()));
-  column("binaryName").add(place == nullptr ? 0 : text(profile_.binary_of(*place)));
-  column("kind").add(
-      static_cast<unsigned>(place == nullptr ? CallTree::Kind::unknown : CallTree::kind_of(*place, frame)));
-  column("reason").add(place == nullptr || !frame.name.empty() ? 0
-                                                               : text(describe(place->resolution->reason_for(frame))));
-  column("file").add(text(frame.position.file));
-  column("line").add(frame.position.line);
+  column("name").add(own == nullptr ? 0 : text(own->name.empty() ? group.title : own->name));
+  column("binary").add(own == nullptr ? 0 : text(profile_.binaries[own->binary].path));
+  column("kind").add(text(name_of(own == nullptr ? CallTree::Kind::unknown : CallTree::kind_of(profile_, place, *frame))));
+  column("detail").add(own == nullptr ? 0 : text(own->name.empty() ? describe(own->reason) : profile_.function_of(*frame).binary));
+  column("file").add(own == nullptr ? 0 : text(profile_.files[frame->file]));
+  column("line").add(own == nullptr ? 0 : frame->line);
 }
 
 void PageTables::add_places(const FrameGroups& groups, std::span<const PageRule> rules) {
@@ -46,32 +44,23 @@ void PageTables::add_places(const FrameGroups& groups, std::span<const PageRule>
   const auto marks_column = [&](std::size_t rule) -> PackedColumn& { return column(fmt::format("rule{}", rule)); };
   const std::uint32_t without_frames = 1 + kEndsWithoutStack.size();
   for (std::uint32_t group = 0; group < without_frames; ++group) {
-    add_frame(groups.all()[group], nullptr, {});
+    add_frame(GroupId{group}, groups.all()[GroupId{group}], kNoPlace, nullptr);
     for (std::size_t rule = 0; rule < rules.size(); ++rule) marks_column(rule).add(0);
   }
-
-  HashMap<std::tuple<std::uint32_t, const Image*, const char*, std::uint32_t, CallTree::Kind, Reason>, std::size_t>
-      numbers;
+  Numbering<std::tuple<GroupId, BinaryId, FileId, std::uint32_t, CallTree::Kind, Reason>> numbers;
   PackedColumn& lengths = column("placeLength");
   PackedColumn& members = column("placeFrame");
-  std::vector<FrameMatcher::Marks> marks;
-  for (std::uint32_t index = 0; index < profile_.places.size(); ++index) {
-    const Profile::Place& place = profile_.places[index];
-    lengths.add(place.frames().size());
-    for (std::size_t depth = place.frames().size(); depth-- > 0;) {
-      const SourceFrame& frame = place.frames()[depth];
-      const std::uint32_t group = groups.of(index)[depth];
-      const auto [known, is_new] =
-          numbers.try_emplace({group, place.location->image, frame.position.file.data(), frame.position.line,
-                               CallTree::kind_of(place, frame), place.resolution->reason_for(frame)},
-                              without_frames + numbers.size());
-      members.add(known->second);
-      if (!is_new) continue;
-      add_frame(groups.all()[group], &place, frame);
-      for (std::size_t rule = 0; rule < rules.size(); ++rule) {
-        matchers[rule].mark(*place.location, *place.resolution, marks);
-        marks_column(rule).add(marks[depth]);
-      }
+  for (const PlaceId place : profile_.places.ids()) {
+    lengths.add(groups.of(place).size());
+    for (std::size_t depth = groups.of(place).size(); depth-- > 0;) {
+      const Profile::Frame& frame = profile_.frames_of(place)[depth];
+      const Profile::Definition& own = profile_.definition_of(frame);
+      const GroupId group = groups.of(place)[depth];
+      const auto define = [&](std::uint32_t) {
+        add_frame(group, groups.all()[group], place, &frame);
+        for (std::size_t rule = 0; rule < rules.size(); ++rule) marks_column(rule).add(matchers[rule].marks_of(profile_, frame));
+      };
+      members.add(without_frames + numbers.of({group, own.binary, frame.file, frame.line, CallTree::kind_of(profile_, place, frame), own.reason}, define));
     }
   }
 }
@@ -81,44 +70,38 @@ void PageTables::add_nodes(Weight weight, bool as_samples) {
   PackedColumn& items = column("item");
   PackedColumn& stacks = column("stack");
   PackedColumn& weights = column("weight");
-  for (std::uint32_t index = 0; index < profile_.nodes.size(); ++index) {
-    const Profile::Node& node = profile_.nodes[index];
-    parents.add_step(node.is_root() ? 0 : node.parent + 1);
+  for (const NodeId id : profile_.nodes.ids()) {
+    const Profile::Node& node = profile_.nodes[id];
+    parents.add_step(node.is_root() ? 0 : index_of(node.parent) + 1);
     items.add(node.item);
     if (!as_samples || node.self.samples == 0) continue;
-    stacks.add_step(index);
+    stacks.add_step(index_of(id));
     weights.add(node.self.by(weight));
   }
 }
 
-std::vector<Profile::Span> PageTables::add_timeline(std::span<const std::uint32_t> counts) {
+void PageTables::add_timeline(std::span<const std::uint32_t> counts) {
   // Canonical nodes are in the order of their parents, and then of their places.
   const std::vector<Profile::Node>& nodes = profile_.nodes;
   std::vector<std::uint32_t> first_child(nodes.size() + 1, static_cast<std::uint32_t>(nodes.size()));
   for (std::size_t index = nodes.size(); index-- > 0 && !nodes[index].is_root();)
-    first_child[nodes[index].parent] = static_cast<std::uint32_t>(index);
-  for (std::size_t index = nodes.size(); index-- > 0;)
-    first_child[index] = std::min(first_child[index], first_child[index + 1]);
-
-  const std::vector<std::uint32_t> roots = profile_.root_of_each_node();
-  std::vector<Profile::Span> spans = profile_.spans(roots);
+    first_child[index_of(nodes[index].parent)] = static_cast<std::uint32_t>(index);
+  for (std::size_t index = nodes.size(); index-- > 0;) first_child[index] = std::min(first_child[index], first_child[index + 1]);
+  const Rows<NodeId, RootId> roots = profile_.root_of_each_node();
   PackedColumn& stacks = column("stack");
   PackedColumn& weights = column("weight");
   PackedColumn& times = column("time");
-  for (const std::vector<Profile::TimedSample>& piece : profile_.timeline) {
-    for (const Profile::TimedSample& timed : piece) {
-      const auto leaf = std::ranges::lower_bound(nodes.begin() + first_child[timed.caller],
-                                                 nodes.begin() + first_child[timed.caller + 1], timed.place, {},
-                                                 &Profile::Node::item);
-      stacks.add(timed.place == Profile::TimedSample::kNoPlace ? timed.caller
-                                                               : static_cast<std::uint64_t>(leaf - nodes.begin()));
-      weights.add(timed.period);
-      times.add_step(timed.time - spans[profile_.roots[roots[timed.caller]].recording].first);
+  for (const std::vector<Profile::Sample>& piece : profile_.timeline) {
+    for (const Profile::Sample& sample : piece) {
+      const std::uint32_t caller = index_of(sample.caller);
+      const auto leaf = std::ranges::lower_bound(nodes.begin() + first_child[caller], nodes.begin() + first_child[caller + 1], sample.place, {}, &Profile::Node::place);
+      stacks.add(sample.place == kNoPlace ? caller : static_cast<std::uint64_t>(leaf - nodes.begin()));
+      weights.add(sample.period);
+      times.add_step(sample.time - profile_.recordings[profile_.roots[roots[sample.caller]].recording].first_time);
     }
   }
   PackedColumn& merged = column("count");
   for (const std::uint32_t count : counts) merged.add(count);
-  return spans;
 }
 
 void PageTables::write_to(JsonObject& data, unsigned jobs) const {

@@ -8,6 +8,7 @@
 #include "output/json_object.h"
 #include "query/frame_groups.h"
 #include "query/stack_edits.h"
+#include "base/numbering.h"
 
 namespace perfsym::core {
 
@@ -51,8 +52,7 @@ class PageTables {
   void add_places(const FrameGroups& groups, std::span<const PageRule> rules);
   /// Each node with samples becomes one without a time.
   void add_nodes(Weight weight, bool as_samples);
-  /// Returns when each recording starts and ends.
-  std::vector<Profile::Span> add_timeline(std::span<const std::uint32_t> counts);
+  void add_timeline(std::span<const std::uint32_t> counts);
 
   PackedColumn& column(const std::string& name) {
     const std::lock_guard lock(mutex_);
@@ -63,13 +63,14 @@ class PageTables {
   void write_to(JsonObject& data, unsigned jobs) const;
 
  private:
-  void add_frame(const FrameGroup& group, const Profile::Place* place, const SourceFrame& frame);
+  void add_frame(GroupId id, const FrameGroup& group, PlaceId place, const Profile::Frame* frame);
 
   const Profile& profile_;
   std::mutex mutex_;
   std::map<std::string, PackedColumn> columns_;
   HashMap<std::string_view, std::size_t, std::hash<std::string_view>> text_numbers_;
   std::vector<std::string> texts_;
+Numbering<GroupId> functions_;
 };
 
 }  // namespace perfsym::core

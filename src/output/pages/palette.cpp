@@ -5,11 +5,17 @@
 
 #include <algorithm>
 #include <cmath>
+#include "output/json_object.h"
 
 namespace perfsym::core {
 namespace {
 
 using Rgb = std::array<double, 3>;
+using Kind = CallTree::Kind;
+
+constexpr auto kKindNames = std::to_array<std::pair<CallTree::Kind, std::string_view>>({{Kind::user, "user"}, {Kind::inlined, "inlined"}, {Kind::kernel, "kernel"},
+  {Kind::tail_call, "tail call (inferred)"}, {Kind::unknown, "unknown"}, {Kind::cut, "cut stack"}, {Kind::thread, "thread"}, {Kind::running, "running"}, {Kind::runnable, "runnable"},
+  {Kind::sleeping, "sleeping"}, {Kind::disk, "disk"}, {Kind::gap, "gap"}});
 
 std::string blend(Rgb from, Rgb to, double share) {
   const auto channel = [&](std::size_t index) { return std::lround(std::lerp(from[index], to[index], share)); };
@@ -23,17 +29,17 @@ std::string color_of(const CallTree::Label& label) {
   for (const char c : label.text) hash = (hash * 31 + static_cast<unsigned char>(c)) % 257;
   const double shade = hash / 256.0;
   switch (label.kind) {
-    case CallTree::Kind::user: return blend({250, 166, 96}, {252, 212, 112}, shade);
-    case CallTree::Kind::inlined: return blend({140, 212, 176}, {184, 228, 168}, shade);
-    case CallTree::Kind::kernel: return blend({134, 178, 240}, {170, 206, 248}, shade);
-    case CallTree::Kind::unknown: return blend({168, 168, 168}, {188, 188, 188}, shade);
-    case CallTree::Kind::tail_call: return "#d3b8f2";
-    case CallTree::Kind::running: return "#7fd47f";
-    case CallTree::Kind::runnable: return "#f5e15a";
-    case CallTree::Kind::sleeping: return "#8fd9ea";
-    case CallTree::Kind::disk: return "#ef9ad0";
-    case CallTree::Kind::gap:
-    case CallTree::Kind::cut: return "#f58f8f";
+    case Kind::user: return blend({250, 166, 96}, {252, 212, 112}, shade);
+    case Kind::inlined: return blend({140, 212, 176}, {184, 228, 168}, shade);
+    case Kind::kernel: return blend({134, 178, 240}, {170, 206, 248}, shade);
+    case Kind::unknown: return blend({168, 168, 168}, {188, 188, 188}, shade);
+    case Kind::tail_call: return "#d3b8f2";
+    case Kind::running: return "#7fd47f";
+    case Kind::runnable: return "#f5e15a";
+    case Kind::sleeping: return "#8fd9ea";
+    case Kind::disk: return "#ef9ad0";
+    case Kind::gap:
+    case Kind::cut: return "#f58f8f";
     default: return "#dde1e6";
   }
 }
@@ -44,21 +50,22 @@ std::string color_of_change(std::uint64_t before, std::uint64_t after) {
   return blend({236, 236, 236}, change > 0 ? Rgb{240, 92, 80} : Rgb{84, 148, 240}, std::abs(change));
 }
 
+std::string_view name_of(Kind kind) {
+  return std::ranges::find(kKindNames, kind, &std::pair<Kind, std::string_view>::first)->second;
+}
+
 std::string colors_json() {
-  std::vector<std::string> colors;
-  for (int kind = 0; kind <= static_cast<int>(CallTree::Kind::gap); ++kind)
-    colors.push_back(color_of({"", static_cast<CallTree::Kind>(kind)}));
-  for (const auto& [name, color] : legend(true)) colors.push_back(color);
-  return fmt::format(R"(["{}"])", fmt::join(colors, R"(",")"));
+  JsonObject colors;
+  for (const auto& [kind, name] : kKindNames) colors.text(name, color_of({"", kind}));
+  for (const auto& [name, color] : legend(true)) colors.text(name, color);
+  return colors.str();
 }
 
 std::vector<std::pair<std::string_view, std::string>> legend(bool is_comparison) {
-  using enum CallTree::Kind;
-  if (is_comparison)
-    return {{"more", color_of_change(0, 1)}, {"the same", color_of_change(1, 1)}, {"less", color_of_change(1, 0)}};
-  return {{"user", color_of({"", user})},       {"inlined", color_of({"", inlined})},
-          {"kernel", color_of({"", kernel})},   {"tail call (inferred)", color_of({"", tail_call})},
-          {"unknown", color_of({"", unknown})}, {"cut stack", color_of({"", cut})}};
+  if (is_comparison) return {{"more", color_of_change(0, 1)}, {"the same", color_of_change(1, 1)}, {"less", color_of_change(1, 0)}};
+  std::vector<std::pair<std::string_view, std::string>> entries;
+  for (const Kind kind : {Kind::user, Kind::inlined, Kind::kernel, Kind::tail_call, Kind::unknown, Kind::cut}) entries.emplace_back(name_of(kind), color_of({"", kind}));
+  return entries;
 }
 
 }  // namespace perfsym::core

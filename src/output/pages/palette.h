@@ -13,7 +13,8 @@ namespace perfsym::core {
 std::string color_of(const CallTree::Label& label);
 /// Red for more, blue for less.
 std::string color_of_change(std::uint64_t before, std::uint64_t after);
-/// For a page: those of the kinds in their order, then those for more, the same and less.
+std::string_view name_of(CallTree::Kind kind);
+/// For a page: by the name of each kind, and for "more", "the same" and "less".
 std::string colors_json();
 /// Names and colours.
 std::vector<std::pair<std::string_view, std::string>> legend(bool is_comparison);

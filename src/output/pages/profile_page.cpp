@@ -10,7 +10,6 @@
 #include "output/pages/page_code.h"
 #include "output/pages/palette.h"
 #include "query/edited_profile.h"
-#include "query/ranking.h"
 #include "query/thinning.h"
 
 namespace perfsym::core {
@@ -19,43 +18,38 @@ namespace {
 /// Without instructions, the places that have the same functions and lines are one.
 void merge_places_by_line(Profile& profile) {
   const FrameGroups groups(profile, {});
-  using Key = std::vector<std::tuple<std::uint32_t, const char*, std::uint32_t, CallTree::Kind, Reason>>;
-  HashMap<Key, Profile::Place> firsts;
-  std::vector<Key> keys(profile.places.size());
-  for (std::uint32_t index = 0; index < keys.size(); ++index) {
-    const Profile::Place& place = profile.places[index];
-    if (place.location == nullptr) continue;
-    for (const SourceFrame& frame : place.frames()) {
-      keys[index].emplace_back(groups.of(index)[keys[index].size()], frame.position.file.data(), frame.position.line,
-                               CallTree::kind_of(place, frame), place.resolution->reason);
-    }
-    Profile::Place& first = firsts.try_emplace(keys[index], place).first->second;
-    if (comes_before(*place.location, *first.location)) first = place;
+  using Key = std::vector<std::tuple<GroupId, FileId, std::uint32_t, CallTree::Kind, Reason>>;
+  HashMap<Key, PlaceId> firsts;
+  Rows<PlaceId, Key> keys(profile.places.size());
+  const auto order = [&](PlaceId place) { return std::pair(profile.binary_of(place).rank, profile.places[place].offset); };
+  for (const PlaceId place : profile.places.ids()) {
+    for (const Profile::Frame& frame : profile.frames_of(place))
+      keys[place].emplace_back(groups.of(place)[keys[place].size()], frame.file, frame.line, CallTree::kind_of(profile, place, frame), profile.definition_of(frame).reason);
+    PlaceId& first = firsts.try_emplace(keys[place], place).first->second;
+    if (order(place) < order(first)) first = place;
   }
-  for (std::size_t index = 0; index < keys.size(); ++index) {
-    if (!keys[index].empty()) profile.places[index] = firsts.at(keys[index]);
-  }
+  for (const PlaceId place : profile.places.ids()) profile.places[place] = profile.places[firsts.at(keys[place])];
 }
 
-void keep_events(Profile& profile, std::span<const Event* const> events) {
-  const auto is_shown = [&](const Event* event) { return std::ranges::find(events, event) != events.end(); };
-  if (std::ranges::all_of(profile.events(), is_shown)) return;
-  const std::vector<std::uint32_t> roots = profile.root_of_each_node();
-  std::vector<std::uint32_t> numbers(roots.size());
-  std::vector<Profile::Node> kept;
-  for (std::size_t index = 0; index < roots.size(); ++index) {
-    Profile::Node node = profile.nodes[index];
-    if (!node.is_root() && !is_shown(profile.roots[roots[index]].event)) continue;
-    if (!node.is_root()) node.parent = numbers[node.parent];
-    numbers[index] = static_cast<std::uint32_t>(kept.size());
-    kept.push_back(node);
+void keep_event(Profile& profile, EventId event) {
+  if (profile.sampled_events() == std::vector{event}) return;
+  const Rows<NodeId, RootId> roots = profile.root_of_each_node();
+  Rows<NodeId, NodeId> new_ids(roots.size());
+  Rows<NodeId, Profile::Node> kept;
+  for (const NodeId id : profile.nodes.ids()) {
+    Profile::Node node = profile.nodes[id];
+    if (!node.is_root() && profile.roots[roots[id]].event != event) continue;
+    if (!node.is_root()) node.parent = new_ids[node.parent];
+    new_ids[id] = kept.add(node);
   }
   profile.nodes = std::move(kept);
+  profile.timeline.clear();
+  profile.drop_unused_places();
 }
 
-std::vector<PageRule> rules_of(const ProfilePage& page) {
+std::vector<PageRule> rules_of(const Profile& profile, const ProfilePage& page) {
   std::vector<PageRule> rules{{"hide-runtime", {.hides_runtime = true}}};
-  if (std::ranges::find(page.events, Event::Origin::timed, &Event::origin) != page.events.end())
+  if (std::ranges::any_of(page.events, [&](EventId event) { return profile.events[event].is_timed; }))
     rules.push_back({"hide-scheduler", {.hides_scheduler = true, .charges_askers = true}});
 
   return rules;
@@ -69,23 +63,29 @@ std::vector<JsonObject> objects_for(const Items& items, Describe describe) {
 }
 
 void add_subjects(JsonObject& data, const Profile& profile, const ProfilePage& page, PageTables& tables) {
-  data.list("events", objects_for(page.events, [](JsonObject& json, const Event* event) {
-              json.text("name", event->name).flag("countsTime", event->counts_time());
-              json.flag("isTimed", event->origin == Event::Origin::timed).flag("isOnlyDrawn", event->is_only_states());
-            }));
-  const Columns events = columns_for(page.events);
+  data.list("events", objects_for(page.events, [&](JsonObject& json, EventId id) {
+  const Profile::Event& event = profile.events[id];
+  json.text("name", event.name).flag("countsTime", event.counts_time).flag("isTimed", event.is_timed).flag("isOnlyDrawn", event.is_only_states);
+  }));
   data.list(
       "roots", objects_for(profile.roots, [&](JsonObject& json, const Profile::Root& root) {
-        json.number("event", events.of(root));
+        json.number("event", std::ranges::find(page.events, root.event) - page.events.begin());
         json.number("recording", root.recording).number("pid", root.pid).number("tid", root.tid);
         json.text("comm", printable(root.comm))
             .text("state", root.state == ThreadState::none ? "" : name_of(root.state));
         json.text("end", name_of(root.end))
             .number("why", tables.text(describe(root.end)))
             .flag("isCut", is_cut(root.end));
-        json.number("noStack", FrameGroups::without_frames(root.end)).number("leftOut", root.left_out.by(page.weight));
+        json.number("noStack", index_of(FrameGroups::without_frames(root.end))).number("leftOut", root.left_out.by(page.weight));
         json.flag("isDropped", root.is_dropped);
       }));
+}
+
+std::vector<JsonObject> findings_json(const Table& causes) {
+  return objects_for(causes.rows(), [](JsonObject& json, const Table::Row& row) {
+    for (const char* key : {"cause", "problem", "cost", "cure"}) json.text(key, printable(row.text(key)));
+    json.text("binary", printable(row.text("dso")));
+  });
 }
 
 std::vector<JsonObject> option_list(const Exploration::Options& options, bool conceals = false) {
@@ -105,27 +105,26 @@ void place_code(const Exploration& exploration, const JsonObject& code, JsonObje
   json.raw("codeFile", JsonObject().text("name", exploration.code_file).number("checksum", checksum).str());
 }
 
-std::string page_script(bool explores) {
-  constexpr std::string_view kShared =
-#include "embedded/shared.inc"
+std::string_view page_script(bool explores) {
+  constexpr std::string_view kFlameGraph =
+#include "embedded/flame_graph.js.inc"
       ;
   constexpr std::string_view kExplorer =
-#include "embedded/explorer.inc"
+#include "embedded/explorer.js.inc"
       ;
-  return fmt::format("{{{}{}\nstart(data{});\n}}\n", kShared, explores ? kExplorer : "",
-                     explores ? ", exploration" : "");
+  return explores ? kExplorer : kFlameGraph;
 }
 
 }  // namespace
 
-WrittenPage profile_page(Profile& profile, const ProfilePage& page, CodeKnowledge& code, unsigned jobs) {
+WrittenPage profile_page(Profile& profile, const ProfilePage& page, unsigned jobs) {
   forget_dropped_threads(profile);
   if (!page.exploration) {
-    keep_events(profile, page.events);
+    keep_event(profile, page.events.front());
     merge_places_by_line(profile);
   }
   profile.canonicalize(jobs);
-  const std::vector<PageRule> rules = rules_of(page);
+  const std::vector<PageRule> rules = rules_of(profile, page);
   PageTables tables(profile);
   std::optional<FrameGroups> groups;
   const auto add_places = [&] { tables.add_places(groups.emplace(profile, SortKeys(), !page.sides.empty()), rules); };
@@ -134,28 +133,28 @@ WrittenPage profile_page(Profile& profile, const ProfilePage& page, CodeKnowledg
   WrittenPage written;
   JsonObject data;
   std::vector<std::string> warnings = page.warnings;
-  std::vector<Profile::Span> spans(profile.recordings.size());
+  
   if (const std::optional<Exploration>& more = page.exploration) {
-    const bool has_code = more->code != Exploration::Code::nowhere;
+    const bool has_code = more->code != Exploration::Code::nowhere && profile.reader;
     PageTables code_tables(profile);
     std::vector<JsonObject> findings;
     std::vector<JsonObject> listings;
     std::vector<JsonObject> sources;
     run_side_by_side(jobs, {[&] {
                               if (has_code)
-                                listings = instruction_listings(profile, code.symbolizer, code_tables, warnings);
+                                listings = instruction_listings(profile, code_tables, warnings);
                             },
                             [&] {
                               const std::vector<std::uint32_t> counts = thin_timeline(profile, limits::kSamplesInPage);
                               written.is_thinned = !counts.empty();
-                              spans = tables.add_timeline(counts);
+                              tables.add_timeline(counts);
                             },
                             [&] {
                               add_places();
                               if (has_code)
-                                sources = source_excerpts(profile, more->source_map, code.symbolizer, tables);
+                                sources = source_excerpts(profile, tables);
                             },
-                            [&] { findings = more->make_findings(); }, add_nodes});
+                            [&] { findings = findings_json(more->make_findings()); }, add_nodes});
     written.source_files = sources.size();
     JsonObject private_part;
     private_part.list("sources", sources).list("listings", listings).list("removals", option_list(more->removals));
@@ -168,10 +167,8 @@ WrittenPage profile_page(Profile& profile, const ProfilePage& page, CodeKnowledg
   } else {
     run_side_by_side(jobs, {add_places, add_nodes});
   }
-  std::size_t index = 0;
-  data.list("recordings", objects_for(profile.recordings, [&](JsonObject& json, const Profile::Source& source) {
-              const auto [first, last, end] = spans[index++];
-              json.text("name", source.name).text("start", std::to_string(first)).number("span", end - first);
+  data.list("recordings", objects_for(profile.recordings, [](JsonObject& json, const Profile::Recording& one) {
+  json.text("name", one.name).text("start", std::to_string(one.first_time)).number("span", one.end_time - one.first_time);
             }));
   data.list("rules",
             objects_for(rules, [&](JsonObject& json, const PageRule& rule) { json.text("option", rule.option); }));

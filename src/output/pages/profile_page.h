@@ -2,10 +2,9 @@
 
 #include <string>
 
-#include "code/code_knowledge.h"
 #include "output/json_object.h"
 #include "output/pages/page_tables.h"
-#include "symbols/source_files.h"
+#include "query/table.h"
 
 namespace perfsym::core {
 
@@ -18,15 +17,15 @@ struct Exploration {
   Options options;   ///< Those that another command needs for the same samples.
   Options removals;  ///< The transforms that have been applied.
   bool folds_recursion = false;
-  std::function<std::vector<JsonObject>()> make_findings;  ///< It may read the stacks, but not the timeline.
-  SourceMap source_map;
+  std::function<Table()> make_findings;  ///< The causes of `doctor`. It may read the stacks, but not the timeline.
+  
   Code code = Code::nowhere;
   std::string code_file;  ///< Its name, if it lies beside.
 };
 
 struct ProfilePage {
   std::string title;
-  std::vector<const Event*> events;  ///< The first is shown first.
+  std::vector<EventId> events;  ///< The first is shown first.
   Weight weight = Weight::period;
   std::vector<std::string> warnings;
   std::vector<double> sides;  ///< For a comparison of the recordings 0 and 1: what their weights are multiplied by.
@@ -41,6 +40,6 @@ struct WrittenPage {
   bool is_thinned = false;
 };
 
-WrittenPage profile_page(Profile& profile, const ProfilePage& page, CodeKnowledge& code, unsigned jobs);
+WrittenPage profile_page(Profile& profile, const ProfilePage& page, unsigned jobs);
 
 }  // namespace perfsym::core

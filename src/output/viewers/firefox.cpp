@@ -8,7 +8,8 @@
 #include "base/parallel.h"
 #include "output/json_object.h"
 #include "output/viewers/firefox_track.h"
-#include "output/viewers/numbering.h"
+#include "base/numbering.h"
+#include "base/build_id.h"
 
 namespace perfsym::core {
 namespace {
@@ -27,43 +28,41 @@ std::string breakpad_id(const BuildId& id) {
 
 /// Numbers the files too, in an order that does not depend on timing.
 std::vector<JsonObject> list_libraries(FirefoxContext& context) {
-  std::map<std::uint32_t, const Image*> images;
-  for (const Profile::Place& place : context.profile.places) {
-    const Image* image = place.location == nullptr ? nullptr : place.location->image;
-    if (image != nullptr && context.libraries.try_emplace(image).second) images[image->id()] = image;
-  }
+  const Profile& profile = context.profile;
+  std::map<std::uint32_t, BinaryId> binaries;
+  for (const PlaceId place : profile.places.ids()) binaries[profile.binary_of(place).rank] = profile.host_of(place).binary;
+  context.libraries.resize(profile.binaries.size());
   Numbering<std::string> numbers;
   std::vector<JsonObject> libraries;
-  for (const auto& entry : images) {
-    const Image& image = *entry.second;
-    context.libraries[&image] = numbers.of(image.build_id().hex() + std::string(image.name()), [&](std::uint32_t) {
+  for (const auto& [rank, id] : binaries) {
+    const Profile::Binary& binary = profile.binaries[id];
+    if (binary.path.empty()) continue;
+    context.libraries[id] = numbers.of(std::string(binary.build_id).append(binary.path), [&](std::uint32_t) {
       JsonObject& library = libraries.emplace_back();
-      library.text("name", base_name(image.name())).text("debugName", base_name(image.name()));
-      library.text("path", image.name()).text("debugPath", image.name());
-      library.text("breakpadId", breakpad_id(image.build_id()))
-          .text_or_null("codeId", image.build_id().hex())
+      library.text("name", base_name(binary.path)).text("debugName", base_name(binary.path));
+      library.text("path", binary.path).text("debugPath", binary.path);
+      library.text("breakpadId", breakpad_id(BuildId::from_hex(binary.build_id).value_or(BuildId())))
+          .text_or_null("codeId", binary.build_id)
           .raw("arch", "null");
     });
   }
   return libraries;
 }
 
-/// By event, recording, pid and tid. It also finds when each recording starts: a stretch of time comes in the timeline
-/// when it ends, so the first need not be the earliest.
+/// By event, recording, pid and tid. It also finds when each recording starts.
 std::vector<FirefoxTrack> sort_into_tracks(FirefoxContext& context) {
   const Profile& profile = context.profile;
-  for (const Profile::Source& source : profile.recordings)
-    context.starts.push_back(source.metadata->sample_times.value_or(std::pair(UINT64_MAX, 0)).first);
-  std::map<std::tuple<std::uint32_t, std::uint32_t, std::int32_t, std::int32_t>, FirefoxTrack> tracks;
-  std::vector<FirefoxTrack*> by_root(profile.roots.size());
-  for (const std::vector<Profile::TimedSample>& piece : profile.timeline) {
-    for (const Profile::TimedSample& timed : piece) {
+  for (const Profile::Recording& one : profile.recordings) context.starts.push_back(std::min(one.start, one.first_time));
+  std::map<std::tuple<EventId, std::uint32_t, std::int32_t, std::int32_t>, FirefoxTrack> tracks;
+  Rows<RootId, FirefoxTrack*> by_root(profile.roots.size());
+  for (const std::vector<Profile::Sample>& piece : profile.timeline) {
+    for (const Profile::Sample& timed : piece) {
       const Profile::Root& root = profile.roots[context.roots[timed.caller]];
       FirefoxTrack*& track = by_root[context.roots[timed.caller]];
-      if (track == nullptr) track = &tracks[{root.event->index, root.recording, root.pid, root.tid}];
+      if (track == nullptr) track = &tracks[{root.event, root.recording, root.pid, root.tid}];
       track->root = &root;
       track->samples.push_back(&timed);
-      context.starts[root.recording] = std::min(context.starts[root.recording], timed.time);
+      
     }
   }
   std::vector<FirefoxTrack> listed;
@@ -77,22 +76,19 @@ std::vector<FirefoxTrack> sort_into_tracks(FirefoxContext& context) {
 }
 
 /// `first` is the root of the first track, or null.
-JsonObject describe_profile(const Metadata& metadata, const Profile::Root* first, std::uint64_t start) {
-  const Event* event = first == nullptr ? nullptr : first->event;
-  double interval = 1;
-  if (event != nullptr && event->period_or_frequency > 0 && event->has(abi::AttrFlag::frequency)) {
-    interval = 1000.0 / static_cast<double>(event->period_or_frequency);
-  } else if (event != nullptr && event->period_or_frequency > 1 && event->counts_time()) {
-    interval = milliseconds(event->period_or_frequency);
-  }
+JsonObject describe_profile(const Profile& profile, const Profile::Root* first, std::uint64_t start) {
+  const Profile::Recording& recording = profile.recordings.front();
+  const Profile::Event event = first == nullptr ? Profile::Event() : profile.events[first->event];
+  double interval = event.period > 1 && event.counts_time ? milliseconds(event.period) : 1;
+  if (event.rate > 0) interval = 1000.0 / static_cast<double>(event.rate);
   JsonObject meta;
   meta.number("version", 24)
       .number("preprocessedProfileVersion", 55)
       .number("interval", interval)
       .number("processType", 0);
-  meta.number("startTime", metadata.clock ? milliseconds(metadata.clock->wall_time_at(start)) : 0);
+  meta.number("startTime", recording.wall_clock ? milliseconds(*recording.wall_clock + start) : 0);
   meta.text("product", first == nullptr ? "perf" : first->comm)
-      .text("oscpu", "Linux " + metadata.os_release)
+      .text("oscpu", "Linux " + recording.kernel)
       .text("importedFrom", "perfsym");
   // Without this the viewer would send names and addresses to a symbol server.
   return meta.flag("symbolicated", true).raw("markerSchema", "[]").raw("categories", kFirefoxCategories);
@@ -106,8 +102,8 @@ void write_firefox_profile(const Profile& profile, unsigned jobs, const std::fun
   const std::vector<FirefoxTrack> tracks = sort_into_tracks(context);
   const Profile::Root* first = tracks.empty() ? nullptr : tracks.front().root;
   context.has_several_events = first != nullptr && first->event != tracks.back().root->event;
-  const std::uint64_t start = context.starts.front() == UINT64_MAX ? 0 : context.starts.front();
-  JsonObject meta = describe_profile(*profile.recordings.front().metadata, first, start);
+  
+  JsonObject meta = describe_profile(profile, first, context.starts.front());
   std::vector<JsonObject> warnings;
   for (const std::string& line : profile.damage())
     warnings.emplace_back().text("label", "Warning").text("format", "string").text("value", line);

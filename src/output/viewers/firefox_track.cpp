@@ -2,9 +2,8 @@
 
 #include <algorithm>
 
+#include "base/numbering.h"
 #include "output/json_object.h"
-#include "output/viewers/numbering.h"
-#include "query/frame_groups.h"
 
 namespace perfsym::core {
 namespace {
@@ -66,18 +65,16 @@ class ColumnTable {
 std::int64_t or_null(std::uint32_t value) { return value == 0 ? kNull : value; }
 
 /// An index of kFirefoxCategories.
-std::int64_t category_of(const Profile::Place& place, const SourceFrame& frame) {
-  const Location& location = *place.location;
-  if (place.is_tail_call) return 4;
-  if (location.is_in_kernel()) return 2;
-  if (frame.name.empty()) return 0;
-  return location.image->kind() == Image::Kind::generated ? 3 : 1;
+std::int64_t category_of(const Profile& profile, PlaceId place, const Profile::Frame& frame) {
+  if (profile.places[place].is_tail_call) return 4;
+  if (profile.binary_of(place).is_in_kernel) return 2;
+  if (profile.definition_of(frame).name.empty()) return 0;
+  return profile.binary_of(place).is_generated ? 3 : 1;
 }
 
 /// The profiler counts addresses from the first loadable byte of a library.
-std::int64_t relative_address(const Image& image, ElfAddress address) {
-  const Segment* first = image.binary() == nullptr ? nullptr : image.binary()->segment_of_type(PT_LOAD);
-  const std::uint64_t relative = first == nullptr ? address.value : address - first->address;
+std::int64_t relative_address(const Profile::Binary& binary, std::uint64_t address) {
+  const std::uint64_t relative = address - binary.first_address;
   return relative <= INT32_MAX ? static_cast<std::int64_t>(relative) : -1;
 }
 
@@ -91,10 +88,10 @@ class TrackWriter {
     std::vector<Point> samples;
     std::vector<Point> waits;
     samples.reserve(track_.samples.size());
-    for (const Profile::TimedSample* timed : track_.samples) {
+    for (const Profile::Sample* timed : track_.samples) {
       const std::int64_t caller = stack_of(timed->caller);
-      samples.push_back({timed->time - start, timed->period,
-                         timed->place == Profile::TimedSample::kNoPlace ? caller : extended(caller, timed->place)});
+      samples.push_back(
+          {timed->time - start, timed->period, timed->place == kNoPlace ? caller : extended(caller, timed->place)});
       if (track_.root->state == ThreadState::none) continue;
       if (const ThreadState state = profile_.roots[context_.roots[timed->caller]].state;
           !is_one_of(state, ThreadState::none, ThreadState::running))
@@ -121,7 +118,7 @@ class TrackWriter {
     std::uint64_t period;
     std::int64_t what;  ///< A sample's stack, or the name of a wait's state.
   };
-  struct Rows {
+  struct RowRange {
     std::int64_t first;
     std::int64_t count;
   };
@@ -130,12 +127,13 @@ class TrackWriter {
     const Profile::Root& root = *track_.root;
     const std::string recording = root.recording == 0 ? "" : fmt::format(".{}", root.recording);
     JsonObject thread;
-    thread.text("name", context_.has_several_events ? fmt::format("{} ({})", root.comm, root.event->name)
-                                                    : std::string(root.comm));
+    thread.text("name", context_.has_several_events
+                            ? fmt::format("{} ({})", root.comm, profile_.events[root.event].name)
+                            : std::string(root.comm));
     thread.text("processName", track_.process_name).text("pid", fmt::format("{}{}", root.pid, recording));
     // Tracks must differ in their thread ids.
     if (context_.has_several_events || root.recording > 0) {
-      thread.text("tid", fmt::format("{}.{}{}", root.tid, root.event->index, recording));
+      thread.text("tid", fmt::format("{}.{}{}", root.tid, index_of(root.event), recording));
     } else {
       thread.number("tid", root.tid);
     }
@@ -148,7 +146,7 @@ class TrackWriter {
     open_table(json, "samples", samples.size());
     add_column(json, "stack", samples.size(), [&](std::size_t row) { add_number(json, samples[row].what); });
     add_column(json, "time", samples.size(), [&](std::size_t row) { add_milliseconds(json, samples[row].time); });
-    if (track_.root->event->origin == Event::Origin::timed) {
+    if (profile_.events[track_.root->event].is_timed) {
       add_column(json, "weight", samples.size(), [&](std::size_t row) { add_milliseconds(json, samples[row].period); });
       json.add(R"(,"weightType":"tracing-ms"})");
     } else {
@@ -165,7 +163,7 @@ class TrackWriter {
     json.add('}');
   }
 
-  std::int64_t stack_of(std::uint32_t node) {
+  std::int64_t stack_of(NodeId node) {
     std::int64_t stack = kNull;
     for (; !profile_.nodes[node].is_root(); node = profile_.nodes[node].parent) {
       if (const auto known = node_stacks_.find(node); known != node_stacks_.end()) {
@@ -175,16 +173,16 @@ class TrackWriter {
       path_.push_back(node);
     }
     for (; !path_.empty(); path_.pop_back())
-      stack = node_stacks_[path_.back()] = extended(stack, profile_.nodes[path_.back()].item);
+      stack = node_stacks_[path_.back()] = extended(stack, profile_.nodes[path_.back()].place());
     return stack;
   }
 
   /// The stack in which a place is called from `stack`.
-  std::int64_t extended(std::int64_t stack, std::uint32_t place) {
+  std::int64_t extended(std::int64_t stack, PlaceId place) {
     const auto [known, is_new] =
         extensions_.try_emplace({static_cast<std::uint32_t>(stack == kNull ? 0 : stack + 1), place});
     if (is_new) {
-      const auto [first, count] = frames_of(profile_.places[place]);
+      const auto [first, count] = frames_of(place);
       for (std::int64_t row = first; row < first + count; ++row)
         stacks_.add({std::exchange(stack, stacks_.size()), row});
       known->second = static_cast<std::uint32_t>(stack);
@@ -196,41 +194,41 @@ class TrackWriter {
     return string_numbers_.of(std::string(text), [&](std::uint32_t) { strings_.push_back(json_string(text)); });
   }
 
-  std::int64_t function_of(const Location& location, const SourceFrame& frame) {
-    const auto [known, is_new] = known_functions_.try_emplace(key_of(location, frame));
+  std::int64_t function_of(const Profile::Frame& frame) {
+    const Profile::Definition& own = profile_.definition_of(frame);
+    const auto [known, is_new] = known_functions_.try_emplace(own.function);
     if (!is_new) return known->second;
     std::int64_t resource = -1;
-    if (const Image* image = location.image) {
-      const std::uint32_t library = context_.libraries.at(image);
-      resource = resource_numbers_.of(
-          library, [&](std::uint32_t) { resources_.add({library, string(base_name(image->name()))}); });
+    if (const std::string_view path = profile_.binaries[own.binary].path; !path.empty()) {
+      const std::uint32_t library = context_.libraries[own.binary];
+      resource =
+          resource_numbers_.of(library, [&](std::uint32_t) { resources_.add({library, string(base_name(path))}); });
     }
-    const std::int64_t name = string(frame_label(location, frame));
-    return known->second = function_numbers_.of({name, resource}, [&](std::uint32_t) {
-      functions_.add({name, resource, frame.position.file.empty() ? kNull : string(frame.position.file),
-                      or_null(frame.declaration_line)});
-    });
+    functions_.add({string(profile_.function_of(frame).title), resource,
+                    frame.file == FileId() ? kNull : string(profile_.files[frame.file]), or_null(own.line)});
+    return known->second = functions_.size() - 1;
   }
 
   /// From the real function inwards.
-  Rows frames_of(const Profile::Place& place) {
-    const Resolution& resolution = *place.resolution;
-    const auto [known, is_new] = rows_.try_emplace(&resolution, Rows{frames_.size(), std::ssize(resolution.frames)});
+  RowRange frames_of(PlaceId id) {
+    const Profile::Place& place = profile_.places[id];
+    const auto [known, is_new] = rows_.try_emplace(id, RowRange{frames_.size(), place.frame_count});
     if (!is_new) return known->second;
-    const Image* image = place.location->image;
-    const std::int64_t address =
-        image != nullptr && resolution.address ? relative_address(*image, *resolution.address) : -1;
+    const Profile::Binary& binary = profile_.binary_of(id);
+    const std::int64_t address = place.has_address ? relative_address(binary, place.address) : -1;
     std::int64_t symbol = kNull;
-    if (const Symbol* real = resolution.symbol; real != nullptr && address >= 0) {
-      symbol = symbol_numbers_.of(real, [&](std::uint32_t) {
-        symbols_.add({context_.libraries.at(image), relative_address(*image, real->start),
-                      string(resolution.function().name), static_cast<std::int64_t>(real->size)});
+    if (const Profile::Definition& host = profile_.host_of(id); host.size > 0 && !host.name.empty() && address >= 0) {
+      symbol = symbol_numbers_.of({host.binary, host.start}, [&](std::uint32_t) {
+        // The host's own name may be one that edits have removed.
+        const std::string_view name = profile_.definition_of(profile_.frames_of(id).back()).name;
+        symbols_.add({context_.libraries[host.binary], relative_address(binary, host.start), string(name),
+                      static_cast<std::int64_t>(host.size)});
       });
     }
-    std::int64_t depth = 0;
-    for (auto frame = resolution.frames.rbegin(); frame != resolution.frames.rend(); ++frame) {
-      frames_.add({function_of(*place.location, *frame), address, depth++, symbol, or_null(frame->position.line),
-                   or_null(frame->position.column), category_of(place, *frame)});
+    for (std::uint32_t depth = 0; depth < place.frame_count; ++depth) {
+      const Profile::Frame& frame = profile_.frames_of(id)[place.frame_count - 1 - depth];
+      frames_.add({function_of(frame), address, depth, symbol, or_null(frame.line), or_null(frame.column),
+                   category_of(profile_, id, frame)});
     }
     return known->second;
   }
@@ -246,13 +244,13 @@ class TrackWriter {
   ColumnTable stacks_{"prefix", "frame"};
   Numbering<std::string> string_numbers_;
   Numbering<std::uint32_t> resource_numbers_;
-  Numbering<const Symbol*> symbol_numbers_;
-  Numbering<std::pair<std::int64_t, std::int64_t>> function_numbers_;
-  HashMap<FrameKey, std::int64_t> known_functions_;
-  HashMap<const Resolution*, Rows> rows_;
-  HashMap<std::pair<std::uint32_t, std::uint32_t>, std::uint32_t> extensions_;  ///< By the stack plus 1, and the place.
-  HashMap<std::uint32_t, std::int64_t> node_stacks_;
-  std::vector<std::uint32_t> path_;
+  Numbering<std::pair<BinaryId, std::uint64_t>> symbol_numbers_;
+
+  HashMap<FunctionId, std::int64_t> known_functions_;
+  HashMap<PlaceId, RowRange> rows_;
+  HashMap<std::pair<std::uint32_t, PlaceId>, std::uint32_t> extensions_;  ///< By the stack plus 1, and the place.
+  HashMap<NodeId, std::int64_t> node_stacks_;
+  std::vector<NodeId> path_;
 };
 
 }  // namespace

@@ -16,16 +16,16 @@ inline constexpr std::string_view kFirefoxCategories =
 /// The samples of one event in one thread.
 struct FirefoxTrack {
   const Profile::Root* root = nullptr;  ///< That of its last sample.
-  std::vector<const Profile::TimedSample*> samples;
+  std::vector<const Profile::Sample*> samples;
   std::string_view process_name;
 };
 
 /// What all tracks refer to.
 struct FirefoxContext {
   const Profile& profile;
-  std::vector<std::uint32_t> roots = profile.root_of_each_node();
+  Rows<NodeId, RootId> roots = profile.root_of_each_node();
   std::vector<std::uint64_t> starts;  ///< Of each recording.
-  HashMap<const Image*, std::uint32_t> libraries;
+  Rows<BinaryId, std::uint32_t> libraries;
   bool has_several_events = false;
 };
 

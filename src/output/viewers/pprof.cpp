@@ -1,15 +1,15 @@
 #include "output/viewers/pprof.h"
 
 #include <protozero/pbf_writer.hpp>
-#include <sys/mman.h>
 
 #include "base/error.h"
 #include "base/parallel.h"
 #include "base/text.h"
-#include "output/viewers/gzip.h"
-#include "output/viewers/numbering.h"
+#include "base/gzip.h"
+#include "base/numbering.h"
 #include "query/edited_profile.h"
-#include "query/frame_groups.h"
+#include "base/limits.h"
+#include "query/ranking.h"
 
 namespace perfsym::core {
 namespace {
@@ -44,8 +44,8 @@ std::string numbered_fields(std::initializer_list<std::uint64_t> values) {
 
 class PprofWriter {
  public:
-  PprofWriter(const Profile& profile, const FirstMappings& mappings)
-      : profile_(profile), mappings_(mappings), events_(profile.events()) {
+  explicit PprofWriter(const Profile& profile)
+      : profile_(profile), events_(profile.sampled_events()) {
     string("");
     if (events_.size() > limits::kPprofEvents)
       throw Error(fmt::format("{}: it has {} events, and the limit for pprof is {}; --event NAME chooses some",
@@ -78,105 +78,82 @@ class PprofWriter {
   void add_times() {
     std::uint64_t start = UINT64_MAX;
     std::uint64_t duration = 0;
-    for (const Profile::Source& source : profile_.recordings) {
-      const auto& clock = source.metadata->clock;
-      if (clock && source.first_time != 0) start = std::min(start, clock->wall_time_at(source.first_time));
-      duration += source.last_time - source.first_time;
+    for (const Profile::Recording& source : profile_.recordings) {
+      if (source.wall_clock && source.first_time != 0) start = std::min(start, *source.wall_clock + source.first_time);
+duration += source.end_time - source.first_time;
     }
     if (start != UINT64_MAX) message_.add_uint64(kStartTime, start);
     message_.add_uint64(kDuration, duration);
   }
 
   void add_sample_types() {
-    for (const Event* event : events_) {
+    const std::vector<Whole> wholes = Columns(profile_, events_).wholes;
+for (const Whole& sums : wholes) {
+      const Profile::Event& event = sums.event;
       const bool is_alone = events_.size() == 1;
-      const std::uint64_t type =
-          string(is_alone && event->counts_time() && event->origin == Event::Origin::recorded ? "cpu" : event->name);
-      message_.add_message(kSampleType,
-                           numbered_fields({string(is_alone ? "samples" : event->name + "_samples"), string("count")}));
-      const std::string period_type = numbered_fields({type, string(event->counts_time() ? "nanoseconds" : "count")});
+      const std::uint64_t type = string(is_alone && event.counts_time && !event.is_timed ? "cpu" : event.name);
+      message_.add_message(kSampleType, numbered_fields({string(is_alone ? "samples" : event.name + "_samples"), string("count")}));
+      const std::string period_type = numbered_fields({type, string(event.counts_time ? "nanoseconds" : "count")});
       message_.add_message(kSampleType, period_type);
-      if (event != events_.front()) continue;
-      const Cost whole = profile_.cost_where([&](const Profile::Root& root) { return root.event == event; });
+      if (&sums != wholes.data()) continue;
       message_.add_uint64(kDefaultType, type);
       message_.add_message(kPeriodType, period_type);
-      message_.add_uint64(kPeriod, whole.period / std::max<std::uint64_t>(whole.samples, 1));
+      message_.add_uint64(kPeriod, sums.all.period / std::max<std::uint64_t>(sums.all.samples, 1));
     }
     if (events_.empty()) message_.add_message(kSampleType, numbered_fields({string("samples"), string("count")}));
   }
 
-  [[nodiscard]] const Mapping* mapping_of(const Location& location) const {
-    for (auto after = mappings_.upper_bound({location.image->id(), location.offset}); after != mappings_.begin();) {
-      const Mapping& mapping = (--after)->second;
-      if (mapping.image != location.image) break;
-      if (location.offset - mapping.offset < mapping.end - mapping.start) return &mapping;
-    }
-    return nullptr;
-  }
-
   /// pprof takes the first mapping for it. Of several programs, this is the one in most stacks.
-  [[nodiscard]] const Mapping* main_program() const {
-    std::vector<std::uint64_t> by_place(profile_.places.size());
-    const std::vector<Cost> totals = profile_.totals();
-    for (std::size_t index = 0; index < totals.size(); ++index) {
-      const Profile::Node& node = profile_.nodes[index];
-      if (!node.is_root()) by_place[node.item] += totals[index].samples;
+  void add_main_program() {
+    const Rows<PlaceId, Costs> costs = profile_.place_costs();
+    std::map<std::uint32_t, std::pair<const Profile::Binary*, std::uint64_t>> programs;
+    for (const PlaceId place : profile_.places.ids()) {
+      const Profile::Binary& binary = profile_.binary_of(place);
+      if (binary.is_program && !binary.mappings.empty()) programs[binary.rank] = {&binary, programs[binary.rank].second + costs[place].total.samples};
     }
-    HashMap<const Image*, std::uint64_t> weights;
-    for (std::size_t place = 0; place < by_place.size(); ++place)
-      weights[profile_.places[place].location->image] += by_place[place];
-    const Mapping* best = nullptr;
-    for (const auto& [key, mapping] : mappings_) {
-      const Image& image = *mapping.image;
-      const bool is_program = image.kind() == Image::Kind::file && !image.is_vdso() &&
-                              base_name(image.name()).find(".so") == std::string_view::npos;
-      const std::uint64_t weight = weights[&image];
-      if (is_program && weight > 0 && (best == nullptr || weights[best->image] < weight)) best = &mapping;
-    }
-    return best;
+    const auto best = std::ranges::max_element(programs, {}, [](const auto& entry) { return entry.second.second; });
+    if (best != programs.end()) mapping_id(*best->second.first, best->second.first->mappings.front());
   }
 
-  std::uint64_t mapping_id(const Mapping& mapping) {
+  std::uint64_t mapping_id(const Profile::Binary& binary, const Profile::Mapping& mapping) {
     return 1 + mapping_numbers_.of(&mapping, [&](std::uint64_t number) {
       // The last four say that functions, files, lines and inlines are there, so that pprof does not look for them.
-      message_.add_message(kMapping, numbered_fields({number + 1, mapping.start.value, mapping.end.value,
-                                                      mapping.offset.value, string(mapping.image->name()),
-                                                      string(mapping.image->build_id().hex()), 1, 1, 1, 1}));
+      message_.add_message(kMapping, numbered_fields({number + 1, mapping.start, mapping.end, mapping.offset, string(binary.path), string(binary.build_id), 1, 1, 1, 1}));
     });
   }
 
-  std::uint64_t function_id(const Location& location, const SourceFrame& frame) {
-    std::uint64_t& id = function_ids_[key_of(location, frame)];
+  std::uint64_t function_id(const Profile::Frame& frame) {
+    std::uint64_t& id = function_ids_[{frame.definition, frame.file}];
     if (id != 0) return id;
-    const std::uint64_t name = string(frame_label(location, frame));
-    const std::uint64_t file = string(frame.position.file);
+    const Profile::Definition& own = profile_.definition_of(frame);
+    const std::string_view title = profile_.function_of(frame).title;
+    const std::uint64_t name = string(title);
+    const std::uint64_t file = string(profile_.files[frame.file]);
     // pprof would demangle and shorten a name that equals its system name.
-    const std::uint64_t system_name = frame.stored_name == frame.title ? 0 : string(frame.stored_name);
-    return id = 1 + functions_.of({name, system_name, file, frame.declaration_line}, [&](std::uint64_t number) {
-      message_.add_message(kFunction, numbered_fields({number + 1, name, system_name, file, frame.declaration_line}));
+    const std::uint64_t system_name = own.stored_name == title ? 0 : string(own.stored_name);
+    return id = 1 + functions_.of({name, system_name, file, own.line}, [&](std::uint64_t number) {
+      message_.add_message(kFunction, numbered_fields({number + 1, name, system_name, file, own.line}));
     });
   }
 
-  void add_location(std::uint64_t id, const Profile::Place& place) {
-    const Location& location = *place.location;
-    const Mapping* mapping = location.image == nullptr ? nullptr : mapping_of(location);
+  void add_location(PlaceId place) {
+    const Profile::Binary& binary = profile_.binary_of(place);
+    const std::uint64_t offset = profile_.places[place].offset;
+    const std::uint64_t id = index_of(place) + 1;
+    const auto mapping = std::find_if(binary.mappings.rbegin(), binary.mappings.rend(), [&](const Profile::Mapping& one) {
+      return offset >= one.offset && offset - one.offset < one.end - one.start;
+    });
     // An address that nothing is mapped at may be any word of the stack.
-    std::string bytes =
-        mapping == nullptr
-            ? numbered_fields({id, 0, location.image == nullptr ? 0 : location.offset.value})
-            : numbered_fields({id, mapping_id(*mapping), mapping->start.value + (location.offset - mapping->offset)});
-    for (const SourceFrame& frame : place.resolution->frames) {
-      const std::string line =
-          numbered_fields({function_id(location, frame), frame.position.line, frame.position.column});
-      protozero::pbf_writer(bytes).add_message(4, line);
-    }
+    std::string bytes = mapping == binary.mappings.rend() ? numbered_fields({id, 0, binary.path.empty() ? 0 : offset})
+        : numbered_fields({id, mapping_id(binary, *mapping), mapping->start + (offset - mapping->offset)});
+    for (const Profile::Frame& frame : profile_.frames_of(place))
+      protozero::pbf_writer(bytes).add_message(4, numbered_fields({function_id(frame), frame.line, frame.column}));
     message_.add_message(kLocation, bytes);
   }
 
   void add_code() {
-    if (const Mapping* program = main_program()) mapping_id(*program);
-    for (std::size_t index = 0; index < profile_.places.size(); ++index)
-      add_location(index + 1, profile_.places[index]);
+    add_main_program();
+    for (const PlaceId place : profile_.places.ids()) add_location(place);
   }
 
   void add_labels() {
@@ -196,15 +173,16 @@ class PprofWriter {
   [[nodiscard]] std::string samples_in(std::span<const Profile::Node> nodes) const {
     std::string samples;
     std::string bytes;
-    std::vector<std::uint32_t> places;
+    std::vector<PlaceId> stack;
+std::vector<std::uint32_t> places;
     std::vector<std::uint64_t> values;
     for (const Profile::Node& node : nodes) {
       if (node.self.samples == 0) continue;
-      const Profile::Root& root = profile_.stack_of(node, places);
-
-      for (std::uint32_t& place : places) ++place;
+      const Profile::Root& root = profile_.stack_of(node, stack);
+places.resize(stack.size());
+std::ranges::transform(stack, places.begin(), [](PlaceId place) { return index_of(place) + 1; });
       values.clear();
-      for (const Event* event : events_) {
+      for (const EventId event : events_) {
         const Cost cost = event == root.event ? node.self : Cost();
         values.insert(values.end(), {cost.samples, cost.period});
       }
@@ -219,29 +197,24 @@ class PprofWriter {
   }
 
   const Profile& profile_;
-  const FirstMappings& mappings_;
-  std::vector<const Event*> events_;
+  std::vector<EventId> events_;
   std::string bytes_;
   protozero::pbf_writer message_{bytes_};
   Numbering<std::string> strings_;
-  Numbering<const Mapping*> mapping_numbers_;
+  Numbering<const Profile::Mapping*> mapping_numbers_;
   Numbering<std::array<std::uint64_t, 4>> functions_;
-  HashMap<FrameKey, std::uint64_t> function_ids_;
+  HashMap<std::pair<DefinitionId, FileId>, std::uint64_t> function_ids_;
   std::vector<std::string> labels_;  ///< By root.
 };
 
 }  // namespace
 
-void note_first_mapping(const Change& change, FirstMappings& mappings) {
-  const Mapping& mapping = change.mapping;
-  if (mapping.image != nullptr && (mapping.protection & PROT_EXEC) != 0)
-    mappings.try_emplace({mapping.image->id(), mapping.offset}, mapping);
-}
 
-std::string pprof_profile(Profile profile, const FirstMappings& mappings, unsigned jobs) {
+
+std::string pprof_profile(Profile& profile, unsigned jobs) {
   forget_dropped_threads(profile);
   profile.canonicalize(jobs);
-  return gzipped(PprofWriter(profile, mappings).write(jobs));
+  return gzipped(PprofWriter(profile).write(jobs));
 }
 
 }  // namespace perfsym::core

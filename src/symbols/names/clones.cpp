@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "base/text.h"
 #include "symbols/names/demangle.h"
 
 namespace perfsym::core {
@@ -35,22 +36,7 @@ std::string_view without_clone_suffixes(std::string_view name) {
   }
 }
 
-}  // namespace
-
-std::string lasting_name(std::string_view readable, std::string_view stored) {
-  std::string name(readable);
-  const std::string_view original = without_clone_suffixes(stored);
-  const std::size_t region = std::min(original.find("._omp_fn."), original.find(".omp_outlined"));
-  if (region != std::string_view::npos && name.find(original.substr(region)) == std::string::npos)
-    name += original.substr(region);
-  if (name.find('$') == std::string::npos && name.find(".Generated") == std::string::npos) return name;
-  static const RE2 serial(R"((\$\$Lambda|LambdaForm\$\w*MH|\$Proxy|\.Generated[A-Za-z]+Accessor))"
-                          R"((?:\$?\d+)?(?:[/.+](?:0x[0-9a-f]+|\d+))?)");
-  RE2::GlobalReplace(&name, serial, "\\1");
-  return name;
-}
-
-std::string original_function(std::string_view name) {
+std::string without_tier(std::string_view name) {
   // V8 puts one sign for the tier before the name, and older versions say how the function came to be compiled.
   for (const std::string_view prefix : {"JS:", "LazyCompile:", "Function:"}) {
     if (!name.starts_with(prefix)) continue;
@@ -62,7 +48,39 @@ std::string original_function(std::string_view name) {
     if (name.ends_with(']') && name.substr(std::min(name.size(), name.rfind('['))).starts_with(tier))  // .NET
       return std::string(name.substr(0, name.rfind('[')));
   }
-  return std::string(without_clone_suffixes(name));
+  return std::string(name);
 }
+
+}  // namespace
+
+SourceInName source_in_name(std::string_view name) {
+  const std::size_t start = name.starts_with("py::")  ? name.find(":/")
+                            : name.starts_with("JS:") ? std::min(name.find(" /"), name.find(" file:/"))
+                                                      : std::string_view::npos;
+  if (start == std::string_view::npos) return {name};
+  static const RE2 position(R"((.*?)(?::(\d+)(?::\d+)?)?)");
+  SourceInName parts{name.substr(0, start + 1)};
+  std::string line;
+  RE2::FullMatch(std::string(name.substr(start + 1)), position, &parts.file, &line);
+  parts.line = static_cast<std::uint32_t>(parse_decimal(line).value_or(0));
+  return parts;
+}
+
+std::string lasting_name(std::string_view readable, std::string_view stored) {
+  std::string name = without_tier(readable);
+  if (const SourceInName parts = source_in_name(name); !parts.file.empty())
+    return std::string(parts.function).append(base_name(parts.file));
+  const std::string_view original = without_clone_suffixes(stored);
+  const std::size_t region = std::min(original.find("._omp_fn."), original.find(".omp_outlined"));
+  if (region != std::string_view::npos && name.find(original.substr(region)) == std::string::npos)
+    name += original.substr(region);
+  if (name.find('$') == std::string::npos && name.find(".Generated") == std::string::npos) return name;
+  static const RE2 serial(R"((\$\$Lambda|LambdaForm\$\w*MH|\$Proxy|\.Generated[A-Za-z]+Accessor))"
+                          R"((?:\$?\d+)?(?:[/.+](?:0x[0-9a-f]+|\d+))?)");
+  RE2::GlobalReplace(&name, serial, "\\1");
+  return name;
+}
+
+std::string original_function(std::string_view name) { return without_tier(without_clone_suffixes(name)); }
 
 }  // namespace perfsym::core

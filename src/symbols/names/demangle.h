@@ -20,4 +20,12 @@ std::string original_function(std::string_view name);
 /// region from its function.
 std::string lasting_name(std::string_view readable, std::string_view stored);
 
+/// The parts of names such as "py::main:/src/app.py" and "JS:main /src/app.js:3:1".
+struct SourceInName {
+  std::string_view function;  ///< Up to the file.
+  std::string file;
+  std::uint32_t line = 0;
+};
+SourceInName source_in_name(std::string_view name);
+
 }  // namespace perfsym::core

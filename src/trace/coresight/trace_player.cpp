@@ -195,4 +195,14 @@ void TracePlayer::on_timestamp(const TraceUnit& unit, std::uint64_t ticks) {
   merger_.date(unit.cpu, ticks, context.time);
 }
 
+std::unique_ptr<TraceDecoder> open_trace(Recording& recording, Machines& machines, Diagnostics& diagnostics) {
+  TraceSetup setup = TraceSetup::read(recording.metadata());
+  if (!setup.undecodable.empty())
+    diagnostics.warn(fmt::format("{}: its {} trace is not decoded; only plain samples are used", recording.name(),
+                                 setup.undecodable));
+  if (setup.units.empty()) return nullptr;
+  return std::make_unique<TracePlayer>(std::move(setup.units), recording.metadata(), recording.damage(), machines,
+                                       diagnostics);
+}
+
 }  // namespace perfsym::core

@@ -1,27 +1,22 @@
 #pragma once
 
-#include "machine/machines.h"
-#include "recording/damage.h"
 #include "trace/coresight/etm_decoder.h"
 #include "trace/coresight/run_merger.h"
 #include "trace/coresight/trace_buffers.h"
 #include "trace/space_history.h"
+#include "trace/trace_decoder.h"
 
 namespace perfsym::core {
 
 /// Decodes the CoreSight trace of a recording while its records are replayed.
-class TracePlayer : private EtmDecoder::Listener {
+class TracePlayer : public TraceDecoder, private EtmDecoder::Listener {
  public:
-  /// It watches the changes of `machines` from now on, so it must live as long as they are replayed.
   TracePlayer(std::vector<TraceUnit> units, const Metadata& metadata, Damage& damage, Machines& machines,
               Diagnostics& diagnostics);
 
-  /// Takes note of records about the trace, and ignores others. Throws CorruptInput.
-  void add(const Record& record, const ChunkRef& chunk);
-  void finish();
-
-  /// False if nothing more can be said before further records.
-  bool next(TracedRun& run);
+  void add(const Record& record, const ChunkRef& chunk) override;
+  void finish() override;
+  bool next(TracedRun& run) override;
 
  private:
   /// What a CPU was doing, as far as its trace has shown.

@@ -1,6 +1,5 @@
 // The timeline: a lane for each process and thread.
 import { button, make, penFor, themed } from "../shared/dom.js";
-import { KINDS } from "../shared/profile.js";
 import { histogram, processesOf, roundStep } from "./threads.js";
 /** @import { Page, Span } from "../shared/types.js" */
 /** @import { Thread } from "./threads.js" */
@@ -43,7 +42,7 @@ function drawLane(page, canvas, threads, [from, to]) {
       THREAD_STATES.length,
       (node) => rows[profile.rootOf[node]],
     );
-    const fills = THREAD_STATES.map((name) => colors[KINDS.indexOf(name)]);
+    const fills = THREAD_STATES.map((name) => colors[name]);
     drawStacked(sums, fills, Math.max(highest(sums), (to - from) / Math.ceil(width)), LANE_HEIGHT, stateHeight);
   }
   if (query.event.isTimed) return;

@@ -1,6 +1,5 @@
 // The panel above the views, in which a range of time is chosen.
 import { button, byId, make, swatch, toggle } from "../shared/dom.js";
-import { KINDS } from "../shared/profile.js";
 import { drawHeatMap, heatCellAt } from "./heat_map.js";
 import { markLanes, showLanes, THREAD_STATES } from "./lanes.js";
 /** @import { Page, Span } from "../shared/types.js" */
@@ -113,7 +112,7 @@ export class TimePanel {
             disabled: !range || range[0] === range[1],
           }),
       make("span", { className: "grows" }),
-      make("span", {}, ...states.map((name) => swatch(name, colors[KINDS.indexOf(name)]))),
+      make("span", {}, ...states.map((name) => swatch(name, colors[name]))),
     );
     const looks = [
       showsHeat,

@@ -136,7 +136,7 @@ export class BoxCanvas {
     if (query.matches?.[box.label]) return MATCH_COLOR;
     if (state.baseline && state.tab !== "order") {
       const change = (box.weight - box.other) / Math.max(box.weight, box.other, 1e-9);
-      const [more, same, less] = colors.slice(-3);
+      const { more, "the same": same, less } = colors;
       return blend(same, change > 0 ? more : less, Math.abs(change));
     }
     const { kind, text } = profile.labels[box.label];

@@ -23,6 +23,8 @@ function marksFor(profile, [option, value]) {
   if (rule >= 0) return profile.columns[`rule${rule}`];
   if (option === "fold-recursion") return [];
   const expression = option === "mine" ? null : compilePattern(value);
+  // What a title adds to a name must not match by chance.
+  const whole = expression && compilePattern(`^(?:${value})$`);
   /** @type {Map<string, boolean>} */
   const known = new Map([["", false]]);
   const matches = (/** @type {string} */ text) => {
@@ -30,9 +32,10 @@ function marksFor(profile, [option, value]) {
     return known.get(text);
   };
   const mark = { focus: MARK.focus, ignore: MARK.ignore, hide: MARK.hide, "show-from": MARK.showFrom }[option] ?? 0;
-  return profile.frames.map(({ name, file, binary }) => {
+  return profile.frames.map(({ name, title, file, binary }) => {
     if (option === "hide-binary") return matches(binary) ? MARK.plumbing : 0;
-    if (option !== "mine") return matches(name) || matches(file) || matches(binary) ? mark : 0;
+    if (option !== "mine")
+      return matches(name) || (title !== name && whole?.test(title)) || matches(file) || matches(binary) ? mark : 0;
     // A JIT puts the source into the name.
     const isOwn = matches(file) || matches(/\/[^:]*/.exec(name)?.[0] ?? "");
     return (isOwn ? MARK.ownSource : 0) | (matches(binary) ? MARK.ownBinary : 0);

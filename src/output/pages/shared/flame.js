@@ -1,7 +1,6 @@
 // The flame graph, top-down and bottom-up. Boxes are made only when their parent is drawn.
 import { button, make, swatch, toggle } from "./dom.js";
 import { findingsAbout } from "./findings.js";
-import { KINDS } from "./profile.js";
 import { amount, growth, percentage, shortened } from "./words.js";
 /** @import { Box, Page, Picture, Placed, Shown } from "./types.js" */
 
@@ -74,7 +73,7 @@ function hottestFrame({ query, profile }, box) {
 /** All that a tip says of a label but its cost. @param {Page} page @param {number} number */
 export function aboutLabel(page, number) {
   const label = page.profile.labels[number];
-  const kind = label.frame >= 0 && label.kind > 0 ? KINDS[label.kind] : "";
+  const kind = label.frame >= 0 && label.kind !== "user" ? label.kind : "";
   return [[kind, label.detail].filter(Boolean).join(": "), ...findingsAbout(page, label)].filter(Boolean);
 }
 
@@ -159,11 +158,13 @@ export function boxLegend({ profile, query, state }) {
       roots[root].event === state.event ? labels.map((label) => profile.labels[label].kind) : [],
     ),
   ]);
-  kinds.delete(KINDS.indexOf("thread"));
+  kinds.delete("thread");
   const swatches =
     state.baseline && state.tab !== "order"
-      ? ["more", "the same", "less"].map((name, index) => swatch(name, colors[KINDS.length + index]))
-      : [...kinds].sort((one, next) => one - next).map((kind) => swatch(KINDS[kind], colors[kind]));
+      ? ["more", "the same", "less"].map((name) => swatch(name, colors[name]))
+      : Object.keys(colors)
+          .filter((kind) => kinds.has(kind))
+          .map((kind) => swatch(kind, colors[kind]));
   const stitched = state.baseline ? 0 : query.boxes.other.total[0];
   const note =
     stitched > 0

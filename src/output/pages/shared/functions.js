@@ -3,7 +3,6 @@ import { button, make } from "./dom.js";
 import { aboutLabel } from "./flame.js";
 import { findingsAbout } from "./findings.js";
 import { openMenu } from "./menu.js";
-import { KINDS } from "./profile.js";
 import { costTable, numberCell, shareCell, textCell } from "./table.js";
 import { sumByKey } from "./weights.js";
 import { amount, baseName, growth, shortened } from "./words.js";
@@ -11,12 +10,14 @@ import { amount, baseName, growth, shortened } from "./words.js";
 
 const FIRST_ROWS = 100;
 
-/** By label: the kind that all its frames have, or 0. @param {Page} page */
+/** By label: the kind that all its frames have, or "user". @param {Page} page */
 function soleKinds({ query, profile }) {
   const { functionOf } = query;
   return query.remember("soleKinds", [functionOf], () => {
     const kinds = profile.labels.map(({ kind }) => kind);
-    profile.frames.forEach(({ kind }, frame) => kind === kinds[functionOf[frame]] || (kinds[functionOf[frame]] = 0));
+    profile.frames.forEach(
+      ({ kind }, frame) => kind === kinds[functionOf[frame]] || (kinds[functionOf[frame]] = "user"),
+    );
     return kinds;
   });
 }
@@ -24,7 +25,7 @@ function soleKinds({ query, profile }) {
 /** @param {Page} page @param {string} table @param {number} label @param {HTMLElement[]} cells @param {number} share Of the window that the name has. */
 function functionRow(page, table, label, cells, share) {
   const { text, frame } = page.profile.labels[label];
-  const kind = KINDS[soleKinds(page)[label]];
+  const kind = soleKinds(page)[label];
   const name = textCell(
     shortened(text, Math.max(24, Math.floor((innerWidth * share) / 7.3))),
     "code",

@@ -1,22 +1,6 @@
 // Unpacks what page_tables.cpp has packed.
 /** @import { Code, Data, Label } from "./types.js" */
 
-/** The order is that of CallTree::Kind. */
-export const KINDS = [
-  "user",
-  "inlined",
-  "kernel",
-  "unknown",
-  "thread",
-  "cut stack",
-  "tail call (inferred)",
-  "running",
-  "runnable",
-  "sleeping",
-  "disk",
-  "gap",
-];
-
 /** @param {[number, string]} column */
 async function unpack([count, packed]) {
   const text = atob(packed);
@@ -88,7 +72,8 @@ export class Profile {
       binary: data.texts[columns.binary[index]],
       file: data.texts[columns.file[index]],
       line: columns.line[index],
-      kind: columns.kind[index],
+      kind: data.texts[columns.kind[index]],
+      detail: data.texts[columns.detail[index]],
     }));
     let used = 0;
     /** From the outermost frame. */
@@ -113,10 +98,10 @@ export class Profile {
     }
     addUp(columns.instructionOffset ?? none);
 
-    this.labelFor("", { text: "all", kind: KINDS.indexOf("thread"), detail: "", frame: -1 });
+    this.labelFor("", { text: "all", kind: "thread", detail: "", frame: -1 });
     /** For each frame: the label of its box, of its function, and of its function in any binary. */
-    this.boxOf = this.#labelFrames((index) => [columns.kind[index], this.#detailOf(index)]);
-    this.functionOf = this.#labelFrames((index) => [columns.binaryName[index]]);
+    this.boxOf = this.#labelFrames((index) => [columns.kind[index], columns.detail[index]]);
+    this.functionOf = this.#labelFrames((index) => ["function", columns.function[index]]);
     this.nameOf = this.#labelFrames(() => []);
     this.prefixes = this.#labelRoots();
   }
@@ -128,17 +113,11 @@ export class Profile {
     return number;
   }
 
-  #detailOf(/** @type {number} */ index) {
-    return this.data.texts[this.columns.reason[index] || this.columns.binaryName[index]];
-  }
-
   /** @param {(index: number) => unknown[]} distinctions */
   #labelFrames(distinctions) {
-    return Int32Array.from(this.frames, ({ title, kind }, frame) => {
+    return Int32Array.from(this.frames, ({ title, kind, detail }, frame) => {
       const key = `${this.columns.title[frame]} ${distinctions(frame)}`;
-      return (
-        this.#labelNumbers.get(key) ?? this.labelFor(key, { text: title, kind, detail: this.#detailOf(frame), frame })
-      );
+      return this.#labelNumbers.get(key) ?? this.labelFor(key, { text: title, kind, detail, frame });
     });
   }
 
@@ -153,7 +132,7 @@ export class Profile {
     const wholes = byName.map((weights) => [...weights.values()].reduce((sum, weight) => sum + weight, 0));
     /** @type {(text: string, kind: string, detail: string, cause?: string) => number} */
     const label = (text, kind, detail, cause) =>
-      this.labelFor(`${kind}:${text}`, { text, kind: KINDS.indexOf(kind), detail, frame: -1, cause });
+      this.labelFor(`${kind}:${text}`, { text, kind, detail, frame: -1, cause });
     return roots.map(({ event, comm, state, end, why, isCut }) => {
       const isMinor =
         byName[event].size > MOST_THREADS && (byName[event].get(comm) ?? 0) <= wholes[event] / MOST_THREADS;
@@ -163,7 +142,7 @@ export class Profile {
         isMinor
           ? label("[other threads]", "thread", "each too narrow to draw")
           : label(comm || "[no name]", "thread", ""),
-        ...(state ? [label(`[${state}]`, KINDS.includes(state) ? state : "gap", "")] : []),
+        ...(state ? [label(`[${state}]`, state !== "unknown" && state in this.data.colors ? state : "gap", "")] : []),
       ];
     });
   }

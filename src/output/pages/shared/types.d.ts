@@ -9,7 +9,7 @@ export interface Data {
   normalizes: boolean;
   bySamples: boolean;
   isDamaged: boolean;
-  colors: string[];
+  colors: Record<string, string>;
   texts: string[];
   columns: Record<string, [count: number, packed: string]>;
   exploration?: {
@@ -90,7 +90,7 @@ export interface State extends Subset {
 /** What a box or a row is called. `frame` is the first one with this label, or -1. */
 export interface Label {
   text: string;
-  kind: number;
+  kind: string;
   detail: string;
   frame: number;
   cause?: string;
