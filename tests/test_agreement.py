@@ -110,7 +110,8 @@ def generated(folder, pid, name):
 @pytest.mark.parametrize(
     "one, other, title",
     [
-        ("py::crunch:/srv/app.py", "py::crunch:/srv/app.py", "py::crunch:/srv/app.py"),
+        ("py::crunch:/srv/app.py", "py::crunch:/home/me/app.py", "py::crunch:app.py"),
+        ("JS:^crunch /srv/app.js:3:9", "JS:*'crunch file:///home/me/app.js:5:9", "JS:crunch app.js"),
         ("int A$$Lambda$14/0x0800c03000.get()", "int A$$Lambda/0x7f3a14001218.get()", "int A$$Lambda.get()"),
         ("LambdaForm$DMH/0x0800c0.call()", "LambdaForm$DMH/1831932724.call()", "LambdaForm$DMH.call()"),
         ("jdk.proxy.$Proxy12.run()", "jdk.proxy.$Proxy7.run()", "jdk.proxy.$Proxy.run()"),

@@ -71,7 +71,7 @@ def test_cost_goes_to_the_innermost_own_frame(tmp_path):
     assert stacks_of(path, "--hide", r"code\.h$") == {"_start": 1}
 
     path = write(tmp_path, {"main;py::work:/srv/app/a.py;py::loads:/usr/lib/json.py;malloc": 1})
-    assert stacks_of(path, "--mine", "/srv/app/") == {"main;py::work:/srv/app/a.py": 1}
+    assert folded("-i", path, "--mine", "/srv/app/") == {"toy;main;py::work:a.py": 1}
 
 
 def test_every_export_is_transformed(tmp_path):

@@ -90,8 +90,9 @@ std::string shortened(std::string_view name, std::size_t width) {
   if (width == 0) return "";
   const std::size_t head = (width - 1) / 2;
   const std::size_t tail = width - 1 - head;
-  return fmt::format("{}{}{}", text.substr(0, prefix_length(text, head)), kEllipsis,
-                     text.substr(prefix_length(text, length - tail + (length == text.size() ? 0 : 1))));
+  std::string_view rest = std::string_view(text).substr(prefix_length(text, length - tail));
+  if (display_width(rest) > tail) rest.remove_prefix(prefix_length(rest, 2));  // half a wide character
+  return fmt::format("{}{}{}", text.substr(0, prefix_length(text, head)), kEllipsis, rest);
 }
 
 std::vector<std::string> distinctly_shortened(std::span<const std::string> names, std::span<const std::size_t> widths) {

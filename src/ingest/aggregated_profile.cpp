@@ -1,7 +1,6 @@
 #include "ingest/aggregator.h"
 #include "ingest/code_reader.h"
 #include "ingest/descriptions.h"
-#include "ingest/place_table.h"
 
 namespace perfsym::core {
 
@@ -37,40 +36,23 @@ void Aggregator::add_roots(Profile& profile, std::vector<const Event*>& events) 
   }
 }
 
-std::vector<PlaceId> Aggregator::add_places(Profile& profile) const {
-  constexpr std::size_t kFetchedAhead = 16;
-  std::vector<const Location*> seen(code_->locations.size());
-  std::size_t frames = 0;
+void Aggregator::finish_places(bool has_chains) {
   for (const Worker& worker : workers_) {
-    for (std::uint32_t id = 0; id < worker.seen.size(); ++id) {
-      if (worker.seen[id] != nullptr && std::exchange(seen[id], worker.seen[id]) == nullptr)
-        frames += code_->symbolizer.resolve(*seen[id], id).frames.size();
-    }
+    for (const std::uint32_t id : worker.tail_calls) tables_.places[place_table_.place_of(id)].is_tail_call = true;
   }
-  profile.frames.reserve(frames);
-  profile.places.reserve(seen.size());
-  PlaceTable table(code_->symbolizer, profile);
-  const bool has_chains = std::ranges::count(profile.roots, StackEnd::recorded, &Profile::Root::end) > 0;
-  std::vector<PlaceId> places(seen.size());
-  for (std::uint32_t id = 0; id < seen.size(); ++id) {
-    if (const Location* later = id + kFetchedAhead < seen.size() ? seen[id + kFetchedAhead] : nullptr) {
-      prefetch_at(later);
-      prefetch_at(code_->symbolizer.resolve(*later, id + kFetchedAhead).frames.data());
-    }
-    if (seen[id] == nullptr) continue;
-    places[id] = table.add(*seen[id]);
-    if (has_chains) profile.places.back().frame_pointer = frame_pointer_at(*seen[id], code_->rules);
+  for (const PlaceId place : tables_.places.ids()) {
+    if (has_chains)
+      tables_.places[place].frame_pointer = frame_pointer_at(*place_table_.locations[place], code_->rules);
   }
-  for (const Worker& worker : workers_) {
-    for (const std::uint32_t id : worker.tail_calls) profile.places[places[id]].is_tail_call = true;
-  }
-  table.identify_functions(true, pass_.recording > 0);
-  for (Profile::Binary& binary : profile.binaries) {
-    for (auto entry = mappings_.lower_bound({binary.rank, 0}); entry != mappings_.end() && entry->first.first == binary.rank; ++entry)
+  place_table_.identify_functions(true, pass_.recording > 0);
+  for (const BinaryId id : tables_.binaries.ids()) {
+    Profile::Binary& binary = tables_.binaries[id];
+    if (const Image* image = place_table_.images[id]) describe_binary(*image, code_->symbolizer, binary);
+    binary.mappings.clear();
+    for (auto entry = mappings_.lower_bound({binary.rank, 0});
+         entry != mappings_.end() && entry->first.first == binary.rank; ++entry)
       binary.mappings.push_back(entry->second);
   }
-  profile.reader = make_code_reader(code_, std::move(table.images));
-  return places;
 }
 
 Profile Aggregator::profile(std::vector<const Event*>& events, bool goes_on) {
@@ -82,15 +64,18 @@ Profile Aggregator::profile(std::vector<const Event*>& events, bool goes_on) {
   }
   Profile profile;
   add_roots(profile, events);
-  const std::vector<PlaceId> places = add_places(profile);
+  finish_places(std::ranges::count(profile.roots, StackEnd::recorded, &Profile::Root::end) > 0);
+  static_cast<CodeTables&>(profile) = goes_on ? CodeTables(tables_) : std::move(tables_);
+  profile.reader = make_code_reader(code_, place_table_.images);
   profile.nodes.reserve(nodes);
   std::uint32_t first_root = 0;
   for (Worker& worker : workers_) {
     const std::uint32_t first_node = index_of(profile.nodes.next_id());
     const auto moved = [&](NodeId node) { return NodeId{first_node + index_of(node)}; };
-    const auto add_node = [&](const Profile::Node& node) {
-      profile.nodes.push_back(node.is_root() ? Profile::Node{kNoNode, first_root + node.item, node.self}
-                                             : Profile::Node{moved(node.parent), index_of(places[node.item]), node.self});
+    const auto add_node = [&](const Profile::Node& node) __attribute__((flatten)) {
+      profile.nodes.push_back(
+          node.is_root() ? Profile::Node{kNoNode, first_root + node.item, node.self}
+                         : Profile::Node{moved(node.parent), index_of(place_table_.place_of(node.item)), node.self});
     };
     std::ranges::for_each(worker.nodes, add_node);
     worker.leaves.for_each(add_node);
@@ -99,7 +84,7 @@ Profile Aggregator::profile(std::vector<const Event*>& events, bool goes_on) {
       profile.timeline.resize(std::max<std::size_t>(profile.timeline.size(), batch + 1));
       for (Profile::Sample& sample : profile.timeline[batch] = goes_on ? samples : std::move(samples)) {
         sample.caller = moved(sample.caller);
-        if (sample.place != kNoPlace) sample.place = places[index_of(sample.place)];
+        if (sample.place != kNoPlace) sample.place = place_table_.place_of(index_of(sample.place));
       }
     }
     profile.deepest_cut_stack = std::max(profile.deepest_cut_stack, worker.deepest_cut_stack);

@@ -1,14 +1,14 @@
 #include "ingest/aggregator.h"
 
+#include <sys/mman.h>
+
 #include <map>
 #include <set>
 
 #include "base/interruption.h"
 #include "base/parallel.h"
-#include <sys/mman.h>
 
 namespace perfsym::core {
-
 
 void Aggregator::prepare(unsigned workers, unsigned /*slots*/) {
   // Each recording has its own number of jobs.
@@ -57,7 +57,8 @@ std::uint32_t Aggregator::child_of(Worker& worker, std::uint32_t parent, const S
   if (is_new) {
     root->second = worker.children.add_root();
     worker.nodes.push_back({.item = static_cast<std::uint32_t>(worker.roots.size())});
-    worker.roots.push_back({event, tag, {{}, pid, tid, code_->symbolizer.texts()->intern(comm), end, state, recording}});
+    worker.roots.push_back(
+        {event, tag, {{}, pid, tid, code_->symbolizer.texts()->intern(comm), end, state, recording}});
   }
   last = std::make_unique<LastStack>(LastStack{key, root->second});
   return *last;
@@ -82,8 +83,7 @@ void Aggregator::count(WorkerSlot worker_slot, const StackedSample& sample, cons
   if (stack.frames.empty()) {
     worker.nodes[last.root_node].self += {1, period};
     if (detail_.samples)
-      add_timed_sample(worker, worker_slot.batch,
-                       {sample.time, period, NodeId{last.root_node}, kNoPlace, sample.cpu});
+      add_timed_sample(worker, worker_slot.batch, {sample.time, period, NodeId{last.root_node}, kNoPlace, sample.cpu});
     return;
   }
   const std::size_t callers = stack.frames.size() - 1;
@@ -105,7 +105,8 @@ void Aggregator::count(WorkerSlot worker_slot, const StackedSample& sample, cons
   leaf.period = period;
   worker.leaves.prefetch(node, leaf.location_id);
   if (detail_.samples)
-    add_timed_sample(worker, worker_slot.batch, {sample.time, period, NodeId{node}, PlaceId{leaf.location_id}, sample.cpu});
+    add_timed_sample(worker, worker_slot.batch,
+                     {sample.time, period, NodeId{node}, PlaceId{leaf.location_id}, sample.cpu});
 }
 
 [[gnu::noinline]] void Aggregator::add_tagged(WorkerSlot worker_slot, const StackedSample& sample) {
@@ -126,7 +127,8 @@ void Aggregator::count(WorkerSlot worker_slot, const StackedSample& sample, cons
 }
 
 [[gnu::flatten]] void Aggregator::add(WorkerSlot worker_slot, const StackedSample& sample) {
-  if (detail_.stack_sizes && sample.stack->end == StackEnd::dump_too_small) measure_stack(workers_[worker_slot.worker], sample);
+  if (detail_.stack_sizes && sample.stack->end == StackEnd::dump_too_small)
+    measure_stack(workers_[worker_slot.worker], sample);
   pass_.tagger == nullptr ? count(worker_slot, sample, nullptr, sample.period) : add_tagged(worker_slot, sample);
 }
 
@@ -136,6 +138,12 @@ void Aggregator::finish_batch(unsigned worker) {
   const std::lock_guard lock(pending_mutex_);
   pending_.insert(pending_.end(), fresh.begin(), fresh.end());
   fresh.clear();
+}
+
+void Aggregator::add_places(std::span<const Location* const> locations) {
+  for (const Location* location : locations) code_->symbolizer.resolve(*location);
+  const std::lock_guard lock(places_mutex_);
+  for (const Location* location : locations) place_table_.place_for(*location);
 }
 
 /// One worker at a time symbolizes while the others go on. If all did, they would wait for the same file to inflate.
@@ -148,7 +156,7 @@ void Aggregator::look_up_names() {
   const std::vector<const Location*> taken(first, pending_.end());
   pending_.erase(first, pending_.end());
   lock.unlock();
-  for (const Location* location : taken) code_->symbolizer.resolve(*location);
+  add_places(taken);
   lock.lock();
   is_symbolizing_ = false;
 }
@@ -169,14 +177,15 @@ void Aggregator::end_pass() {
   parallel_pieces(pending_.size(), kInPiece, static_cast<unsigned>(workers_.size()),
                   [&](std::size_t first, std::size_t end) {
                     check_interruption();
-                    for (std::size_t index = first; index < end; ++index) code_->symbolizer.resolve(*pending_[index]);
+                    add_places(std::span(pending_).subspan(first, end - first));
                   });
   pending_.clear();
 }
 
 void Aggregator::note_mapping(const Mapping& mapping) {
   if (mapping.image != nullptr && (mapping.protection & PROT_EXEC) != 0)
-    mappings_.try_emplace({mapping.image->id(), mapping.offset.value}, Profile::Mapping{mapping.start.value, mapping.end.value, mapping.offset.value});
+    mappings_.try_emplace({mapping.image->id(), mapping.offset.value},
+                          Profile::Mapping{mapping.start.value, mapping.end.value, mapping.offset.value});
 }
 
 }  // namespace perfsym::core

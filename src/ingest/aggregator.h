@@ -1,9 +1,11 @@
 #pragma once
 
+#include <map>
+
+#include "ingest/leaf_table.h"
+#include "ingest/place_table.h"
 #include "pipeline/pipeline.h"
 #include "store/child_index.h"
-#include "ingest/leaf_table.h"
-#include <map>
 
 namespace perfsym::core {
 
@@ -24,18 +26,19 @@ class Aggregator : public SampleSink {
   /// How much is kept apart. Threads that run the same code have mostly the same stacks, so each step costs time and
   /// memory.
   struct Detail {
-  bool recordings = false;
-  bool threads = false;
-  bool samples = false;
-  bool stack_sizes = false;  ///< Of the stacks that their dumps have cut.
-};
+    bool recordings = false;
+    bool threads = false;
+    bool samples = false;
+    bool stack_sizes = false;  ///< Of the stacks that their dumps have cut.
+  };
 
   /// What holds for the samples of one run of the pipeline.
   struct Pass {
     std::uint32_t recording = 0;
     HashMap<const Event*, const Event*> counted_as;
     Tagger* tagger = nullptr;
- std::string architecture; };
+    std::string architecture;
+  };
 
   Aggregator(std::shared_ptr<CodeKnowledge> code, Detail detail) : code_(std::move(code)), detail_(detail) {}
 
@@ -78,7 +81,8 @@ class Aggregator : public SampleSink {
     Profile::Root rest;
   };
   /// Until they are in a profile, its places are locations.
-  struct alignas(64) Worker { std::vector<Root> roots;
+  struct alignas(64) Worker {
+    std::vector<Root> roots;
     std::vector<Profile::Node> nodes;
     ChildIndex children;                                                   ///< By location.
     HashMap<std::pair<RootKey, std::uint32_t>, std::uint32_t> root_nodes;  ///< With the recording.
@@ -91,7 +95,7 @@ class Aggregator : public SampleSink {
     LeafTable leaves;
     std::vector<Leaf> new_leaves;
     std::vector<std::pair<std::uint64_t, std::vector<Profile::Sample>>> batches;  ///< With their numbers.
- std::uint64_t deepest_cut_stack = 0;
+    std::uint64_t deepest_cut_stack = 0;
   };
 
   void add_tagged(WorkerSlot worker_slot, const StackedSample& sample);
@@ -103,8 +107,9 @@ class Aggregator : public SampleSink {
   static void add_leaves(Worker& worker);
   void measure_stack(Worker& worker, const StackedSample& sample) const;
   void add_roots(Profile& profile, std::vector<const Event*>& events) const;
-  /// Returns the place of each location.
-  std::vector<PlaceId> add_places(Profile& profile) const;
+  /// Right after they are symbolized, while what is known of them is in the cache.
+  void add_places(std::span<const Location* const> locations);
+  void finish_places(bool has_chains);
 
   std::shared_ptr<CodeKnowledge> code_;
   std::map<std::pair<std::uint32_t, std::uint64_t>, Profile::Mapping> mappings_;  ///< By image and offset.
@@ -112,6 +117,9 @@ class Aggregator : public SampleSink {
   Pass pass_;
   std::uint64_t earlier_batches_ = 0;
   std::vector<Worker> workers_;
+  std::mutex places_mutex_;
+  CodeTables tables_;
+  PlaceTable place_table_{code_->symbolizer, tables_};
   std::mutex pending_mutex_;
   std::vector<const Location*> pending_;
   bool is_symbolizing_ = false;

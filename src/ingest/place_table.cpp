@@ -12,39 +12,42 @@ BinaryId PlaceTable::binary_for(const Location& location) {
   if (!is_new) return known->second;
   images.add(image);
   if (image == nullptr) return tables_.add_binary({.rank = UINT32_MAX, .is_in_kernel = location.is_in_kernel()});
-  const bool is_file = image->kind() == Image::Kind::file && !image->is_vdso();
-  const bool has_names = image->failure() == Reason::none;
-  const Segment* first = image->binary() == nullptr ? nullptr : image->binary()->segment_of_type(PT_LOAD);
-  return tables_.add_binary({.path = image->name(), .build_id = image->build_id().hex(), .inference = image->inference(),
-      .rank = image->id(), .first_address = first == nullptr ? 0 : first->address.value,
-      .is_in_kernel = image->is_in_kernel(), .is_generated = image->kind() == Image::Kind::generated,
-      .is_program = is_file && base_name(image->name()).find(".so") == std::string_view::npos,
-      .has_names = has_names, .is_doubted = !image->doubt().empty(),
-      .lacks_debug_info = is_file && has_names && symbolizer_.options().lines && symbolizer_.debug_info(*image) == nullptr && image->go_table() == nullptr});
+  return tables_.add_binary({.path = image->name(),
+                             .rank = image->id(),
+                             .is_in_kernel = image->is_in_kernel(),
+                             .is_generated = image->kind() == Image::Kind::generated});
 }
 
 DefinitionId PlaceTable::definition_for(BinaryId binary, const DefinitionOrigin& origin) {
   const SourceFrame& frame = *origin.frame;
   const Reason reason = origin.resolution->reason_for(frame);
   const auto [known, is_new] = definition_ids_.try_emplace(
-      {binary, frame.stored_name.data(), origin.symbol(), frame.declaration, frame.is_inlined, reason}, origins_.next_id());
-  if (!is_new) {
+      {frame.stored_name.data(), origin.symbol(), frame.declaration, binary, frame.is_inlined, reason},
+      origins_.next_id(), origin.location->offset);
+  if (auto& [id, lowest] = known->second; !is_new) {
     // Places come in any order, on which nothing may depend.
-    if (origin.location->offset < origins_[known->second].location->offset) origins_[known->second] = origin;
-    return known->second;
+    if (origin.location->offset < lowest) std::tie(origins_[id], lowest) = std::pair(origin, origin.location->offset);
+    return id;
   }
   origins_.add(origin);
   const Symbol* symbol = frame.is_inlined || origin.symbol() != nullptr ? origin.symbol() : origin.resolution->unnamed;
   const Symbol extent = symbol == nullptr ? Symbol() : *symbol;
-  return tables_.definitions.add({.binary = binary, .name = frame.name,
-      .stored_name = frame.stored_name == frame.name ? frame.name : tables_.texts->intern(frame.stored_name),
-      .start = extent.start.value, .size = extent.size, .line = frame.declaration_line, .reason = reason,
-      .is_inlined = frame.is_inlined, .is_thumb = extent.is_thumb});
+  return tables_.definitions.add(
+      {.binary = binary,
+       .name = frame.name,
+       .stored_name = frame.stored_name == frame.name ? frame.name : tables_.texts->intern(frame.stored_name),
+       .start = extent.start.value,
+       .size = extent.size,
+       .line = frame.declaration_line,
+       .reason = reason,
+       .is_inlined = frame.is_inlined,
+       .is_thumb = extent.is_thumb});
 }
 
 PlaceId PlaceTable::add(const Location& location) {
   const Resolution& resolution = symbolizer_.resolve(location);
   const BinaryId binary = binary_for(location);
+  locations.add(&location);
   const auto first = static_cast<std::uint32_t>(tables_.frames.size());
   for (const SourceFrame& frame : resolution.frames) {
     const auto& [file, line, column] = frame.position;
@@ -53,10 +56,12 @@ PlaceId PlaceTable::add(const Location& location) {
       const auto [known, is_new] = file_ids_.try_emplace(file.data());
       file_id = is_new ? known->second = tables_.files.add(file) : known->second;
     }
-    tables_.frames.push_back({frame.depth, definition_for(binary, {&location, &resolution, &frame}), file_id, line, column});
+    tables_.frames.push_back(
+        {frame.depth, definition_for(binary, {&location, &resolution, &frame}), file_id, line, column});
   }
   return tables_.places.add({location.offset.value, resolution.address.value_or(ElfAddress()).value,
-     tables_.frames.back().definition, first, static_cast<std::uint32_t>(resolution.frames.size()), resolution.address.has_value()});
+                             tables_.frames.back().definition, first,
+                             static_cast<std::uint32_t>(resolution.frames.size()), resolution.address.has_value()});
 }
 
 /// A file is the same in any folder, unless one recording has two of its name.
@@ -69,8 +74,10 @@ void PlaceTable::identify_binaries() {
 }
 
 void PlaceTable::identify_functions(bool sees_all, bool may_span_builds) {
+  if (sees_all) identified_ = 0;
   if (sees_all && !may_span_builds) identify_binaries();
-  const std::vector<std::string_view> titles = sees_all ? function_titles(origins_, symbolizer_, may_span_builds) : std::vector<std::string_view>();
+  const std::vector<std::string_view> titles =
+      sees_all ? function_titles(origins_, symbolizer_, may_span_builds) : std::vector<std::string_view>();
   for (; identified_ < origins_.size(); ++identified_) {
     const auto id = static_cast<DefinitionId>(identified_);
     CodeTables::Definition& definition = tables_.definitions[id];

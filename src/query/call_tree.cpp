@@ -58,21 +58,27 @@ std::uint32_t CallTree::label_for(std::string_view text, Kind kind, std::string_
 
 std::vector<std::uint32_t> CallTree::labels_of(const Profile& profile) {
   std::vector<std::uint32_t> labels(profile.frames.size());
-  HashMap<std::tuple<FunctionId, Kind, Reason>, std::uint32_t> known;
+  // By whether it is a tail call.
+  Rows<DefinitionId, std::array<std::optional<std::uint32_t>, 2>> known(profile.definitions.size());
+  HashMap<std::tuple<FunctionId, Kind, Reason>, std::uint32_t> by_function;
   for (const PlaceId place : profile.places.ids()) {
     for (const Profile::Frame& frame : profile.frames_of(place)) {
-      const Kind kind = kind_of(profile, place, frame);
-      const Profile::Definition& definition = profile.definition_of(frame);
-      const auto [entry, is_new] = known.try_emplace({definition.function, kind, definition.reason});
-      if (const auto& [title, binary] = profile.function_of(frame); is_new)
-        entry->second = label_for(title, kind, kind == Kind::unknown ? describe(definition.reason) : binary);
-      labels[static_cast<std::size_t>(&frame - profile.frames.data())] = entry->second;
+      std::optional<std::uint32_t>& label = known[frame.definition][profile.places[place].is_tail_call ? 1 : 0];
+      if (!label) {
+        const Kind kind = kind_of(profile, place, frame);
+        const Profile::Definition& definition = profile.definition_of(frame);
+        const auto [entry, is_new] = by_function.try_emplace({definition.function, kind, definition.reason});
+        if (const auto& [title, binary] = profile.function_of(frame); is_new)
+          entry->second = label_for(title, kind, kind == Kind::unknown ? describe(definition.reason) : binary);
+        label = entry->second;
+      }
+      labels[static_cast<std::size_t>(&frame - profile.frames.data())] = *label;
     }
   }
   return labels;
 }
 
-std::uint32_t CallTree::child(std::uint32_t parent, std::uint32_t label) {
+[[gnu::always_inline, gnu::flatten]] inline std::uint32_t CallTree::child(std::uint32_t parent, std::uint32_t label) {
   const auto [node, is_new] = child_index_.find_or_add(parent, label);
   if (is_new) nodes_.emplace_back(parent, label);
   return node;
@@ -103,7 +109,8 @@ void CallTree::add(const Profile& profile, const Profile::RootTest& counts, Weig
   const bool is_annotated = style_ == Style::annotated;
   const std::vector<std::uint32_t> labels = labels_of(profile);
   const Rows<NodeId, Cost> totals = is_annotated ? profile.totals() : Rows<NodeId, Cost>();
-  const std::set<std::string_view> minor = is_annotated ? minor_threads(profile, counts, weight) : std::set<std::string_view>();
+  const std::set<std::string_view> minor =
+      is_annotated ? minor_threads(profile, counts, weight) : std::set<std::string_view>();
   Rows<NodeId, bool> is_stitched(totals.size());
   Rows<NodeId, std::uint32_t> ours(profile.nodes.size(), kLeftOut);
   nodes_.reserve(nodes_.size() + profile.nodes.size());
@@ -117,7 +124,8 @@ void CallTree::add(const Profile& profile, const Profile::RootTest& counts, Weig
     for (std::uint32_t at = place.first_frame + place.frame_count; at-- > place.first_frame;) {
       node = child(node, labels[at]);
       if (!is_annotated || profile.frames[at].file == FileId()) continue;
-      line_weights_[{node, profile.files[profile.frames[at].file].data(), profile.frames[at].line}] += totals[id].by(weight);
+      line_weights_[{node, profile.files[profile.frames[at].file].data(), profile.frames[at].line}] +=
+          totals[id].by(weight);
     }
     ours[id] = node;
     nodes_[node].self.at(side) += theirs.self.by(weight);

@@ -23,7 +23,7 @@ BinaryId CodeTables::add_binary(Binary binary) {
   binary.unknown = texts->intern(binary.path.empty() ? "[unknown]" : fmt::format("[unknown] ({})", name));
   binary.path = texts->intern(binary.path);
   binary.build_id = texts->intern(binary.build_id);
-  binary.inference = texts->intern(binary.inference);
+
   return binaries.add(std::move(binary));
 }
 

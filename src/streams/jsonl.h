@@ -1,11 +1,11 @@
 #pragma once
 
 #include "base/once_table.h"
-#include "output/json_object.h"
-#include "streams/text_sink.h"
 #include "ingest/data_names.h"
-#include "session/sample_editor.h"
+#include "output/json_object.h"
 #include "samples/tracepoints.h"
+#include "streams/sample_editor.h"
+#include "streams/text_sink.h"
 
 namespace perfsym::core {
 

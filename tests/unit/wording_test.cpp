@@ -1,8 +1,8 @@
 #include <gtest/gtest.h>
 
+#include "base/short_names.h"
 #include "base/text.h"
 #include "base/text_buffer.h"
-#include "base/short_names.h"
 #include "symbols/names/demangle.h"
 
 namespace perfsym::core {
@@ -17,6 +17,8 @@ TEST(Shortened, DropsTemplateArgumentsFromTheInsideThenScopesThenTheMiddle) {
   EXPECT_EQ(shortened(kName, 9), "…find");
   EXPECT_EQ(shortened("ns::operator<<<std::string>", 18), "ns::operator<<<…>");
   EXPECT_EQ(shortened("ääääääää", 5), "ää…ää");
+  EXPECT_EQ(display_width("a漢字"), 5U);
+  EXPECT_EQ(shortened("漢字漢字漢字", 7), "漢…字");
 }
 
 TEST(Shortened, KeepsDifferentNamesDifferent) {

@@ -1,9 +1,9 @@
 #include "api/c/calls.h"
 #include "api/library_state.h"
 #include "pipeline/sample_reader.h"
-#include "session/sample_editor.h"
 #include "samples/tracepoints.h"
 #include "store/content_ids.h"
+#include "streams/sample_editor.h"
 
 using namespace perfsym::core;
 

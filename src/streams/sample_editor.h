@@ -25,7 +25,7 @@ class SampleEditor {
   PlaceTable table_;
   StackEditor editor_;
   bool has_inlines_;
-  std::vector<PlaceId> places_;  ///< By location.
+
   std::vector<KeptFrame> kept_;
 };
 
