@@ -1,6 +1,12 @@
-# Makes the text of a file available to a target as one string literal: #include "embedded/NAME.inc". A module of
+# Makes a text or a library available to a target as one string literal: #include "embedded/NAME.inc". A module of
 # JavaScript is first joined with all that it imports, into a script that has its exports in `bundle`.
 if(CMAKE_SCRIPT_MODE_FILE)
+  if(FROM MATCHES "[.]so$")
+    file(READ ${FROM} content HEX)
+    string(REGEX REPLACE "(..)" [[\\x\1]] content ${content})
+    file(WRITE ${TO} "\"${content}\"\n")
+    return()
+  endif()
   file(READ ${FROM} content)
   file(WRITE ${TO} "R\"embedded(${content})embedded\"\n")
   return()

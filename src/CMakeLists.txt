@@ -5,6 +5,7 @@ perfsym_add_unit(perfsym_engine unwind symbols symbols/dwarf code)
 perfsym_add_unit(perfsym_engine symbols/names)
 perfsym_add_unit(perfsym_engine samples trace trace/coresight stacks pipeline)
 perfsym_add_unit(perfsym_engine store query)
+perfsym_add_unit(perfsym_engine runtimes/python record)
 perfsym_add_unit(perfsym_engine output output/text output/tables output/pages output/viewers)
 perfsym_add_unit(perfsym_engine ingest streams streams/script)
 perfsym_add_unit(perfsym_engine diagnosis archive session options answers api COLD)
@@ -50,6 +51,14 @@ endif()
 add_library(perfsym_commands STATIC EXCLUDE_FROM_ALL)
 perfsym_add_unit(perfsym_commands cli cli/commands cli/run COLD)
 target_link_libraries(perfsym_commands PUBLIC perfsym_engine)
+
+# The command holds it, and so needs no file beside it. It must load into any JVM, so no setting of this build applies.
+set(jvm_agent ${CMAKE_CURRENT_BINARY_DIR}/jvm_agent.so)
+add_custom_command(OUTPUT ${jvm_agent} DEPENDS runtimes/jvm/agent.c
+                   COMMAND ${CMAKE_C_COMPILER} -O1 -s -shared -fPIC -nostdlib -fno-stack-protector -U_FORTIFY_SOURCE
+                           $<$<STREQUAL:${CMAKE_SYSTEM_PROCESSOR},aarch64>:-mno-outline-atomics>
+                           ${CMAKE_CURRENT_SOURCE_DIR}/runtimes/jvm/agent.c -o ${jvm_agent} COMMAND_EXPAND_LISTS)
+perfsym_embed(perfsym_commands jvm_agent.so ${jvm_agent})
 
 add_executable(perfsym_command cli/programs/perfsym.cpp)
 add_executable(perfsym-perfparser cli/programs/perfsym_perfparser.cpp)

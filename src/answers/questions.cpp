@@ -15,7 +15,8 @@ void prepare_sums(Request& request, bool is_for_people) {
   if (is_ranking && question.depth) throw UsageError("--depth goes with --tree, --callers or --callees");
   if (!is_for_people || !is_ranking) return;
   request.charge_waits_to_askers();
-  if (!question.keys && request.session.samples.timing != Timing::none) question.keys = SortKeys::parse("state,wait,function");
+  if (!question.keys && request.session.samples.timing != Timing::none)
+    question.keys = SortKeys::parse("state,wait,function");
 }
 
 using Ends = std::pair<const Location*, const Location*>;
@@ -23,9 +24,13 @@ using Ends = std::pair<const Location*, const Location*>;
 void add_executed(Table& table, const ExecutedCode::Pairs& pairs, Symbolizer& symbolizer) {
   using Row = std::pair<Ends, ExecutedCode::Count>;
   std::vector<Row> rows(pairs.begin(), pairs.end());
-  std::ranges::sort(rows, [](const Ends& one, const Ends& other) {
-    return one.first != other.first ? comes_before(*one.first, *other.first) : comes_before(*one.second, *other.second);
-  }, &Row::first);
+  std::ranges::sort(
+      rows,
+      [](const Ends& one, const Ends& other) {
+        return one.first != other.first ? comes_before(*one.first, *other.first)
+                                        : comes_before(*one.second, *other.second);
+      },
+      &Row::first);
   const auto column = table.fill_from(rows);
   const auto add_address = [&](const std::string& name, const Location* Ends::* end) {
     column(name, [&](const Row& row) {
@@ -34,7 +39,8 @@ void add_executed(Table& table, const ExecutedCode::Pairs& pairs, Symbolizer& sy
     });
   };
   const auto add_end = [&](const std::string& prefix, const std::string& address, const Location* Ends::* end) {
-    column(prefix + "binary", [&](const Row& row) { return (row.first.*end)->image == nullptr ? "" : (row.first.*end)->image->name(); });
+    column(prefix + "binary",
+           [&](const Row& row) { return (row.first.*end)->image == nullptr ? "" : (row.first.*end)->image->name(); });
     column(prefix + "function", [&](const Row& row) { return symbolizer.resolve(*(row.first.*end)).function().name; });
     add_address(prefix + address, end);
   };
@@ -74,13 +80,16 @@ void prepare_question(Request& request, bool is_for_people) {
   using enum Question::Kind;
   Question& question = request.question;
   SessionOptions& session = request.session;
-  if (is_one_of(question.kind, waits, latency)) session.samples.timing = question.kind == waits ? Timing::waits : Timing::calls;
-  if (is_for_people && question.kind != doctor) request.infer_by_default();
-  if (is_one_of(question.kind, waits, latency) || (question.kind == diff && is_for_people)) request.charge_waits_to_askers();
+  if (is_one_of(question.kind, waits, latency))
+    session.samples.timing = question.kind == waits ? Timing::waits : Timing::calls;
+  if (!is_one_of(question.kind, doctor, samples, executed)) request.infer_by_default();
+  if (is_one_of(question.kind, waits, latency, diff)) request.charge_waits_to_askers();
   if (question.kind == sums) prepare_sums(request, is_for_people);
-  if (!is_one_of(question.kind, annotate, doctor, samples)) session.symbols.lines = question.keys && question.keys->needs_lines();
+  if (!is_one_of(question.kind, annotate, doctor, samples))
+    session.symbols.lines = question.keys && question.keys->needs_lines();
   if (is_for_people) question.context_lines = 2;
-  if (is_one_of(question.kind, latency, doctor) && request.recordings().size() > 1) throw UsageError("give one recording");
+  if (is_one_of(question.kind, latency, doctor) && request.recordings().size() > 1)
+    throw UsageError("give one recording");
 }
 
 Answer ask(Collection& collection, const Question& question) {
@@ -94,7 +103,8 @@ Answer ask(Collection& collection, const Question& question) {
       collection.code().diagnostics.warn_all(answer.warnings);
       std::ranges::copy(collection.damage(), std::back_inserter(answer.warnings));
       break;
-    case Question::Kind::waits: return rank_delays(collection.aggregate({kEachSample, SortKeys::parse("wait")}), question);
+    case Question::Kind::waits:
+      return rank_delays(collection.aggregate({kEachSample, SortKeys::parse("wait")}), question);
     case Question::Kind::latency: return rank_delays(collection.aggregate({kEachSample}), question);
     case Question::Kind::doctor: return diagnose(collection);
     case Question::Kind::executed: return executed_code(collection);
@@ -103,7 +113,8 @@ Answer ask(Collection& collection, const Question& question) {
       return {profile_tables(collection.aggregate({kEachSample}), jobs)};
     }
   }
-  if (!keys.has(SortKey::Kind::event)) collection.show_events(question.kind == Question::Kind::sums ? answer.wholes.size() : 1);
+  if (!keys.has(SortKey::Kind::event))
+    collection.show_events(question.kind == Question::Kind::sums ? answer.wholes.size() : 1);
   return answer;
 }
 

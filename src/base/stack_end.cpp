@@ -26,6 +26,7 @@ std::pair<std::string_view, std::string_view> words_for(StackEnd end) {
     case StackEnd::bad_unwind_rule: return {"bad-unwind-rule", "the unwind rule is damaged, or leads nowhere"};
     case StackEnd::unsupported_architecture:
       return {"unsupported-architecture", "stack dumps of this architecture cannot be unwound"};
+    case StackEnd::unreadable_frames: return {"unreadable-frames", "the interpreter's outer frames could not be read"};
     case StackEnd::stitched:
       return {"stitched", "the dump was too small, and other samples of the thread show the rest"};
     case StackEnd::never_ran: return {"never-ran", "the thread did not run during the recording, so it has no stack"};
@@ -41,7 +42,5 @@ std::pair<std::string_view, std::string_view> words_for(StackEnd end) {
 
 std::string_view name_of(StackEnd end) { return words_for(end).first; }
 std::string_view describe(StackEnd end) { return words_for(end).second; }
-
-
 
 }  // namespace perfsym::core

@@ -27,6 +27,7 @@ enum class StackEnd : std::uint8_t {
   bad_unwind_rule = 13,
   unsupported_architecture = 14,
   depth_limit = 15,
+  unreadable_frames = 16,
   stitched,
   never_ran,
   before_recording,
@@ -37,7 +38,6 @@ enum class StackEnd : std::uint8_t {
 std::string_view name_of(StackEnd end);
 /// A clause for people.
 std::string_view describe(StackEnd end);
-
 
 /// Why a stretch of time has no stack.
 inline constexpr std::array kEndsWithoutStack{StackEnd::never_ran, StackEnd::before_recording, StackEnd::lost_records};

@@ -10,7 +10,6 @@
 #include "files/this_machine.h"
 
 namespace perfsym::core {
-namespace {
 
 void keep_jit_file(const std::string& recording, std::string_view path, Bytes content) {
   const std::string folder = jit_folder_of(recording);
@@ -21,8 +20,6 @@ void keep_jit_file(const std::string& recording, std::string_view path, Bytes co
   copy.write(as_text(content));
   copy.commit();
 }
-
-}  // namespace
 
 void keep_jit_files(const FileFinder& finder, const std::string& recording) {
   for (const Search* search : finder.searches()) {

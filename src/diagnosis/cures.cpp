@@ -24,15 +24,15 @@ struct Runtime {
 };
 
 constexpr auto kRuntimes = std::to_array<Runtime>({
-      {"jvm.so", "run java with -XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit",
-       "run java with -XX:+PreserveFramePointer, and record with -g"},
-      {"node", "run node with --perf-prof, and record with -k mono", "record with -g, as V8 keeps frame pointers"},
-      {"python", "run Python 3.12 or later with -X perf",
-       "run Python 3.13 or later with -X perf_jit, and record with -k mono --call-graph dwarf,32768"},
-      {"coreclr.so", "set DOTNET_PerfMapEnabled=1", "record with -g, as .NET keeps frame pointers"},
-      {"beam.smp", "run erl with +JPperf true", "run erl with +JPperf true, and record with -g"},
-      {"wasmtime", "run wasmtime with --profile=perfmap", "record with -g, as wasmtime keeps frame pointers"},
-  });
+    {"jvm.so", "run java with -XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit",
+     "run java with -XX:+PreserveFramePointer, and record with -g"},
+    {"node", "run node with --perf-prof, and record with -k mono", "record with -g, as V8 keeps frame pointers"},
+    {"python", "run Python 3.12 or later with -X perf",
+     "run Python 3.13 or later with -X perf_jit, and record with -k mono --call-graph dwarf,32768"},
+    {"coreclr.so", "set DOTNET_PerfMapEnabled=1", "record with -g, as .NET keeps frame pointers"},
+    {"beam.smp", "run erl with +JPperf true", "run erl with +JPperf true, and record with -g"},
+    {"wasmtime", "run wasmtime with --profile=perfmap", "record with -g, as wasmtime keeps frame pointers"},
+});
 
 constexpr std::string_view kFindBuild =
     "put the recorded build under the --symfs folder|add it with `perf buildid-cache -a FILE`|set DEBUGINFOD_URLS";
@@ -95,6 +95,8 @@ constexpr auto kRemedies = std::to_array<Remedy>({
     {"bad-unwind-rule", "its unwind rules are damaged or lead nowhere",
      "`perfsym explain --sample N` shows the rule; correct the .cfi directives there"},
     {"unsupported-architecture", "stack dumps of this architecture cannot be unwound", "record with --call-graph fp"},
+    {"unreadable-frames", "the interpreter was in the midst of changing its frames, or its memory is damaged",
+     "none is needed if they are few"},
     {"depth-limit", "some stacks are deeper than the limit", "raise --max-stack"},
     {Finding::kLostSamples, "the recorder could not keep up",
      "record with a larger buffer (-m)|use a lower frequency (-F)|use smaller stack dumps"},
@@ -163,8 +165,11 @@ std::vector<std::string> Cures::runtime_cures(const Finding& finding) const {
   const bool lacks_names = finding.cause == name_of(Reason::no_jit_symbols);
   std::vector<std::string> cures;
   for (const Runtime& runtime : kRuntimes) {
-    const auto is_its = [&](std::string_view path) { return base_name(path).substr(base_name(path).starts_with("lib") ? 3 : 0).starts_with(runtime.file); };
-    if (std::ranges::any_of(checkup_.binaries, is_its)) cures.emplace_back(lacks_names ? runtime.for_names : runtime.for_stacks);
+    const auto is_its = [&](std::string_view path) {
+      return base_name(path).substr(base_name(path).starts_with("lib") ? 3 : 0).starts_with(runtime.file);
+    };
+    if (std::ranges::any_of(checkup_.binaries, is_its))
+      cures.emplace_back(lacks_names ? runtime.for_names : runtime.for_stacks);
   }
   if (cures.empty())
     cures.emplace_back(lacks_names ? "make the runtime write a perf map or a jitdump"

@@ -17,6 +17,7 @@ std::string_view how_found(FoundBy found_by) {
     case FoundBy::link_register: return "from the link register";
     case FoundBy::unruled_link: return "from the link register, for lack of a rule";
     case FoundBy::call_site: return "as the first word on the stack that follows a call, for lack of a rule";
+    case FoundBy::interpreter: return "from the memory of the interpreter";
     case FoundBy::stitched: return "from a sample of this thread with the same last three frames at the same addresses";
     case FoundBy::tail_call: return "as the only way by jumps from the function that was called to the one that ran";
     case FoundBy::skid: return "from a chain that was taken a little after the sample";

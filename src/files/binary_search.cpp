@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "files/cache.h"
 #include "files/zip.h"
 
 namespace perfsym::core {
@@ -111,6 +112,9 @@ class BinarySearch {
       candidates.emplace_back(root.empty() || path_.starts_with('/') ? root + path_ : root + '/' + path_);
     if (found_.is_root_private) candidates.emplace_back(path_);
     finder_.add_cached(candidates, id, "elf");
+    if (const std::string& cache = finder_.options().cache_folder;
+        !cache.empty() && !id.empty() && file_exists(kept_binary_path(cache, id)))
+      candidates.emplace_back(kept_binary_path(cache, id));
     if (is_alive_) {
       candidates.emplace_back("the running process", [this]() -> std::optional<FoundFile> {
         const auto path = path_through_process(identity_.pid, path_, identity_.inode.number);

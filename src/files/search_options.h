@@ -27,6 +27,7 @@ using DownloadProgress = std::function<void(const std::string& name, std::uint64
 struct SearchOptions {
   std::string symfs;
   std::string build_id_folder;
+  std::string cache_folder;  ///< perfsym's own, or "" for none.
   std::vector<std::string> debug_folders;
   std::vector<std::string> binary_folders;
   std::string perf_map_folder;

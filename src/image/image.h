@@ -4,11 +4,11 @@
 #include <span>
 #include <string_view>
 
+#include "base/reason.h"
 #include "elf/elf_file.h"
 #include "elf/go_table.h"
 #include "elf/symbol_table.h"
 #include "files/file_identity.h"
-#include "base/reason.h"
 
 namespace perfsym::core {
 
@@ -90,6 +90,12 @@ class Image {
   [[nodiscard]] virtual const GoTable* go_table() const { return nullptr; }
   /// Whether this is an interpreter's code, whose frames have the address of an instruction and never one to return to.
   [[nodiscard]] virtual bool is_bytecode() const { return false; }
+  /// Not 0 for one function of a script, whose file is the name of the image and whose addresses are lines.
+  [[nodiscard]] virtual std::uint32_t first_line() const { return 0; }
+  /// For code whose inlined functions are not in DWARF; from the innermost.
+  [[nodiscard]] virtual std::vector<GoTable::Frame> listed_frames_at(ElfAddress address) const {
+    return go_table() == nullptr ? std::vector<GoTable::Frame>() : go_table()->frames_at(address);
+  }
   /// For code whose lines are not in DWARF.
   [[nodiscard]] virtual SourcePosition position_at(ElfAddress /*address*/) const { return {}; }
 

@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "image/copied_text.h"
+#include "image/jit/script_function.h"
 #include "image/kernel/kernel_images.h"
 
 namespace perfsym::core {
@@ -113,6 +114,20 @@ const Image& ImageCatalog::module(std::string_view path, const BuildId& id, cons
                                   std::uint64_t first_function) {
   return find_or_add(fmt::format("module {} {} {}", static_cast<const void*>(&kernel), id.hex(), path),
                      [&] { return std::make_unique<ModuleImage>(keep(path), id, kernel, first_function); });
+}
+
+const Image& ImageCatalog::script_function(std::string_view description, std::uint64_t size) {
+  return find_or_add(fmt::format("script {}", description), [&] {
+    std::vector<std::string_view> parts = split(description, '\t');
+    parts.resize(3);
+    return std::make_unique<ScriptFunction>(keep(parts[1]), Symbol{keep(parts[0]), {0}, size},
+                                            parse_decimal(parts[2]).value_or(0));
+  });
+}
+
+const Image& ImageCatalog::precompiled_code(std::string_view path) {
+  return find_or_add(fmt::format("precompiled {}", path),
+                     [&] { return std::make_unique<Image>(Image::Kind::generated, keep(path)); });
 }
 
 const Jitdump* ImageCatalog::jitdump(std::string_view path, std::int32_t pid, const std::string& recording_folder) {

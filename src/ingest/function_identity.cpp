@@ -63,7 +63,13 @@ class Titler {
   /// All have one name.
   void entitle(const Namesakes& all) {
     for (Namesake* one : all) one->title = one->frame->title;
-    if (!source_in_name(original_function(all.front()->frame->name)).file.empty()) return add_sources_in_names(all);
+    const auto is_of_script = [](const Namesake& one) { return one.image().first_line() != 0; };
+    if (differ_in(all, is_of_script)) {
+      for (const Namesakes& some : split_by(all, is_of_script)) entitle(some);
+      return;
+    }
+    if (is_of_script(*all.front()) || !source_in_name(original_function(all.front()->frame->name)).file.empty())
+      return add_sources_in_names(all);
     add_signatures(all);
     for (const Namesakes& alike : split_by(all, &Namesake::title)) {
       const bool spans_builds =
@@ -81,6 +87,8 @@ class Titler {
     for (Namesake* one : all) {
       const SourceInName parts = source_in_name(original_function(one->frame->name));
       std::tie(one->file, one->line) = std::tie(parts.file, parts.line);
+      if (const Image& image = one->image(); image.first_line() != 0)
+        std::tie(one->file, one->line) = std::pair(image.name(), image.first_line());
     }
     if (may_span_builds_) return;
     add_endings(all);

@@ -138,9 +138,10 @@ void KernelSpace::on_symbol(const KernelSymbolRecord& symbol, std::uint64_t time
                   .path = context_.catalog.keep(symbol.name),
                   .protection = kKernelCodeProtection};
   if (!symbol.is_removal) {
-    mapping.image = &add_single_symbol(
-        symbol.name.starts_with("bpf_prog_") ? std::string(symbol.name) : fmt::format("[{}]", symbol.name), symbol.name,
-        symbol.length);
+    mapping.image = &add_single_symbol(symbol.name.starts_with("bpf_prog_") || symbol.name.starts_with('[')
+                                           ? std::string(symbol.name)
+                                           : fmt::format("[{}]", symbol.name),
+                                       symbol.name, symbol.length);
   }
   apply(symbol.is_removal ? Change::Kind::code_removed : Change::Kind::code_placed, mapping, time);
 }

@@ -6,6 +6,7 @@
 
 #include "base/text.h"
 #include "machine/change.h"
+#include "recording/interpreted_code.h"
 
 namespace perfsym::core {
 namespace {
@@ -115,6 +116,14 @@ FileIdentity RecordedFiles::identify(const MmapRecord& mmap, const FileSystem& s
 
 bool RecordedFiles::set_fileless_image(const MmapRecord& mmap, const FileSystem& system, Mapping& mapping) {
   if (mmap.path == kVdsoPath) mapping.offset = {0};
+  if (mmap.path.starts_with(kInterpretedPath)) {
+    mapping.image = &catalog_.script_function(mmap.path.substr(kInterpretedPath.size()), kInterpretedSize);
+    return true;
+  }
+  if (mmap.path.ends_with(".dll") && (mmap.protection & PROT_EXEC) != 0) {
+    mapping.image = &catalog_.precompiled_code(mmap.path);
+    return true;
+  }
   if (!is_anonymous(mmap) && (!mmap.path.starts_with('[') || mmap.path == kVdsoPath)) return false;
   const bool is_code = (mmap.protection & PROT_EXEC) != 0 && is_anonymous(mmap);
   mapping.image = is_code ? &catalog_.anonymous_code({system, mmap.pid, {mmap.start}}) : &catalog_.data(mmap.path);

@@ -2,6 +2,7 @@
 #include <glob.h>
 
 #include "base/text.h"
+#include "files/cache.h"
 #include "options/request.h"
 
 namespace perfsym::core {
@@ -100,7 +101,7 @@ std::string take_time_range(std::string_view& text) {
 
 Request::Request() {
   session.search.access = FileAccess::map;
-  session.symbols.cache_folder = SectionCache::usual_folder();
+  session.search.cache_folder = usual_cache_folder();
 }
 
 void Request::add_recordings(const std::string& pattern) {
@@ -144,10 +145,11 @@ void Request::declare_search(CommandLine& line) {
               sets_folder([&](const std::string& path) { search.symfs = path; }));
   line.option("--buildid-dir", "DIR", "perf's build-id cache (default: ~/.debug)", search.build_id_folder);
   line.option("--debug-dir", "DIR", "A further folder of debug files; may be repeated",
-              sets_folder([&](const std::string& path) { search.debug_folders.push_back(path); })).alias = "debug_dirs";
+              sets_folder([&](const std::string& path) { search.debug_folders.push_back(path); }))
+      .alias = "debug_dirs";
   line.flag("--no-debuginfod", "Do not ask the servers in DEBUGINFOD_URLS", search.use_debuginfod, false);
-  line.flag("--no-cache", "Do not keep or use inflated debug information in ~/.cache/perfsym",
- [this](bool is_on) { session.symbols.cache_folder = is_on ? "" : SectionCache::usual_folder(); });
+  line.flag("--no-cache", "Do not keep or use binaries and inflated debug information in ~/.cache/perfsym",
+            [this](bool is_on) { session.search.cache_folder = is_on ? "" : usual_cache_folder(); });
   line.option("--perf-map-dir", "DIR", "Where perf-PID.map and jit-PID.dump files are",
               sets_folder([&](const std::string& path) { search.perf_map_folder = path; }));
   line.option("--kallsyms", "FILE", "A copy of the recorded machine's /proc/kallsyms", search.host.kallsyms);
@@ -171,34 +173,43 @@ void Request::declare_inference(CommandLine& line, const std::string& name, std:
 }
 
 void Request::infer_by_default() {
-  for (const auto& [name, is_on] : {std::pair("stitch", &session.stacks.stitches), {"tail-calls", &session.stacks.adds_tail_calls},
-       {"split-unknown", &session.symbols.splits_unknown}, {"merge-clones", &session.symbols.merges_clones}})
+  for (const auto& [name, is_on] : {std::pair("stitch", &session.stacks.stitches),
+                                    {"tail-calls", &session.stacks.adds_tail_calls},
+                                    {"split-unknown", &session.symbols.splits_unknown},
+                                    {"merge-clones", &session.symbols.merges_clones}})
     *is_on |= !chosen_inferences_.contains(name);
   question.edits.hides_scheduler = session.samples.timing != Timing::none && !shows_scheduler_;
 }
 
 void Request::charge_waits_to_askers() {
-  question.edits.charges_askers = question.edits.hides_scheduler = session.samples.timing != Timing::none && !shows_scheduler_;
+  question.edits.charges_askers = question.edits.hides_scheduler =
+      session.samples.timing != Timing::none && !shows_scheduler_;
 }
 
 void Request::declare_stacks(CommandLine& line) {
   line.start_group("Stacks");
   line.flag("--inline", "Show inlined functions (default)", session.symbols.inlines).alias = "inlines";
-line.flag("--no-inline", "Show only real functions", session.symbols.inlines, false);
-  const auto demangles = [this](bool is_on) { session.symbols.names = is_on ? NameStyle::short_form : NameStyle::as_stored; };
+  line.flag("--no-inline", "Show only real functions", session.symbols.inlines, false);
+  const auto demangles = [this](bool is_on) {
+    session.symbols.names = is_on ? NameStyle::short_form : NameStyle::as_stored;
+  };
   line.flag("--demangle", "Demangle names (default)", demangles);
   line.flag("--no-demangle", "Show names as they are stored", [demangles](bool is_on) { demangles(!is_on); });
   line.option("--max-stack", "N", "Stop each stack after N frames", [this](const std::string& text) {
     session.stacks.max_frames = std::min<std::size_t>(number_in(text, 1, INT32_MAX), limits::kStackDepth);
   });
+  line.flag("--show-interpreter", "Keep an interpreter's own loop and calls beside the frames that it runs",
+            session.stacks.shows_interpreter);
   declare_inference(line, "stitch", "Continue cut stacks from other samples of their thread", session.stacks.stitches);
   declare_inference(line, "tail-calls", "Put back functions that have jumped away", session.stacks.adds_tail_calls);
   declare_inference(line, "split-unknown", "Tell unnamed functions apart by their unwind tables",
                     session.symbols.splits_unknown);
   declare_inference(line, "merge-clones", "Count clones, cold parts and JIT tiers as their function",
                     session.symbols.merges_clones);
-  line.option("--itrace", "SPEC", "Samples to make from a trace: b (branches), iNi (every N instructions), g (stacks)",
-              [this](const std::string& text) { session.samples.trace = TraceSampling::parse(text.empty() ? "b" : text); }).may_have_value = true;
+  line.option(
+          "--itrace", "SPEC", "Samples to make from a trace: b (branches), iNi (every N instructions), g (stacks)",
+          [this](const std::string& text) { session.samples.trace = TraceSampling::parse(text.empty() ? "b" : text); })
+      .may_have_value = true;
   line.flag("--no-itrace", "Do not decode a trace", [this](bool /*is_on*/) { session.samples.trace = {}; });
   const auto times = [&timing = session.samples.timing](Timing kind) {
     return [&timing, kind](bool is_on) { timing = is_on ? kind : timing == kind ? Timing::none : timing; };
@@ -231,9 +242,9 @@ void Request::declare_filters(CommandLine& line) {
   });
   line.option("--state", kThreadStateNames, "With --wall or --off-cpu, only time in these states",
               [&](const std::string& list) {
-                
                 for (const std::string& item : list_items(list)) {
-                  if (std::ranges::count(split(kThreadStateNames, '|'), item) == 0) throw Error(fmt::format("'{}' is not one of {}", item, kThreadStateNames));
+                  if (std::ranges::count(split(kThreadStateNames, '|'), item) == 0)
+                    throw Error(fmt::format("'{}' is not one of {}", item, kThreadStateNames));
                   filter.states.insert(value_named<ThreadState>(item).value_or(ThreadState::none));
                 }
               });
@@ -281,16 +292,21 @@ void Request::add_times(const std::string& text) {
 void Request::declare_query(CommandLine& line, Inputs inputs) {
   declare(line, inputs);
   line.start_group("Transforms");
-  line.option("--focus", "REGEX", "Only stacks with such a function, source file or binary", adds_pattern(question.edits.focus));
+  line.option("--focus", "REGEX", "Only stacks with such a function, source file or binary",
+              adds_pattern(question.edits.focus));
   line.option("--ignore", "REGEX", "Only stacks without one", adds_pattern(question.edits.ignore));
-  line.option("--hide", "REGEX", "Leave out such frames; their cost goes to their callers", adds_pattern(question.edits.hide));
-  line.option("--show-from", "REGEX", "Start each stack at its outermost such frame", adds_pattern(question.edits.show_from));
-  line.option("--hide-binary", "REGEX", "Leave out the frames of such binaries", adds_pattern(question.edits.hide_binary));
+  line.option("--hide", "REGEX", "Leave out such frames; their cost goes to their callers",
+              adds_pattern(question.edits.hide));
+  line.option("--show-from", "REGEX", "Start each stack at its outermost such frame",
+              adds_pattern(question.edits.show_from));
+  line.option("--hide-binary", "REGEX", "Leave out the frames of such binaries",
+              adds_pattern(question.edits.hide_binary));
   line.flag("--hide-runtime", "Leave out standard libraries, async runtimes, interpreter loops and the scheduler",
             question.edits.hides_runtime);
   line.flag("--show-scheduler", "Keep the whole stack of a wait, which tables and pictures do not", shows_scheduler_);
   line.flag("--fold-recursion", "Show a cycle of calls once, however often it repeats", question.edits.folds_recursion);
-  line.option("--mine", "PATH", "Charge all cost to the innermost frame whose source or binary lies there", question.edits.mine);
+  line.option("--mine", "PATH", "Charge all cost to the innermost frame whose source or binary lies there",
+              question.edits.mine);
 }
 
 void Request::declare_source_map(CommandLine& line) {

@@ -6,6 +6,7 @@
 #include <filesystem>
 
 #include "base/error.h"
+#include "base/python_calls.h"
 
 namespace perfsym::core {
 namespace {
@@ -17,10 +18,7 @@ constexpr const char* kRuntimeFunctions[] = {
     // Rust. In `<T as Trait>::f` the type says whose code it is, unless it is a parameter or a primitive.
     R"(^<?(&|&mut |dyn |\*const |\*mut )?(core|std|alloc|hashbrown|tokio|mio|rayon|async_std|async_task|async_executor|smol)::)",
     R"(^<?(&|&mut )?(tokio|rayon|crossbeam|futures)_\w+::)",
-    R"(^<[^:]* as (core|std|alloc|rayon|tokio|futures)\w*::|^__rust|^__rdl_)",
-    // CPython
-    R"(^_?(PyEval|PyRun|PyVectorcall)_|^_?Py\w+_(Vectorcall|FastCall|MakeTpCall|Call)\w*$|^_TAIL_CALL_|^py_trampoline)",
-    R"(^(method|cfunction|type|slot_tp)_(vector)?call\w*$|^(pymain|pyrun)_|^Py_(Run|Bytes)Main$|^run_(mod|eval_code_obj)$)",
+    R"(^<[^:]* as (core|std|alloc|rayon|tokio|futures)\w*::|^__rust|^__rdl_)", kPythonCalls,
     // Go
     R"(^runtime\.(goexit|main|mcall|systemstack|mstart\d?)(\.abi0)?$)"};
 constexpr const char* kRuntimeFiles[] = {R"(/include/c\+\+/|^/rustc/|/rustlib/src/)",
@@ -100,12 +98,15 @@ FrameMatcher::Marks FrameMatcher::match(std::string_view text, Subject subject) 
   for (const Rule& rule : rules_) {
     // What a title adds to a name must not match by chance.
     const re2::StringPiece piece(text.data(), text.size());
-    if (rule.only.value_or(subject) != subject || !(subject == Subject::title ? RE2::FullMatch(piece, *rule.expression) : RE2::PartialMatch(piece, *rule.expression))) continue;
+    if (rule.only.value_or(subject) != subject ||
+        !(subject == Subject::title ? RE2::FullMatch(piece, *rule.expression)
+                                    : RE2::PartialMatch(piece, *rule.expression)))
+      continue;
     marks |= rule.marks;
     unmatched_.erase(rule.option);
   }
   if (subject == Subject::title) return marks;
-if (subject == Subject::function) {
+  if (subject == Subject::function) {
     // A JIT puts the source into the name, as in "py::main:/src/app.py" and "JS:main /src/app.js:3:1".
     const std::size_t path = text.find('/');
     if (path == std::string_view::npos) return marks;
@@ -131,7 +132,8 @@ FrameMatcher::Marks FrameMatcher::marks_of(const CodeTables& code, const CodeTab
   const std::string_view name = code.definition_of(frame).name;
   const std::string_view title = code.function_of(frame).title;
   const CodeTables::Binary& binary = code.binaries[code.definition_of(frame).binary];
-  Marks marks = marks_of(binary.path, Subject::binary) | marks_of(code.files[frame.file], Subject::file) | marks_of(name.empty() ? title : name, Subject::function);
+  Marks marks = marks_of(binary.path, Subject::binary) | marks_of(code.files[frame.file], Subject::file) |
+                marks_of(name.empty() ? title : name, Subject::function);
   if (!name.empty() && title.data() != name.data()) marks |= marks_of(title, Subject::title);
   // A program may well have a function that is called `schedule`.
   if (binary.is_in_kernel) marks |= kSystem | ((marks & kScheduling) != 0 ? kPlumbing : 0);

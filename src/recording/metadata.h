@@ -65,6 +65,7 @@ using RewrittenFiles = std::map<std::string, std::uint64_t>;
 
 /// All that a recording says apart from its timed records. Texts are empty where it is silent.
 struct Metadata {
+  [[nodiscard]] bool is_own() const { return perf_version.starts_with(abi::kOwnRecorder); }
   [[nodiscard]] bool has_switch_records() const {
     return std::ranges::any_of(events.all(),
                                [](const Event& event) { return event.has(abi::AttrFlag::context_switch); });

@@ -3,6 +3,7 @@
 #include <linux/perf_event.h>
 
 #include <cstdint>
+#include <string_view>
 
 /// The parts of the perf.data format that <linux/perf_event.h> of Linux 6.1 lacks.
 namespace perfsym::core::abi {
@@ -81,6 +82,8 @@ enum class AttrFlag : std::uint8_t {
   defer_callchain = 38,
 };
 
+/// How the version of a recording starts that perfsym has made itself.
+inline constexpr std::string_view kOwnRecorder = "perfsym ";
 /// perfsym's own: the offset of the header's empty section of event types, while a file is being written.
 inline constexpr std::uint64_t kUnfinished = 1;
 inline constexpr std::uint64_t kContextUserDeferred = -std::uint64_t{640};

@@ -8,6 +8,9 @@
 namespace perfsym::core {
 
 SchedulerEvents::SchedulerEvents(const Metadata& metadata) : has_switch_records(metadata.has_switch_records()) {
+  record_line = !metadata.is_own()   ? kRecordLine
+                : has_switch_records ? "sudo perfsym run --wall"
+                                     : "perfsym run --wall";
   const TracingData formats = TracingData::read(metadata.tracing_data);
   for (const Event& event : metadata.events.all()) {
     const TracingData::Format* format =
@@ -30,7 +33,7 @@ SchedulerEvents::SchedulerEvents(const Metadata& metadata) : has_switch_records(
     meanings.push_back(meaning);
   }
   if (!has_switch_records && model == nullptr)
-    throw Error(fmt::format("it does not show when threads waited; record with: {}", kRecordLine));
+    throw Error(fmt::format("it does not show when threads waited; record with: {}", record_line));
   is_system_wide = metadata.command_line.size() > 1 && metadata.command_line[1] == "sched";
   // perf's own options end where the program's start, but only `--` shows where that is.
   for (const std::string& word : metadata.command_line) {
@@ -56,7 +59,7 @@ std::string SchedulerEvents::shortcomings(bool wants_running, bool wants_wakers)
   }
   if (are_thinned) lacks.emplace_back("-F or -c has thinned out the scheduler's events, so many waits lack theirs");
   if (wants_running && !has(Role::cpu_time)) lacks.emplace_back("running has no stacks");
-  return lacks.empty() ? "" : fmt::format("{}; record with: {}", fmt::join(lacks, "; "), kRecordLine);
+  return lacks.empty() ? "" : fmt::format("{}; record with: {}", fmt::join(lacks, "; "), record_line);
 }
 
 ThreadState state_after_switch(std::uint64_t kernel_state) {

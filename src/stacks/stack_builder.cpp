@@ -1,5 +1,7 @@
 #include "stacks/stack_builder.h"
 
+#include <sys/mman.h>
+
 #include "stacks/unwinding_note.h"
 #include "unwind/return_addresses.h"
 
@@ -38,7 +40,10 @@ StackBuilder::StackBuilder(CodeKnowledge& code, const Metadata& metadata, StackO
       sites_(code.locations, code.rules) {
   if (options_.undoes_skid && std::ranges::any_of(metadata.events.all(), &Event::is_precise))
     passes_.push_back(undo_skid(code.locations));
+  options_.keeps_stack_pointers |= metadata.is_own();
+  if (metadata.is_own()) passes_.push_back(add_interpreted_frames(sites_));
   if (options_.adds_tail_calls) passes_.push_back(add_tail_calls(code.tail_calls, sites_));
+  if (metadata.is_own() && !options_.shows_interpreter) passes_.push_back(hide_interpreter());
   const std::string& name = metadata.architecture.empty() ? options_.architecture : metadata.architecture;
   architectures_ = {architecture_named(name, false), architecture_named(name, true)};
   is_architecture_named_ = !name.empty();
@@ -218,7 +223,34 @@ void StackBuilder::add_unwound_frames() {
   request.registers.vector_granules = static_cast<std::uint32_t>(sampled.get(kVectorGranules).value_or(0));
   request.memory.start = request.registers.values[architecture->stack_pointer];
   if (trail_ != nullptr) trail_->clear();
+  const std::size_t first_unwound = stack_.frames.size();
   unwind(request, sites_, stack_);
+  if (stack_.end == StackEnd::outside_dump && metadata_.is_own()) continue_by_chain(first_unwound);
+}
+
+/// Go's runtime, coroutines and signal handlers run on another stack than their callers. The kernel can follow frame
+/// pointers to there. That is believed if its chain has also come by the last unwound frame.
+[[gnu::noinline]] void StackBuilder::continue_by_chain(std::size_t first_unwound) {
+  const Words chain = sample_.call_chain;
+  std::size_t next = 0;
+  while (next < chain.size() && chain[next++] != PERF_CONTEXT_USER) continue;
+  bool is_in_step = false;
+  for (const StackFrame& frame : std::span(stack_.frames).subspan(first_unwound)) {
+    is_in_step = next < chain.size() && chain[next] == frame.ip.value;
+    if (is_in_step) ++next;
+  }
+  const Architecture& architecture = *user_architecture();
+  for (; is_in_step && next < chain.size(); ++next) {
+    const std::uint64_t caller = without_signature(architecture, sample_.view->user, chain[next]);
+    const Mapping* mapping = sample_.view->user.find({caller - 1});
+    if (mapping == nullptr || (mapping->protection & PROT_EXEC) == 0 ||
+        !add(sample_.view->user, CpuMode::user, caller, true, FoundBy::frame_pointer))
+      return;
+    if (!stack_.stack_pointers.empty()) stack_.stack_pointers.push_back(stack_.stack_pointers.back());
+    if (trail_ != nullptr) trail_->emplace_back();
+    if (last_rule_->kind == UnwindRule::Kind::stop && last_rule_->end == StackEnd::complete)
+      stack_.end = StackEnd::complete;
+  }
 }
 
 }  // namespace perfsym::core

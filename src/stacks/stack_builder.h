@@ -14,6 +14,7 @@ struct StackOptions {
   bool stitches = false;
   bool adds_tail_calls = false;
   bool keeps_stack_pointers = false;
+  bool shows_interpreter = false;
   std::size_t max_frames = limits::kStackDepth;
   std::string architecture;  ///< For a recording that names none.
 };
@@ -45,6 +46,7 @@ class StackBuilder {
   void add_link_register(const AddressSpace& space, std::uint64_t next_entry);
   void add_branch_records();
   void add_unwound_frames();
+  void continue_by_chain(std::size_t first_unwound);
   bool add(const AddressSpace& space, CpuMode mode, std::uint64_t ip, bool is_return_address, FoundBy found_by);
 
   Symbolizer& symbolizer_;

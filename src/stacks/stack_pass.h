@@ -23,6 +23,10 @@ class StackPass {
 /// Makes the sample's own address the innermost frame, where the chain was taken a few instructions later. In those
 /// the thread may have called, returned or entered the kernel.
 std::unique_ptr<StackPass> undo_skid(LocationTable& locations);
+/// Puts the frames that were read from an interpreter among the native ones.
+std::unique_ptr<StackPass> add_interpreted_frames(SiteCache& sites);
+/// Takes out what such frames stand for: the interpreter's loop, and its way from one call to the next.
+std::unique_ptr<StackPass> hide_interpreter();
 /// Puts back the frames of functions that have jumped away.
 std::unique_ptr<StackPass> add_tail_calls(TailCallPaths& paths, SiteCache& sites);
 

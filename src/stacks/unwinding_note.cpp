@@ -10,8 +10,8 @@ namespace {
 constexpr std::uint8_t kNoteVersion = 2;
 constexpr std::uint64_t kStepUnit = 4;
 constexpr unsigned kIsReturnAddress = 0x80;
-constexpr unsigned kLastStoredEnd = 15;
-constexpr unsigned kLastStoredWay = 8;
+constexpr unsigned kLastStoredEnd = 16;
+constexpr unsigned kLastStoredWay = 9;
 
 }  // namespace
 

@@ -59,7 +59,8 @@ void append_chain(std::string& bytes, const StackedSample& sample, const Stack* 
   append_numbers(bytes, std::uint64_t{PERF_CONTEXT_USER});
   // perf takes an address as it is, so only one inside the call gives the caller's line.
   for (const StackFrame& frame : std::span(unwound->frames).last(added)) {
-    const bool is_kept = frame.found_by == FoundBy::sample || !is_stray(frame.location->image);
+    const bool is_kept =
+        is_one_of(frame.found_by, FoundBy::sample, FoundBy::interpreter) || !is_stray(frame.location->image);
     append_numbers(bytes, is_kept ? frame.lookup_address().value : 0);
   }
 }

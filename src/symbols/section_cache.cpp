@@ -3,34 +3,18 @@
 #include <fcntl.h>
 #include <fmt/format.h>
 #include <libdeflate.h>
-#include <re2/re2.h>
 #include <sys/stat.h>
 
-#include <cmath>
 #include <filesystem>
 
 #include "base/error.h"
 #include "base/limits.h"
 #include "base/output_file.h"
 #include "base/text.h"
+#include "files/cache.h"
 
 namespace perfsym::core {
 namespace {
-
-constexpr std::string_view kEntryEnding = ".inflated";
-
-/// Throws Error.
-std::uint64_t cache_size_limit() {
-  const std::string text = environment("PERFSYM_CACHE_SIZE");
-  if (trimmed(text).empty()) return 2 * limits::kGibibyte;
-  static const RE2 size(R"((?i)\s*(\d+(?:\.\d+)?)\s*(?:([kmgt])(?:i?b)?)?\s*)");
-  double number = 0;
-  std::string unit;
-  if (!RE2::FullMatch(text, size, &number, &unit))
-    throw Error(fmt::format("PERFSYM_CACHE_SIZE: '{}' is not a size, such as 500M or 2G", text));
-  const std::size_t power = unit.empty() ? 2 : 1 + std::string_view("kmgtKMGT").find(unit) % 4;
-  return static_cast<std::uint64_t>(std::min(std::ldexp(number, static_cast<int>(10 * power)), 1e18));
-}
 
 std::uint32_t checksum(std::uint32_t sum, Bytes bytes) { return libdeflate_crc32(sum, bytes.data(), bytes.size()); }
 
@@ -51,37 +35,13 @@ std::string entry_name(const ElfFile& file, const Section& section) {
   const Bytes stored = file.stored_bytes(section);
   const std::size_t size = std::min(kCompared, stored.size());
   return fmt::format("{}{}-{}-{:08x}{}", file.build_id().hex().substr(0, 64), section.name, stored.size(),
-                     checksum(checksum(0, stored.first(size)), stored.last(size)), kEntryEnding);
-}
-
-/// Removes those that were used longest ago.
-void trim_cache(const std::string& folder, std::uint64_t limit) {
-  namespace fs = std::filesystem;
-  std::error_code ignored;
-  std::vector<std::tuple<fs::file_time_type, std::uintmax_t, fs::path>> entries;
-  for (fs::directory_iterator entry(folder, ignored), end; entry != end; entry.increment(ignored)) {
-    const std::uintmax_t size = entry->file_size(ignored);
-    if (!ignored &&
-        (entry->path().extension() == kEntryEnding || entry->path().extension() == OutputFile::kDraftEnding))
-      entries.emplace_back(entry->last_write_time(ignored), size, entry->path());
-  }
-  std::ranges::sort(entries, std::greater());
-  std::uint64_t used = 0;
-  for (const auto& [time, size, path] : entries) {
-    used += size;
-    if (used > limit) fs::remove(path, ignored);
-  }
+                     checksum(checksum(0, stored.first(size)), stored.last(size)), kInflatedEnding);
 }
 
 }  // namespace
 
 SectionCache::SectionCache(std::string folder, FileAccess access)
     : folder_(std::move(folder)), access_(access), size_limit_(folder_.empty() ? 0 : cache_size_limit()) {}
-
-std::string SectionCache::usual_folder() {
-  if (const std::string folder = environment("XDG_CACHE_HOME"); folder.starts_with('/')) return folder + "/perfsym";
-  return environment("HOME").empty() ? "" : environment("HOME") + "/.cache/perfsym";
-}
 
 void SectionCache::load(const ElfFile& file, std::string_view name) const {
   constexpr std::uint64_t kSmallestWorthIt = 4 * limits::kMebibyte;
@@ -122,8 +82,7 @@ std::optional<Blob> SectionCache::read(const std::string& path) const try {
 std::optional<Blob> SectionCache::store(const std::string& path, const ElfFile& file, const Section& section) const
     try {
   std::error_code ignored;
-  // Debug information may be private.
-  if (std::filesystem::create_directories(folder_, ignored)) chmod(folder_.c_str(), S_IRWXU);
+  make_cache_folder(folder_);
   std::filesystem::remove(path, ignored);
   OutputFile entry(path, {.is_private = true});
   const Blob content = file.inflate(section, [&](std::uint64_t size) {

@@ -8,9 +8,6 @@ namespace perfsym::core {
 /// Safe on any thread, and beside other processes.
 class SectionCache {
  public:
-  /// "" if there is none.
-  static std::string usual_folder();
-
   /// With an empty `folder` it keeps nothing. Throws Error if PERFSYM_CACHE_SIZE is no size.
   SectionCache(std::string folder, FileAccess access);
 

@@ -95,8 +95,8 @@ void Symbolizer::add_debug_frames(const Image& image, ElfAddress address, Resolu
   const DebugInfo* debug = debug_info(image);
   std::vector<DebugInfo::Frame> found;
   if (debug != nullptr) found = debug->frames_at(address, options_.lines);
-  if (const GoTable* go = found.empty() ? image.go_table() : nullptr) {
-    for (const GoTable::Frame& frame : go->frames_at(address))
+  if (found.empty()) {
+    for (const GoTable::Frame& frame : image.listed_frames_at(address))
       found.push_back(options_.lines ? DebugInfo::Frame{frame.name, std::string(frame.file), frame.line}
                                      : DebugInfo::Frame{frame.name});
   }
@@ -139,7 +139,7 @@ Resolution Symbolizer::resolve(const Image& image, ElfAddress address) {
   if (resolution.frames.empty()) {
     SourcePosition position = options_.lines ? image.position_at(address) : SourcePosition();
     if (!position.file.empty()) position.file = texts_->intern(position.file);
-    resolution.frames.push_back({.position = position});
+    resolution.frames.push_back({.position = position, .declaration_line = image.first_line()});
   }
   if (resolution.symbol != nullptr && !describes_twin(resolution.function(), *resolution.symbol))
     resolution.frames.back().stored_name = options_.merges_clones && image.go_table() == nullptr

@@ -48,7 +48,6 @@ struct SymbolOptions {
   bool merges_clones = false;  ///< Clones, cold parts and a JIT's tiers take the name of their function.
   NameStyle names = NameStyle::short_form;
   unsigned inflating_jobs = 1;  ///< Threads for the compressed sections of one file.
-  std::string cache_folder;     ///< For large ones, or "".
   /// Pairs of a source file's start as it was compiled, and where that is now.
   std::vector<std::pair<std::string, std::string>> source_map;
 };
@@ -70,7 +69,7 @@ class Symbolizer {
   Resolution resolve(const Image& image, ElfAddress address);
   std::string_view readable(std::string_view stored_name) { return names_of(stored_name).first; }
   /// It has the names, titles and files.
-[[nodiscard]] const std::shared_ptr<StringPool>& texts() const { return texts_; }
+  [[nodiscard]] const std::shared_ptr<StringPool>& texts() const { return texts_; }
   /// What the debug information that has been used says of a source file's content: one for each version of it.
   std::set<std::string_view> md5s_of(std::string_view file);
   /// Null if the image has none.
@@ -92,7 +91,7 @@ class Symbolizer {
   FileFinder& finder_;
   SymbolOptions options_;
   FindExtent find_extent_;
-  SectionCache cache_{options_.cache_folder, finder_.options().access};
+  SectionCache cache_{finder_.options().cache_folder, finder_.options().access};
   OnceTable<Resolution> resolutions_;
   OnceTable<std::unique_ptr<Lazy<std::unique_ptr<DebugInfo>>>> debug_infos_;
   std::shared_ptr<StringPool> texts_ = std::make_shared<StringPool>();

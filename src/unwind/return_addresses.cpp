@@ -2,6 +2,8 @@
 
 #include <sys/mman.h>
 
+#include "elf/plt.h"
+
 namespace perfsym::core {
 
 std::uint64_t without_signature(const Architecture& architecture, const AddressSpace& space, std::uint64_t word) {
@@ -26,6 +28,14 @@ std::optional<Call> call_returning_to(const Architecture& architecture, const Ad
       return architecture.call_at_end(code.first(size));
   }
   return std::nullopt;
+}
+
+bool is_plt_entry(const AddressSpace& space, RuntimeAddress address) {
+  const Mapping* mapping = space.find(address);
+  const ElfFile* file = mapping == nullptr ? nullptr : mapping->image->binary();
+  const auto in_file =
+      file == nullptr ? std::nullopt : mapping->image->address_of(mapping->offset + (address - mapping->start));
+  return in_file && plt_section_at(*file, *in_file) != nullptr;
 }
 
 bool leads_to_caller(const Architecture& architecture, const AddressSpace& space, RuntimeAddress ip,

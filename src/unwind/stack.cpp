@@ -5,14 +5,11 @@
 
 namespace perfsym::core {
 
-
 std::string_view name_of(FoundBy found_by) {
   constexpr std::array kNames{"sample",        "recorded-chain", "unwind-rule", "frame-pointer",
                               "link-register", "branch-record",  "call-site",   "skid",
-                              "link-register", "stitched",       "tail-call"};
+                              "link-register", "interpreter",    "stitched",    "tail-call"};
   return kNames.at(static_cast<std::size_t>(found_by));
 }
-
-
 
 }  // namespace perfsym::core

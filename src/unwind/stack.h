@@ -21,6 +21,7 @@ enum class FoundBy : std::uint8_t {
   call_site = 6,
   skid = 7,
   unruled_link = 8,
+  interpreter = 9,
   stitched,
   tail_call
 };
@@ -31,13 +32,8 @@ constexpr bool is_inferred(FoundBy found_by) {
   return is_one_of(found_by, frame_pointer, call_site, skid, unruled_link, stitched, tail_call);
 }
 
-
-
 /// The word that programs see, such as "unwind-rule". It ends in a NUL.
 std::string_view name_of(FoundBy found_by);
-
-
-
 
 struct StackFrame {
   /// The address that was looked up.

@@ -69,6 +69,8 @@ class Walk {
     return stack_pointer() > old_stack_pointer || is_leaf || rule.is_signal_frame || stop(StackEnd::bad_unwind_rule);
   }
 
+  bool has_guessed = false;  ///< Though it had a rule.
+
  private:
   bool stop(StackEnd end) {
     end_ = end;
@@ -97,7 +99,9 @@ class Walk {
 
   bool apply_offsets(const UnwindRule& rule) {
     std::uint64_t cfa = registers_.values[rule.cfa_register] + rule.cfa_offset;
-    if (!registers_.has(rule.cfa_register) && !find_cfa_by_frame_pointer(rule, cfa)) return stop(missing_register_);
+    if (!registers_.has(rule.cfa_register) && !find_cfa_by_frame_pointer(rule, cfa) &&
+        !find_cfa_by_call_site(rule, cfa))
+      return stop(missing_register_);
     const std::uint32_t return_bit = 1U << architecture_.return_address;
     std::uint32_t known = registers_.known & kept_;
     for (unsigned index = 0, count = tracks_all_ ? rule.saved_count : rule.essential_count; index < count; ++index) {
@@ -129,6 +133,30 @@ class Walk {
       return true;
     }
     return false;
+  }
+
+  /// Of a thread that sleeps, the kernel tells only the stack pointer and the instruction pointer. Its frame record is
+  /// the nearest whose return address follows a call of this function, or else a call that may have led to it.
+  [[gnu::noinline]] bool find_cfa_by_call_site(const UnwindRule& rule, std::uint64_t& cfa) {
+    constexpr std::uint64_t kLargestFrame = 16384;
+    const auto start = function_start(space_, {registers_.instruction_pointer});
+    if (missing_register_ != StackEnd::no_user_registers || rule.cfa_register != architecture_.frame_pointer ||
+        architecture_.word_size != 8 || architecture_.frame_record_offset != 0 || !start)
+      return false;
+    std::optional<std::uint64_t> record;
+    for (std::uint64_t slot = align_up(stack_pointer(), 16);
+         slot - stack_pointer() < kLargestFrame && memory_.holds(slot, 16); slot += 16) {
+      const std::uint64_t caller = without_signature(architecture_, space_, memory_.read(slot + 8, 8).value_or(0));
+      const auto call = call_returning_to(architecture_, space_, caller);
+      const bool calls_it = call && call->distance && caller + *call->distance == start->value;
+      if (calls_it || (call && !record && (!call->distance || is_plt_entry(space_, {caller + *call->distance}))))
+        record = slot;
+      if (calls_it) break;
+    }
+    if (record) cfa = *record + rule.cfa_offset;
+    has_guessed = record.has_value();
+    guessed_by_ = FoundBy::call_site;
+    return has_guessed;
   }
 
   std::optional<std::uint64_t> value_of(Bytes expression, std::optional<std::uint64_t> first) {
@@ -326,7 +354,9 @@ class Walk {
     if (!is_left && !walk.step(rule, was_called)) break;
     if (request.footprint != nullptr) request.footprint->add(walk.stack_pointer());
     was_called = !rule.is_signal_frame;
-    found_by = rule.kind == UnwindRule::Kind::frame_pointer ? walk.guessed_by() : FoundBy::unwind_rule;
+    found_by = rule.kind == UnwindRule::Kind::frame_pointer || std::exchange(walk.has_guessed, false)
+                   ? walk.guessed_by()
+                   : FoundBy::unwind_rule;
   }
   stack.end = walk.end();
   return true;

@@ -135,7 +135,7 @@ perfsym_status perfsym::core::fail(perfsym_status status, std::string_view messa
 
 perfsym_options::perfsym_options() {
   session.search.access = FileAccess::read;
-  session.symbols.cache_folder.clear();
+  session.search.cache_folder.clear();
 }
 
 void perfsym_options::set(std::string_view name, const std::string& value) {

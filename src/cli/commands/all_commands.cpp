@@ -6,7 +6,7 @@ namespace perfsym::core {
 
 std::span<const CommandEntry> all_commands() {
   static constexpr auto kCommands = std::to_array<CommandEntry>({
-      {"run", "Record a program with perf, and show its profile", make_run_command},
+      {"run", "Record a program, and show its profile", make_run_command},
       {"view", "Write one page to explore a recording, and open it", make_view_command},
       {"flamegraph", "Draw a flame graph as a page or a picture", make_flamegraph_command},
       {"report", "Rank functions, lines, threads and more, or show trees of calls", make_report_command},

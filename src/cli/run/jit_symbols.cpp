@@ -1,29 +1,78 @@
 #include "cli/run/jit_symbols.h"
 
+#include <fcntl.h>
 #include <fmt/format.h>
+#include <sys/stat.h>
+#include <sys/statvfs.h>
+#include <unistd.h>
 
 #include <filesystem>
 
 #include "base/error.h"
-#include "base/file.h"
 #include "base/input_stream.h"
 #include "base/limits.h"
+#include "base/output_file.h"
 #include "base/text.h"
+#include "cli/jit_folder.h"
 #include "cli/run/process.h"
 #include "cli/terminal.h"
+#include "files/cache.h"
+#include "files/this_machine.h"
 
 namespace perfsym::core {
+namespace {
+
+/// A JVM does not start if it cannot load the agent, so this is "" unless the file is in place.
+std::string jvm_agent_option() {
+  using namespace std::string_view_literals;
+  constexpr std::string_view kAgent = ""sv
+#include "embedded/jvm_agent.so.inc"
+      ;
+  for (const std::string& folder : {usual_cache_folder(), fmt::format("/tmp/perfsym-{}", geteuid())}) {
+    const std::string path = fmt::format("{}/jvm-agent-{:x}.so", folder, std::hash<std::string_view>()(kAgent));
+    make_cache_folder(folder);
+    struct stat owner{};
+    struct statvfs mount{};
+    if (path.find_first_of("\"=") != std::string::npos || lstat(folder.c_str(), &owner) != 0 ||
+        owner.st_uid != geteuid() || (owner.st_mode & S_IWOTH) != 0 || statvfs(folder.c_str(), &mount) != 0 ||
+        (mount.f_flag & ST_NOEXEC) != 0)
+      continue;
+    try {
+      if (read_small_file(path) != kAgent) {
+        OutputFile file(path);
+        file.write(kAgent);
+        file.commit();
+      }
+      return fmt::format(" \"-agentpath:{}\"", path);
+    } catch (const FileError&) {
+      continue;
+    }
+  }
+  return "";
+}
+
+/// Node writes one whenever it names its code. One that the user has asked for lists code.
+void remove_node_logs(const std::string& folder, std::string_view pid) {
+  std::error_code ignored;
+  for (const auto& entry : std::filesystem::directory_iterator(folder, ignored)) {
+    const std::string name = entry.path().filename();
+    const std::vector<std::string_view> parts = split(name, '-');
+    const bool is_ours = parts.size() == 4 && parts[0] == "isolate" && parts[2] == pid && parts[3] == "v8.log";
+    if (is_ours && entry.file_size(ignored) < limits::kMebibyte &&
+        read_small_file(entry.path()).find("\ncode-creation") == std::string::npos)
+      std::filesystem::remove(entry, ignored);
+  }
+}
+
+}  // namespace
 
 std::vector<std::pair<std::string, std::string>> jit_settings() {
   std::vector<std::pair<std::string, std::string>> settings;
-  for (const auto& [name, value] : {std::pair("PYTHONPERFSUPPORT", "1"), {"DOTNET_PerfMapEnabled", "3"}}) {
-    if (environment(name).empty()) settings.emplace_back(name, value);
-  }
+  if (environment("DOTNET_PerfMapEnabled").empty()) settings.emplace_back("DOTNET_PerfMapEnabled", "2");
   // The user's own options come later, and so count for more.
-  for (const auto& [name, options] : {std::pair("NODE_OPTIONS", "--perf-basic-prof --interpreted-frames-native-stack"),
-                                      {"JAVA_TOOL_OPTIONS",
-                                       "-XX:+IgnoreUnrecognizedVMOptions -XX:+UnlockDiagnosticVMOptions "
-                                       "-XX:+DumpPerfMapAtExit -XX:+PreserveFramePointer"}})
+  for (const auto& [name, options] :
+       {std::pair<const char*, std::string>("NODE_OPTIONS", "--perf-prof --interpreted-frames-native-stack"),
+        {"JAVA_TOOL_OPTIONS", "-XX:+PreserveFramePointer" + jvm_agent_option()}})
     settings.emplace_back(name, trimmed(fmt::format("{} {}", options, environment(name))));
   return settings;
 }
@@ -35,17 +84,31 @@ void ask_for_jit_symbols(pid_t pid) try {
   tell(fmt::format("warning: Java's methods may have no names ({}); install a JDK", error.what()));
 }
 
-void remove_node_logs(const std::set<std::int32_t>& pids) {
-  std::error_code ignored;
-  for (const auto& entry : std::filesystem::directory_iterator(".", ignored)) {
-    const std::string name = entry.path().filename();
-    const std::vector<std::string_view> parts = split(name, '-');
-    const bool is_ours = parts.size() == 4 && parts[0] == "isolate" && parts[3] == "v8.log" &&
-                         pids.contains(static_cast<std::int32_t>(parse_decimal(parts[2]).value_or(0)));
-    // One that the user has asked for lists code.
-    if (is_ours && entry.file_size(ignored) < limits::kMebibyte &&
-        read_small_file(name).find("\ncode-creation") == std::string::npos)
-      std::filesystem::remove(entry, ignored);
+void JitFiles::note(const Change& change) {
+  const Image* image = change.mapping.image;
+  const std::string_view path = change.mapping.path;
+  const bool is_dump = base_name(path).starts_with("jit-") && path.ends_with(".dump");
+  if (!is_dump && (image == nullptr || image->kind() != Image::Kind::generated || !image->name().ends_with(".map")))
+    return;
+  const auto [entry, is_new] = files_.try_emplace(std::string(base_name(is_dump ? path : image->name())));
+  if (!is_new) return;
+  const std::string folder(is_dump ? folder_of(path) : "/tmp");
+  int descriptor = open(fmt::format("/proc/{}/root{}", change.pid, folder).c_str(), O_PATH | O_CLOEXEC);
+  if (descriptor < 0) descriptor = open(folder.c_str(), O_PATH | O_CLOEXEC);
+  entry->second = {{descriptor, folder},
+                   is_dump ? entry->first : fmt::format("perf-{}.map", pid_in_own_namespace(change.pid))};
+}
+
+void JitFiles::keep(const std::string& recording, bool removes) const {
+  for (const auto& [known_name, entry] : files_) {
+    const std::string folder = fmt::format("/proc/self/fd/{}/", entry.folder.descriptor());
+    const std::string path = folder + entry.name;
+    if (std::error_code ignored; !std::filesystem::is_regular_file(std::filesystem::symlink_status(path, ignored)))
+      continue;
+    keep_jit_file(recording, known_name, Blob::of_file(File::open_regular(path), FileAccess::read).bytes());
+    if (!removes || !entry.name.ends_with(".dump")) continue;
+    unlink(path.c_str());
+    remove_node_logs(folder, std::filesystem::path(entry.name).stem().string().substr(std::strlen("jit-")));
   }
 }
 

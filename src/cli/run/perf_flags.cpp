@@ -1,20 +1,17 @@
 #include "cli/run/perf_flags.h"
 
 #include <fmt/format.h>
-#include <linux/perf_event.h>
 #include <sys/resource.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <bit>
-#include <cstring>
 
 #include "base/error.h"
 #include "base/input_stream.h"
 #include "base/limits.h"
 #include "base/text.h"
 #include "cli/run/process.h"
-#include "recording/perf_abi.h"
+#include "record/event_rings.h"
 
 namespace perfsym::core {
 namespace {
@@ -23,18 +20,8 @@ std::uint64_t kernel_setting(const std::string& name, std::uint64_t otherwise) {
   return parse_decimal(trimmed(read_small_file("/proc/sys/kernel/perf_event_" + name))).value_or(otherwise);
 }
 
-/// The error with which the kernel refuses this process a clock with these flags, or 0.
-int refusal_of(std::initializer_list<abi::AttrFlag> flags) {
-  perf_event_attr attributes{.type = PERF_TYPE_SOFTWARE, .size = sizeof(attributes), .config = PERF_COUNT_SW_CPU_CLOCK};
-  std::uint64_t bits = 1;  // disabled
-  for (const abi::AttrFlag flag : flags) bits |= std::uint64_t{1} << static_cast<unsigned>(flag);
-  std::memcpy(reinterpret_cast<char*>(&attributes) + offsetof(perf_event_attr, read_format) + 8, &bits, sizeof(bits));
-  const auto descriptor = static_cast<int>(syscall(SYS_perf_event_open, &attributes, 0, -1, -1, PERF_FLAG_FD_CLOEXEC));
-  return descriptor < 0 ? errno : close(descriptor);
-}
-
 void check_permission() {
-  const int error = refusal_of({abi::AttrFlag::exclude_kernel, abi::AttrFlag::exclude_hypervisor});
+  const int error = EventRings::refusal(false);
   if (error == 0) return;
   if (const std::uint64_t level = kernel_setting("paranoid", 0); level > 2 && error == EACCES)
     throw Error(
@@ -53,7 +40,7 @@ std::string help_of_perf() {
     std::string help = output_of({"perf", "record", "-h"});
     if (help.find("--call-graph") != std::string::npos) return help;
   } catch (const FileError& error) {
-    throw Error(fmt::format("run needs perf ({}); {}", error.what(), cure));
+    throw Error(fmt::format("these options need perf ({}); {}", error.what(), cure));
   }
   throw Error("the perf on PATH cannot record with this kernel; " + cure);
 }
@@ -78,10 +65,10 @@ std::vector<std::uint64_t> buffer_sizes() {
 std::vector<PerfFlags> events_for(const RecorderOptions& options) {
   const std::string rate =
       std::to_string(std::min<std::uint64_t>(options.rate, kernel_setting("max_sample_rate", options.rate)));
-  const bool has_own_event = options.passes({"-e", "--event"});
+  const bool has_own_event = passes(options, {"-e", "--event"});
   PerfFlags plain;
   if (!has_own_event) plain.words = {"-e", "cpu-clock"};
-  if (!options.passes({"-c", "--count"})) plain.words.insert(plain.words.end(), {"-F", rate});
+  if (!passes(options, {"-c", "--count"})) plain.words.insert(plain.words.end(), {"-F", rate});
   if (!options.wants_waits) return {plain};
   // -F would thin out the scheduler's events too.
   std::vector<std::string> clock{"-e", fmt::format("cpu-clock/freq={},name=cpu-clock/", rate)};
@@ -94,16 +81,16 @@ std::vector<PerfFlags> events_for(const RecorderOptions& options) {
   plain.lacks =
       "this user may not trace the scheduler, so waits have their times but no stacks or wakers; run as root, or for "
       "the stacks: sudo sysctl kernel.perf_event_paranoid=1";
-  if (refusal_of({}) != 0) choices.clear();
+  if (EventRings::refusal(true) != 0) choices.clear();
   choices.push_back(plain);
   return choices;
 }
 
 }  // namespace
 
-bool RecorderOptions::passes(std::initializer_list<std::string_view> options) const {
-  return std::ranges::any_of(passed_on, [&](const std::string& word) {
-    return std::ranges::any_of(options, [&](std::string_view option) {
+bool passes(const RecorderOptions& options, std::initializer_list<std::string_view> names) {
+  return std::ranges::any_of(options.passed_on, [&](const std::string& word) {
+    return std::ranges::any_of(names, [&](std::string_view option) {
       return word.starts_with(option) &&
              (option.size() == 2 || word.size() == option.size() || word[option.size()] == '=');
     });
@@ -116,14 +103,13 @@ std::vector<PerfFlags> perf_flags_for(const RecorderOptions& options) {
   std::vector<std::string> common{"--no-buffering", "--switch-events"};
   // Linux 7.3 refuses such a user any call chain that does not leave the kernel out, and perf does not fall back.
   for (const char* option : {"--all-user", "--user-callchains"}) {
-    if (refusal_of({}) != 0 && help.find(option) != std::string::npos) common.emplace_back(option);
+    if (EventRings::refusal(true) != 0 && help.find(option) != std::string::npos) common.emplace_back(option);
   }
-  if (!options.passes({"-k", "--clockid"})) common.insert(common.end(), {"-k", "mono"});
-  if (help.find("--buildid-mmap") != std::string::npos &&
-      refusal_of({abi::AttrFlag::exclude_kernel, abi::AttrFlag::build_id}) == 0)
+  if (!passes(options, {"-k", "--clockid"})) common.insert(common.end(), {"-k", "mono"});
+  if (help.find("--buildid-mmap") != std::string::npos && EventRings::gives_build_ids())
     common.emplace_back("--buildid-mmap");
   // Watching for BPF programs makes perf take a second to stop.
-  if (help.find("bpf-event") != std::string::npos && !options.passes({"-a", "--all-cpus"}))
+  if (help.find("bpf-event") != std::string::npos && !passes(options, {"-a", "--all-cpus"}))
     common.emplace_back("--no-bpf-event");
   common.insert(common.end(), options.passed_on.begin(), options.passed_on.end());
 
@@ -133,9 +119,10 @@ std::vector<PerfFlags> perf_flags_for(const RecorderOptions& options) {
       std::vector<std::string>& words = choices.emplace_back(events).words;
       // A buffer must hold the samples of some moments, and switches come far more often than ticks.
       const std::uint64_t dump = std::clamp<std::uint64_t>(buffer / (options.wants_waits ? 1024 : 32), 8192, 65528);
-      if (!options.passes({"-g", "--call-graph"}))
+      if (!passes(options, {"-g", "--call-graph"}))
         words.insert(words.end(), {"--call-graph", fmt::format("dwarf,{}", dump)});
-      if (!options.passes({"-m", "--mmap-pages"})) words.insert(words.end(), {"-m", fmt::format("{}K", buffer / 1024)});
+      if (!passes(options, {"-m", "--mmap-pages"}))
+        words.insert(words.end(), {"-m", fmt::format("{}K", buffer / 1024)});
       words.insert(words.end(), common.begin(), common.end());
     }
   }

@@ -1,17 +1,11 @@
 #pragma once
 
-#include <string>
-#include <vector>
+#include "record/recorder.h"
 
 namespace perfsym::core {
 
-struct RecorderOptions {
-  [[nodiscard]] bool passes(std::initializer_list<std::string_view> options) const;
-
-  unsigned rate = 999;
-  bool wants_waits = false;
-  std::vector<std::string> passed_on;  ///< Each takes the place of what would be chosen for it.
-};
+/// Whether one of these is among the options for perf.
+bool passes(const RecorderOptions& options, std::initializer_list<std::string_view> names);
 
 struct PerfFlags {
   std::vector<std::string> words;
@@ -21,5 +15,7 @@ struct PerfFlags {
 /// The options of `perf record` to try on this machine, the best first. Throws Error if there is no perf, or if the
 /// user may not record.
 std::vector<PerfFlags> perf_flags_for(const RecorderOptions& options);
+/// Returns once it records. Throws Error.
+std::shared_ptr<Recorder> start_perf(RecorderOptions options);
 
 }  // namespace perfsym::core

@@ -5,10 +5,12 @@
 #include <unistd.h>
 
 #include <array>
+#include <csignal>
 
 #include "base/error.h"
 #include "base/input_stream.h"
 #include "base/limits.h"
+#include "base/one_of.h"
 #include "cli/other_programs.h"
 
 namespace perfsym::core {
@@ -57,6 +59,8 @@ Process Process::start_helper(const std::vector<std::string>& words,
   Process process = fork_with(words, [&] {
     constexpr int kAboveAll = 16;
     setpgid(0, 0);
+    const sigset_t none{};
+    pthread_sigmask(SIG_SETMASK, &none, nullptr);
     std::vector<int> copies;
     copies.reserve(files.size());
     for (const auto& [descriptor, file] : files)
@@ -81,11 +85,19 @@ int Process::release() {
   return failure_.read_some(std::as_writable_bytes(std::span(&error, 1))) == 0 ? 0 : error;
 }
 
-std::optional<int> Process::status(bool waits) {
+bool Process::has_ended() const {
+  siginfo_t change{};
+  return waitid(P_PID, static_cast<id_t>(pid_), &change, WEXITED | WNOHANG | WNOWAIT) != 0 ||
+         is_one_of(change.si_code, CLD_EXITED, CLD_KILLED, CLD_DUMPED);
+}
+
+void Process::set_status(int raw) {
   constexpr int kSignalled = 128;
-  int raw = 0;
-  if (!status_ && waitpid(pid_, &raw, waits ? 0 : WNOHANG) == pid_)
-    status_ = WIFSIGNALED(raw) ? kSignalled + WTERMSIG(raw) : WEXITSTATUS(raw);
+  status_ = WIFSIGNALED(raw) ? kSignalled + WTERMSIG(raw) : WEXITSTATUS(raw);
+}
+
+std::optional<int> Process::status(bool waits) {
+  if (int raw = 0; !status_ && waitpid(pid_, &raw, waits ? 0 : WNOHANG) == pid_) set_status(raw);
   return status_;
 }
 

@@ -35,6 +35,10 @@ class Process {
   [[nodiscard]] pid_t pid() const { return pid_; }
   /// As a shell gives it. Without `waits`, none while it runs.
   std::optional<int> status(bool waits);
+  /// Takes nothing that a tracer waits for.
+  [[nodiscard]] bool has_ended() const;
+  /// What `waitpid` has given another caller.
+  void set_status(int raw);
 
  private:
   static Process fork_with(const std::vector<std::string>& words, const std::function<void()>& set_up);

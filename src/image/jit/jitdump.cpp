@@ -4,7 +4,6 @@
 
 #include "base/byte_cursor.h"
 #include "base/error.h"
-#include "base/hash_map.h"
 #include "base/limits.h"
 #include "base/text.h"
 
@@ -13,7 +12,14 @@ namespace {
 
 constexpr std::uint32_t kJitdumpMagic = 0x4A695444;
 constexpr std::size_t kJitRecordHeaderSize = 16;
-enum JitRecordKind : std::uint8_t { kJitLoad = 0, kJitMove = 1, kJitLines = 2, kJitUnwinding = 4 };
+enum JitRecordKind : std::uint16_t {
+  kJitLoad = 0,
+  kJitMove = 1,
+  kJitLines = 2,
+  kJitUnwinding = 4,
+  kJitMethod = 0x100,
+  kJitInlining = 0x101
+};
 
 class JitdumpReader {
  public:
@@ -37,6 +43,8 @@ class JitdumpReader {
     if (kind == kJitLoad) read_load(time, body);
     if (kind == kJitMove) read_move(time, body);
     if (kind == kJitLines) lines_ = body;
+    if (kind == kJitMethod) read_method(time, body);
+    if (kind == kJitInlining) inlining_ = body.rest();
     if (kind == kJitUnwinding) {
       const std::uint64_t size = body.u64();
       const std::uint64_t index_size = body.u64();
@@ -61,9 +69,25 @@ class JitdumpReader {
     code.symbol = {body.c_string().substr(0, limits::kNameLength), {0}, size};
     if (body.left() >= size) code.instructions = body.take(size);
     code.unwind_frames = std::exchange(unwind_frames_, {});
+    code.inlining = std::exchange(inlining_, {});
     if (const ByteCursor lines = std::exchange(lines_, {}); lines.left() > 32)
       line_records_.push_back({lines, address, dump_.code.size()});
     dump_.arrivals.push_back({time, address, dump_.code.size(), std::nullopt});
+    dump_.code.push_back(std::move(code));
+  }
+
+  void read_method(std::uint64_t time, ByteCursor body) {
+    const std::uint64_t id = body.u64();
+    const RuntimeAddress bytecode{body.u64()};
+    const std::uint32_t size = body.u32();
+    JitCode code{{body.c_string().substr(0, limits::kNameLength), {0}, size}};
+    for (const std::string_view file = body.c_string(); !body.empty();) {
+      const std::uint32_t offset = body.u32();
+      code.lines.push_back({offset, {file, body.u32()}});
+    }
+    std::ranges::sort(code.lines, {}, &JitCode::Line::offset);
+    dump_.methods[id] = dump_.code.size();
+    if (size > 0) dump_.arrivals.push_back({time, bytecode, dump_.code.size(), std::nullopt});
     dump_.code.push_back(std::move(code));
   }
 
@@ -123,6 +147,7 @@ class JitdumpReader {
   std::vector<LineRecord> line_records_;
   ByteCursor lines_;
   Bytes unwind_frames_;
+  Bytes inlining_;
   HashMap<std::uint64_t, std::size_t> by_index_;
 };
 
@@ -171,9 +196,27 @@ ExceptionFrames JitImage::exception_frames() const {
           .word_size = dump_.machine == EM_386 || dump_.machine == EM_ARM ? 4U : 8U};
 }
 
-SourcePosition JitImage::position_at(ElfAddress address) const {
-  const auto after = std::ranges::upper_bound(code_.lines, address.value, {}, &JitCode::Line::offset);
-  return after == code_.lines.begin() ? SourcePosition() : after[-1].position;
+SourcePosition JitCode::position_at(std::uint64_t offset) const {
+  const auto after = std::ranges::upper_bound(lines, offset, {}, &Line::offset);
+  return after == lines.begin() ? SourcePosition() : after[-1].position;
+}
+
+std::vector<GoTable::Frame> JitImage::listed_frames_at(ElfAddress address) const try {
+  std::vector<GoTable::Frame> frames;
+  for (ByteCursor scopes(code_.inlining, dump_.order); !scopes.empty() && frames.empty();) {
+    const std::uint32_t end = scopes.u32();
+    for (ByteCursor calls = scopes.split(std::uint64_t{12} * scopes.u32()); address.value < end && !calls.empty();) {
+      const auto known = dump_.methods.find(calls.u64());
+      if (known == dump_.methods.end()) return {};
+      // A method's entry has the index -1.
+      const JitCode& method = dump_.code[known->second];
+      const SourcePosition position = method.position_at(std::max(0, static_cast<std::int32_t>(calls.u32())));
+      frames.push_back({method.symbol.name, position.file, position.line});
+    }
+  }
+  return frames;
+} catch (const CorruptInput&) {
+  return {};
 }
 
 }  // namespace perfsym::core

@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "base/hash_map.h"
 #include "image/image.h"
 
 namespace perfsym::core {
@@ -13,10 +14,13 @@ struct JitCode {
     SourcePosition position;
   };
 
+  [[nodiscard]] SourcePosition position_at(std::uint64_t offset) const;
+
   Symbol symbol;  ///< It starts at 0.
   Bytes instructions;
   std::vector<Line> lines;
   Bytes unwind_frames;
+  Bytes inlining;  ///< As perfsym's agent for the JVM writes it.
 };
 
 /// A jit-PID.dump file.
@@ -38,7 +42,8 @@ struct Jitdump {
   std::uint64_t opened = 0;  ///< Some runtimes take this time from another clock than the others.
   bool times_are_ticks = false;
   std::vector<JitCode> code;
-  std::vector<Arrival> arrivals;  ///< In time order.
+  HashMap<std::uint64_t, std::size_t> methods;  ///< The bytecode of each, by the JVM's id.
+  std::vector<Arrival> arrivals;                ///< In time order.
   std::string damage;
 };
 
@@ -54,7 +59,10 @@ class JitImage : public Image {
   [[nodiscard]] std::uint16_t machine() const override { return dump_.machine; }
   [[nodiscard]] Bytes code_at(ElfAddress address) const override { return clamped(code_.instructions, address.value); }
   [[nodiscard]] ExceptionFrames exception_frames() const override;
-  [[nodiscard]] SourcePosition position_at(ElfAddress address) const override;
+  [[nodiscard]] SourcePosition position_at(ElfAddress address) const override {
+    return code_.position_at(address.value);
+  }
+  [[nodiscard]] std::vector<GoTable::Frame> listed_frames_at(ElfAddress address) const override;
 
  private:
   const Jitdump& dump_;
