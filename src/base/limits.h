@@ -10,6 +10,7 @@ inline constexpr std::uint64_t kMebibyte = std::uint64_t{1} << 20;
 inline constexpr std::uint64_t kGibibyte = std::uint64_t{1} << 30;
 
 inline constexpr std::size_t kStackDepth = 32768;
+inline constexpr std::size_t kWholeStackDepth = std::size_t{1} << 22U;  ///< For `stacks`.
 inline constexpr std::size_t kInlineDepth = 1024;
 inline constexpr std::size_t kMangledNameLength = 16384;
 inline constexpr std::size_t kNameLength = 65536;

@@ -1,7 +1,10 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
+#include <map>
 #include <optional>
+#include <utility>
 
 #include "base/bytes.h"
 
@@ -25,6 +28,24 @@ class Memory {
     text.resize(read(address, std::as_writable_bytes(std::span(text))));
     return text;
   }
+};
+
+/// Some parts of one.
+class CopiedMemory : public Memory {
+ public:
+  [[nodiscard]] std::size_t read(std::uint64_t address, std::span<std::byte> buffer) const override {
+    std::size_t done = 0;
+    for (auto after = parts.upper_bound(address); after != parts.begin() && done < buffer.size();
+         after = parts.upper_bound(address + done)) {
+      const Bytes rest =
+          clamped(as_bytes(std::prev(after)->second), address + done - std::prev(after)->first, buffer.size() - done);
+      if (rest.empty()) break;
+      std::ranges::copy(rest, &buffer[std::exchange(done, done + rest.size())]);
+    }
+    return done;
+  }
+
+  std::map<std::uint64_t, std::string> parts;
 };
 
 }  // namespace perfsym::core

@@ -33,7 +33,7 @@ class Command {
   }
 
   Request input_;
-OutputPath output_path_;
+  OutputPath output_path_;
   std::unique_ptr<OutputFile> output_;
   std::optional<Analysis> analysis_;  ///< A member, so that the process can exit without taking it apart.
 };
@@ -70,6 +70,7 @@ std::unique_ptr<Command> make_maps_command();
 std::unique_ptr<Command> make_report_command();
 std::unique_ptr<Command> make_run_command();
 std::unique_ptr<Command> make_script_command();
+std::unique_ptr<Command> make_stacks_command();
 std::unique_ptr<Command> make_view_command();
 std::unique_ptr<Command> make_waits_command();
 

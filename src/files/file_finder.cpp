@@ -20,7 +20,9 @@ bool is_among(FileRole role, std::initializer_list<FileRole> roles) {
 bool may_be_virtual(FileRole role) {
   return is_among(role, {FileRole::kallsyms, FileRole::module_list, FileRole::module_note});
 }
-bool is_elf(FileRole role) { return !may_be_virtual(role) && !is_among(role, {FileRole::perf_map, FileRole::jitdump}); }
+bool is_elf(FileRole role) {
+  return !may_be_virtual(role) && !is_among(role, {FileRole::perf_map, FileRole::assembly, FileRole::jitdump});
+}
 bool may_be_compressed(FileRole role) { return !is_elf(role) || is_among(role, {FileRole::vmlinux, FileRole::module}); }
 
 std::string without_path(std::string_view message, const std::string& path) {
@@ -31,8 +33,8 @@ std::string without_path(std::string_view message, const std::string& path) {
 }  // namespace
 
 std::string_view name_of(FileRole role) {
-  constexpr std::array kNames{"binary", "debug",    "supplement",  "split-unit",  "package",  "vmlinux",
-                              "module", "kallsyms", "module-list", "module-note", "perf-map", "jitdump"};
+  constexpr std::array kNames{"binary",   "debug",       "supplement",  "split-unit", "package",  "vmlinux", "module",
+                              "kallsyms", "module-list", "module-note", "perf-map",   "assembly", "jitdump"};
   return kNames.at(static_cast<std::size_t>(role));
 }
 

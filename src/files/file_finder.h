@@ -3,9 +3,9 @@
 #include <map>
 
 #include "base/diagnostics.h"
+#include "base/reason.h"
 #include "elf/elf_file.h"
 #include "files/debuginfod.h"
-#include "base/reason.h"
 
 namespace perfsym::core {
 
@@ -22,6 +22,7 @@ enum class FileRole : std::uint8_t {
   module_list,
   module_note,
   perf_map,
+  assembly,
   jitdump
 };
 std::string_view name_of(FileRole role);

@@ -85,6 +85,8 @@ class Image {
     return binary() == nullptr ? Bytes() : binary()->bytes_at(address);
   }
   [[nodiscard]] virtual ExceptionFrames exception_frames() const;
+  /// The whole file, if it is in the format of Windows.
+  [[nodiscard]] virtual Bytes pe_file() const { return {}; }
   /// The one that is packed into the binary.
   [[nodiscard]] virtual const ElfFile* mini_debug_file() const { return nullptr; }
   [[nodiscard]] virtual const GoTable* go_table() const { return nullptr; }

@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "image/copied_text.h"
+#include "image/jit/assembly.h"
 #include "image/jit/script_function.h"
 #include "image/kernel/kernel_images.h"
 
@@ -125,9 +126,9 @@ const Image& ImageCatalog::script_function(std::string_view description, std::ui
   });
 }
 
-const Image& ImageCatalog::precompiled_code(std::string_view path) {
-  return find_or_add(fmt::format("precompiled {}", path),
-                     [&] { return std::make_unique<Image>(Image::Kind::generated, keep(path)); });
+const Image& ImageCatalog::assembly(std::string_view path, std::int32_t pid, std::uint64_t inode) {
+  return find_or_add(fmt::format("assembly {} {}", inode, path),
+                     [&] { return std::make_unique<AssemblyImage>(keep(path), pid, inode, finder_); });
 }
 
 const Jitdump* ImageCatalog::jitdump(std::string_view path, std::int32_t pid, const std::string& recording_folder) {

@@ -33,8 +33,7 @@ class ImageCatalog {
   const Image& copy_of_text(const Image& original);
   /// `description` is its name, its file and its first line, with tabs between them.
   const Image& script_function(std::string_view description, std::uint64_t size);
-  /// Code that has no unwind rules, and whose names a runtime gives as it starts to use it.
-  const Image& precompiled_code(std::string_view path);
+  const Image& assembly(std::string_view path, std::int32_t pid, std::uint64_t inode);
   const Image& module(std::string_view path, const BuildId& id, const KernelSources& kernel,
                       std::uint64_t first_function);
   const KernelSources& kernel_sources(KernelIdentity identity);

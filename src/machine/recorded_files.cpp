@@ -121,7 +121,7 @@ bool RecordedFiles::set_fileless_image(const MmapRecord& mmap, const FileSystem&
     return true;
   }
   if (mmap.path.ends_with(".dll") && (mmap.protection & PROT_EXEC) != 0) {
-    mapping.image = &catalog_.precompiled_code(mmap.path);
+    mapping.image = &catalog_.assembly(mmap.path, mmap.pid, mmap.inode);
     return true;
   }
   if (!is_anonymous(mmap) && (!mmap.path.starts_with('[') || mmap.path == kVdsoPath)) return false;

@@ -50,6 +50,8 @@ std::string Task::comm() const {
   return line.substr(0, line.rfind('\n'));
 }
 
+char Task::state() const { return stat_fields(*this)[0]; }
+
 std::int32_t Task::inner_tid() const {
   const std::string ids = status("NSpid");
   return static_cast<std::int32_t>(parse_decimal(ids.substr(ids.find_last_of(" \t") + 1)).value_or(tid));

@@ -12,6 +12,8 @@ struct Task {
   /// What follows "KEY:" in its status, or "".
   [[nodiscard]] std::string status(std::string_view key) const;
   [[nodiscard]] std::string comm() const;
+  /// As `ps` has it.
+  [[nodiscard]] char state() const;
   /// Its id in its own pid namespace.
   [[nodiscard]] std::int32_t inner_tid() const;
 

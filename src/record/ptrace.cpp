@@ -31,9 +31,9 @@ void keep_from_failing([[maybe_unused]] std::int32_t tid) {
 
 }  // namespace
 
-std::optional<TraceStop> TraceStop::next() {
+std::optional<TraceStop> TraceStop::next(std::int32_t of_thread) {
   int status = 0;
-  const pid_t tid = waitpid(-1, &status, __WALL | __WNOTHREAD | WNOHANG);
+  const pid_t tid = waitpid(of_thread, &status, __WALL | __WNOTHREAD | WNOHANG);
   return tid > 0 ? std::optional(TraceStop{tid, status}) : std::nullopt;
 }
 

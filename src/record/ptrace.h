@@ -7,7 +7,7 @@ namespace perfsym::core {
 /// What `waitpid` has said of a traced thread.
 struct TraceStop {
   /// The next one that this thread's tracees have ready. Never waits.
-  static std::optional<TraceStop> next();
+  static std::optional<TraceStop> next(std::int32_t of_thread = -1);
 
   [[nodiscard]] bool has_ended() const;
   /// PTRACE_EVENT_EXEC or the like; 0 if a signal is being delivered.

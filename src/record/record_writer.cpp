@@ -166,6 +166,16 @@ void RecordWriter::add_switch(const Stamp& stamp, bool is_out) {
   end(&stamp);
 }
 
+void RecordWriter::add_memory(std::uint64_t address, Bytes content) {
+  constexpr std::size_t kPiece = 65000;
+  for (std::size_t at = 0; at + 8 <= content.size(); at += kPiece) {
+    begin(abi::kStackMemory);
+    append_numbers(bytes, address + at);
+    bytes += as_text(content.subspan(at, std::min(kPiece, (content.size() - at) / 8 * 8)));
+    end();
+  }
+}
+
 void RecordWriter::add_loss(std::uint64_t time, std::uint64_t count) {
   begin(PERF_RECORD_LOST);
   append_numbers(bytes, std::uint64_t{1}, count);

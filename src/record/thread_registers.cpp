@@ -65,6 +65,7 @@ std::optional<ThreadRegisters> ThreadRegisters::from_note(std::uint16_t machine,
   if (machine == EM_X86_64 || machine == EM_386) {
     const std::uint64_t call = word(machine == EM_X86_64 ? 15 : 11);
     if (call <= UINT16_MAX) registers.system_call = call;
+    registers.first_argument = word(machine == EM_X86_64 ? 14 : 0);
   }
   return registers;
 }

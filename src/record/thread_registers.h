@@ -21,6 +21,7 @@ struct ThreadRegisters {
   std::uint64_t stack_pointer = 0;
   std::uint64_t instruction_pointer = 0;
   std::optional<std::uint64_t> system_call;  ///< The one that it is in, where the registers say so.
+  std::uint64_t first_argument = 0;          ///< Of that call.
   bool is_32_bit = false;
 };
 

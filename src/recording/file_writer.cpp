@@ -78,6 +78,7 @@ void RecordingWriter::add(const Record& record) {
       return;
     case abi::kHeaderBuildId: return add_build_id(read_build_id(record.misc, body));
     case abi::kHeaderEventType:
+    case abi::kStackMemory:
     case abi::kHeaderTracingData: return;
     case abi::kAuxtrace: {
       std::string& index = features_.try_emplace(abi::kAuxtraceIndex, 8, '\0').first->second;

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "base/build_id.h"
+#include "base/memory.h"
 #include "recording/event_table.h"
 
 namespace perfsym::core {
@@ -87,6 +88,7 @@ struct Metadata {
   std::string hostname;
   std::string os_release;
   std::string perf_version;
+  CopiedMemory stack_memory;  ///< Of a snapshot, whose stacks go on past their dumps.
   std::string architecture;
   std::string cpu_description;
   std::string cpu_id;

@@ -95,6 +95,11 @@ void MetadataRecords::describe(const Record& record) {
       if (kind == kNameUpdate && event != nullptr) event->name = text_until_nul(body.rest());
       break;
     }
+    case abi::kStackMemory: {
+      const std::uint64_t address = body.u64();
+      metadata_.stack_memory.parts[address] = as_text(body.rest());
+      break;
+    }
     case abi::kTimeConv: metadata_.time_conversion = read_time_conversion(body); break;
     case abi::kAuxtraceInfo: metadata_.auxtrace_info = as_text(record.body); break;
     case abi::kSimpleperfKallsyms: metadata_.embedded_kallsyms = as_text(body.take(body.u32())); break;

@@ -82,6 +82,8 @@ enum class AttrFlag : std::uint8_t {
   defer_callchain = 38,
 };
 
+/// perfsym's own record, in the snapshot of a process: an address, and the bytes there.
+inline constexpr std::uint32_t kStackMemory = 0x7073;
 /// How the version of a recording starts that perfsym has made itself.
 inline constexpr std::string_view kOwnRecorder = "perfsym ";
 /// perfsym's own: the offset of the header's empty section of event types, while a file is being written.

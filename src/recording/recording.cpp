@@ -21,7 +21,8 @@ constexpr std::uint64_t kLongestLead = 8 * limits::kMebibyte;
 constexpr std::size_t kMetadataSearchLength = 1 << 16;
 
 bool is_known_type(std::uint32_t type) {
-  return type <= abi::kCallchainDeferred || (type >= abi::kFirstToolRecord && type <= abi::kLastToolRecord) ||
+  return type <= abi::kCallchainDeferred || type == abi::kStackMemory ||
+         (type >= abi::kFirstToolRecord && type <= abi::kLastToolRecord) ||
          (type >= abi::kFirstSimpleperfRecord && type <= abi::kLastSimpleperfRecord);
 }
 

@@ -6,6 +6,7 @@
 #include "base/error.h"
 #include "base/parallel.h"
 #include "base/text.h"
+#include "snapshot/snapshot.h"
 
 namespace perfsym::core {
 
@@ -35,6 +36,9 @@ Session::Session(SessionOptions options, std::shared_ptr<CodeKnowledge> code)
       !filter.time_shares.empty() || (filter.has_relative_times() && options_.samples.timing != Timing::none);
   RecordingFiles files =
       options_.source ? RecordingFiles::of(options_.source, options_.input) : RecordingFiles::open(options_.input);
+  std::optional<Snapshot> core =
+      options_.source ? std::nullopt : Snapshot::of_core(files, options_.input, options_.search);
+  if (core) files = RecordingFiles::of(core->take_source(), files.name);
   std::optional<ArchiveContent> archive;
   std::string failure;
   if (files.stream && is_archive(*files.stream)) {
@@ -50,6 +54,7 @@ Session::Session(SessionOptions options, std::shared_ptr<CodeKnowledge> code)
   if (needs_times) recording_->find_sample_times(options_.search.access);
   if (!code_) code_ = std::make_shared<CodeKnowledge>(options_.search, options_.symbols);
   code_->finder.start_over();
+  if (core) code_->diagnostics.warn_all(core->warnings);
   if (archive) code_->finder.confine_to(std::move(archive->files), archive->guest_mount);
   RecordedSystem system = recorded_system(metadata());
   if (archive) system.rewritten_files.merge(archive->rewritten_files);

@@ -197,7 +197,7 @@ void StackBuilder::add_unwound_frames() {
   const SampledRegisters& sampled = sample_.user_registers;
   UnwindRequest request{.architecture = *architecture,
                         .space = sample_.view->user,
-                        .memory{0, sample_.stack_dump, sample_.stack_was_cut},
+                        .memory{0, sample_.stack_dump, sample_.stack_was_cut, &metadata_.stack_memory},
                         .max_frames = options_.max_frames,
                         .footprint = &lookahead_.footprint_for(sample_, *architecture),
                         .trail = trail_,

@@ -68,13 +68,14 @@ void JsonlSink::add(WorkerSlot worker_slot, const StackedSample& sample) {
   constexpr std::uint64_t kDetails =
       PERF_SAMPLE_RAW | PERF_SAMPLE_ADDR | PERF_SAMPLE_WEIGHT_TYPE | PERF_SAMPLE_DATA_SRC | PERF_SAMPLE_BRANCH_STACK;
   const auto* kept = editors_.empty() ? nullptr : editors_[worker_slot.worker].edit(sample);
-if (kept == nullptr && !editors_.empty()) return;
+  if (kept == nullptr && !editors_.empty()) return;
   TextBuffer& text = text_of(worker_slot);
   text.print(R"({{"pid":{},"tid":{},"time":{},)", sample.pid, sample.tid, sample.time);
   if (sample.event->has(PERF_SAMPLE_CPU)) text.print(R"("cpu":{},)", sample.cpu);
   if (sample.state != ThreadState::none) text.print(R"("state":"{}",)", name_of(sample.state));
   if (sample.event->has(kDetails) && sample.state == ThreadState::none)
     text.add(details_of(sample, data_names_[worker_slot.worker]));
+  if (more_keys) text.add(more_keys(sample).members() + ",");
   text.print(R"("comm":{},"event":{},"period":{},"end":"{}","frames":[)", json_string(sample.view->comm),
              json_string(sample.event->name), sample.period, name_of(sample.stack->end));
   std::string_view opening = R"({"ip":"0x)";

@@ -24,6 +24,8 @@ class JsonlSink : public TextSink {
   void prepare(unsigned workers, unsigned slots) override;
   void add(WorkerSlot worker_slot, const StackedSample& sample) override;
 
+  std::function<JsonObject(const StackedSample&)> more_keys;
+
  private:
   const std::vector<std::string>& frames_of(const Location& location);
   /// The keys for its payload, its data address and its branches.

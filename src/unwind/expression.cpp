@@ -136,8 +136,11 @@ Evaluation evaluate(Bytes expression, std::optional<std::uint64_t> first, const 
     } else if (opcode == DW_OP_deref || opcode == DW_OP_deref_size) {
       const unsigned size = opcode == DW_OP_deref ? word_size : code.u8();
       const std::uint64_t address = stack.pop();
-      if (!memory.holds(address, size)) return {Evaluation::Status::outside_memory, address};
-      stack.push(ByteCursor(memory.bytes, std::endian::little, address - memory.start).sized(size));
+      const auto value = memory.holds(address, size)
+                             ? ByteCursor(memory.bytes, std::endian::little, address - memory.start).sized(size)
+                             : memory.read_elsewhere(address, size);
+      if (!value) return {Evaluation::Status::outside_memory, address};
+      stack.push(*value);
     } else {
       apply_pure(opcode, expression, code, stack);
     }

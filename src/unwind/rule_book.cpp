@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "elf/plt.h"
 #include "unwind/arm_tables.h"
+#include "unwind/pe_tables.h"
 #include "unwind/sframe.h"
 
 namespace perfsym::core {
@@ -178,6 +179,8 @@ UnwindRule RuleBook::derive(const Location& location, std::string* explanation) 
                      describe(StackEnd::unsupported_architecture));
   }
   try {
+    if (const auto row = find_pe_row(image.pe_file(), address->value))
+      return explained(UnwindRule::from_row(*row, kX86With64Bits), "the exception table of a PE file");
     if (architecture != nullptr) {
       // Where the vdso has rules for its trampoline, they restore too little to go on from the interrupted code.
       const bool may_be_trampoline = architecture->signal_context_offset && image.is_vdso();

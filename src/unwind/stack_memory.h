@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "base/bytes.h"
+#include "base/memory.h"
 
 namespace perfsym::core {
 
@@ -14,14 +14,24 @@ struct StackMemory {
 
   /// `size` is 4 or 8.
   [[nodiscard]] std::optional<std::uint64_t> read(std::uint64_t address, unsigned size) const {
-    if (!holds(address, size)) return std::nullopt;
+    if (!holds(address, size)) [[unlikely]] {
+      return read_elsewhere(address, size);
+    }
     const std::byte* at = bytes.data() + (address - start);
     return size == 8 ? load<std::uint64_t>(at, std::endian::little) : load<std::uint32_t>(at, std::endian::little);
   }
 
+  [[nodiscard, gnu::noinline]] std::optional<std::uint64_t> read_elsewhere(std::uint64_t address, unsigned size) const {
+    std::array<std::byte, 8> word{};
+    if (rest == nullptr || size > word.size() || rest->read(address, std::span(word).first(size)) != size)
+      return std::nullopt;
+    return load<std::uint64_t>(word.data(), std::endian::little);
+  }
+
   std::uint64_t start = 0;
   Bytes bytes;
-  bool was_cut = false;  ///< The stack may go on past it.
+  bool was_cut = false;          ///< The stack may go on past it.
+  const Memory* rest = nullptr;  ///< What else there is of the process.
 };
 
 }  // namespace perfsym::core

@@ -7,6 +7,7 @@ namespace perfsym::core {
 std::span<const CommandEntry> all_commands() {
   static constexpr auto kCommands = std::to_array<CommandEntry>({
       {"run", "Record a program, and show its profile", make_run_command},
+      {"stacks", "Print what each thread of a process or of a core is doing", make_stacks_command},
       {"view", "Write one page to explore a recording, and open it", make_view_command},
       {"flamegraph", "Draw a flame graph as a page or a picture", make_flamegraph_command},
       {"report", "Rank functions, lines, threads and more, or show trees of calls", make_report_command},

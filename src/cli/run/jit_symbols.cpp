@@ -68,7 +68,9 @@ void remove_node_logs(const std::string& folder, std::string_view pid) {
 
 std::vector<std::pair<std::string, std::string>> jit_settings() {
   std::vector<std::pair<std::string, std::string>> settings;
-  if (environment("DOTNET_PerfMapEnabled").empty()) settings.emplace_back("DOTNET_PerfMapEnabled", "2");
+  // Only the jitdump names precompiled methods, and .NET 10 gives up on it at the first block of stubs.
+  if (environment("DOTNET_PerfMapEnabled").empty())
+    settings = {{"DOTNET_PerfMapEnabled", "2"}, {"DOTNET_PerfMapStubGranularity", "2"}};
   // The user's own options come later, and so count for more.
   for (const auto& [name, options] :
        {std::pair<const char*, std::string>("NODE_OPTIONS", "--perf-prof --interpreted-frames-native-stack"),

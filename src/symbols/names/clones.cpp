@@ -70,6 +70,10 @@ std::string lasting_name(std::string_view readable, std::string_view stored) {
   std::string name = without_tier(readable);
   if (const SourceInName parts = source_in_name(name); !parts.file.empty())
     return std::string(parts.function).append(base_name(parts.file));
+  // .NET has "bool [System.Runtime] System.Int32::TryParse(valuetype System.Span)".
+  static const RE2 dotnet_words(R"(^[^(]*? \[[\w.]+\] |\b(valuetype|class) )");
+  if (name.find("] ") != std::string::npos && name.find("::") != std::string::npos && name == without_tier(stored))
+    RE2::GlobalReplace(&name, dotnet_words, "");
   const std::string_view original = without_clone_suffixes(stored);
   const std::size_t region = std::min(original.find("._omp_fn."), original.find(".omp_outlined"));
   if (region != std::string_view::npos && name.find(original.substr(region)) == std::string::npos)
