@@ -63,7 +63,8 @@ constexpr auto kRemedies = std::to_array<Remedy>({
      "samples lie in leaf functions, or parts of functions, that have no frame, so the chain skips their callers",
      "record with --call-graph dwarf"},
     {Finding::kInterpreter, "the interpreter's own functions stand in for those of the program",
-     "run a Python from 3.12 that keeps frame pointers with -X perf and record with -g|run Python 3.13 or later with "
+     "record with `perfsym run`|record without --no-jit|run a Python from 3.12 that keeps frame pointers with -X perf "
+     "and record with -g|run Python 3.13 or later with "
      "-X perf_jit, and record with -k mono --call-graph dwarf,32768"},
     {Finding::kChainLimit, "the kernel stops a chain at 127 frames",
      "raise the sysctl kernel.perf_event_max_stack|record with --call-graph dwarf"},
@@ -106,7 +107,8 @@ constexpr auto kRemedies = std::to_array<Remedy>({
 
 }  // namespace
 
-Cures::Cures(const Checkup& checkup, const Metadata& metadata, const FileFinder& finder) : checkup_(checkup) {
+Cures::Cures(const Checkup& checkup, const Metadata& metadata, const FileFinder& finder)
+    : checkup_(checkup), is_of_run_(metadata.is_own()) {
   const auto any_event = [&](auto test) { return std::ranges::any_of(metadata.events.all(), test); };
   const auto was_given = [&](std::string_view option) {
     return std::ranges::any_of(metadata.command_line,
@@ -126,6 +128,13 @@ Cures::Cures(const Checkup& checkup, const Metadata& metadata, const FileFinder&
            {"-XX:+PreserveFramePointer", was_given("-XX:+PreserveFramePointer") && !any_event(&Event::has_stack_dumps)},
            {"--perf-prof", was_given("--perf-prof") || was_given("--perf-basic-prof")},
            {"-X perf and", was_given("-Xperf") || has_python_option},
+           {"(-m)", is_of_run_},
+           {"perf record", is_of_run_},
+           {"--buildid-mmap", is_of_run_},
+           {"stack dumps", is_of_run_},
+           {"-X perf", is_of_run_},
+           {"with `perfsym run`", is_of_run_},
+           {"without --no-jit", !is_of_run_ || !was_given("--no-jit")},
            {"DEBUGINFOD_URLS", finder.asks_debuginfod()},
            {"--perf-map-dir", !finder.options().perf_map_folder.empty()}}) {
     if (is_tried) tried_.push_back(words);
@@ -150,6 +159,8 @@ Advice Cures::dump_advice() const {
   const std::string otherwise = "build with -fno-omit-frame-pointer and record with --call-graph fp";
   // The kernel takes a sample's other fields out of the largest size.
   if (checkup_.dump_size >= kLargestDump - 1024) return {problem, "no larger dump is possible: " + otherwise};
+  if (is_of_run_)
+    return {problem, "let the user lock more memory (ulimit -l), which gives room for larger dumps, or " + otherwise};
   const std::uint64_t size = std::min(
       kLargestDump,
       std::bit_ceil(std::min(
@@ -163,6 +174,10 @@ Advice Cures::dump_advice() const {
 /// No compiler flag reaches generated code.
 std::vector<std::string> Cures::runtime_cures(const Finding& finding) const {
   const bool lacks_names = finding.cause == name_of(Reason::no_jit_symbols);
+  if (is_of_run_ && lacks_names)
+    return {"record without --no-jit", "let `perfsym run` start the program, if it is Node, Java or .NET",
+            "make the runtime write a perf map or a jitdump"};
+  if (is_of_run_) return {"let `perfsym run` start the program, if it is Java", "make the runtime keep frame pointers"};
   std::vector<std::string> cures;
   for (const Runtime& runtime : kRuntimes) {
     const auto is_its = [&](std::string_view path) {

@@ -27,6 +27,7 @@ class Cures {
   [[nodiscard]] bool was_tried(std::string_view cure) const;
 
   const Checkup& checkup_;
+  bool is_of_run_;
   std::vector<std::string_view> tried_;                       ///< Words by which cures are known.
   std::multimap<std::string_view, const Attempt*> refusals_;  ///< By binary.
 };

@@ -34,6 +34,12 @@ std::unique_ptr<RE2> compiled(const std::string& pattern) {
   return expression;
 }
 
+/// Whether it is a package that lies in a project's folder, or a file in which a JIT names its code.
+bool is_installed(std::string_view path) {
+  static const RE2 pattern(R"(/((site|dist)-packages|node_modules)/|/(jit-\d+\.dump|perf-\d+\.map)/$)");
+  return RE2::PartialMatch({path.data(), path.size()}, pattern);
+}
+
 std::string normal_path(const std::filesystem::path& path) {
   std::string text = path.lexically_normal();
   if (!text.ends_with('/')) text += '/';
@@ -114,7 +120,12 @@ FrameMatcher::Marks FrameMatcher::match(std::string_view text, Subject subject) 
   }
   const std::string path = own_paths_.empty() ? "" : normal_path(text);
   for (const auto& [own, option] : own_paths_) {
-    if (!path.starts_with(own)) continue;
+    // Java gives a file by its package.
+    std::error_code ignored;
+    const bool is_package = subject == Subject::file && text.ends_with(".java") && !text.starts_with('/') &&
+                            std::filesystem::exists(own + std::string(text), ignored);
+    if (!is_package && (!path.starts_with(own) || is_installed(std::string_view(path).substr(own.size() - 1))))
+      continue;
     marks |= subject == Subject::binary ? kOwnBinary : kOwnSource;
     unmatched_.erase(option);
   }

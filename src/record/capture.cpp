@@ -23,7 +23,7 @@ constexpr std::uint64_t kOneSecond = 1'000'000'000;
 constexpr std::uint64_t kRoundLength = kOneSecond / 20;
 constexpr std::uint64_t kSwitchAllowance = kOneSecond / 20000;
 constexpr std::size_t kPeriodOffset = 40;  // in the samples of an EventSpec
-constexpr std::int32_t kAnyThread = INT32_MAX;
+constexpr std::int32_t kAnyThread = -1;
 
 EventSpec known_event(std::string_view name) { return EventSpec::named(name).value_or(EventSpec()); }
 
@@ -116,6 +116,7 @@ void Capture::start_rings() {
   const std::vector<EventSpec> scheduler = options_.wants_waits ? scheduler_events() : std::vector<EventSpec>();
   if (!scheduler.empty()) switch_event_ = events_.size();
   events_.insert(events_.end(), scheduler.begin(), scheduler.end());
+  const std::size_t sampled = asked_events_ = events_.size();
   rings_.emplace(events_, options_.wants_waits);
   // Also beside the scheduler's: threads that wait from the start have had no switch, and interpreters have more
   // frames.
@@ -130,7 +131,10 @@ void Capture::start_rings() {
 
   if (options_.takes_machine) {
     rings_->follow(-1, false);
-    for (const std::int32_t pid : all_processes()) writer.add_process(pid);
+    for (const std::int32_t pid : all_processes()) {
+      writer.add_process(pid);
+      drain();
+    }
   } else if (options_.is_held) {
     rings_->follow(options_.pids.front(), true);
     first_thread_ = threads_[options_.pids.front()] = {options_.pids.front(), options_.pids.front()};
@@ -140,8 +144,7 @@ void Capture::start_rings() {
   }
   for (const int descriptor : rings_->descriptors()) watch(descriptor);
   std::vector<std::string_view> names;
-  for (const EventSpec& event : std::span(events_).first(wait_event_.value_or(events_.size())))
-    names.push_back(event.name);
+  for (const EventSpec& event : std::span(events_).first(sampled)) names.push_back(event.name);
   description = fmt::format("recording {} with perf_event_open", fmt::join(names, ", "));
 }
 
@@ -162,7 +165,10 @@ void Capture::attach_rings() {
     }
   }
   if (pids.empty()) throw FileError(fmt::format("process {}", options_.pids.front()), ESRCH);
-  for (const std::int32_t pid : pids) describe_process(pid);
+  for (const std::int32_t pid : pids) {
+    describe_process(pid);
+    drain();
+  }
 }
 
 void Capture::start_tracing(int refusal) {
@@ -273,7 +279,7 @@ void Capture::ration_switches(std::uint64_t now) {
   switch_debt_ -= std::min(switch_debt_, now - std::exchange(last_rationing_, now));
   const bool affords_them = switch_debt_ < (has_switch_stacks_ ? kOneSecond : 3 * kOneSecond / 4);
   if (!switch_event_ || std::exchange(has_switch_stacks_, affords_them) == affords_them) return;
-  rings_->turn(*switch_event_, affords_them);
+  rings_->turn(*switch_event_, asked_events_, affords_them);
   diagnostics_.warn(
       "threads switched more than 20,000 times a second, so some waits have no waker, and some of those under a "
       "millisecond no stack");
@@ -285,8 +291,7 @@ void Capture::account_for_gap() {
   const std::uint64_t counted = rings_->count();
   drain();
   // Each running thread has a part of a period that is still to be sampled.
-  const std::uint64_t known =
-      accounted_ + (sampler_ ? sampler_->sampled_time : 0) + 2 * period_ * (threads_.size() + 1);
+  const std::uint64_t known = accounted_ + 2 * period_ * (threads_.size() + 1);
   if (counted <= known + counted / 100) return;
   accounted_ += counted - known;
   const Task owner = threads_seen_ == 1 ? first_thread_ : Task{kAnyThread, kAnyThread};
@@ -294,6 +299,15 @@ void Capture::account_for_gap() {
   if (threads_seen_ > 1) writer.add_comm(stamp, "[any thread]");
   const bool hides_kernel = events_.front().attributes.exclude_kernel != 0;
   writer.add_sample({0, stamp, counted - known, hides_kernel ? kInKernel : kUnsampled});
+}
+
+/// The kernel's clock would only interrupt the threads that the sampler has a second time.
+void Capture::follow_sampler(std::uint64_t now) {
+  const std::uint64_t sampled = std::exchange(sampler_->sampled_time, 0);
+  if (sampled > 0) last_activity = now;
+  if (is_clock_on_) accounted_ += sampled;
+  const bool needs_clock = sampler_->empty() || sampler_->size() < threads_.size();
+  if (rings_ && std::exchange(is_clock_on_, needs_clock) != needs_clock) rings_->turn(0, 1, needs_clock);
 }
 
 bool Capture::step() {
@@ -314,6 +328,7 @@ bool Capture::step() {
     }
   }
   const std::uint64_t now = monotonic_time();
+  if (sampler_) follow_sampler(now);
   const bool is_due = now - last_round_ >= kRoundLength;
   has_round_ = has_records || is_due;
   if (!has_round_) return true;
@@ -321,7 +336,7 @@ bool Capture::step() {
   ration_switches(now);
   if (is_due) last_round_ = now;
   if (is_due && rings_ && ++rounds_ % 4 == 0) account_for_gap();
-  if (sampler_ && std::exchange(sampled_time_, sampler_->sampled_time) != sampler_->sampled_time) last_activity = now;
+
   writer.finish_round();
   return rings_ ? !rings_->has_ended() : !sampler_->empty();
 }
@@ -335,6 +350,7 @@ void Capture::finish() {
 }
 
 std::set<std::int32_t> Capture::survivors() const {
+  if (options_.takes_machine) return {};
   std::set<std::int32_t> pids = rings_ ? std::set<std::int32_t>() : sampler_->processes();
   for (const auto& [tid, task] : threads_) pids.insert(task.pid);
   return pids;

@@ -39,6 +39,7 @@ class Capture {
   void observe_task(const Record& record);
   void drain();
   void account_for_gap();
+  void follow_sampler(std::uint64_t now);
   void ration_switches(std::uint64_t now);
 
   const RecorderOptions& options_;
@@ -68,7 +69,8 @@ class Capture {
   std::vector<std::pair<std::uint64_t, std::function<void()>>>
       changes_;  ///< By time, as each CPU has a buffer of its own.
   std::uint64_t accounted_ = 0;
-  std::uint64_t sampled_time_ = 0;
+  bool is_clock_on_ = true;
+  std::size_t asked_events_ = 0;
   std::uint64_t rounds_ = 0;
 };
 

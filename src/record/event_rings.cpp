@@ -85,9 +85,11 @@ EventRings::EventRings(std::vector<EventSpec>& events, bool wants_switches) {
   choose_size((has_rate ? 8 : 64) * limits::kMebibyte);
   const std::uint64_t highest_rate =
       parse_decimal(trimmed(read_small_file("/proc/sys/kernel/perf_event_max_sample_rate"))).value_or(UINT32_MAX);
-  perf_event_attr& first = events.front().attributes;
-  first.mmap = first.mmap2 = first.comm = first.comm_exec = first.task = first.ksymbol = first.build_id = 1;
-  first.context_switch = wants_switches ? 1 : 0;
+  // One that takes no samples tells of tasks and mappings, so that the others can pause.
+  perf_event_attr& tracking = events.emplace_back(EventSpec::named("dummy").value_or(EventSpec())).attributes;
+  tracking.mmap = tracking.mmap2 = tracking.comm = tracking.comm_exec = tracking.task = tracking.ksymbol =
+      tracking.build_id = 1;
+  tracking.context_switch = wants_switches ? 1 : 0;
   for (EventSpec& event : events) {
     perf_event_attr& attributes = event.attributes;
     if (refusal(true) != 0 && attributes.exclude_kernel == 0) {
@@ -145,11 +147,12 @@ bool EventRings::follow(std::int32_t tid, bool starts_at_exec) {
   return true;
 }
 
-void EventRings::stop() { turn(0, false); }
+void EventRings::stop() { turn(0, events_.size(), false); }
 
-void EventRings::turn(std::size_t first_event, bool is_on) {
+void EventRings::turn(std::size_t first_event, std::size_t end, bool is_on) {
   for (const auto& [event, file] : files_) {
-    if (event >= first_event) ioctl(file.descriptor(), is_on ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
+    if (event >= first_event && event < end)
+      ioctl(file.descriptor(), is_on ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
   }
 }
 

@@ -14,14 +14,14 @@ class EventRings {
   static int refusal(bool includes_kernel);
   static bool gives_build_ids();
 
-  /// Fits the events to what this user may record. Throws Error.
+  /// Fits the events to what this user may record, and adds one. Throws Error.
   EventRings(std::vector<EventSpec>& events, bool wants_switches);
 
   /// With the tasks that it goes on to start; -1 is the whole machine. False if it has gone. Throws Error.
   bool follow(std::int32_t tid, bool starts_at_exec);
   void stop();
-  /// Pauses or resumes the events from that index on.
-  void turn(std::size_t first_event, bool is_on);
+  /// Pauses or resumes the events with these indexes.
+  void turn(std::size_t first_event, std::size_t end, bool is_on);
 
   /// Copies the records that have come, with only the live part of each dump, unless `keeps` rejects them.
   void drain(std::string& bytes, const std::function<bool(const Record&)>& keeps);

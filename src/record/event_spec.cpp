@@ -22,7 +22,7 @@ constexpr std::string_view kHardwareEvents =
     "bus-cycles stalled-cycles-frontend stalled-cycles-backend ref-cycles";
 constexpr std::string_view kSoftwareEvents =
     "cpu-clock task-clock page-faults|faults context-switches|cs cpu-migrations|migrations minor-faults major-faults "
-    "alignment-faults emulation-faults";
+    "alignment-faults emulation-faults dummy";
 
 std::optional<std::uint64_t> number_among(std::string_view list, std::string_view name) {
   const std::vector<std::string_view> events = split(list, ' ');

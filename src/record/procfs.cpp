@@ -123,7 +123,13 @@ std::string_view ProcFile::read() {
 std::size_t ProcessMemory::read(std::uint64_t address, std::span<std::byte> buffer) const {
   const iovec ours{buffer.data(), buffer.size()};
   const iovec theirs{reinterpret_cast<void*>(address), buffer.size()};  // NOLINT(performance-no-int-to-ptr)
-  return static_cast<std::size_t>(std::max<ssize_t>(0, process_vm_readv(tid_, &ours, 1, &theirs, 1, 0)));
+  ssize_t size = process_vm_readv(tid_, &ours, 1, &theirs, 1, 0);
+  // Some sandboxes have only the slower way.
+  if (size < 0 && errno != EFAULT) {
+    const File memory(open(fmt::format("/proc/{}/mem", tid_).c_str(), O_RDONLY | O_CLOEXEC), "");
+    size = pread(memory.descriptor(), buffer.data(), buffer.size(), static_cast<off_t>(address));
+  }
+  return static_cast<std::size_t>(std::max<ssize_t>(0, size));
 }
 
 std::uint64_t monotonic_time() {

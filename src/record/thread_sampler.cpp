@@ -12,10 +12,16 @@ namespace {
 constexpr int kFollowsAll =
     PTRACE_O_TRACECLONE | PTRACE_O_TRACEFORK | PTRACE_O_TRACEVFORK | PTRACE_O_TRACEEXEC | PTRACE_O_TRACEEXIT;
 
-/// None under a kernel that does not say it, such as gVisor's.
-std::optional<std::uint64_t> cpu_time_in(ProcFile& times) {
+/// How long it has run, and how long it has waited for a CPU. None under a kernel that does not say it, as gVisor's.
+std::optional<std::pair<std::uint64_t, std::uint64_t>> times_in(ProcFile& times) {
   std::string_view text = times.read();
-  return parse_decimal(take_word(text));
+  const auto running = parse_decimal(take_word(text));
+  return running ? std::optional(std::pair(*running, parse_decimal(take_word(text)).value_or(0))) : std::nullopt;
+}
+
+std::optional<std::uint64_t> cpu_time_in(ProcFile& times) {
+  const auto both = times_in(times);
+  return both ? std::optional(both->first) : std::nullopt;
 }
 
 }  // namespace
@@ -77,7 +83,7 @@ void ThreadSampler::note_state(Thread& thread, bool is_running) {
 }
 
 void ThreadSampler::look_at(Thread& thread) {
-  const unsigned longest_pause = options_.wait_event ? 4 : 32;
+  const unsigned longest_pause = options_.wait_event ? 4 : std::min<unsigned>(32, threads_.size() / 4);
   const std::string_view stat = thread.stat.read();
   const std::size_t name_end = stat.rfind(") ");
   if (name_end == std::string_view::npos || stat[name_end + 2] == 'Z') {
@@ -90,16 +96,20 @@ void ThreadSampler::look_at(Thread& thread) {
   if (state != 't') note_state(thread, state == 'R');
   if (state == 'R') {
     thread.pause = 0;
+    const auto times = thread.makes_calls ? times_in(thread.times) : std::nullopt;
+    thread.queued = times ? times->second : UINT64_MAX;
     thread.is_interrupted =
         (options_.is_alone || seize_thread(thread.task.tid) == 0) && interrupt_thread(thread.task.tid) == 0;
     return;
   }
+  thread.makes_calls = true;
   const std::optional<std::uint64_t> time = cpu_time_in(thread.times);
   const bool was_idle = time && std::exchange(thread.seen, *time) == *time;
   thread.pause_left = thread.pause = was_idle ? std::min(2 * thread.pause + 1, longest_pause) : 0;
 }
 
 void ThreadSampler::interrupt_running() {
+  last_look_ = monotonic_time();
   for (auto entry = threads_.begin(); entry != threads_.end();) {
     Thread& thread = (entry++)->second;
     if (thread.pause_left > 0) {
@@ -135,12 +145,15 @@ void ThreadSampler::update_code(const RecordWriter::Stamp& stamp, std::uint64_t 
 }
 
 void ThreadSampler::take_sample(Thread& thread, const TraceStop& stop) {
-  const std::uint64_t time = cpu_time_in(thread.times).value_or(thread.paid + options_.period);
+  const auto [time, queued] = times_in(thread.times).value_or(std::pair(thread.paid + options_.period, 0));
   // It may only have waited for a CPU.
   const std::optional<ThreadRegisters> registers =
       time < thread.paid + options_.period / 2 ? std::nullopt : stop.registers();
   if (!registers) return;
   const RecordWriter::Stamp stamp{thread.task, monotonic_time()};
+  thread.makes_calls = registers->system_call.has_value();
+  // Threads mostly queue for a CPU as a call ends. Were they sampled there, their work would count as that call's.
+  if (thread.makes_calls && queued > thread.queued && queued - thread.queued > stamp.time - last_look_) return;
   if (options_.is_alone) update_code(stamp, registers->instruction_pointer);
   sampled_time += time - thread.paid;
   taker_.add({0, stamp, time - std::exchange(thread.paid, time), registers->system_call ? kInKernel : 0, &*registers},

@@ -33,6 +33,7 @@ class ThreadSampler {
   void finish();
 
   [[nodiscard]] bool empty() const { return threads_.empty(); }
+  [[nodiscard]] std::size_t size() const { return threads_.size(); }
   [[nodiscard]] std::set<std::int32_t> processes() const;
 
   std::uint64_t sampled_time = 0;
@@ -47,6 +48,8 @@ class ThreadSampler {
     std::string comm;
     std::uint64_t paid = 0;  ///< The CPU time that samples stand for.
     std::uint64_t seen = 0;
+    std::uint64_t queued = UINT64_MAX;  ///< Its time in run queues, as it was interrupted.
+    bool makes_calls = true;
     unsigned pause = 0;  ///< In periods. An idle thread is looked at less and less often.
     unsigned pause_left = 0;
     bool is_interrupted = false;
@@ -73,6 +76,7 @@ class ThreadSampler {
   RecordWriter& writer_;
   InterpretedStacks& interpreted_;
   StackTaker taker_;
+  std::uint64_t last_look_ = 0;
   std::map<std::int32_t, Thread> threads_;
   std::map<std::int32_t, Code> code_;  ///< By process.
 };

@@ -9,7 +9,7 @@ std::vector<std::string> Damage::warnings() const {
   if (!truncation.empty()) lines.push_back(truncation);
   if (lost() > 0) {
     lines.push_back(counted(lost(), "sample") +
-                    " lost while recording; try a larger buffer (perf record -m) or a lower rate");
+                    " lost while recording; try a lower rate (-F, -c) or, with perf, a larger buffer (-m)");
   }
   if (throttlings > 0) {
     lines.push_back("the kernel throttled sampling " + counted(throttlings, "time") +

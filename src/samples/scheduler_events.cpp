@@ -8,9 +8,8 @@
 namespace perfsym::core {
 
 SchedulerEvents::SchedulerEvents(const Metadata& metadata) : has_switch_records(metadata.has_switch_records()) {
-  record_line = !metadata.is_own()   ? kRecordLine
-                : has_switch_records ? "sudo perfsym run --wall"
-                                     : "perfsym run --wall";
+  is_own = metadata.is_own();
+  record_line = !is_own ? kRecordLine : has_switch_records ? "sudo perfsym run --wall" : "perfsym run --wall";
   const TracingData formats = TracingData::read(metadata.tracing_data);
   for (const Event& event : metadata.events.all()) {
     const TracingData::Format* format =

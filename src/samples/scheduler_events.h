@@ -30,6 +30,7 @@ struct SchedulerEvents {
   const Event* model = nullptr;   ///< One whose stacks stand for the waits.
   bool has_switch_records = false;
   bool are_thinned = false;
+  bool is_own = false;
   std::string_view record_line;  ///< The command that would record all of them.
   bool is_system_wide = false;
   bool follows_whole_processes = true;  ///< So a thread without records did not run.

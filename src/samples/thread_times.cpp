@@ -70,6 +70,7 @@ class ThreadTimes final : public Transform {
     std::optional<HeldSample> left_on;
     ThreadState announced = ThreadState::none;  ///< By that sample, for the switch that follows it.
     std::optional<HeldSample> ran_on;
+    std::uint64_t vouched = UINT64_MAX;  ///< How much more running that sample can stand for.
     std::uint64_t woken = 0;
     std::optional<HeldSample> waker;
     ThreadState waker_state = ThreadState::waker;
@@ -185,10 +186,21 @@ class ThreadTimes final : public Transform {
     if (thread == nullptr || (events_.has_switch_records && is_waiting(thread->state) && !thread->is_unseen)) return;
     come_back(*thread, sample.id, false);
     if (timing_ != Timing::wall) return;
-    if (!thread->ran_on) thread->ran_on.emplace(sample);
+    std::uint64_t vouched = UINT64_MAX;
+    if (events_.is_own) {
+      // Time in the kernel that the user may not sample must not go to the last line that was sampled.
+      const Sample fields = read_sample(sample.job.record);
+      if (!fields.user_registers.is_present()) return;
+      vouched = 2 * fields.period;
+    }
+    if (!thread->ran_on) {
+      thread->ran_on.emplace(sample);
+      thread->vouched = vouched;
+    }
     end_stretch(*thread, sample.id.time);
     begin(*thread, ThreadState::running, sample.id);
     thread->ran_on.emplace(sample);
+    thread->vouched = vouched;
   }
 
   void on_comm(const PendingSample& pending, const CommRecord& comm) {
@@ -227,13 +239,16 @@ class ThreadTimes final : public Transform {
     }
   }
 
-  void end_stretch(const Thread& thread, std::uint64_t end) {
+  void end_stretch(Thread& thread, std::uint64_t end) {
     const std::uint64_t start = std::max(thread.since, span_.first);
     if (thread.state == ThreadState::none || end <= start || !thread.view) return;
     if (thread.state == ThreadState::running || thread.state == ThreadState::unknown) {
       const bool is_gap = thread.state == ThreadState::unknown;
-      if (is_one_of(timing_, Timing::wall, Timing::states) || is_gap)
-        emit(thread, is_gap ? kNoStack : thread.ran_on, thread.state, start, end);
+      if (!is_one_of(timing_, Timing::wall, Timing::states) && !is_gap) return;
+      const std::uint64_t known = is_gap || !thread.ran_on ? 0 : std::min(end - start, thread.vouched);
+      thread.vouched -= known;
+      emit(thread, thread.ran_on, thread.state, start, start + known);
+      emit(thread, kNoStack, thread.state, start + known, end);
       return;
     }
     const std::uint64_t woken = thread.woken == 0 ? end : std::clamp(thread.woken, start, end);

@@ -100,7 +100,7 @@ void StackBuilder::build_whole_stack(const Job& job) {
     if (job.deferred_chain.empty()) stack_.end = StackEnd::no_user_chain;
   }
   if (stack_.end == StackEnd::depth_limit) return;
-  if (stack_.frames.empty() && (unwinds || follows_branches) && is_kernel(sample_.mode)) {
+  if (stack_.frames.empty() && (unwinds || follows_branches) && is_kernel(sample_.mode) && options_.has_kernel_frames) {
     add(sample_.view->space(sample_.mode), sample_.mode, sample_.ip, false, FoundBy::sample);
   }
   if (!sample_.unwinding_note.empty()) {
@@ -139,6 +139,7 @@ bool StackBuilder::add(const AddressSpace& space, CpuMode mode, std::uint64_t ip
       continue;
     }
     if (skips_user_part && mode == CpuMode::user) break;
+    if (!options_.has_kernel_frames && mode == CpuMode::kernel) continue;
     if (!add(*space, mode, entry, is_return_address, stack_.frames.empty() ? FoundBy::sample : FoundBy::recorded_chain))
       break;
     if (!is_return_address && sample_.user_registers.is_present() && mode == CpuMode::user) [[unlikely]] {

@@ -15,6 +15,7 @@ struct StackOptions {
   bool adds_tail_calls = false;
   bool keeps_stack_pointers = false;
   bool shows_interpreter = false;
+  bool has_kernel_frames = true;
   std::size_t max_frames = limits::kStackDepth;
   std::string architecture;  ///< For a recording that names none.
 };

@@ -13,7 +13,8 @@ class Compactor : public SampleSink {
   /// What the run must be set up with.
   static void prepare_options(SampleOptions& samples, StackOptions& stacks) {
     samples = {.is_verbatim = true};
-    stacks = {.undoes_skid = false, .keeps_stack_pointers = true, .shows_interpreter = true};
+    stacks = {
+        .undoes_skid = false, .keeps_stack_pointers = true, .shows_interpreter = true, .has_kernel_frames = false};
   }
 
   /// With `keeps_failed`, the dumps that lack a file stay. Throws Error.

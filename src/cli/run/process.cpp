@@ -10,8 +10,8 @@
 #include "base/error.h"
 #include "base/input_stream.h"
 #include "base/limits.h"
-#include "base/one_of.h"
 #include "cli/other_programs.h"
+#include "record/procfs.h"
 
 namespace perfsym::core {
 namespace {
@@ -87,8 +87,10 @@ int Process::release() {
 
 bool Process::has_ended() const {
   siginfo_t change{};
-  return waitid(P_PID, static_cast<id_t>(pid_), &change, WEXITED | WNOHANG | WNOWAIT) != 0 ||
-         is_one_of(change.si_code, CLD_EXITED, CLD_KILLED, CLD_DUMPED);
+  const bool is_reported =
+      waitid(P_PID, static_cast<id_t>(pid_), &change, WEXITED | WNOHANG | WNOWAIT) != 0 || change.si_pid != 0;
+  // A tracee's stops are reported too.
+  return is_reported && threads_of(pid_).empty();
 }
 
 void Process::set_status(int raw) {
