@@ -152,8 +152,9 @@ class Cpython : public Interpreter {
   const Code& code_at(std::uint64_t address) {
     constexpr std::size_t kMostCodes = 1 << 16;
     if (const std::uint64_t type = memory_.at(address + layout_.type); type != code_type_) {
-      if (memory_.memory->text_at(memory_.at(type + layout_.type_name), 5) != std::string_view("code", 5))
-        throw CorruptInput("no code");
+      // A core does not hold a program's constants.
+      const std::string name = memory_.memory->text_at(memory_.at(type + layout_.type_name), 5);
+      if (name.empty() ? code_type_ != 1 : name != std::string_view("code", 5)) throw CorruptInput("no code");
       code_type_ = type;
     }
     const std::array<std::uint64_t, 5> identity{
