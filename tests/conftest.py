@@ -9,6 +9,7 @@ import pytest
 ALWAYS_ALLOWED = [
     "the corpus is not there",
     "hotspot-new is not on PATH",
+    "cores go elsewhere",
     "this user may not (see the kernel|make a mount namespace)",
     "perf record -e (?!cpu-clock:u )",  # the kernel's events need privileges
 ]

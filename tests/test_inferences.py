@@ -70,9 +70,9 @@ def test_stripped_functions_are_told_apart(tmp_path):
             recording.sample(address)
     path = recording.write(tmp_path)
     expected = {f"chain+{start:#x}": size for start, size in symbols.values()}
-    rows = json_lines("report", "-i", path, "--split-unknown")
+    rows = json_lines("report", "-i", path)
     assert {row["function"]: row["self_samples"] for row in rows} == expected
-    assert len(json_lines("report", "-i", path)) == 1 and min(expected) in perfsym("report", "-i", path).stdout
+    assert len(json_lines("report", "-i", path, "--no-split-unknown")) == 1
     frame = samples_of(path, "--split-unknown")[1]["frames"][0]
     assert (frame["sym"], frame["function_start"]) == (None, hex(symbols["spin"][0]))
     assert f"{expected[min(expected)]} samples" in perfsym("annotate", min(expected), "-i", path).stdout

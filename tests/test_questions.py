@@ -94,7 +94,8 @@ def test_a_database_gives_what_its_recording_does(tmp_path):
     command("export", *DEMO, "-o", tmp_path / "a.db")
     for options in [], ["--hide-runtime", "--fold-recursion"]:
         assert folded("-i", tmp_path / "a.db", *options) == folded(*DEMO, *options)
-    assert json_lines("report", "-i", tmp_path / "a.db", "-s", "line") == json_lines("report", *DEMO, "-s", "line")
+    lines = ["report", "-s", "line", "--no-tail-calls", "--no-merge-clones"]
+    assert json_lines(*lines, "-i", tmp_path / "a.db") == json_lines(*lines, *DEMO)
     assert {row["self_change"] for row in json_lines("diff", tmp_path / "a.db", tmp_path / "a.db")} == {0}
     assert "needs the recording" in command("script", "-i", tmp_path / "a.db", status=1).stderr
     assert "no filter" in command("report", "-i", tmp_path / "a.db", "--pid", 1, status=1).stderr

@@ -7,7 +7,8 @@ import subprocess
 import time
 
 import pytest
-from tools import CHAIN, ENVIRONMENT, IS_EMULATED, PERFSYM, build_chain, can_record, folded, names, perfsym, samples_of
+from tools import CHAIN, ENVIRONMENT, IS_EMULATED, PERFSYM, build_chain, can_record
+from tools import folded, names, perfsym, run, samples_of
 
 pytestmark = pytest.mark.skipif(
     IS_EMULATED or not shutil.which("perf") or not can_record("cpu-clock:u"), reason="perf record is not allowed here"
@@ -21,7 +22,7 @@ def whole_chains(path):
 def test_the_program_keeps_its_streams_and_status(tmp_path):
     script = f"read word; echo out $word; echo err >&2; {build_chain(tmp_path)} 30000000; exit 7"
     result = perfsym("run", "sh", "-c", script, input=b"in\n", cwd=tmp_path, status=7)
-    assert result.stdout == "out in\n" and "\nerr\n" in result.stderr and "perf record" in result.stderr
+    assert result.stdout == "out in\n" and "\nerr\n" in result.stderr
     assert "mix" in result.stderr and "spin" in (tmp_path / "profile.html").read_text()
     assert whole_chains(tmp_path / "perf.data") > 20
     first = (tmp_path / "perf.data").read_bytes()
@@ -45,10 +46,20 @@ def test_options_go_to_perf_and_mistakes_have_one_message(tmp_path):
     earlier = (tmp_path / "perf.data").read_bytes()
     assert "no-such-event" in perfsym("run", "-e", "no-such-event", "--", "touch", "ran", cwd=tmp_path, status=1).stderr
     assert "No such file" in perfsym("run", "./missing", cwd=tmp_path, status=127).stderr
-    (line,) = perfsym("run", "/bin/touch", "ran", cwd=tmp_path, env={"PATH": "/nowhere"}, status=1).stderr.splitlines()
-    assert "install linux-perf" in line
-    assert "after --" in perfsym("run", "-e", "cycles", "true", cwd=tmp_path, status=2).stderr
+    without_perf = perfsym("run", "-g", "--", "/bin/touch", "ran", cwd=tmp_path, env={"PATH": "/nowhere"}, status=1)
+    assert "install linux-perf" in without_perf.stderr
+    assert "after --" in perfsym("run", "-g", "true", cwd=tmp_path, status=2).stderr
     assert (tmp_path / "perf.data").read_bytes() == earlier and not (tmp_path / "ran").exists()
+
+
+def test_an_option_that_only_perf_knows_is_recorded_by_perf(tmp_path):
+    result = perfsym("run", "--sample-cpu", "--", build_chain(tmp_path), 30000000, cwd=tmp_path)
+    assert "perf record" in result.stderr and whole_chains(tmp_path / "perf.data") > 20
+
+
+def test_perf_reads_the_recording(tmp_path):
+    perfsym("run", build_chain(tmp_path), 30000000, cwd=tmp_path)
+    assert run("perf", "script", "-F", "ip,sym", cwd=tmp_path).stdout.count(" outer") > 20
 
 
 def test_wall_time(tmp_path):

@@ -8,7 +8,9 @@ import time
 from pathlib import Path
 
 import pytest
-from tools import CHAIN, build_chain, json_lines, names, newest, perfsym, record, record_command, run, samples_of
+from running import check_python_lines
+from tools import BUILD, CHAIN, build_chain, json_lines, names, newest, perfsym, record, record_command
+from tools import run, samples_of
 
 JAVASCRIPT = "function hotSpot(n) { return n < 2 ? n : hotSpot(n - 1) + hotSpot(n - 2); }\nhotSpot(37);\n"
 JAVA = """class A {
@@ -35,8 +37,13 @@ def test_run_asks_for_symbols_and_keeps_them(tmp_path, name, source, command):
     (tmp_path / name).write_text(source)
     assert "hotSpot" in perfsym("run", command, name, cwd=tmp_path).stderr
     (kept,) = (tmp_path / "perf.data.jit").iterdir()
-    Path("/tmp", kept.name).unlink()
-    assert sum("hotSpot" in (names(sample)[0] or "") for sample in samples_of(tmp_path / "perf.data")) > 20
+    assert not Path("/tmp", kept.name).exists()
+    stacks = [sample["frames"] for sample in samples_of(tmp_path / "perf.data")]
+    hot = [frames for frames in stacks if "hotSpot" in (frames[0]["sym"] or "")]
+    line = source[:source.index("n < 2")].count("\n") + 1
+    assert sum(frames[0]["line"] == line and frames[0]["file"].endswith(name) for frames in hot) > 20
+    # Only the interpreter ever runs main.
+    assert command != "java" or any(frame["line"] == 3 and "A.main" in frame["sym"] for frame in hot[-1])
     written = {"perf.data", "perf.data.jit", "profile.html", "profile.source.js"}
     assert {path.name for path in tmp_path.iterdir()} == {name, *written}
 
@@ -176,3 +183,25 @@ func main() {
     sample = samples_of(recording, "--symbols", "main.hotSpot")[-1]
     assert [[frame["sym"], str(frame["line"])] for frame in sample["frames"][1:]] == traceback
     assert sample["end"] == "complete" and sample["frames"][1]["inlined"]
+
+
+@pytest.mark.parametrize("version", ["3.9", "3.10", "3.12", "3.13", "3.14", "3.15"])
+def test_run_reads_each_python(tmp_path, version):
+    python = BUILD / f"data-tools-{version}/bin/python3"
+    if not python.exists():
+        pytest.skip("scripts/install-data-tools has not been run")
+    check_python_lines(python, "events", tmp_path)
+
+
+def test_run_follows_go_to_the_goroutines_stack(tmp_path):
+    body = "for i := 0; i < 200000; i++ { kept = make([]byte, 50000) }"
+    (tmp_path / "a.go").write_text(f"package main\nvar kept []byte\nfunc main() {{ {body} }}\n")
+    run("go", "build", "a.go", cwd=tmp_path, env={"GOCACHE": str(tmp_path / "cache")})
+    perfsym("run", "./a", cwd=tmp_path)
+    stacks = [names(sample) for sample in samples_of(tmp_path / "perf.data")]
+    switched = ["main.main" in stack for stack in stacks if "runtime.(*mheap).allocSpan" in stack]
+    assert sum(switched) > 0.7 * len(switched) > 3
+
+
+def test_a_mistyped_option_of_the_jvm_is_still_refused(tmp_path):
+    assert "Unrecognized" in perfsym("run", "java", "-XX:+NoSuchOption", "-version", cwd=tmp_path, status=1).stderr

@@ -58,7 +58,42 @@ def zip_file():
     return content.getvalue()
 
 
+def placed(size, *parts):
+    """Each part is an offset, a format and its values."""
+    content = bytearray(size)
+    for offset, form, *values in parts:
+        struct.pack_into("<" + form, content, offset, *values)
+    return bytes(content)
+
+
+def core():
+    def note(kind, content):
+        return struct.pack("<III8s", 5, len(content), kind, b"CORE") + content
+
+    thread = placed(336, (12, "H", 11), (32, "I", 7), (240, "Q", 0x401010), (264, "Q", 0x7000))
+    notes = note(1, thread) + note(0x46494C45, struct.pack("<5Q8s", 1, 4096, 0x400000, 0x402000, 0, b"/a"))
+    header = struct.pack("<16sHHIQQQI6H", b"\x7fELF\2\1\1", 4, 62, 1, 0, 64, 0, 0, 64, 56, 2, 0, 0, 0)
+    segments = [(4, 0, 176, 0, 0, len(notes), 0, 4), (1, 6, 176 + len(notes), 0x7000, 0, 256, 256, 1)]
+    return header + b"".join(struct.pack("<II6Q", *segment) for segment in segments) + notes + bytes(256)
+
+
+def python_memory():
+    """Of 3.12, from 0x1000 on: the runtime, an interpreter, a thread, two frames, a code object and its parts."""
+    thread = (0x100 + 56, "Q", 0x11F0), (0x100 + 144, "Q", 1), (0x1F0, "Q", 0x1200)
+    frames = (0x200, "QQ", 0x1300, 0x1280), (0x200 + 56, "Q", 0x13C0), (0x280 + 70, "B", 3)
+    code = (0x308, "Q", 0x1400), (0x300 + 112, "4Q", 0x1480, 0, 0x1480, 0x1500), (0x418, "Q5s", 0x1420, b"code")
+    texts = (0x490, "QQQ2s", 1, 0, 0x64, b"f"), (0x510, "QQ4B", 4, 0, 0xD8, 0, 0xE8, 2)
+    return placed(0x540, (0, "B", 12), (48, "Q", 0x1040), (0x40 + 72, "Q", 0x1100), *thread, *frames, *code, *texts)
+
+
+def pe_file():
+    header = (0, "2s", b"MZ"), (0x3C, "I", 64), (68, "HH", 0xFD1D, 1), (84, "H", 240), (224, "II", 0x1000, 12)
+    function = (0x180, "3I", 0x1020, 0x1040, 0x1010), (0x190, "8B", 1, 5, 2, 0, 5, 0x32, 1, 0x30)
+    return placed(0x1C0, *header, (340, "3I", 0x1000, 0x40, 0x180), *function)
+
+
 def seeds(scratch):
+    yield from (("core", core()), ("python", python_memory()), ("pe-tables", pe_file()))
     yield "compact", compact_recording(scratch)
     yield "simpleperf", simpleperf_recording()
     yield from ((target, busy_threads(scratch, 4).as_file()) for target in ("waits", "wall", "calls"))

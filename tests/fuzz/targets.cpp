@@ -17,9 +17,11 @@
 #include "image/kernel/kallsyms.h"
 #include "pipeline/sample_reader.h"
 #include "recording/tracing_data.h"
+#include "runtimes/python/cpython.h"
 #include "session/session.h"
 #include "symbols/names/demangle.h"
 #include "unwind/expression.h"
+#include "unwind/pe_tables.h"
 
 namespace perfsym::core {
 namespace {
@@ -68,8 +70,23 @@ void fuzz_jitdump(Bytes bytes) {
   for (const JitCode& code : dump.code) {
     const JitImage image("jit", dump, code);
     static_cast<void>(image.position_at({1}));
+    static_cast<void>(image.listed_frames_at({1}));
     RuleBook().explain({&image, {1}});
   }
+}
+
+/// The first byte chooses the version, and all of them are the process's memory.
+void fuzz_python(Bytes bytes) {
+  const auto layout = PythonLayout::of_version(bytes.empty() ? 0 : static_cast<unsigned>(bytes[0]));
+  if (!layout) return;
+  CopiedMemory memory;
+  memory.parts[0x1000] = std::string(as_text(bytes)).append(4096, '\0');
+  std::vector<Interpreter::Frame> frames;
+  make_cpython(*layout, 0x1008)->read_frames(memory, 1, frames);
+}
+
+void fuzz_pe_tables(Bytes bytes) {
+  for (std::uint64_t offset = 0; offset < bytes.size(); offset += 7) find_pe_row(bytes, offset);
 }
 
 void fuzz_expression(Bytes bytes) {
@@ -87,7 +104,8 @@ void fuzz_archive(Bytes bytes) {
 void fuzz_option(Bytes bytes) try {
   std::string_view text = as_text(bytes);
   const std::string_view name = take_word(text);
-  perfsym_options().set(name, std::string(text)); } catch (const UsageError&) {
+  perfsym_options().set(name, std::string(text));
+} catch (const UsageError&) {
   return;
 }
 
@@ -96,6 +114,9 @@ const std::map<std::string, void (*)(Bytes)> kTargets{
     {"trace", fuzz_recording<>},
     {"compact", fuzz_recording<>},
     {"simpleperf", fuzz_recording<>},
+    {"core", fuzz_recording<>},
+    {"python", fuzz_python},
+    {"pe-tables", fuzz_pe_tables},
     {"waits", fuzz_recording<Timing::waits>},
     {"wall", fuzz_recording<Timing::wall>},
     {"calls", fuzz_recording<Timing::calls>},
