@@ -40,7 +40,14 @@ void perfsym_on_signal(int (*gives_up)(void));
 /* The same for long work: `gives_up` is called up to 20 times a second on each thread that reads a recording. */
 void perfsym_on_progress(int (*gives_up)(void));
 
-typedef enum perfsym_kind { PERFSYM_NULL, PERFSYM_SIGNED, PERFSYM_UNSIGNED, PERFSYM_TEXT, PERFSYM_BYTES, PERFSYM_REAL } perfsym_kind;
+typedef enum perfsym_kind {
+  PERFSYM_NULL,
+  PERFSYM_SIGNED,
+  PERFSYM_UNSIGNED,
+  PERFSYM_TEXT,
+  PERFSYM_BYTES,
+  PERFSYM_REAL
+} perfsym_kind;
 
 /* A cell of a table, or a field of a payload. Unlike other structs, the caller owns it, and it never grows. */
 typedef struct perfsym_value {
@@ -48,10 +55,10 @@ typedef struct perfsym_value {
   const char* bytes; /* Of a text or an array; no NUL follows them. */
   size_t size;
   union {
-int64_t number;
-double real;
-};
-perfsym_kind kind;
+    int64_t number;
+    double real;
+  };
+  perfsym_kind kind;
 } perfsym_value;
 
 /* Options. Wherever they are taken, null means the defaults. */
@@ -60,13 +67,10 @@ typedef struct perfsym_options perfsym_options;
 
 perfsym_status perfsym_options_new(perfsym_options** options);
 /* Sets an option of the commands, by its long name with _ for -, as in "symfs", "max_stack", "focus" or "sort". It
- * may be repeated where that may. A flag takes "1" or "0", and goes by its name without "no-", as in "debuginfod". These
- * differ from the commands':
- *   inlines  is --inline
- *   lines    "0" leaves out files and lines, which is faster
- *   mmap     "1" is faster, but lets a file that shrinks meanwhile raise SIGBUS
- *   cache    is "0" by default, as are stitch, tail_calls, split_unknown and merge_clones
- *   subject  is the function or source file to annotate */
+ * may be repeated where that may. A flag takes "1" or "0", and goes by its name without "no-", as in "debuginfod".
+ * These differ from the commands': inlines  is --inline lines    "0" leaves out files and lines, which is faster mmap
+ * "1" is faster, but lets a file that shrinks meanwhile raise SIGBUS cache    is "0" by default, as are stitch,
+ * tail_calls, split_unknown and merge_clones subject  is the function or source file to annotate */
 perfsym_status perfsym_options_set(perfsym_options* options, const char* name, const char* value);
 void perfsym_options_free(perfsym_options* options);
 

@@ -44,11 +44,13 @@ struct Options {
   bool mmap = false;  ///< Faster, but a file that shrinks while it is read then raises SIGBUS.
   std::optional<std::size_t> max_stack{};
   // These mean what the commands' options do.
-std::string event{}, pid{}, tid{}, comms{}, cpu{}, time{}, dsos{}, symbols{}, state{}, itrace{}, sort{}, callers{}, callees{}, subject{}, weight{}, order{}, title{}, binary{};
-std::vector<std::string> focus{}, ignore{}, hide{}, show_from{}, hide_binary{}, mine{}, source_map{}, before{};
-bool cache{}, strict{}, stitch{}, tail_calls{}, split_unknown{}, merge_clones{}, hide_runtime{}, fold_recursion{}, wall{}, off_cpu{}, tree{}, normalize{}, mark_cut{};
-std::optional<std::size_t> jobs{}, depth{}, top{}, slowest{};
-std::optional<double> min_percent{}, fail_over{};
+  std::string event{}, pid{}, tid{}, comms{}, cpu{}, time{}, dsos{}, symbols{}, state{}, itrace{}, sort{}, callers{},
+      callees{}, subject{}, weight{}, order{}, title{}, binary{};
+  std::vector<std::string> focus{}, ignore{}, hide{}, show_from{}, hide_binary{}, mine{}, source_map{}, before{};
+  bool cache{}, strict{}, stitch{}, tail_calls{}, split_unknown{}, merge_clones{}, hide_runtime{}, fold_recursion{},
+      wall{}, off_cpu{}, tree{}, normalize{}, mark_cut{};
+  std::optional<std::size_t> jobs{}, depth{}, top{}, slowest{};
+  std::optional<double> min_percent{}, fail_over{};
 };
 
 /// Texts are empty when unknown. They live as long as the recording or any address space that they came from.
@@ -61,9 +63,9 @@ struct Frame {
   std::uint32_t line = 0;
   bool inlined = false;
   std::string_view reason;
-std::uint64_t id = 0;
-std::string_view build_id;
-std::string_view found_by;
+  std::uint64_t id = 0;
+  std::string_view build_id;
+  std::string_view found_by;
 };
 
 struct Stack {
@@ -79,11 +81,11 @@ struct Sample : Stack {
   std::uint64_t period = 0;
   std::string_view comm;
   std::string_view event;
-std::uint64_t stack_id = 0;
-std::string_view state;
-std::uint64_t data_address = 0;
-std::uint64_t weight = 0;
-std::vector<perfsym_branch> branches;
+  std::uint64_t stack_id = 0;
+  std::string_view state;
+  std::uint64_t data_address = 0;
+  std::uint64_t weight = 0;
+  std::vector<perfsym_branch> branches;
 };
 
 struct Mapping {
@@ -150,64 +152,64 @@ struct Setter {
 inline Owned<perfsym_options> convert(const Options& options) {
   auto handle = make<perfsym_options>(perfsym_options_new);
   const Setter set{handle.get()};
-set("symfs", options.symfs);
-set("buildid_dir", options.buildid_dir);
-set("debug_dirs", options.debug_dirs);
-set("perf_map_dir", options.perf_map_dir);
-set("kallsyms", options.kallsyms);
-set("vmlinux", options.vmlinux);
-set("inlines", options.inlines);
-set("lines", options.lines);
-set("demangle", options.demangle);
-set("debuginfod", options.debuginfod);
-set("mmap", options.mmap);
-set("max_stack", options.max_stack);
-set("cache", options.cache);
-set("strict", options.strict);
-set("stitch", options.stitch);
-set("tail_calls", options.tail_calls);
-set("split_unknown", options.split_unknown);
-set("merge_clones", options.merge_clones);
-set("hide_runtime", options.hide_runtime);
-set("fold_recursion", options.fold_recursion);
-set("wall", options.wall);
-set("off_cpu", options.off_cpu);
-set("tree", options.tree);
-set("normalize", options.normalize);
-set("mark_cut", options.mark_cut);
-set("event", options.event);
-set("pid", options.pid);
-set("tid", options.tid);
-set("comms", options.comms);
-set("cpu", options.cpu);
-set("time", options.time);
-set("dsos", options.dsos);
-set("symbols", options.symbols);
-set("state", options.state);
-set("itrace", options.itrace);
-set("sort", options.sort);
-set("callers", options.callers);
-set("callees", options.callees);
-set("subject", options.subject);
-set("weight", options.weight);
-set("order", options.order);
-set("title", options.title);
-set("binary", options.binary);
-set("focus", options.focus);
-set("ignore", options.ignore);
-set("hide", options.hide);
-set("show_from", options.show_from);
-set("hide_binary", options.hide_binary);
-set("mine", options.mine);
-set("source_map", options.source_map);
-set("before", options.before);
-set("jobs", options.jobs);
-set("depth", options.depth);
-set("top", options.top);
-set("slowest", options.slowest);
-set("min_percent", options.min_percent);
-set("fail_over", options.fail_over);
-return handle;
+  set("symfs", options.symfs);
+  set("buildid_dir", options.buildid_dir);
+  set("debug_dirs", options.debug_dirs);
+  set("perf_map_dir", options.perf_map_dir);
+  set("kallsyms", options.kallsyms);
+  set("vmlinux", options.vmlinux);
+  set("inlines", options.inlines);
+  set("lines", options.lines);
+  set("demangle", options.demangle);
+  set("debuginfod", options.debuginfod);
+  set("mmap", options.mmap);
+  set("max_stack", options.max_stack);
+  set("cache", options.cache);
+  set("strict", options.strict);
+  set("stitch", options.stitch);
+  set("tail_calls", options.tail_calls);
+  set("split_unknown", options.split_unknown);
+  set("merge_clones", options.merge_clones);
+  set("hide_runtime", options.hide_runtime);
+  set("fold_recursion", options.fold_recursion);
+  set("wall", options.wall);
+  set("off_cpu", options.off_cpu);
+  set("tree", options.tree);
+  set("normalize", options.normalize);
+  set("mark_cut", options.mark_cut);
+  set("event", options.event);
+  set("pid", options.pid);
+  set("tid", options.tid);
+  set("comms", options.comms);
+  set("cpu", options.cpu);
+  set("time", options.time);
+  set("dsos", options.dsos);
+  set("symbols", options.symbols);
+  set("state", options.state);
+  set("itrace", options.itrace);
+  set("sort", options.sort);
+  set("callers", options.callers);
+  set("callees", options.callees);
+  set("subject", options.subject);
+  set("weight", options.weight);
+  set("order", options.order);
+  set("title", options.title);
+  set("binary", options.binary);
+  set("focus", options.focus);
+  set("ignore", options.ignore);
+  set("hide", options.hide);
+  set("show_from", options.show_from);
+  set("hide_binary", options.hide_binary);
+  set("mine", options.mine);
+  set("source_map", options.source_map);
+  set("before", options.before);
+  set("jobs", options.jobs);
+  set("depth", options.depth);
+  set("top", options.top);
+  set("slowest", options.slowest);
+  set("min_percent", options.min_percent);
+  set("fail_over", options.fail_over);
+  return handle;
 }
 
 inline std::vector<const char*> c_strings(const std::vector<std::string>& texts) {
@@ -228,7 +230,8 @@ inline void convert(const perfsym_stack* from, Stack& stack) {
   stack.end = perfsym_stack_end(from);
   while (const perfsym_frame* frame = perfsym_stack_frame(from, stack.frames.size())) {
     stack.frames.push_back({frame->ip, frame->has_vaddr != 0 ? std::optional(frame->vaddr) : std::nullopt, frame->dso,
-                            frame->sym, frame->file, frame->line, frame->inlined != 0, frame->reason, frame->id, frame->build_id, frame->found_by});
+                            frame->sym, frame->file, frame->line, frame->inlined != 0, frame->reason, frame->id,
+                            frame->build_id, frame->found_by});
   }
 }
 
@@ -329,7 +332,7 @@ class Recording {
   /// Null at the end. The next call overwrites the sample.
   const Sample* next() {
     const perfsym_sample* sample = nullptr;
-detail::check(perfsym_recording_next(recording_.get(), &sample));
+    detail::check(perfsym_recording_next(recording_.get(), &sample));
     if (sample == nullptr) return nullptr;
     sample_ = {{std::move(sample_.frames), {}},
                sample->pid,
@@ -338,12 +341,15 @@ detail::check(perfsym_recording_next(recording_.get(), &sample));
                sample->time,
                sample->period,
                sample->comm,
-               sample->event, sample->stack_id, sample->state, sample->data_address, sample->weight, {sample->branches, sample->branches + sample->branch_count}};
+               sample->event,
+               sample->stack_id,
+               sample->state,
+               sample->data_address,
+               sample->weight,
+               {sample->branches, sample->branches + sample->branch_count}};
     detail::convert(sample->stack, sample_);
     return &sample_;
   }
-
-  
 
   /// Those of the last sample's tracepoint, valid as long as that.
   std::vector<Value> fields() {
@@ -366,13 +372,14 @@ detail::check(perfsym_recording_next(recording_.get(), &sample));
  private:
   detail::Owned<perfsym_recording> recording_;
   Sample sample_;
-  
 };
 
 /// The answer to a question of `perfsym_tables_open`.
 class Tables {
  public:
-  Tables(const std::vector<std::string>& paths, const std::string& question, const Options& options = {}) : tables_(detail::make<perfsym_tables>(perfsym_tables_open, detail::c_strings(paths).data(), paths.size(), question.c_str(), detail::convert(options).get())) {}
+  Tables(const std::vector<std::string>& paths, const std::string& question, const Options& options = {})
+      : tables_(detail::make<perfsym_tables>(perfsym_tables_open, detail::c_strings(paths).data(), paths.size(),
+                                             question.c_str(), detail::convert(options).get())) {}
 
   /// Empty past the end.
   [[nodiscard]] std::vector<Value> row(std::size_t index, std::size_t table = 0) const {
@@ -381,7 +388,7 @@ class Tables {
   }
 
   [[nodiscard]] std::vector<std::string> warnings() const { return detail::warnings_of(handle()); }
-/// For the names and Arrow.
+  /// For the names and Arrow.
   [[nodiscard]] const perfsym_tables* handle() const { return tables_.get(); }
 
  private:
@@ -389,8 +396,12 @@ class Tables {
 };
 
 /// Calls `perfsym_export`, and returns its warnings.
-inline std::vector<std::string> export_to(const std::string& output, const std::string& format, const std::vector<std::string>& paths, const Options& options = {}) {
-  return detail::warnings_of(detail::make<perfsym_tables>(perfsym_export, detail::c_strings(paths).data(), paths.size(), format.c_str(), output.c_str(), detail::convert(options).get()).get());
+inline std::vector<std::string> export_to(const std::string& output, const std::string& format,
+                                          const std::vector<std::string>& paths, const Options& options = {}) {
+  return detail::warnings_of(detail::make<perfsym_tables>(perfsym_export, detail::c_strings(paths).data(), paths.size(),
+                                                          format.c_str(), output.c_str(),
+                                                          detail::convert(options).get())
+                                 .get());
 }
 
 }  // namespace perfsym

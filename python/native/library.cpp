@@ -84,7 +84,7 @@ Object value_from(const perfsym_value& value) {
     case PERFSYM_SIGNED: return from(value.number);
     case PERFSYM_UNSIGNED: return from(static_cast<std::uint64_t>(value.number));
     case PERFSYM_REAL: return Object(PyFloat_FromDouble(value.real));
-case PERFSYM_TEXT: return from(std::string_view(value.bytes, value.size));
+    case PERFSYM_TEXT: return from(std::string_view(value.bytes, value.size));
     case PERFSYM_BYTES: return from(as_bytes({value.bytes, value.size}));
     default: return none();
   }
@@ -280,8 +280,10 @@ Object tables_open(PyObject* /*module*/, PyObject* arguments) {
   for (PyObject* path : items(item(arguments, 0))) paths.push_back(c_string_of(path));
   const Owned<perfsym_options> options = options_from(item(arguments, 2));
   const char* const what = c_string_of(item(arguments, 1));
-  auto tables = item(arguments, 3) == Py_None ? made<perfsym_tables>(perfsym_tables_open, paths.data(), paths.size(), what, options.get())
-      : made<perfsym_tables>(perfsym_export, paths.data(), paths.size(), what, c_string_of(item(arguments, 3)), options.get());
+  auto tables = item(arguments, 3) == Py_None
+                    ? made<perfsym_tables>(perfsym_tables_open, paths.data(), paths.size(), what, options.get())
+                    : made<perfsym_tables>(perfsym_export, paths.data(), paths.size(), what,
+                                           c_string_of(item(arguments, 3)), options.get());
   const Object names = texts_from([&](std::size_t index) { return perfsym_tables_name(tables.get(), index); });
   const Object warnings = texts_from([&](std::size_t index) { return perfsym_tables_warning(tables.get(), index); });
   return tuple(capsule_of(std::move(tables)), names, warnings);

@@ -122,7 +122,7 @@ class ScriptRun {
   SampleDictionaries dictionaries_{session.metadata(), session.code(), arguments.text.has_full_paths};
   Tracepoints tracepoints_{session.recording(), session.code()};
   Disassembler disassembler_;
-  SourceFiles sources_{ session.symbolizer(), session.code().diagnostics};
+  SourceFiles sources_{session.symbolizer(), session.code().diagnostics};
 };
 
 /// Only `open_script_run` makes one, so it is never empty.

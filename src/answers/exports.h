@@ -13,6 +13,7 @@ std::unique_ptr<OutputFile> prepare_export(Request& request, const OutputPath& p
 void write_export(Collection& collection, const Request& request, const OutputPath& path, OutputFile& output);
 
 /// The flame graph of the collection's profile, which has given `answer` to a comparison.
-std::string differential_flame_graph(Collection& collection, const Question& question, const Answer& answer, bool is_page);
+std::string differential_flame_graph(Collection& collection, const Question& question, const Answer& answer,
+                                     bool is_page);
 
 }  // namespace perfsym::core

@@ -74,8 +74,10 @@ std::vector<perfsym_frame> LibraryState::describe(const Location& location) {
   std::vector<perfsym_frame> frames;
   frames.reserve(resolution.frames.size());
   const std::string_view path = location.image == nullptr ? "" : location.image->name();
-  const std::string_view build_id = location.image == nullptr ? "" : build_ids_.intern(location.image->build_id().hex());
-  const std::uint64_t origin = location.is_in_kernel() && resolution.symbol != nullptr ? resolution.symbol->start.value : 0;
+  const std::string_view build_id =
+      location.image == nullptr ? "" : build_ids_.intern(location.image->build_id().hex());
+  const std::uint64_t origin =
+      location.is_in_kernel() && resolution.symbol != nullptr ? resolution.symbol->start.value : 0;
   const std::uint64_t address = resolution.address ? resolution.address->value - origin : location.offset.value;
   for (const SourceFrame& source : resolution.frames) {
     frames.push_back(
@@ -87,16 +89,18 @@ std::vector<perfsym_frame> LibraryState::describe(const Location& location) {
          .line = source.position.line,
          .has_vaddr = static_cast<std::uint8_t>(resolution.address.has_value()),
          .inlined = static_cast<std::uint8_t>(source.is_inlined),
-         .id = frame_id(build_id.empty() ? path : build_id, address, source.depth, source.name, source.position.file, source.position.line),
-.build_id = c_text(build_id)});
+         .id = frame_id(build_id.empty() ? path : build_id, address, source.depth, source.name, source.position.file,
+                        source.position.line),
+         .build_id = c_text(build_id)});
   }
   return frames;
 }
 
-void LibraryState::add_frames(const StackFrame& frame, std::optional<std::size_t> depth, std::vector<perfsym_frame>& frames) {
+void LibraryState::add_frames(const StackFrame& frame, std::optional<std::size_t> depth,
+                              std::vector<perfsym_frame>& frames) {
   const std::vector<perfsym_frame>& all = described_.get(frame.location_id, [&] { return describe(*frame.location); });
   for (const perfsym_frame& one : std::span(all).subspan(depth.value_or(0), depth ? 1 : all.size())) {
-perfsym_frame& added = frames.emplace_back(one);
+    perfsym_frame& added = frames.emplace_back(one);
     added.ip = frame.ip.value;
     added.found_by = name_of(frame.found_by).data();
   }

@@ -29,7 +29,7 @@ class LibraryState {
                std::span<const perfsym_register> registers, Bytes memory);
 
   /// Adds one for each function at the frame's location, or only for the one at `depth`.
-void add_frames(const StackFrame& frame, std::optional<std::size_t> depth, std::vector<perfsym_frame>& frames);
+  void add_frames(const StackFrame& frame, std::optional<std::size_t> depth, std::vector<perfsym_frame>& frames);
   /// From now on, mappings are of processes that run here.
   void take_this_machine();
   /// Throws Error if nothing says where it lies.

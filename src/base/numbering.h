@@ -26,6 +26,4 @@ class Numbering {
   HashMap<Key, std::uint32_t> numbers_;
 };
 
-
-
 }  // namespace perfsym::core

@@ -6,7 +6,9 @@
 namespace perfsym::core {
 
 template <class Id>
-constexpr std::uint32_t index_of(Id id) { return static_cast<std::uint32_t>(id); }
+constexpr std::uint32_t index_of(Id id) {
+  return static_cast<std::uint32_t>(id);
+}
 
 /// A table whose rows go by an enum of their own, so that no other table's ids fit.
 template <class Id, class Row>

@@ -9,6 +9,7 @@
 #include <cstring>
 #include <memory>
 #include <string_view>
+
 #include "base/output_file.h"
 
 namespace perfsym::core {

@@ -32,13 +32,13 @@ bool is_pipe(const std::string& input) {
   return std::filesystem::is_fifo(input == "-" ? "/dev/stdin" : input, ignored);
 }
 
-
-
 }  // namespace
 
 Analysis::Analysis(const Request& request, bool prints_as_it_goes)
-    : Collection(for_a_command(request, prints_as_it_goes), request.recordings(), request.question.edits), is_strict_(request.is_strict) {
-  if (is_pipe(request.session.input) && session().recording().files().stream && session().metadata().is_pipe) outlast_first_interruption();
+    : Collection(for_a_command(request, prints_as_it_goes), request.recordings(), request.question.edits),
+      is_strict_(request.is_strict) {
+  if (is_pipe(request.session.input) && session().recording().files().stream && session().metadata().is_pipe)
+    outlast_first_interruption();
 }
 
 void Analysis::note_damage(OutputFile& output) const {

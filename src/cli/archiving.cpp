@@ -5,8 +5,8 @@
 #include "archive/archive_writer.h"
 #include "base/text.h"
 #include "cli/terminal.h"
-#include "samples/tracepoints.h"
 #include "ingest/aggregator.h"
+#include "samples/tracepoints.h"
 
 namespace perfsym::core {
 namespace {
@@ -14,7 +14,8 @@ namespace {
 /// Looks up every address that any output could, so that the finder has seen each file that is needed.
 class FileCollector : public Aggregator {
  public:
-  explicit FileCollector(Session& session) : Aggregator(session.shared_code(), {}), code_(session.code()), tracepoints_(session.recording(), code_) {}
+  explicit FileCollector(Session& session)
+      : Aggregator(session.shared_code(), {}), code_(session.code()), tracepoints_(session.recording(), code_) {}
 
   void add(WorkerSlot worker_slot, const StackedSample& sample) override {
     Aggregator::add(worker_slot, sample);

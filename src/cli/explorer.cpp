@@ -25,9 +25,9 @@ void Explorer::declare(CommandLine& line, Request& input) {
   line.start_group("The page");
   line.option("--title", "TEXT", "The heading", title);
   line.flag("--with-source", "Put source and instructions into the page, and not into a file beside it",
-              [this](bool /*is_on*/) { exploration_.code = Exploration::Code::inside; });
+            [this](bool /*is_on*/) { exploration_.code = Exploration::Code::inside; });
   line.flag("--no-source", "Leave source and instructions out",
-              [this](bool /*is_on*/) { exploration_.code = Exploration::Code::nowhere; });
+            [this](bool /*is_on*/) { exploration_.code = Exploration::Code::nowhere; });
   input.declare_source_map(line);
   input.declare_weight(line);
   line.flag("--no-open", "Do not open it in a browser", opens_, false);
@@ -54,12 +54,20 @@ void Explorer::write(Analysis& analysis, const Request& input) {
     edits.folds_recursion = edits.hides_scheduler = edits.charges_askers = false;  // the page does these
     analysis.code().diagnostics.warn_all(edit_stacks(profile, edits, true));
     const std::set<std::string_view> binaries = profile.used_binaries();
-    std::erase_if(checkup->findings, [&](const Finding& finding) { return !finding.binary.empty() && !binaries.contains(finding.binary); });
+    std::erase_if(checkup->findings, [&](const Finding& finding) {
+      return !finding.binary.empty() && !binaries.contains(finding.binary);
+    });
   }
-  exploration_.make_findings = [&] { return advice_tables(checkup ? *checkup : examine(profile), analysis.session().metadata(), analysis.code().finder).back(); };
+  exploration_.make_findings = [&] {
+    return advice_tables(checkup ? *checkup : examine(profile), analysis.session().metadata(), analysis.code().finder)
+        .back();
+  };
   exploration_.folds_recursion = input.question.edits.folds_recursion;
   const EventId first = profile.chosen_events.front();
-  ProfilePage page{title.empty() ? std::string(base_name(profile.name())) : title, {first}, input.question.weight, analysis.shareable_warnings()};
+  ProfilePage page{title.empty() ? std::string(base_name(profile.name())) : title,
+                   {first},
+                   input.question.weight,
+                   analysis.shareable_warnings()};
   std::ranges::remove_copy(profile.sampled_events(), std::back_inserter(page.events), first);
   page.exploration = exploration_;
   written_ = profile_page(profile, page, analysis.jobs());

@@ -22,7 +22,7 @@ class Explorer {
 
  private:
   Exploration exploration_{.code = Exploration::Code::beside};
-  
+
   bool opens_ = true;
   OutputPath path_;
   OutputPath code_path_;

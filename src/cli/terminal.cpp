@@ -11,11 +11,11 @@
 
 #include "base/blob.h"
 #include "base/output_file.h"
+#include "base/short_names.h"
 #include "base/stage_times.h"
 #include "base/text.h"
 #include "options/command_line.h"
 #include "streams/script/fields.h"
-#include "base/short_names.h"
 
 namespace perfsym::core {
 namespace {

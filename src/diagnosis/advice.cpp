@@ -32,8 +32,12 @@ std::deque<Table> advice_tables(const Checkup& checkup, const Metadata& metadata
   const std::span alone(&checkup, 1);
   const auto of_all = tables.emplace_back("summary").fill_from(alone);
   of_all("type", [](const Checkup&) { return "summary"; });
-  for (const auto& [name, count] : {std::pair("samples", &Checkup::samples), {"frames", &Checkup::frames}, {"named_frames", &Checkup::named_frames},
-        {"stacks", &Checkup::stacks}, {"complete_stacks", &Checkup::complete_stacks}}) of_all(name, count);
+  for (const auto& [name, count] : {std::pair("samples", &Checkup::samples),
+                                    {"frames", &Checkup::frames},
+                                    {"named_frames", &Checkup::named_frames},
+                                    {"stacks", &Checkup::stacks},
+                                    {"complete_stacks", &Checkup::complete_stacks}})
+    of_all(name, count);
 
   const Cures cures(checkup, metadata, finder);
   const auto column = tables.emplace_back("causes").fill_from(checkup.findings);
@@ -41,8 +45,14 @@ std::deque<Table> advice_tables(const Checkup& checkup, const Metadata& metadata
   column("rank", [&](const Finding& finding) { return &finding - checkup.findings.data() + 1; });
   column("cause", &Finding::cause);
   column("dso", &Finding::binary);
-  for (const auto& [name, count] : {std::pair("harmed_samples", &Finding::harmed), {"unnamed_innermost", &Finding::unnamed_innermost}, {"cut_stacks", &Finding::cut_stacks},
-        {"skipped_callers", &Finding::skipped_callers}, {"unnamed_callers", &Finding::unnamed_callers}, {"without_lines", &Finding::without_lines}, {"uncertain", &Finding::uncertain}}) column(name, count);
+  for (const auto& [name, count] : {std::pair("harmed_samples", &Finding::harmed),
+                                    {"unnamed_innermost", &Finding::unnamed_innermost},
+                                    {"cut_stacks", &Finding::cut_stacks},
+                                    {"skipped_callers", &Finding::skipped_callers},
+                                    {"unnamed_callers", &Finding::unnamed_callers},
+                                    {"without_lines", &Finding::without_lines},
+                                    {"uncertain", &Finding::uncertain}})
+    column(name, count);
   column("problem", [&](const Finding& finding) { return cures.advice_for(finding).problem; });
   column("cost", [&](const Finding& finding) { return cost_text(finding, checkup.samples); });
   column("cure", [&](const Finding& finding) { return cures.advice_for(finding).cure; });

@@ -76,13 +76,15 @@ class Examiner {
     std::uint32_t frames = 0;
     std::uint32_t named_frames = 0;
     Reason reason = Reason::none;
-    
+
     bool lacks_lines = false;
     bool interprets = false;
   };
 
   Entry& entry_for(std::string_view cause, const Binary* binary) {
-    const Finding finding = binary == nullptr ? Finding{cause} : Finding{cause, binary->path, binary->build_id, binary->is_generated, binary->has_names};
+    const Finding finding =
+        binary == nullptr ? Finding{cause}
+                          : Finding{cause, binary->path, binary->build_id, binary->is_generated, binary->has_names};
     return entries_.try_emplace({cause, finding.binary}, Entry{finding}).first->second;
   }
 
@@ -103,7 +105,8 @@ class Examiner {
   [[nodiscard]] Condition condition_of(PlaceId place) const {
     const Profile::Definition& host = profile_.host_of(place);
     Condition condition{&profile_.binary_of(place), profile_.places[place].frame_count, 0, host.reason};
-    for (const Profile::Frame& frame : profile_.frames_of(place)) condition.named_frames += profile_.definition_of(frame).name.empty() ? 0 : 1;
+    for (const Profile::Frame& frame : profile_.frames_of(place))
+      condition.named_frames += profile_.definition_of(frame).name.empty() ? 0 : 1;
     condition.lacks_lines = host.reason == Reason::none && condition.binary->lacks_debug_info;
     condition.interprets = host.name == "_PyEval_EvalFrameDefault";
     return condition;
@@ -127,7 +130,6 @@ class Examiner {
     if (place.interprets && !has_generated_code_) charge(Finding::kInterpreter, binary, &Finding::unnamed_callers);
   }
 
-  
   const Profile& profile_;
   Checkup& checkup_;
   std::map<std::pair<std::string_view, std::string_view>, Entry> entries_;
@@ -152,7 +154,8 @@ Checkup examine(const Profile& profile) {
     if (!profile.events[root.event].is_only_states) examiner.examine(root, places, node.self.samples, chains.of(id));
   }
   examiner.finish();
-  for (const auto& [cause, count] : {std::pair(Finding::kLostSamples, &Profile::Recording::lost_records), {Finding::kLostTrace, &Profile::Recording::trace_gaps}}) {
+  for (const auto& [cause, count] : {std::pair(Finding::kLostSamples, &Profile::Recording::lost_records),
+                                     {Finding::kLostTrace, &Profile::Recording::trace_gaps}}) {
     Finding finding{cause};
     for (const Profile::Recording& recording : profile.recordings) finding.harmed += recording.*count;
     if (finding.harmed > 0) checkup.findings.push_back(finding);
@@ -161,7 +164,7 @@ Checkup examine(const Profile& profile) {
     return std::tuple(finding.harmed, finding.unnamed_innermost, finding.uncertain, finding.unnamed_callers,
                       finding.without_lines);
   });
-return checkup;
+  return checkup;
 }
 
 }  // namespace perfsym::core

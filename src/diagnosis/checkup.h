@@ -3,8 +3,8 @@
 #include <set>
 #include <string>
 #include <vector>
-#include "store/profile.h"
 
+#include "store/profile.h"
 
 namespace perfsym::core {
 
@@ -34,8 +34,6 @@ struct Finding {
 };
 
 struct Checkup {
-  
-
   std::uint64_t samples = 0;
   std::uint64_t frames = 0;
   std::uint64_t named_frames = 0;

@@ -82,7 +82,7 @@ void write_map_page(MapSource& source, const MapQuery& query, OutputFile& output
       "svg text { font: 11px var(--mono); fill: var(--ink); pointer-events: none; } svg text.inside { fill: #1d2228; }";
   constexpr std::string_view kScript =
 #include "embedded/map_page.js.inc"
-;
+      ;
   output.write(html_page(source.name() + ": mappings over time", kStyle, kBody,
                          JsonObject().list("spaces", objects).str(), kScript));
 }

@@ -5,8 +5,8 @@
 
 #include "address_space/placement.h"
 #include "base/error.h"
-#include "output/wording.h"
 #include "base/text_buffer.h"
+#include "output/wording.h"
 
 namespace perfsym::core {
 namespace {

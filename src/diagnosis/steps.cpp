@@ -2,8 +2,8 @@
 
 #include "elf/relocatable.h"
 #include "image/kernel/kernel_images.h"
-#include "streams/jsonl.h"
 #include "output/wording.h"
+#include "streams/jsonl.h"
 
 namespace perfsym::core {
 namespace {

@@ -11,7 +11,8 @@ namespace {
 
 class FileReader : public CodeReader {
  public:
-  FileReader(std::shared_ptr<CodeKnowledge> code, Rows<BinaryId, const Image*> images) : code_(std::move(code)), images_(std::move(images)) {}
+  FileReader(std::shared_ptr<CodeKnowledge> code, Rows<BinaryId, const Image*> images)
+      : code_(std::move(code)), images_(std::move(images)) {}
 
   Listing list(const CodeTables::Definition& host, bool has_lines) override {
     const Image& image = *images_[host.binary];
@@ -22,7 +23,8 @@ class FileReader : public CodeReader {
       const Instruction instruction = disassembler_.decode(image, at, host.is_thumb);
       if (instruction.bytes.empty()) break;
       const Resolution resolution = has_lines ? symbolizer.resolve(image, at) : Resolution();
-      listing.instructions.push_back(listed_instruction(instruction, image, at, has_lines ? &resolution : nullptr, symbolizer));
+      listing.instructions.push_back(
+          listed_instruction(instruction, image, at, has_lines ? &resolution : nullptr, symbolizer));
       at = at + instruction.bytes.size();
     }
     return listing;
@@ -53,15 +55,17 @@ class FileReader : public CodeReader {
 }  // namespace
 
 ListedInstruction listed_instruction(const Instruction& instruction, const Image& image, ElfAddress address,
-   const Resolution* resolution, Symbolizer& symbolizer) {
+                                     const Resolution* resolution, Symbolizer& symbolizer) {
   ListedInstruction listed{image.name(), address.value, spaced_hex(instruction.bytes), {}, instruction.text};
   if (image.machine() == EM_AARCH64 || image.machine() == EM_ARM)
-    listed.opcode = ByteCursor(instruction.bytes, std::endian::little).sized(static_cast<unsigned>(instruction.bytes.size()));
+    listed.opcode =
+        ByteCursor(instruction.bytes, std::endian::little).sized(static_cast<unsigned>(instruction.bytes.size()));
   if (const std::optional<ElfAddress>& target = instruction.target) {
     listed.target = target->value;
     const Symbol* symbol = image.symbol_at(*target);
     if (symbol != nullptr) listed.target_name = symbolizer.readable(symbol->name);
-    if (symbol != nullptr && *target != symbol->start) listed.target_name += fmt::format("+{:#x}", *target - symbol->start);
+    if (symbol != nullptr && *target != symbol->start)
+      listed.target_name += fmt::format("+{:#x}", *target - symbol->start);
   }
   if (resolution == nullptr) return listed;
   for (const SourceFrame& frame : resolution->frames)

@@ -26,6 +26,7 @@ struct DefinitionOrigin {
 ///   step #2               one of which nothing else is known
 ///
 /// None ends in a bare number, which flamegraph.pl would take for a count.
-std::vector<std::string_view> function_titles(std::span<const DefinitionOrigin> origins, Symbolizer& symbolizer, bool may_span_builds);
+std::vector<std::string_view> function_titles(std::span<const DefinitionOrigin> origins, Symbolizer& symbolizer,
+                                              bool may_span_builds);
 
 }  // namespace perfsym::core

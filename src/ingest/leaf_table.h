@@ -1,7 +1,7 @@
 #pragma once
 
-#include "store/profile.h"
 #include "base/bytes.h"
+#include "store/profile.h"
 
 namespace perfsym::core {
 

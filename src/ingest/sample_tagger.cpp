@@ -6,9 +6,9 @@
 #include <set>
 
 #include "base/error.h"
+#include "base/text.h"
 #include "stacks/hardware_text.h"
 #include "symbols/disassembler.h"
-#include "base/text.h"
 
 namespace perfsym::core {
 
@@ -56,9 +56,10 @@ Tag::Value SampleTagger::field_of(const StackedSample& sample, std::string_view 
 std::string_view SampleTagger::function_at(const StackedSample& sample, std::uint64_t address) {
   const Location& location = locate(sample, {address}, code_.locations);
   return labels_.get(location.id, [&]() -> std::string {
-  if (const std::string_view title = code_.symbolizer.resolve(location).function().title; !title.empty()) return std::string(title);
-  return location.image == nullptr ? "[unknown]" : fmt::format("[unknown] ({})", base_name(location.image->name()));
-});
+    if (const std::string_view title = code_.symbolizer.resolve(location).function().title; !title.empty())
+      return std::string(title);
+    return location.image == nullptr ? "[unknown]" : fmt::format("[unknown] ({})", base_name(location.image->name()));
+  });
 }
 
 const Tag* SampleTagger::keep_draft(Worker& worker) {

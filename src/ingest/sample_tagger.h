@@ -2,11 +2,11 @@
 
 #include <deque>
 
+#include "ingest/aggregator.h"
 #include "ingest/data_names.h"
-#include "store/sort_keys.h"
 #include "ingest/wait_kinds.h"
 #include "samples/tracepoints.h"
-#include "ingest/aggregator.h"
+#include "store/sort_keys.h"
 
 namespace perfsym::core {
 

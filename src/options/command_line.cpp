@@ -38,19 +38,24 @@ CommandLine::Option& CommandLine::flag(std::string_view names, std::string_view 
   return flag(names, help, [&target, value](bool is_on) { target = is_on == value; });
 }
 
-CommandLine::Option& CommandLine::choice(std::string_view names, std::string_view words, std::string_view help, Setter set) {
+CommandLine::Option& CommandLine::choice(std::string_view names, std::string_view words, std::string_view help,
+                                         Setter set) {
   return option(names, words, help, [words, set = std::move(set)](const std::string& text) {
-    if (std::ranges::count(split(words, '|'), text) == 0) throw Error(fmt::format("'{}' is not one of {}", text, words));
+    if (std::ranges::count(split(words, '|'), text) == 0)
+      throw Error(fmt::format("'{}' is not one of {}", text, words));
     set(text);
   });
 }
 
-CommandLine::Option& CommandLine::number(std::string_view names, std::string_view help, std::optional<std::size_t>& target, std::uint64_t highest) {
-  return option(names, "N", help, [&target, highest](const std::string& text) { target = number_in(text, 0, highest); });
+CommandLine::Option& CommandLine::number(std::string_view names, std::string_view help,
+                                         std::optional<std::size_t>& target, std::uint64_t highest) {
+  return option(names, "N", help,
+                [&target, highest](const std::string& text) { target = number_in(text, 0, highest); });
 }
 
 const CommandLine::Option* CommandLine::find(std::string_view flag) const {
-  const auto found = std::ranges::find_if(options, [&](const Option& one) { return std::ranges::count(split(one.names, ','), flag) > 0; });
+  const auto found = std::ranges::find_if(
+      options, [&](const Option& one) { return std::ranges::count(split(one.names, ','), flag) > 0; });
   return found == options.end() || !flag.starts_with('-') ? nullptr : &*found;
 }
 
@@ -62,7 +67,8 @@ void CommandLine::set(std::string_view library_name, const std::string& value) c
   const Option* chosen = plain != nullptr ? plain : find("--no-" + word);
   if (chosen == nullptr) throw UsageError(fmt::format("there is no option {}", library_name));
   try {
-    if (chosen->value.empty() && value != "0" && value != "1") throw Error(fmt::format("'{}' is neither 0 nor 1", value));
+    if (chosen->value.empty() && value != "0" && value != "1")
+      throw Error(fmt::format("'{}' is neither 0 nor 1", value));
     chosen->set(plain != nullptr ? value : value == "0" ? "1" : "0");
   } catch (const Error& error) {
     throw UsageError(fmt::format("option {}: {}", library_name, error.what()));

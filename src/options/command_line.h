@@ -3,12 +3,12 @@
 #include <cstdint>
 #include <functional>
 #include <initializer_list>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "base/error.h"
-#include <optional>
 
 namespace perfsym::core {
 
@@ -25,8 +25,8 @@ class CommandLine {
   using Setter = std::function<void(const std::string&)>;
 
   struct Option {
-/// The last of them.
-[[nodiscard]] std::string_view name() const { return std::string_view(names).substr(names.rfind(',') + 1); }
+    /// The last of them.
+    [[nodiscard]] std::string_view name() const { return std::string_view(names).substr(names.rfind(',') + 1); }
     std::string names;  ///< Such as "-i,--input"; without dashes for a positional argument.
     std::string value;  ///< Such as "FILE" or "text|jsonl"; empty for a flag.
     std::string help;
@@ -35,8 +35,8 @@ class CommandLine {
     bool is_required = false;
     bool is_repeated = false;
     bool takes_many = false;          ///< All words up to the next option are its values.
-    bool may_have_value = false;  ///< It takes one only after '='.
-std::string alias;  ///< Its name in the library, if that is not its long one.
+    bool may_have_value = false;      ///< It takes one only after '='.
+    std::string alias;                ///< Its name in the library, if that is not its long one.
     std::function<void()> if_absent;  ///< Called after all others are set.
   };
 
@@ -54,8 +54,9 @@ std::string alias;  ///< Its name in the library, if that is not its long one.
   Option& flag(std::string_view names, std::string_view help, bool& target, bool value = true);
   /// `words` is such as "text|jsonl".
   Option& choice(std::string_view names, std::string_view words, std::string_view help, Setter set);
-  
-  Option& number(std::string_view names, std::string_view help, std::optional<std::size_t>& target, std::uint64_t highest = INT32_MAX);
+
+  Option& number(std::string_view names, std::string_view help, std::optional<std::size_t>& target,
+                 std::uint64_t highest = INT32_MAX);
 
   /// If that option is not given, it gets the value that goes with the ending of `path`, as it is after parsing.
   void default_by_ending(std::string_view names, const std::string& path,
@@ -66,7 +67,7 @@ std::string alias;  ///< Its name in the library, if that is not its long one.
   void takes_command(std::vector<std::string>& command, std::vector<std::string>& passed_on);
 
   /// Calls the setters in the order of the arguments. Returns the help if that was asked for, else "". Throws
-  /// UsageError. 
+  /// UsageError.
   [[nodiscard]] std::string parse(const std::vector<std::string>& arguments) const;
   /// Sets one option as the library names it: `max_stack` for --max-stack. A flag takes "1" or "0", and `cache` is the
   /// opposite of --no-cache. Throws UsageError.

@@ -1,8 +1,9 @@
-#include <algorithm>
-#include <deque>
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 #include <getopt.h>
+
+#include <algorithm>
+#include <deque>
 #include <set>
 #include <utility>
 
@@ -29,7 +30,8 @@ struct GetoptTables {
       const int takes = one.may_have_value ? optional_argument : one.value.empty() ? no_argument : required_argument;
       for (const std::string_view name : split(one.names, ',')) {
         if (name.starts_with("--")) {
-          words.push_back({names.emplace_back(name.substr(2)).c_str(), takes, nullptr, kFirstLong + static_cast<int>(&one - options.data())});
+          words.push_back({names.emplace_back(name.substr(2)).c_str(), takes, nullptr,
+                           kFirstLong + static_cast<int>(&one - options.data())});
         } else if (name.starts_with('-')) {
           letters.append(name.substr(1)).append(takes == required_argument ? ":" : "");
         }
@@ -63,10 +65,13 @@ std::vector<std::string> CommandLine::own_arguments(const std::vector<std::strin
 std::string CommandLine::help_text() const {
   constexpr std::size_t kColumn = 32;
   std::string usage;
-  std::vector<std::pair<std::string, std::string>> groups{{"Arguments", ""}, {"Options", fmt::format("{:{}}Show this help\n", "  -h,--help", kColumn)}};
+  std::vector<std::pair<std::string, std::string>> groups{
+      {"Arguments", ""}, {"Options", fmt::format("{:{}}Show this help\n", "  -h,--help", kColumn)}};
   for (const Option& one : options) {
     const bool is_named = one.names.starts_with('-');
-    if (!is_named) usage += fmt::format(fmt::runtime(one.is_required ? " {}{}" : " [{}{}]"), one.names, one.is_repeated ? "..." : "");
+    if (!is_named)
+      usage +=
+          fmt::format(fmt::runtime(one.is_required ? " {}{}" : " [{}{}]"), one.names, one.is_repeated ? "..." : "");
     auto group = std::ranges::find(groups, one.group, &decltype(groups)::value_type::first);
     if (group == groups.end()) group = groups.insert(group, {one.group, ""});
     std::string start = fmt::format("  {} {}{}", one.names, is_named ? one.value : "", one.takes_many ? " ..." : "");
@@ -85,12 +90,14 @@ std::string CommandLine::parse(const std::vector<std::string>& arguments) const 
   std::vector<std::string_view> known;
   std::deque<const Option*> positional;
   for (std::string& word : given) pointers.push_back(word.data());
-  for (const Option& one : options) one.names.starts_with('-') ? known.push_back(one.name()) : positional.push_back(&one);
+  for (const Option& one : options)
+    one.names.starts_with('-') ? known.push_back(one.name()) : positional.push_back(&one);
   std::set<const Option*> seen;
   const Option* last = nullptr;
   const auto take_argument = [&](const std::string& word) {
     if (last != nullptr && last->takes_many) return apply(*last, word);
-    if (positional.empty()) throw UsageError(fmt::format("unexpected argument '{}'; a recording is given with -i FILE", word));
+    if (positional.empty())
+      throw UsageError(fmt::format("unexpected argument '{}'; a recording is given with -i FILE", word));
     apply(**seen.insert(positional.front()).first, word);
     if (!positional.front()->is_repeated) positional.pop_front();
   };
@@ -104,7 +111,8 @@ std::string CommandLine::parse(const std::vector<std::string>& arguments) const 
     // getopt would take the start of a name, which a later option may share.
     if (word.starts_with("--") && word != "--" && find(flag) == nullptr) {
       const std::string_view nearest = nearest_word(flag, known);
-      throw UsageError(fmt::format("the option {} is not supported{}{}", flag, nearest.empty() ? "" : "; the nearest is ", nearest));
+      throw UsageError(
+          fmt::format("the option {} is not supported{}{}", flag, nearest.empty() ? "" : "; the nearest is ", nearest));
     }
     // NOLINTNEXTLINE(concurrency-mt-unsafe): only a program's main thread parses
     const int code = getopt_long(count, pointers.data(), tables.letters.c_str(), tables.words.data(), nullptr);
@@ -112,11 +120,13 @@ std::string CommandLine::parse(const std::vector<std::string>& arguments) const 
     if (code == 'h') return help_text();
     if (code == ':') throw UsageError(flag + " needs a value");
     if (code == '?')
-      throw UsageError(flag.starts_with("--") ? flag + " takes no value" : fmt::format("the option -{:c} is not supported", optopt));
+      throw UsageError(flag.starts_with("--") ? flag + " takes no value"
+                                              : fmt::format("the option -{:c} is not supported", optopt));
     if (code == 1) {
       take_argument(optarg);
     } else {
-      last = code >= GetoptTables::kFirstLong ? &options[code - GetoptTables::kFirstLong] : find(std::string{'-', static_cast<char>(code)});
+      last = code >= GetoptTables::kFirstLong ? &options[code - GetoptTables::kFirstLong]
+                                              : find(std::string{'-', static_cast<char>(code)});
       apply(**seen.insert(last).first, optarg == nullptr ? "" : optarg);
     }
   }

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "options/command_line.h"
-#include "session/session.h"
 #include "query/question.h"
+#include "session/session.h"
 
 namespace perfsym::core {
 
@@ -44,7 +44,7 @@ struct Request {
   /// `pattern` names a file, or else all that match it. Throws Error.
   void add_recordings(const std::string& pattern);
   void set_recordings(std::vector<std::string> paths) { recordings_ = std::move(paths); }
-/// At least one.
+  /// At least one.
   [[nodiscard]] std::vector<std::string> recordings() const {
     return recordings_.empty() ? std::vector{session.input} : recordings_;
   }
@@ -56,8 +56,8 @@ struct Request {
 
   SessionOptions session;
   Question question;
-ExportOptions exported;
-std::vector<std::string> earlier;  ///< The recordings of one side of a comparison.
+  ExportOptions exported;
+  std::vector<std::string> earlier;  ///< The recordings of one side of a comparison.
   bool is_strict = false;
 
  private:
@@ -68,7 +68,5 @@ std::vector<std::string> earlier;  ///< The recordings of one side of a comparis
   bool shows_scheduler_ = false;
   std::set<std::string> chosen_inferences_;
 };
-
-
 
 }  // namespace perfsym::core

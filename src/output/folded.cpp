@@ -1,6 +1,6 @@
 #include "output/folded.h"
-#include "base/text_buffer.h"
 
+#include "base/text_buffer.h"
 
 namespace perfsym::core {
 

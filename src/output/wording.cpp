@@ -25,8 +25,6 @@ std::string amount(std::uint64_t value, Unit unit) {
   return digits;
 }
 
-
-
 std::string percentage(std::uint64_t part, std::uint64_t whole) {
   return fmt::format("{:.2f}%", percent_of(part, whole));
 }
@@ -37,11 +35,11 @@ std::string position_text(std::string_view file, std::uint32_t line, bool has_fu
 }
 
 std::string summary_of(const Whole& sums) {
-const auto& [event, whole, left_out, stitched] = sums;
+  const auto& [event, whole, left_out, stitched] = sums;
   return fmt::format(
-      "{} {}{} of {}, {}{}{}{}", amount(whole.samples, Unit::samples),
-      event.is_timed ? "interval" : "sample", whole.samples == 1 ? "" : "s",
-      printable(event.name), amount(whole.period, unit_of(event, Weight::period)), event.counts_time ? "" : " events",
+      "{} {}{} of {}, {}{}{}{}", amount(whole.samples, Unit::samples), event.is_timed ? "interval" : "sample",
+      whole.samples == 1 ? "" : "s", printable(event.name), amount(whole.period, unit_of(event, Weight::period)),
+      event.counts_time ? "" : " events",
       left_out.samples == 0
           ? ""
           : fmt::format("; the transforms keep {}", percentage(whole.period - left_out.period, whole.period)),
@@ -49,7 +47,8 @@ const auto& [event, whole, left_out, stitched] = sums;
                             : fmt::format("; {} of stacks are stitched", percentage(stitched.samples, whole.samples)));
 }
 
-std::string source_heading(std::string_view file, std::uint32_t line, std::string_view inlined, std::string_view source) {
+std::string source_heading(std::string_view file, std::uint32_t line, std::string_view inlined,
+                           std::string_view source) {
   std::string heading = position_text(file, line, false);
   if (heading.empty()) return "";
   if (!inlined.empty()) heading += fmt::format(" (inlined {})", printable(inlined));

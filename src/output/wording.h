@@ -25,6 +25,7 @@ std::string position_text(std::string_view file, std::uint32_t line, bool has_fu
 /// "3,000 samples of cpu-clock, 1.50 s", how much of that edits have kept, and how much is stitched.
 std::string summary_of(const Whole& whole);
 /// "file.c:12 (inlined f)", and the text of that line if there is one; "" without a file.
-std::string source_heading(std::string_view file, std::uint32_t line, std::string_view inlined, std::string_view source);
+std::string source_heading(std::string_view file, std::uint32_t line, std::string_view inlined,
+                           std::string_view source);
 
 }  // namespace perfsym::core

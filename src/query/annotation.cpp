@@ -1,5 +1,6 @@
-#include <filesystem>
 #include <fmt/format.h>
+
+#include <filesystem>
 #include <map>
 #include <utility>
 
@@ -55,11 +56,14 @@ class Annotator {
     if (name.find_first_of("./") == std::string::npos) return false;
     std::error_code ignored;
     const std::string ending = std::filesystem::exists(name, ignored) && name.starts_with('.')
-        ? std::filesystem::absolute(name, ignored).lexically_normal().string() : fmt::format("{}{}", name.starts_with('/') ? "" : "/", name);
+                                   ? std::filesystem::absolute(name, ignored).lexically_normal().string()
+                                   : fmt::format("{}{}", name.starts_with('/') ? "" : "/", name);
     Rows<FileId, bool> is_wanted;
     for (const std::string_view file : profile_.files) is_wanted.add(file == name || file.ends_with(ending));
     Part part;
-    for_each_place([&](PlaceId place, const Cost& cost, bool /*is_sampled*/, bool is_first) { for (const Profile::Frame& frame : profile_.frames_of(place)) { const bool is_self = std::exchange(is_first, false);
+    for_each_place([&](PlaceId place, const Cost& cost, bool /*is_sampled*/, bool is_first) {
+      for (const Profile::Frame& frame : profile_.frames_of(place)) {
+        const bool is_self = std::exchange(is_first, false);
         if (!is_wanted[frame.file]) continue;
         part.whole.add(stack_, cost, is_self);
         part.lines[{profile_.files[frame.file], frame.line}].add(stack_, cost, is_self);
@@ -87,20 +91,25 @@ class Annotator {
         const bool is_copy = own.is_inlined && own.name != host.name;
         if (is_copy && (is_new || !part.inlined.empty())) part.inlined.insert(own.stored_name);
         if (!is_copy) part.inlined.clear();
-        if (frame.file != FileId()) part.lines[{profile_.files[frame.file], frame.line}].add(stack_, cost, is_first && depth == 0);
+        if (frame.file != FileId())
+          part.lines[{profile_.files[frame.file], frame.line}].add(stack_, cost, is_first && depth == 0);
         // The function may be inlined into itself.
         const bool is_self = is_sampled && part.whole.last_stack != stack_;
         part.whole.add(stack_, cost, is_self);
         // A caller's address lies inside its call.
-        if (auto after = part.instructions.upper_bound(profile_.places[place].address); after != part.instructions.begin())
+        if (auto after = part.instructions.upper_bound(profile_.places[place].address);
+            after != part.instructions.begin())
           (--after)->second.add(stack_, cost, is_self);
       }
     });
     for (auto& [key, part] : hosts) parts_.push_back(std::move(part));
     const auto is_bare = [](const Part& part) { return part.instructions.empty() && part.lines.empty(); };
     if (std::ranges::all_of(parts_, is_bare))
-      throw Error(fmt::format("{}: there is no file with the instructions of {}", parts_.empty() ? profile_.name() : parts_.front().binary, found.name));
-    std::ranges::stable_sort(parts_, std::greater(), [](const Part& part) { return std::pair(part.inlined.empty(), part.whole.costs.total.period); });
+      throw Error(fmt::format("{}: there is no file with the instructions of {}",
+                              parts_.empty() ? profile_.name() : parts_.front().binary, found.name));
+    std::ranges::stable_sort(parts_, std::greater(), [](const Part& part) {
+      return std::pair(part.inlined.empty(), part.whole.costs.total.period);
+    });
   }
 
   Answer finish() {
@@ -161,7 +170,8 @@ class Annotator {
     column("part", &Line::part);
     column("file", [](const Line& line) { return line.position.first; });
     column("line", [](const Line& line) { return line.position.second; });
-    column("source", [&](const Line& line) { return source_at(line.position.first, line.position.second); }).is_sparse = true;
+    column("source", [&](const Line& line) { return source_at(line.position.first, line.position.second); }).is_sparse =
+        true;
     add_costs(table, lines, "", &Line::costs);
   }
 
@@ -177,11 +187,15 @@ class Annotator {
     for (std::size_t index = 0; index < parts_.size(); ++index) {
       Part& part = parts_[index];
       for (ListedInstruction& one : part.listing.instructions) {
-        const auto own = part.inlined.empty() ? one.lines.end() - 1
-            : std::ranges::find_if(one.lines, [&](const ListedInstruction::Line& line) { return part.inlined.contains(line.stored_name); });
+        const auto own = part.inlined.empty()
+                             ? one.lines.end() - 1
+                             : std::ranges::find_if(one.lines, [&](const ListedInstruction::Line& line) {
+                                 return part.inlined.contains(line.stored_name);
+                               });
         if (own == one.lines.end()) continue;
         const auto line = part.lines.find({own->file, own->number});
-        charges.push_back({index, part.instructions[one.address].costs, own->number, line == part.lines.end() ? Costs() : line->second.costs});
+        charges.push_back({index, part.instructions[one.address].costs, own->number,
+                           line == part.lines.end() ? Costs() : line->second.costs});
         one.source = source_at(one.lines.front().file, one.lines.front().number);
         instructions.push_back(std::move(one));
       }

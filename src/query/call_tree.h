@@ -36,13 +36,13 @@ class CallTree {
         self{};  ///< For each side. In an annotated tree, the second is the stitched part of the first.
   };
   struct Line {
-friend auto operator<=>(const Line&, const Line&) = default;
+    friend auto operator<=>(const Line&, const Line&) = default;
 
-std::uint64_t weight = 0;
-std::string_view file;
-std::uint32_t number = 0;
-};
-enum class Style : std::uint8_t {
+    std::uint64_t weight = 0;
+    std::string_view file;
+    std::uint32_t number = 0;
+  };
+  enum class Style : std::uint8_t {
     names_only,
     names_and_cuts,  ///< Cut stacks gather under one root.
     compared,        ///< Without threads, whose names would keep the stacks of two programs apart.
@@ -99,7 +99,7 @@ enum class Style : std::uint8_t {
  private:
   std::uint32_t label_for(std::string_view text, Kind kind, std::string_view detail);
   /// For each of the profile's frames.
-std::vector<std::uint32_t> labels_of(const Profile& profile);
+  std::vector<std::uint32_t> labels_of(const Profile& profile);
   std::uint32_t child(std::uint32_t parent, std::uint32_t label);
   std::uint32_t thread_node_for(const Profile::Root& root, bool is_minor_thread);
   std::uint32_t node_for(const Profile::Root& root, bool is_minor_thread);

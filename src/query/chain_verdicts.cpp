@@ -6,10 +6,9 @@
 
 namespace perfsym::core {
 
-
 ChainVerdicts::ChainVerdicts(const Profile& profile) : profile_(profile) {
   if (std::ranges::find(profile.roots, StackEnd::recorded, &Profile::Root::end) == profile.roots.end()) return;
-  
+
   paths_.reserve(profile.nodes.size());
   for (const Profile::Node& node : profile.nodes) {
     Path path = node.is_root() ? Path() : paths_[node.parent];
@@ -17,7 +16,8 @@ ChainVerdicts::ChainVerdicts(const Profile& profile) : profile_(profile) {
       const Profile::Root& root = profile.roots[node.root()];
       path.is_chain = root.end == StackEnd::recorded && profile.events[root.event].has_kernel_chains;
       path.has_registers = profile.events[root.event].has_registers;
-    } else if (const Frame frame = profile.places[node.place()].frame_pointer; path.is_chain && frame != Frame::no_user_code) {
+    } else if (const Frame frame = profile.places[node.place()].frame_pointer;
+               path.is_chain && frame != Frame::no_user_code) {
       // A step from generated code to more of it shows that its runtime keeps frame pointers, on stacks of its own.
       if (loses_chain(path) && (path.frame != Frame::generated || frame != Frame::generated)) {
         path.is_cut = !starts_thread(path.last_code, node.place());
@@ -44,7 +44,8 @@ bool ChainVerdicts::starts_thread(PlaceId place, PlaceId callee) const {
       name.ends_with("clone3"))
     return true;
   // A stripped C library has no names for these.
-  return name.empty() && binary_at(callee) != binary_at(place) && binary_at(place)->path.find("/libc.so") != std::string_view::npos;
+  return name.empty() && binary_at(callee) != binary_at(place) &&
+         binary_at(place)->path.find("/libc.so") != std::string_view::npos;
 }
 
 }  // namespace perfsym::core

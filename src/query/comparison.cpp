@@ -19,15 +19,19 @@ std::vector<EventId> comparable_events(const Profile& profile) {
   const EventId first = profile.chosen_events.front();
   const Profile::Event& wanted = profile.events[first];
   std::vector<std::optional<EventId>> found(profile.recordings.size());
-  const auto claim = [&](EventId event) { return std::tuple(event == first, profile.events[event].kind() == wanted.kind(), ~index_of(event)); };
+  const auto claim = [&](EventId event) {
+    return std::tuple(event == first, profile.events[event].kind() == wanted.kind(), ~index_of(event));
+  };
   for (const Profile::Root& root : profile.roots) {
     std::optional<EventId>& best = found[root.recording];
-    if (profile.events[root.event].bare_name == wanted.bare_name && (!best || claim(*best) < claim(root.event))) best = root.event;
+    if (profile.events[root.event].bare_name == wanted.bare_name && (!best || claim(*best) < claim(root.event)))
+      best = root.event;
   }
   std::vector<EventId> events;
   for (const std::optional<EventId>& event : found) {
     if (!event)
-      throw Error(fmt::format("{}: it has no samples of {}, and different events cannot be compared", profile.recordings[events.size()].name, wanted.name));
+      throw Error(fmt::format("{}: it has no samples of {}, and different events cannot be compared",
+                              profile.recordings[events.size()].name, wanted.name));
     events.push_back(*event);
   }
   return events;
@@ -41,9 +45,10 @@ std::vector<std::string> recording_differences(const Profile& profile, std::span
     const auto own = std::ranges::find(recording.events, runs[run].event.kind(), &Profile::Event::kind);
     const Profile::Event& event = own == recording.events.end() ? runs[run].event : *own;
     return std::array{event.rate != 0 ? fmt::format("{} Hz", event.rate) : fmt::format("a period of {}", event.period),
-                      std::string(event.call_graphs), "the processor " + recording.processor, "the host " + recording.host, "Linux " + recording.kernel};
+                      std::string(event.call_graphs), "the processor " + recording.processor,
+                      "the host " + recording.host, "Linux " + recording.kernel};
   };
-const auto usual = traits_of(0);
+  const auto usual = traits_of(0);
   std::vector<std::string> differences(usual.size() + 1);
   for (std::size_t run = runs.size(); run-- > 1;) {
     const auto differ = [&](std::string_view first, std::string_view other, std::string_view meaning) {
@@ -72,7 +77,8 @@ Whole mean_of(std::span<const Whole> runs) {
   return mean;
 }
 
-void add_difference(Table& table, const std::vector<Change>& changes, const std::string& key, Difference Change::* part) {
+void add_difference(Table& table, const std::vector<Change>& changes, const std::string& key,
+                    Difference Change::* part) {
   const auto column = table.fill_from(changes);
   const auto add_rounded = [&](const std::string& name, double (*get)(const Difference&)) {
     column(key + name, [&](const Change& one) { return std::llround(get(one.*part)); });
@@ -80,7 +86,9 @@ void add_difference(Table& table, const std::vector<Change>& changes, const std:
   add_rounded("_before", [](const Difference& one) { return one.before; });
   add_rounded("_after", [](const Difference& one) { return one.after; });
   add_rounded("_change", [](const Difference& one) { return one.change(); });
-  column(key + "_change_percent", [&](const Change& one) { return only_if((one.*part).before != 0, 100 * (one.*part).change() / (one.*part).before); });
+  column(key + "_change_percent", [&](const Change& one) {
+    return only_if((one.*part).before != 0, 100 * (one.*part).change() / (one.*part).before);
+  });
   add_rounded("_margin", [](const Difference& one) { return one.margin; });
   column(key + "_is_real", [&](const Change& one) { return (one.*part).is_real(); });
 }
@@ -93,8 +101,9 @@ Answer compare(Profile& profile, const Question& question) {
   const std::vector<EventId> events = comparable_events(profile);
   const Columns runs(profile, events, true);
   const std::vector<Share> shares = rank(profile, FrameGroups(profile, {}, true), {}, runs);
-  Answer answer{.wholes = {mean_of(std::span(runs.wholes).first(earlier)), mean_of(std::span(runs.wholes).subspan(earlier))},
-                .warnings = recording_differences(profile, runs.wholes)};
+  Answer answer{
+      .wholes = {mean_of(std::span(runs.wholes).first(earlier)), mean_of(std::span(runs.wholes).subspan(earlier))},
+      .warnings = recording_differences(profile, runs.wholes)};
   for (Profile::Root& root : profile.roots) {
     if (root.event == events[root.recording]) root.event = profile.chosen_events.front();
   }
@@ -102,7 +111,8 @@ Answer compare(Profile& profile, const Question& question) {
   std::vector<Cost> costs;
   std::vector<double> scales;
   for (const auto& [event, all, left_out, stitched] : runs.wholes) {
-    const double scale = static_cast<double>(answer.wholes.front().all.by(question.weight)) / std::max(1.0, static_cast<double>(all.by(question.weight)));
+    const double scale = static_cast<double>(answer.wholes.front().all.by(question.weight)) /
+                         std::max(1.0, static_cast<double>(all.by(question.weight)));
     scales.push_back(question.normalizes ? scale : 1);
     costs.push_back({all.samples - left_out.samples, all.period - left_out.period});
   }
@@ -114,16 +124,21 @@ Answer compare(Profile& profile, const Question& question) {
   };
   std::vector<Change> changes;
   changes.reserve(shares.size());
-  for (const Share& share : shares) changes.push_back({share.code, estimate(share, &Costs::self), estimate(share, &Costs::total)});
+  for (const Share& share : shares)
+    changes.push_back({share.code, estimate(share, &Costs::self), estimate(share, &Costs::total)});
   const auto deciding = question.goes_by_total ? &Change::total : &Change::self;
   std::ranges::sort(changes, {}, [&](const Change& one) {
-    return std::tuple(!(one.*deciding).is_real(), -std::abs((one.*deciding).change()), -std::abs(one.total.change()), one.function.title);
+    return std::tuple(!(one.*deciding).is_real(), -std::abs((one.*deciding).change()), -std::abs(one.total.change()),
+                      one.function.title);
   });
 
   std::vector<Change> failures = changes;
   failures.push_back({{}, whole, whole});
-  const auto growth = [&](const Change& one) { return 100 * (one.*deciding).sure_growth() / std::max(1.0, whole.before); };
-  std::erase_if(failures, [&](const Change& one) { return !question.most_growth || growth(one) <= *question.most_growth; });
+  const auto growth = [&](const Change& one) {
+    return 100 * (one.*deciding).sure_growth() / std::max(1.0, whole.before);
+  };
+  std::erase_if(failures,
+                [&](const Change& one) { return !question.most_growth || growth(one) <= *question.most_growth; });
   answer.keep_first(changes, question);
   Table& table = answer.add_table("changes");
   const auto column = table.fill_from(changes);

@@ -57,7 +57,7 @@ class DelayRanker {
     if (!is_new) return known;
     const Profile::Root& root = profile_.stack_of(timed, places_);
     groups_.of(root, places_, frames_);
-        known = {&root, &groups_.all()[frames_.front()], {root.comm, root.tid}};
+    known = {&root, &groups_.all()[frames_.front()], {root.comm, root.tid}};
     for (const GroupId frame : frames_) known.path.functions.emplace_back(groups_.all()[frame].title);
     // A waker or a system call is of interest as the program's code, and an interrupt only as the kernel's.
     const bool is_interrupt = root.state == ThreadState::interrupt;

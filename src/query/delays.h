@@ -12,12 +12,15 @@ struct Durations {
   /// Call it after the last is added.
   void sort() { std::ranges::sort(lengths); }
   /// The shortest that this share of them does not exceed; 0 if there are none.
-  [[nodiscard]] std::uint64_t percentile(unsigned percent) const { return lengths.empty() ? 0 : lengths[(lengths.size() * percent + 99) / 100 - 1]; }
+  [[nodiscard]] std::uint64_t percentile(unsigned percent) const {
+    return lengths.empty() ? 0 : lengths[(lengths.size() * percent + 99) / 100 - 1];
+  }
   /// By power of two: how many are from 2^(N-1) to below 2^N.
   [[nodiscard]] std::map<unsigned, std::uint64_t> histogram() const {
-std::map<unsigned, std::uint64_t> counts;
-for (const std::uint64_t length : lengths) ++counts[std::min(63U, static_cast<unsigned>(std::bit_width(length)))];
-return counts; }
+    std::map<unsigned, std::uint64_t> counts;
+    for (const std::uint64_t length : lengths) ++counts[std::min(63U, static_cast<unsigned>(std::bit_width(length)))];
+    return counts;
+  }
 
   std::deque<std::uint64_t> lengths;
   std::uint64_t total = 0;

@@ -74,10 +74,12 @@ std::vector<std::string> edit_stacks(Profile& profile, const StackEdits& edits, 
     const std::optional<std::uint32_t> link = editor.finish(cursor);
     const NodeId end = link ? rebuilt.node_for(*link, top) : keeps_times ? node_for_dropped() : kNoNode;
     (end != kNoNode ? rebuilt.nodes[end].self : profile.roots[rebuilt.nodes[top].root()].left_out) += node.self;
-    if (!profile.timeline.empty()) ends[node.is_root() ? std::pair(id, kNoPlace) : std::pair(node.parent, node.place())] = end;
+    if (!profile.timeline.empty())
+      ends[node.is_root() ? std::pair(id, kNoPlace) : std::pair(node.parent, node.place())] = end;
   }
   for (std::vector<Profile::Sample>& piece : profile.timeline) {
-    for (Profile::Sample& sample : piece) sample.caller = ends.at({sample.caller, std::exchange(sample.place, kNoPlace)});
+    for (Profile::Sample& sample : piece)
+      sample.caller = ends.at({sample.caller, std::exchange(sample.place, kNoPlace)});
     std::erase_if(piece, [](const Profile::Sample& sample) { return sample.caller == kNoNode; });
   }
   profile.nodes = std::move(rebuilt.nodes);

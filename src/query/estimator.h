@@ -29,12 +29,12 @@ class Estimator {
   Difference of(std::span<const Cost> costs);
 
  private:
-struct Side {
-  double runs = 0;
-  double mean = 0;
-  double spread = 0;    ///< The variance between its runs.
-  double sampling = 0;  ///< The variance of one run that counting samples alone would give.
-};
+  struct Side {
+    double runs = 0;
+    double mean = 0;
+    double spread = 0;    ///< The variance between its runs.
+    double sampling = 0;  ///< The variance of one run that counting samples alone would give.
+  };
 
   [[nodiscard]] Side side_of(std::span<const Cost> costs, std::size_t first, std::size_t end) const;
   double quantile_for(double freedom);

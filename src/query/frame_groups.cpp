@@ -22,8 +22,10 @@ FrameGroups::FrameGroups(const Profile& profile, const SortKeys& keys, bool igno
       group.name = definition.name.empty() ? own.unknown : definition.name;
       group.is_only_inlined = group.is_only_tail_call = true;
     }
-    const std::string_view identity = has_functions && !group.binary.empty() ? profile.function_of(frame).binary : group.binary;
-    const auto [known, is_new] = by_key.try_emplace({group.title.data(), identity.data(), file_id, number}, groups_.next_id());
+    const std::string_view identity =
+        has_functions && !group.binary.empty() ? profile.function_of(frame).binary : group.binary;
+    const auto [known, is_new] =
+        by_key.try_emplace({group.title.data(), identity.data(), file_id, number}, groups_.next_id());
     FrameGroup& kept = is_new ? groups_.emplace_back(group) : groups_[known->second];
     if (kept.binary != group.binary) kept.binary = identity;
     if (kept.name != group.name) kept.name = group.title;
@@ -41,7 +43,8 @@ FrameGroups::FrameGroups(const Profile& profile, const SortKeys& keys, bool igno
     for (std::uint32_t at = place.first_frame; at < place.first_frame + place.frame_count; ++at) {
       const Profile::Frame& frame = profile.frames[at];
       GroupId& known = by_definition[frame.definition];
-      if (has_files || known == GroupId()) known = group_for(frame, has_files ? frame.file : FileId(), has_lines ? frame.line : 0);
+      if (has_files || known == GroupId())
+        known = group_for(frame, has_files ? frame.file : FileId(), has_lines ? frame.line : 0);
       FrameGroup& group = groups_[of_frame_[at] = known];
       group.is_only_inlined &= profile.definition_of(frame).is_inlined;
       group.is_only_tail_call &= place.is_tail_call;

@@ -31,7 +31,8 @@ class FrameGroups {
   void of(const Profile::Root& root, std::span<const PlaceId> stack, std::vector<GroupId>& groups) const;
   [[nodiscard]] const Rows<GroupId, FrameGroup>& all() const { return groups_; }
   static GroupId without_frames(StackEnd end) {
-    return static_cast<GroupId>(lacks_stack(end) ? 1 + std::ranges::find(kEndsWithoutStack, end) - kEndsWithoutStack.begin() : 0);
+    return static_cast<GroupId>(
+        lacks_stack(end) ? 1 + std::ranges::find(kEndsWithoutStack, end) - kEndsWithoutStack.begin() : 0);
   }
 
  private:

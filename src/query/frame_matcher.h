@@ -2,11 +2,11 @@
 
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <set>
 
 #include "query/stack_edits.h"
 #include "store/code_tables.h"
-#include <optional>
 
 namespace perfsym::core {
 
@@ -42,7 +42,6 @@ class FrameMatcher {
   Marks all_focus_ = 0;
   mutable std::mutex mutex_;
   HashMap<std::pair<const char*, Subject>, Marks> known_;
-  
 };
 
 }  // namespace perfsym::core

@@ -6,10 +6,10 @@
 #include <map>
 
 #include "base/error.h"
+#include "base/short_names.h"
 #include "base/spelling.h"
 #include "base/text.h"
 #include "query/ranking.h"
-#include "base/short_names.h"
 
 namespace perfsym::core {
 namespace {
@@ -24,7 +24,8 @@ Rows<GroupId, bool> groups_with_alias(const Profile& profile, const FrameGroups&
   for (const PlaceId place : profile.places.ids()) {
     for (std::size_t depth = 0; depth < groups.of(place).size(); ++depth) {
       const Profile::Definition& one = profile.definition_of(profile.frames_of(place)[depth]);
-      if (one.stored_name == alias || (one.size > 0 && one.start == starts[one.binary])) found[groups.of(place)[depth]] = true;
+      if (one.stored_name == alias || (one.size > 0 && one.start == starts[one.binary]))
+        found[groups.of(place)[depth]] = true;
     }
   }
   return found;

@@ -69,7 +69,8 @@ class PathTree {
 
 }  // namespace
 
-std::vector<Share> function_tree(const Profile& profile, const FrameGroups& groups, const Question& question, const Whole& whole, const Rows<GroupId, bool>& chosen) {
+std::vector<Share> function_tree(const Profile& profile, const FrameGroups& groups, const Question& question,
+                                 const Whole& whole, const Rows<GroupId, bool>& chosen) {
   const bool is_whole = question.shape == Question::Shape::tree;
   const std::size_t asked_depth = question.depth.value_or(is_whole ? 0 : 1);
   const std::size_t depth = asked_depth == 0 ? SIZE_MAX : asked_depth;

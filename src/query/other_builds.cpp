@@ -17,7 +17,8 @@ void join_unknown_of_other_builds(Profile& profile, std::optional<std::uint32_t>
   for (const NodeId id : profile.nodes.ids()) {
     const Profile::Node& node = profile.nodes[id];
     if (!node.is_root() && goes_by_extent(profile.host_of(node.place())))
-      sampled.emplace(profile.host_of(node.place()).binary, profile.roots[roots[id]].recording >= later_side.value_or(0));
+      sampled.emplace(profile.host_of(node.place()).binary,
+                      profile.roots[roots[id]].recording >= later_side.value_or(0));
   }
   std::map<std::string_view, Use> uses;
   for (const auto& [id, side] : sampled) {

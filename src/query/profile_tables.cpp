@@ -13,8 +13,9 @@ std::uint64_t id_of(const Profile& profile, PlaceId id, const Profile::Frame& fr
   const Profile::Place& place = profile.places[id];
   const Profile::Binary& binary = profile.binary_of(id);
   const std::uint64_t origin = binary.is_in_kernel && !profile.host_of(id).name.empty() ? profile.host_of(id).start : 0;
-  return frame_id(binary.build_id.empty() ? binary.path : binary.build_id, place.has_address ? place.address - origin : place.offset,
-                  frame.depth, profile.definition_of(frame).name, profile.files[frame.file], frame.line);
+  return frame_id(binary.build_id.empty() ? binary.path : binary.build_id,
+                  place.has_address ? place.address - origin : place.offset, frame.depth,
+                  profile.definition_of(frame).name, profile.files[frame.file], frame.line);
 }
 
 /// The ids of a profile's frames and stacks.
@@ -22,10 +23,12 @@ class StackIds {
  public:
   explicit StackIds(const Profile& profile) : profile_(profile), of_frame_(profile.frames.size()) {
     for (const PlaceId place : profile.places.ids()) {
-      for (const Profile::Frame& frame : profile.frames_of(place)) of_frame_[index_of_frame(frame)] = id_of(profile, place, frame);
+      for (const Profile::Frame& frame : profile.frames_of(place))
+        of_frame_[index_of_frame(frame)] = id_of(profile, place, frame);
     }
     of_node_.reserve(profile.nodes.size());
-    for (const Profile::Node& node : profile.nodes) of_node_.add(node.is_root() ? 0 : below(of_node_[node.parent], node.place()));
+    for (const Profile::Node& node : profile.nodes)
+      of_node_.add(node.is_root() ? 0 : below(of_node_[node.parent], node.place()));
   }
 
   [[nodiscard]] std::uint64_t of(const Profile::Sample& sample) const {
@@ -48,7 +51,9 @@ class StackIds {
     rows.erase(std::ranges::unique(rows, {}, &Row::id).begin(), rows.end());
     const auto column = table.fill_from(rows);
     column("id", &Row::id);
-    column("function", [&](const Row& row) { return profile_.definition_of(*row.frame).is_one_function() ? profile_.function_of(*row.frame).title : ""; });
+    column("function", [&](const Row& row) {
+      return profile_.definition_of(*row.frame).is_one_function() ? profile_.function_of(*row.frame).title : "";
+    });
     column("binary", [](const Row& row) { return row.binary->path; });
     column("build_id", [](const Row& row) { return row.binary->build_id; });
     column("address", [](const Row& row) { return only_if(row.place->has_address, row.place->address); });
@@ -60,7 +65,10 @@ class StackIds {
     column("reason", [&](const Row& row) { return name_of(profile_.definition_of(*row.frame).reason); });
     column("sym", [&](const Row& row) { return profile_.definition_of(*row.frame).name; });
     column("function_id", [&](const Row& row) {
-      return ContentId().add(profile_.function_of(*row.frame).title).add(profile_.function_of(*row.frame).binary).value();
+      return ContentId()
+          .add(profile_.function_of(*row.frame).title)
+          .add(profile_.function_of(*row.frame).binary)
+          .value();
     });
   }
 
@@ -78,7 +86,8 @@ class StackIds {
       for (std::uint32_t at = place.first_frame + place.frame_count; at-- > place.first_frame;)
         id = rows.emplace_back(Row{stack_id(id, of_frame_[at]), id, of_frame_[at]}).id;
     }
-    boost::sort::pdqsort_branchless(rows.begin(), rows.end(), [](const Row& one, const Row& other) { return one.id < other.id; });
+    boost::sort::pdqsort_branchless(rows.begin(), rows.end(),
+                                    [](const Row& one, const Row& other) { return one.id < other.id; });
     rows.erase(std::ranges::unique(rows, {}, &Row::id).begin(), rows.end());
     const auto column = table.fill_from(rows);
     column("id", &Row::id);
@@ -87,10 +96,13 @@ class StackIds {
   }
 
  private:
-  [[nodiscard]] std::size_t index_of_frame(const Profile::Frame& frame) const { return static_cast<std::size_t>(&frame - profile_.frames.data()); }
+  [[nodiscard]] std::size_t index_of_frame(const Profile::Frame& frame) const {
+    return static_cast<std::size_t>(&frame - profile_.frames.data());
+  }
   [[nodiscard]] std::uint64_t below(std::uint64_t id, PlaceId callee) const {
     const Profile::Place& place = profile_.places[callee];
-    for (std::uint32_t at = place.first_frame + place.frame_count; at-- > place.first_frame;) id = stack_id(id, of_frame_[at]);
+    for (std::uint32_t at = place.first_frame + place.frame_count; at-- > place.first_frame;)
+      id = stack_id(id, of_frame_[at]);
     return id;
   }
 
@@ -120,11 +132,17 @@ std::vector<std::uint64_t> fill_recordings(const Profile& profile, Table& table,
   }
   table.fill_from(ids)("id", std::identity());
   const auto column = table.fill_from(profile.recordings);
-  for (const auto& [name, text] : {std::pair("name", &Profile::Recording::name), {"host", &Profile::Recording::host}, {"kernel", &Profile::Recording::kernel},
-       {"architecture", &Profile::Recording::architecture}, {"command", &Profile::Recording::command}}) column(name, text);
+  for (const auto& [name, text] : {std::pair("name", &Profile::Recording::name),
+                                   {"host", &Profile::Recording::host},
+                                   {"kernel", &Profile::Recording::kernel},
+                                   {"architecture", &Profile::Recording::architecture},
+                                   {"command", &Profile::Recording::command}})
+    column(name, text);
   column("first_time", &Profile::Recording::first_time);
   column("last_time", &Profile::Recording::last_time);
-  column("wall_time", [](One one) { return only_if(one.wall_clock && one.first_time != 0, one.wall_clock.value_or(0) + one.first_time); });
+  column("wall_time", [](One one) {
+    return only_if(one.wall_clock && one.first_time != 0, one.wall_clock.value_or(0) + one.first_time);
+  });
   warnings.fill_from(lines)("recording_id", [](const auto& line) { return line.first; });
   warnings.fill_from(lines)("text", [](const auto& line) { return line.second; });
   return ids;
@@ -148,7 +166,9 @@ void fill_threads_and_events(const Profile& profile, std::vector<RootCells> cell
   const auto of_event = events.fill_from(by_event);
   of_event("id", &RootCells::event);
   of_event("name", [&](const RootCells& one) { return profile.events[one.root->event].name; });
-  of_event("unit", [&](const RootCells& one) { return profile.events[one.root->event].counts_time ? "nanoseconds" : "events"; });
+  of_event("unit", [&](const RootCells& one) {
+    return profile.events[one.root->event].counts_time ? "nanoseconds" : "events";
+  });
 }
 
 void fill_samples(const Profile& profile, const Rows<RootId, RootCells>& cells, const StackIds& ids, Table& table) {
@@ -179,16 +199,19 @@ void fill_samples(const Profile& profile, const Rows<RootId, RootCells>& cells, 
 
 std::deque<Table> profile_tables(const Profile& profile, unsigned jobs) {
   std::deque<Table> tables;
-  for (const char* name : {"samples", "stacks", "frames", "threads", "events", "recordings", "warnings"}) tables.emplace_back(name);
+  for (const char* name : {"samples", "stacks", "frames", "threads", "events", "recordings", "warnings"})
+    tables.emplace_back(name);
   const std::vector<std::uint64_t> recordings = fill_recordings(profile, tables[5], tables[6]);
   Rows<RootId, RootCells> cells;
   for (const Profile::Root& root : profile.roots) {
     const std::uint64_t recording = recordings[root.recording];
-    cells.add({&root, recording, ContentId().add(profile.events[root.event].name).value(), ContentId().add(recording).add(root.pid).add(root.tid).add(root.comm).value()});
+    cells.add({&root, recording, ContentId().add(profile.events[root.event].name).value(),
+               ContentId().add(recording).add(root.pid).add(root.tid).add(root.comm).value()});
   }
   fill_threads_and_events(profile, cells, tables[3], tables[4]);
   const StackIds ids(profile);
-  run_side_by_side(jobs, {[&] { fill_samples(profile, cells, ids, tables[0]); }, [&] { ids.fill_stacks(tables[1]); }, [&] { ids.fill_frames(tables[2]); }});
+  run_side_by_side(jobs, {[&] { fill_samples(profile, cells, ids, tables[0]); }, [&] { ids.fill_stacks(tables[1]); },
+                          [&] { ids.fill_frames(tables[2]); }});
   return tables;
 }
 

@@ -44,7 +44,9 @@ struct Whole {
 
 struct Answer {
   /// It must have one of that name.
-  [[nodiscard]] const Table& table(std::string_view name) const { return *std::ranges::find(tables, name, &Table::name); }
+  [[nodiscard]] const Table& table(std::string_view name) const {
+    return *std::ranges::find(tables, name, &Table::name);
+  }
   Table& add_table(std::string name) { return tables.emplace_back(std::move(name)); }
   /// Drops those past `most_rows`.
   template <class Rows>

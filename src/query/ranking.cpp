@@ -43,7 +43,8 @@ class Ledger {
         next_sibling_(profile.nodes.size()),
         accounts_(groups.all().size()) {
     if (keys.needs_threads()) task_names_.emplace(keys.has(SortKey::Kind::thread));
-    for (const NodeId index : profile.nodes.ids()) { const Profile::Node& node = profile.nodes[index];
+    for (const NodeId index : profile.nodes.ids()) {
+      const Profile::Node& node = profile.nodes[index];
       if (!node.is_root()) next_sibling_[index] = std::exchange(first_child_[node.parent], index);
       if (node.is_root() && task_names_) task_names_->add(profile.roots[node.root()], totals_[index]);
     }
@@ -56,7 +57,8 @@ class Ledger {
     if (column == columns_.wholes.size()) return;
     const std::size_t own_column = splits_columns_ ? column : 0;
     const Cost own = looks_at_frames_ ? profile_.nodes[top].self : totals_[top];
-    if (own.samples > 0) account(looks_at_frames_ ? FrameGroups::without_frames(root.end) : GroupId()).costs = {own, own};
+    if (own.samples > 0)
+      account(looks_at_frames_ ? FrameGroups::without_frames(root.end) : GroupId()).costs = {own, own};
     if (looks_at_frames_) walk(top);
 
     const std::vector<Tag::Value> values = values_of(root);
@@ -65,7 +67,7 @@ class Ledger {
       const auto [known, is_new] = shares_.try_emplace({context, group}, shares.size());
       if (is_new)
         shares.push_back({looks_at_frames_ ? groups_.all()[group] : FrameGroup(), values,
-                                  std::vector<Costs>(splits_columns_ ? 1 : columns_.wholes.size()), own_column});
+                          std::vector<Costs>(splits_columns_ ? 1 : columns_.wholes.size()), own_column});
       Share& share = shares[known->second];
       const Costs costs = std::exchange(accounts_[group], {}).costs;
       share.columns[column - own_column].self += costs.self;
@@ -166,7 +168,8 @@ Columns::Columns(const Profile& profile, std::vector<EventId> events, bool are_r
   }
 }
 
-std::vector<Share> rank(const Profile& profile, const FrameGroups& groups, const SortKeys& keys, const Columns& columns) {
+std::vector<Share> rank(const Profile& profile, const FrameGroups& groups, const SortKeys& keys,
+                        const Columns& columns) {
   Ledger ledger(profile, groups, keys, columns);
   for (const NodeId node : profile.nodes.ids()) {
     if (profile.nodes[node].is_root()) ledger.add_tree(node);

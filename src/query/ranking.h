@@ -15,8 +15,6 @@ struct Share {
   std::uint32_t depth = 0;    ///< In a tree.
 };
 
-
-
 /// The samples that are added up side by side, such as those of each event or of each recording.
 struct Columns {
   Columns(const Profile& profile, std::vector<EventId> events, bool are_recordings = false);
@@ -26,7 +24,8 @@ struct Columns {
 };
 
 /// The shares are in no order. `groups` are by `keys`.
-std::vector<Share> rank(const Profile& profile, const FrameGroups& groups, const SortKeys& keys, const Columns& columns);
+std::vector<Share> rank(const Profile& profile, const FrameGroups& groups, const SortKeys& keys,
+                        const Columns& columns);
 /// The costliest in the first column come first; before that, the earliest if there is a time.
 void sort_shares(std::vector<Share>& shares, const SortKeys& keys, Weight weight, bool goes_by_total);
 

@@ -56,7 +56,7 @@ std::uint32_t StackEditor::add_link(std::uint32_t parent, std::uint32_t source, 
 /// folding loses no function, and no call from one to another.
 std::uint32_t StackEditor::before_repeat(std::uint32_t parent, PlaceId place) const {
   constexpr std::size_t kLongestCycle = 64;
-  
+
   std::uint32_t earlier = parent;
   for (std::size_t length = 1; earlier != 0 && length <= kLongestCycle; ++length, earlier = links_[earlier].parent) {
     if (!is_same_function(links_[earlier].place, place)) continue;
@@ -83,7 +83,8 @@ void StackEditor::step(Cursor& cursor, PlaceId place, std::uint32_t source) {
   cursor.fallback_source = source;
   if (treatment.kept == kNoPlace) return;
   if (edits_.folds_recursion) {
-    for (const Single& single : std::span(singles_).subspan(treatment.first_single, code_.places[treatment.kept].frame_count)) {
+    for (const Single& single :
+         std::span(singles_).subspan(treatment.first_single, code_.places[treatment.kept].frame_count)) {
       cursor.link = add_link(before_repeat(cursor.link, single.place), source, single.place);
       if (single.is_own) cursor.own_link = cursor.link;
       if (treatment.asking != kNoPlace) cursor.asking_link = cursor.link;
@@ -102,11 +103,10 @@ void StackEditor::step(Cursor& cursor, PlaceId place, std::uint32_t source) {
     cursor.own_link = cursor.link;
 }
 
-
-
 std::optional<std::uint32_t> StackEditor::finish(const Cursor& cursor) {
   const FrameMatcher::Marks needed = matcher_.all_focus() | (edits_.show_from.empty() ? 0 : FrameMatcher::kShowsFrom);
-  if ((cursor.marks & (needed | FrameMatcher::kIgnored)) != needed || (cursor.has_frames && cursor.fallback == kNoPlace))
+  if ((cursor.marks & (needed | FrameMatcher::kIgnored)) != needed ||
+      (cursor.has_frames && cursor.fallback == kNoPlace))
     return std::nullopt;
   if (cursor.own_link != 0) return cursor.own_link;
   if (cursor.asking_link != 0 && is_waiting(cursor.state)) return cursor.asking_link;

@@ -2,8 +2,8 @@
 
 #include <deque>
 
-#include "query/frame_matcher.h"
 #include "base/thread_state.h"
+#include "query/frame_matcher.h"
 
 namespace perfsym::core {
 
@@ -13,14 +13,14 @@ class StackEditor {
   /// What is kept of a stack, as a path through these. Number 0 stands for no frame.
   struct Link {
     std::uint32_t parent = 0;
-    std::uint32_t source = 0;            ///< As given to `step`.
-    PlaceId place{};  ///< That one, or a new one with some of its frames.
+    std::uint32_t source = 0;  ///< As given to `step`.
+    PlaceId place{};           ///< That one, or a new one with some of its frames.
   };
   /// The state after some places.
   struct Cursor {
     FrameMatcher::Marks marks = 0;
-    std::optional<BinaryId> own_binary;      ///< Of the last frame with the user's source.
-    PlaceId fallback = kNoPlace;  ///< The last place that only the hiding of plumbing took away.
+    std::optional<BinaryId> own_binary;  ///< Of the last frame with the user's source.
+    PlaceId fallback = kNoPlace;         ///< The last place that only the hiding of plumbing took away.
     std::uint32_t fallback_source = 0;
     std::uint32_t link = 0;
     std::uint32_t own_link = 0;
@@ -30,7 +30,8 @@ class StackEditor {
   };
 
   /// `matcher` is for `edits`, and may be shared between threads. `code` may grow meanwhile.
-  StackEditor(const StackEdits& edits, FrameMatcher& matcher, CodeTables& code) : edits_(edits), matcher_(matcher), code_(code) {}
+  StackEditor(const StackEdits& edits, FrameMatcher& matcher, CodeTables& code)
+      : edits_(edits), matcher_(matcher), code_(code) {}
 
   void step(Cursor& cursor, PlaceId place, std::uint32_t source = 0);
   /// The link of the stack's innermost frame; none if the stack is dropped.
@@ -40,7 +41,6 @@ class StackEditor {
 
   [[nodiscard]] const std::vector<Link>& links() const { return links_; }
   void reserve_links(std::size_t count) { links_.reserve(count + 1); }
-  
 
  private:
   /// What becomes of a place in every stack.
@@ -48,13 +48,14 @@ class StackEditor {
     FrameMatcher::Marks marks = 0;
     PlaceId unhidden = kNoPlace;  ///< With its plumbing.
     PlaceId kept = kNoPlace;
-    PlaceId own = kNoPlace;     ///< Without the frames inside the innermost that has the user's source.
-    PlaceId asking = kNoPlace;  ///< Without the system's frames at its inner end.
-    std::uint32_t first_single = 0;      ///< Where each of `kept` stands alone, for folding.
+    PlaceId own = kNoPlace;          ///< Without the frames inside the innermost that has the user's source.
+    PlaceId asking = kNoPlace;       ///< Without the system's frames at its inner end.
+    std::uint32_t first_single = 0;  ///< Where each of `kept` stands alone, for folding.
     bool is_known = false;
   };
   struct Single {
-    PlaceId place; bool is_own;
+    PlaceId place;
+    bool is_own;
   };
 
   Treatment treat(PlaceId place);
@@ -67,10 +68,10 @@ class StackEditor {
   const StackEdits& edits_;
   FrameMatcher& matcher_;
   CodeTables& code_;
-Rows<PlaceId, Treatment> treatments_;
+  Rows<PlaceId, Treatment> treatments_;
   std::vector<Single> singles_;
   std::vector<Link> links_{1};
-  
+
   std::vector<FrameMatcher::Marks> marks_;
   std::vector<std::size_t> depths_;
 };

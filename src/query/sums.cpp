@@ -34,7 +34,8 @@ void add_facets(Table& table, std::span<const SumRow> rows, const SortKeys& keys
 void fill_sums(Answer& answer, const std::vector<Share>& shares, const SortKeys& keys, const Question& question) {
   std::vector<SumRow> rows;
   for (const Share& share : shares) {
-    for (std::size_t column = 0; column < share.columns.size(); ++column) rows.push_back({&share, share.column + column});
+    for (std::size_t column = 0; column < share.columns.size(); ++column)
+      rows.push_back({&share, share.column + column});
   }
   Table& table = answer.add_table("sums");
   const auto column = table.fill_from(rows);
@@ -42,7 +43,8 @@ void fill_sums(Answer& answer, const std::vector<Share>& shares, const SortKeys&
   column("event", [&](const SumRow& row) { return std::string_view(answer.wholes[row.column].event.name); });
   constexpr std::array kParts{std::pair("self", &Costs::self), std::pair("total", &Costs::total)};
   for (const auto& part : kParts) {
-    column(fmt::format("{}_samples", part.first), [&](const SumRow& row) { return (row.costs().*part.second).samples; });
+    column(fmt::format("{}_samples", part.first),
+           [&](const SumRow& row) { return (row.costs().*part.second).samples; });
     column(fmt::format("{}_period", part.first), [&](const SumRow& row) { return (row.costs().*part.second).period; });
   }
   const bool has_functions = keys.has(By::function) || keys.has(By::line);
@@ -55,18 +57,23 @@ void fill_sums(Answer& answer, const std::vector<Share>& shares, const SortKeys&
   add_facets(table, rows, keys);
   for (const auto& part : kParts) {
     column(fmt::format("{}_percent", part.first), [&](const SumRow& row) {
-      return percent_of((row.costs().*part.second).by(question.weight), answer.wholes[row.column].all.by(question.weight));
+      return percent_of((row.costs().*part.second).by(question.weight),
+                        answer.wholes[row.column].all.by(question.weight));
     });
   }
   if (keys.looks_at_frames()) column("dso", of_code(&FrameGroup::binary));
   if (has_functions) {
     column("sym", of_code(&FrameGroup::name));
     column("inlined", of_code(&FrameGroup::is_only_inlined));
-    column("found_by", [](const SumRow& row) { return row.share->code.is_only_tail_call ? "tail-call" : ""; }).is_sparse = true;
+    column("found_by", [](const SumRow& row) {
+      return row.share->code.is_only_tail_call ? "tail-call" : "";
+    }).is_sparse = true;
   }
   if (question.is_nested()) column("depth", [](const SumRow& row) { return row.share->depth; });
   if (keys.has(By::branch) || std::ranges::any_of(shares, &Share::penalty))
-    column(keys.has(By::branch) ? "mispredicted" : "latency", [](const SumRow& row) { return only_if(row.column == 0, row.share->penalty); }).is_sparse = true;
+    column(keys.has(By::branch) ? "mispredicted" : "latency", [](const SumRow& row) {
+      return only_if(row.column == 0, row.share->penalty);
+    }).is_sparse = true;
 }
 
 }  // namespace
@@ -74,7 +81,8 @@ void fill_sums(Answer& answer, const std::vector<Share>& shares, const SortKeys&
 Answer sum_up(const Profile& profile, const Question& question) {
   const SortKeys keys = question.keys.value_or(SortKeys());
   const FrameGroups groups(profile, keys);
-  std::vector<EventId> events = keys.has(By::event) && !profile.roots.empty() ? profile.sampled_events() : profile.chosen_events;
+  std::vector<EventId> events =
+      keys.has(By::event) && !profile.roots.empty() ? profile.sampled_events() : profile.chosen_events;
   if (question.shape != Question::Shape::ranking) events.resize(1);
   const Columns columns(profile, events);
   Answer answer{.wholes = columns.wholes};
@@ -92,7 +100,8 @@ Answer sum_up(const Profile& profile, const Question& question) {
     });
     sort_shares(shares, keys, question.weight, question.goes_by_total);
   } else {
-    const FoundFunction found = question.shape == Question::Shape::tree ? FoundFunction() : find_function(profile, groups, question.subject);
+    const FoundFunction found =
+        question.shape == Question::Shape::tree ? FoundFunction() : find_function(profile, groups, question.subject);
     answer.subject = found.name;
     shares = function_tree(profile, groups, question, answer.wholes.front(), found.groups);
   }

@@ -43,7 +43,8 @@ std::uint64_t Table::Row::number(std::string_view name) const {
 
 double Table::Row::real(std::string_view name) const {
   const Cell cell = at(name);
-  return std::holds_alternative<double>(cell) ? std::get<double>(cell) : static_cast<double>(static_cast<std::int64_t>(number(name)));
+  return std::holds_alternative<double>(cell) ? std::get<double>(cell)
+                                              : static_cast<double>(static_cast<std::int64_t>(number(name)));
 }
 
 std::string_view Table::Row::text(std::string_view name) const {
@@ -60,7 +61,8 @@ Table::Column& Table::add_column(std::string column_name, Type type, std::size_t
 
 void Table::make_printable() {
   for (Column& column : columns) {
-    if (column.type != Type::text || std::ranges::all_of(column.texts, [](char c) { return c >= ' ' && c <= '~'; })) continue;
+    if (column.type != Type::text || std::ranges::all_of(column.texts, [](char c) { return c >= ' ' && c <= '~'; }))
+      continue;
     Column safe{column.name, column.type, column.is_sparse, column.group, 0, {0}};
     for (std::size_t row = 0; row < column.size; ++row) {
       const Cell cell = column.at(row);
@@ -79,7 +81,8 @@ std::vector<Table::Row> Table::rows() const {
 std::vector<Table::Row> Table::rows_of(std::size_t row) const {
   const std::vector<std::int64_t>& owners = columns.front().numbers;
   std::vector<Row> some;
-  for (auto [owner, end] = std::equal_range(owners.begin(), owners.end(), static_cast<std::int64_t>(row)); owner != end; ++owner)
+  for (auto [owner, end] = std::equal_range(owners.begin(), owners.end(), static_cast<std::int64_t>(row)); owner != end;
+       ++owner)
     some.push_back({this, static_cast<std::size_t>(owner - owners.begin())});
   return some;
 }

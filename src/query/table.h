@@ -99,8 +99,12 @@ class Table {
 
 /// Null in a table unless `is_known`.
 template <class Value>
-std::optional<Value> only_if(bool is_known, Value value) { return is_known ? std::optional(std::move(value)) : std::nullopt; }
+std::optional<Value> only_if(bool is_known, Value value) {
+  return is_known ? std::optional(std::move(value)) : std::nullopt;
+}
 template <class Number>
-std::optional<Number> nonzero(Number number) { return only_if(number != 0, number); }
+std::optional<Number> nonzero(Number number) {
+  return only_if(number != 0, number);
+}
 
 }  // namespace perfsym::core

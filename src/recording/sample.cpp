@@ -215,6 +215,4 @@ std::vector<CounterValue> read_counters(const Event& event, Bytes counters) {
   return values;
 }
 
-
-
 }  // namespace perfsym::core

@@ -3,9 +3,9 @@
 #include <optional>
 #include <vector>
 
+#include "base/thread_state.h"
 #include "recording/event_table.h"
 #include "recording/record.h"
-#include "base/thread_state.h"
 
 namespace perfsym::core {
 
@@ -60,8 +60,6 @@ struct SampleId {
   std::uint64_t id = 0;
   std::uint64_t stream_id = 0;
 };
-
-
 
 /// A sample's fields. Those that its event lacks keep their defaults. Views point into the record.
 struct Sample : SampleId {

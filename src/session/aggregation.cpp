@@ -1,5 +1,6 @@
-#include <filesystem>
 #include <fmt/ranges.h>
+
+#include <filesystem>
 
 #include "base/error.h"
 #include "ingest/descriptions.h"
@@ -41,8 +42,9 @@ HashMap<const Event*, const Event*> Collection::shared_events() {
 
 Tally Collection::add_states(Aggregator& aggregator, std::uint32_t recording) {
   std::error_code ignored;
-  if (options_.samples.timing != Timing::none || options_.input == "-" || std::filesystem::is_other(options_.input, ignored) ||
-      !session_->metadata().has_switch_records()) return {};
+  if (options_.samples.timing != Timing::none || options_.input == "-" ||
+      std::filesystem::is_other(options_.input, ignored) || !session_->metadata().has_switch_records())
+    return {};
   SampleOptions states{.filter = options_.samples.filter, .timing = Timing::states};
   states.filter.dsos = states.filter.symbols = {};
   if (states.filter.has_relative_times() && !session_->recording().files().stream)
@@ -52,7 +54,7 @@ Tally Collection::add_states(Aggregator& aggregator, std::uint32_t recording) {
   Tally tally = run_pipeline(session_->workload(), aggregator);
   aggregator.end_pass();
   open(inputs_[present_]);
-return tally;
+  return tally;
 }
 
 void Collection::read_recordings(const ProfileNeeds& needs) {
@@ -65,7 +67,8 @@ void Collection::read_recordings(const ProfileNeeds& needs) {
   do {
     const auto number = static_cast<std::uint32_t>(recordings.size());
     Tally tally = needs.thread_states ? add_states(aggregator, number) : Tally();
-    if (needs.mappings) session_->machines().changes().observe([&](const Change& change) { aggregator.note_mapping(change.mapping); });
+    if (needs.mappings)
+      session_->machines().changes().observe([&](const Change& change) { aggregator.note_mapping(change.mapping); });
     std::vector<const Event*> events = session_->samples().events();
     std::erase_if(events, [&](const Event* event) { return !session_->samples().filter().allows(*event); });
     if (needs.keys.needs_tags()) tagger.begin_recording(session_->recording(), events);
@@ -74,7 +77,8 @@ void Collection::read_recordings(const ProfileNeeds& needs) {
     tally.add(run(aggregator));
     Profile::Recording& described = recordings.emplace_back(description_of(session_->recording()));
     described.damage = session_->damage();
-    std::tie(described.first_time, described.last_time, described.end_time) = std::tuple(tally.first_time(), tally.last_time(), tally.end_time());
+    std::tie(described.first_time, described.last_time, described.end_time) =
+        std::tuple(tally.first_time(), tally.last_time(), tally.end_time());
     aggregator.end_pass();
   } while (advance());
 
@@ -92,17 +96,22 @@ void Collection::read_recordings(const ProfileNeeds& needs) {
 void Collection::read_databases(const ProfileNeeds& needs) {
   SampleFilter filter = options_.samples.filter;
   const std::string wanted = std::exchange(filter.event, {});
-  if (filter.looks_at_origin() || filter.looks_at_code() || needs.keys.needs_tags() || options_.samples.timing != Timing::none)
-    throw Error(inputs_.front() + ": a database takes no filter but --event, and has no keys or waits beyond its own; use SQL, or the recording");
+  if (filter.looks_at_origin() || filter.looks_at_code() || needs.keys.needs_tags() ||
+      options_.samples.timing != Timing::none)
+    throw Error(
+        inputs_.front() +
+        ": a database takes no filter but --event, and has no keys or waits beyond its own; use SQL, or the recording");
   for (const std::string& input : inputs_) try {
-    add_stored_tables(profile_, read_sqlite(input), input, inputs_.size() > 1);
-  } catch (const CorruptInput& error) {
-    throw CorruptInput(fmt::format("{}: {}", input, error.what()));
-  }
+      add_stored_tables(profile_, read_sqlite(input), input, inputs_.size() > 1);
+    } catch (const CorruptInput& error) {
+      throw CorruptInput(fmt::format("{}: {}", input, error.what()));
+    }
   for (const EventId event : profile_.events.ids()) {
-    if (profile_.chosen_events.empty() && (wanted.empty() || profile_.events[event].name == wanted)) profile_.chosen_events.push_back(event);
+    if (profile_.chosen_events.empty() && (wanted.empty() || profile_.events[event].name == wanted))
+      profile_.chosen_events.push_back(event);
   }
-  if (profile_.chosen_events.empty()) throw Error(fmt::format("{}: it has no samples{}{}", inputs_.front(), wanted.empty() ? "" : " of ", wanted));
+  if (profile_.chosen_events.empty())
+    throw Error(fmt::format("{}: it has no samples{}{}", inputs_.front(), wanted.empty() ? "" : " of ", wanted));
   code_->diagnostics.warn_all(profile_.damage());
 }
 
@@ -120,7 +129,8 @@ Profile& Collection::aggregate_unedited(const ProfileNeeds& needs) {
 
 Profile& Collection::aggregate(const ProfileNeeds& needs) {
   code_->diagnostics.warn_all(edit_stacks(aggregate_unedited(needs), edits_));
-  if (!edits_.empty() && !profile_.roots.empty() && std::ranges::none_of(profile_.nodes, [](const Profile::Node& node) { return node.self.samples > 0; }))
+  if (!edits_.empty() && !profile_.roots.empty() &&
+      std::ranges::none_of(profile_.nodes, [](const Profile::Node& node) { return node.self.samples > 0; }))
     code_->diagnostics.warn(profile_.name() + ": no stack passes the transforms");
   return profile_;
 }
@@ -128,9 +138,11 @@ Profile& Collection::aggregate(const ProfileNeeds& needs) {
 void Collection::show_events(std::size_t count) {
   const auto shown = std::span(profile_.chosen_events).first(std::min(count, profile_.chosen_events.size()));
   std::array<std::vector<std::string_view>, 2> names;
-  for (const EventId event : profile_.sampled_events()) names[std::ranges::count(shown, event) == 0 ? 1 : 0].push_back(profile_.events[event].name);
+  for (const EventId event : profile_.sampled_events())
+    names[std::ranges::count(shown, event) == 0 ? 1 : 0].push_back(profile_.events[event].name);
   if (!names[1].empty())
-    other_events_ = fmt::format("{}: showing {}; --event NAME chooses another: {}", profile_.name(), fmt::join(names[0], ", "), fmt::join(names[1], ", "));
+    other_events_ = fmt::format("{}: showing {}; --event NAME chooses another: {}", profile_.name(),
+                                fmt::join(names[0], ", "), fmt::join(names[1], ", "));
 }
 
 }  // namespace perfsym::core

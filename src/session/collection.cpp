@@ -15,7 +15,8 @@ namespace {
 
 bool is_database(const std::string& path) {
   std::error_code ignored;
-  return std::filesystem::is_regular_file(path, ignored) && as_text(InputStream(File::open_regular(path)).peek(16)).starts_with("SQLite format 3");
+  return std::filesystem::is_regular_file(path, ignored) &&
+         as_text(InputStream(File::open_regular(path)).peek(16)).starts_with("SQLite format 3");
 }
 
 }  // namespace
@@ -30,7 +31,8 @@ Collection::Collection(SessionOptions options, std::vector<std::string> inputs, 
 }
 
 Session& Collection::session() {
-  return session_ ? *session_ : throw Error(inputs_.front() + ": it is a database of sums, and this needs the recording");
+  return session_ ? *session_
+                  : throw Error(inputs_.front() + ": it is a database of sums, and this needs the recording");
 }
 
 bool Collection::advance() {
@@ -75,10 +77,7 @@ std::string Collection::why_no_samples() const {
   return filter.looks_at_origin() || filter.looks_at_code() ? "no sample passes the filters" : "it has no samples";
 }
 
-
-
 std::string Collection::troubles() const {
-  
   const std::uint64_t samples = tally_.samples();
   const std::uint64_t unnamed = tally_.unnamed(code_->symbolizer);
   std::vector<std::string> troubles;
@@ -104,7 +103,7 @@ std::vector<std::string> Collection::shareable_warnings() const {
 
 std::vector<std::string> Collection::damage() const {
   if (!session_) return profile_.damage();
-std::vector<std::string> lines = damage_;
+  std::vector<std::string> lines = damage_;
   std::ranges::copy(session_->damage(), std::back_inserter(lines));
   return lines;
 }

@@ -1,9 +1,9 @@
 #pragma once
 
-#include "store/sort_keys.h"
+#include "ingest/aggregator.h"
 #include "query/stack_edits.h"
 #include "session/session.h"
-#include "ingest/aggregator.h"
+#include "store/sort_keys.h"
 
 namespace perfsym::core {
 
@@ -30,7 +30,7 @@ class Collection {
   [[nodiscard]] const StackEdits& edits() const { return edits_; }
   /// Ends the session and opens the next recording. False if there is none. Throws Error.
   bool advance();
-  
+
   /// For the present recording.
   Tally run(SampleSink& sink);
   /// Of all recordings; it can be called once. Events that count the same are one.
@@ -38,7 +38,7 @@ class Collection {
   /// The same with its stacks edited.
   Profile& aggregate(const ProfileNeeds& needs = {});
   Profile& profile() { return profile_; }
-/// Notes that only so many of the profile's chosen events are shown.
+  /// Notes that only so many of the profile's chosen events are shown.
   void show_events(std::size_t count);
 
   /// Names the events that are not shown, or is "".
@@ -56,8 +56,8 @@ class Collection {
  private:
   void open(const std::string& input);
   void read_recordings(const ProfileNeeds& needs);
-void read_databases(const ProfileNeeds& needs);
-Tally add_states(Aggregator& aggregator, std::uint32_t recording);
+  void read_databases(const ProfileNeeds& needs);
+  Tally add_states(Aggregator& aggregator, std::uint32_t recording);
   HashMap<const Event*, const Event*> shared_events();
   const Event& keep_event(const Event& event, std::size_t number);
   [[nodiscard]] std::string why_no_samples() const;
@@ -68,11 +68,11 @@ Tally add_states(Aggregator& aggregator, std::uint32_t recording);
   StackEdits edits_;
   std::size_t present_ = 0;
   std::shared_ptr<CodeKnowledge> code_;
-std::unique_ptr<Session> session_;
-Profile profile_;
-std::string other_events_;
-std::uint64_t cut_chains_ = 0;
-std::uint64_t skipping_chains_ = 0;
+  std::unique_ptr<Session> session_;
+  Profile profile_;
+  std::string other_events_;
+  std::uint64_t cut_chains_ = 0;
+  std::uint64_t skipping_chains_ = 0;
   std::deque<Event> events_;
   std::map<std::pair<Event::Kind, std::size_t>, const Event*> by_kind_;  ///< Those of one kind are numbered.
   Tally tally_;

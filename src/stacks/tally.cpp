@@ -18,7 +18,7 @@ void Tally::add(const Tally& other) {
   cut_stacks_ += other.cut_stacks_;
   first_time_ = std::min(first_time_, other.first_time_);
   last_time_ = std::max(last_time_, other.last_time_);
-end_time_ = std::max(end_time_, other.end_time_);
+  end_time_ = std::max(end_time_, other.end_time_);
   by_id_.resize(std::max(by_id_.size(), other.by_id_.size()));
   for (const Innermost& innermost : other.by_id_) {
     if (innermost.samples > 0) add(innermost, innermost.samples);

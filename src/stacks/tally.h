@@ -13,7 +13,7 @@ class Tally {
     ++samples_;
     first_time_ = std::min(first_time_, start);
     last_time_ = std::max(last_time_, start);
-end_time_ = std::max(end_time_, end);
+    end_time_ = std::max(end_time_, end);
     if (is_cut(stack.end) && stack.end != StackEnd::depth_limit) ++cut_stacks_;
     if (stack.frames.empty()) return;
     Innermost& added = uncounted_.emplace_back();
@@ -29,7 +29,7 @@ end_time_ = std::max(end_time_, end);
   /// All are 0 without samples.
   [[nodiscard]] std::uint64_t first_time() const { return std::min(first_time_, last_time_); }
   [[nodiscard]] std::uint64_t last_time() const { return last_time_; }
-[[nodiscard]] std::uint64_t end_time() const { return end_time_; }
+  [[nodiscard]] std::uint64_t end_time() const { return end_time_; }
   /// The samples whose innermost function has no name.
   [[nodiscard]] std::uint64_t unnamed(Symbolizer& symbolizer) const;
 
@@ -46,7 +46,7 @@ end_time_ = std::max(end_time_, end);
   std::uint64_t cut_stacks_ = 0;
   std::uint64_t first_time_ = UINT64_MAX;
   std::uint64_t last_time_ = 0;
-std::uint64_t end_time_ = 0;
+  std::uint64_t end_time_ = 0;
   std::vector<Innermost> by_id_;
   std::vector<Innermost> uncounted_;
 };

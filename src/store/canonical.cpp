@@ -85,16 +85,18 @@ void Profile::canonicalize(unsigned jobs) {
   const std::vector<Root> unmerged = roots;
   const auto new_root = renumber<Root>(roots, [&](const Root& a, const Root& b) { return key(a) < key(b); });
   for (Root& root : roots) root.left_out = {};
-  for (std::size_t index = 0; index < unmerged.size(); ++index) roots[RootId{new_root[index]}].left_out += unmerged[index].left_out;
+  for (std::size_t index = 0; index < unmerged.size(); ++index)
+    roots[RootId{new_root[index]}].left_out += unmerged[index].left_out;
 
   Rows<DefinitionId, std::uint32_t> ranks;
   for (const Definition& definition : definitions) ranks.add(binaries[definition.binary].rank);
   const auto new_place = renumber<Place>(places, [&](const Place& a, const Place& b) {
     const std::pair first(ranks[a.host], a.offset);
     const std::pair second(ranks[b.host], b.offset);
-    return first != second ? first < second
-                           : std::ranges::lexicographical_compare(std::span(frames).subspan(a.first_frame, a.frame_count),
-                                                                  std::span(frames).subspan(b.first_frame, b.frame_count));
+    return first != second
+               ? first < second
+               : std::ranges::lexicographical_compare(std::span(frames).subspan(a.first_frame, a.frame_count),
+                                                      std::span(frames).subspan(b.first_frame, b.frame_count));
   });
   const std::vector<std::uint32_t> new_node = merge_nodes(nodes, new_root, new_place);
   parallel_for(timeline.size(), jobs, [&](std::size_t piece) {

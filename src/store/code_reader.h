@@ -3,8 +3,8 @@
 #include <functional>
 #include <optional>
 
-#include "store/code_tables.h"
 #include "base/text.h"
+#include "store/code_tables.h"
 
 namespace perfsym::core {
 

@@ -44,7 +44,7 @@ struct CodeTables {
   };
   /// What every output counts as one function.
   struct Function {
-    std::string_view title;  ///< Never empty.
+    std::string_view title;   ///< Never empty.
     std::string_view binary;  ///< Its identity.
   };
   /// A symbol, or one unit's inlined copies of a function.
@@ -94,7 +94,9 @@ struct CodeTables {
   [[nodiscard]] const Definition& host_of(PlaceId place) const { return definitions[places[place].host]; }
   [[nodiscard]] const Binary& binary_of(PlaceId place) const { return binaries[host_of(place).binary]; }
   [[nodiscard]] const Definition& definition_of(const Frame& frame) const { return definitions[frame.definition]; }
-  [[nodiscard]] const Function& function_of(const Frame& frame) const { return functions[definition_of(frame).function]; }
+  [[nodiscard]] const Function& function_of(const Frame& frame) const {
+    return functions[definition_of(frame).function];
+  }
   /// The paths of those that have a place.
   [[nodiscard]] std::set<std::string_view> used_binaries() const;
 

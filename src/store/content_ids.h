@@ -4,7 +4,6 @@
 #include <cstdint>
 #include <string_view>
 
-
 namespace perfsym::core {
 
 /// A positive number that follows from all that was added. Ids are stored data: their recipe never changes.
@@ -29,9 +28,15 @@ class ContentId {
 
 /// The same for one build of a file wherever it lies, and wherever it was mapped. `binary` is its build id, or else its
 /// path. A kernel moves at each boot, so there `address` counts from the start of the function.
-inline std::uint64_t frame_id(std::string_view binary, std::uint64_t address, std::uint32_t depth, std::string_view name,
-   std::string_view file, std::uint32_t line) {
-  return (binary.empty() ? ContentId() : ContentId().add(binary)).add(address).add(depth).add(name).add(file).add(line).value();
+inline std::uint64_t frame_id(std::string_view binary, std::uint64_t address, std::uint32_t depth,
+                              std::string_view name, std::string_view file, std::uint32_t line) {
+  return (binary.empty() ? ContentId() : ContentId().add(binary))
+      .add(address)
+      .add(depth)
+      .add(name)
+      .add(file)
+      .add(line)
+      .value();
 }
 
 /// `callers` is 0 for an outermost frame.

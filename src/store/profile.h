@@ -58,7 +58,7 @@ struct Profile : CodeTables {
     std::string name;
     std::string bare_name;  ///< "cpu-clock" for "cpu-clock:u".
     bool counts_time = false;
-    bool is_timed = false;  ///< Its samples are measured stretches of time.
+    bool is_timed = false;        ///< Its samples are measured stretches of time.
     bool is_only_states = false;  ///< It is only there to draw what threads did.
     bool excludes_user = false;
     bool excludes_kernel = false;
@@ -77,10 +77,10 @@ struct Profile : CodeTables {
     std::string architecture;
     std::string processor;
     std::string command;
-    std::vector<Event> events;  ///< As it has them.
+    std::vector<Event> events;                ///< As it has them.
     std::optional<std::uint64_t> wall_clock;  ///< What to add to its times for those since 1970.
-    std::uint64_t start = UINT64_MAX;  ///< By its header.
-    std::uint64_t first_time = 0;      ///< Of the samples that were taken from it.
+    std::uint64_t start = UINT64_MAX;         ///< By its header.
+    std::uint64_t first_time = 0;             ///< Of the samples that were taken from it.
     std::uint64_t last_time = 0;
     std::uint64_t end_time = 0;  ///< Later than that if samples are stretches of time.
     std::uint64_t lost_records = 0;
@@ -145,8 +145,8 @@ struct Profile : CodeTables {
   Rows<RootId, Root> roots;
   Rows<NodeId, Node> nodes;
   std::vector<std::vector<Sample>> timeline;  ///< In pieces, in the order of the recording; only if asked for.
-  std::uint64_t deepest_cut_stack = 0;  ///< The bytes that a dump would have needed; only if asked for.
-  std::shared_ptr<CodeReader> reader;  ///< Null if it was not made from files.
+  std::uint64_t deepest_cut_stack = 0;        ///< The bytes that a dump would have needed; only if asked for.
+  std::shared_ptr<CodeReader> reader;         ///< Null if it was not made from files.
 };
 
 }  // namespace perfsym::core

@@ -2,9 +2,10 @@
 
 #include <fmt/format.h>
 
+#include <array>
+
 #include "base/error.h"
 #include "base/text.h"
-#include <array>
 
 namespace perfsym::core {
 namespace {
@@ -22,16 +23,32 @@ std::uint64_t step_from(std::string_view text) {
 
 SortKeys SortKeys::parse(std::string_view list) {
   using enum SortKey::Kind;
-  
-  constexpr auto kKinds = std::to_array<std::pair<std::string_view, SortKey::Kind>>({{"function", function}, {"line", line}, {"file", file}, {"binary", binary}, {"thread", thread}, {"process", process}, {"comm", comm}, {"event", event}, {"recording", recording}, {"host", host}, {"state", state}, {"cpu", cpu}, {"time", time}, {"field", field}, {"branch", branch}, {"data", data}, {"wait", wait}});
-SortKeys parsed{{}};
+
+  constexpr auto kKinds = std::to_array<std::pair<std::string_view, SortKey::Kind>>({{"function", function},
+                                                                                     {"line", line},
+                                                                                     {"file", file},
+                                                                                     {"binary", binary},
+                                                                                     {"thread", thread},
+                                                                                     {"process", process},
+                                                                                     {"comm", comm},
+                                                                                     {"event", event},
+                                                                                     {"recording", recording},
+                                                                                     {"host", host},
+                                                                                     {"state", state},
+                                                                                     {"cpu", cpu},
+                                                                                     {"time", time},
+                                                                                     {"field", field},
+                                                                                     {"branch", branch},
+                                                                                     {"data", data},
+                                                                                     {"wait", wait}});
+  SortKeys parsed{{}};
   for (std::string_view item : split(list, ',')) {
     item = trimmed(item);
     const std::string_view name = item.substr(0, item.find(':'));
     const std::string_view value = item.substr(std::min(item.size(), name.size() + 1));
     const auto* named = std::ranges::find(kKinds, name, &std::pair<std::string_view, SortKey::Kind>::first);
-SortKey key{named == kKinds.end() ? function : named->second};
-if (named == kKinds.end() || (name != item && key.kind != time && key.kind != field))
+    SortKey key{named == kKinds.end() ? function : named->second};
+    if (named == kKinds.end() || (name != item && key.kind != time && key.kind != field))
       throw Error(fmt::format("'{}' is not one of {}", item, kNames));
     if (key.kind == field && value.empty()) throw Error("name the field, as in field:prev_comm");
     if (key.kind == field) key.field = value;
@@ -42,8 +59,6 @@ if (named == kKinds.end() || (name != item && key.kind != time && key.kind != fi
   if (parsed.has(branch) && parsed.has(data)) throw Error("give either branch or data");
   return parsed;
 }
-
-
 
 std::vector<Facet> SortKeys::facets() const {
   using enum SortKey::Kind;

@@ -1,11 +1,11 @@
 #pragma once
 
+#include <algorithm>
 #include <string>
 #include <string_view>
 #include <vector>
-#include "base/one_of.h"
-#include <algorithm>
 
+#include "base/one_of.h"
 
 namespace perfsym::core {
 
@@ -65,7 +65,9 @@ struct SortKeys {
   [[nodiscard]] bool needs_lines() const { return has(SortKey::Kind::line) || has(SortKey::Kind::file); }
   [[nodiscard]] bool needs_tags() const { return std::ranges::any_of(keys, &SortKey::is_tagged); }
   [[nodiscard]] bool needs_threads() const { return has(SortKey::Kind::thread) || has(SortKey::Kind::process); }
-[[nodiscard]] bool needs_recordings() const { return needs_threads() || has(SortKey::Kind::recording) || has(SortKey::Kind::host); }
+  [[nodiscard]] bool needs_recordings() const {
+    return needs_threads() || has(SortKey::Kind::recording) || has(SortKey::Kind::host);
+  }
   /// In the order of the keys; none twice.
   [[nodiscard]] std::vector<Facet> facets() const;
 

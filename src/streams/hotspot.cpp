@@ -1,7 +1,7 @@
 #include "streams/hotspot.h"
 
-#include "recording/side_records.h"
 #include "base/text_buffer.h"
+#include "recording/side_records.h"
 
 namespace perfsym::core {
 

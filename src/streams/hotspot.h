@@ -2,10 +2,10 @@
 
 #include <map>
 
-#include "base/output_file.h"
-#include "streams/hotspot_stream.h"
 #include "base/numbering.h"
+#include "base/output_file.h"
 #include "pipeline/timeline_sink.h"
+#include "streams/hotspot_stream.h"
 #include "symbols/symbolizer.h"
 
 namespace perfsym::core {

@@ -52,6 +52,4 @@ class TextSink : public SampleSink {
   std::vector<std::unique_ptr<TextBuffer>> spare_;
 };
 
-
-
 }  // namespace perfsym::core

@@ -1,9 +1,9 @@
 #include "streams/trace_listing.h"
 
-#include "output/wording.h"
 #include "base/text_buffer.h"
 #include "ingest/code_reader.h"
 #include "output/tables/json_lines.h"
+#include "output/wording.h"
 #include "query/instruction_table.h"
 #include "symbols/source_files.h"
 
@@ -15,7 +15,8 @@ class TraceLister {
   TraceLister(CodeKnowledge& code, const SampleFilter& filter, bool is_json, bool shows_source, OutputFile& output)
       : code_(code),
         filter_(filter),
-        is_json_(is_json), shows_source_(shows_source),
+        is_json_(is_json),
+        shows_source_(shows_source),
         output_(output),
         sources_(code.symbolizer, code.diagnostics) {}
 
@@ -56,7 +57,8 @@ class TraceLister {
     return &lines_.get(location.id, [&]() -> Line {
       const Instruction& instruction = disassembler_.at(location, is_thumb);
       const Resolution& resolution = code_.symbolizer.resolve(location);
-      ListedInstruction listed = listed_instruction(instruction, *location.image, resolution.address.value_or(ElfAddress()), &resolution, code_.symbolizer);
+      ListedInstruction listed = listed_instruction(
+          instruction, *location.image, resolution.address.value_or(ElfAddress()), &resolution, code_.symbolizer);
       const SourceFrame& frame = resolution.frames.front();
       if (shows_source_) listed.source = sources_.line(frame.position);
       if (is_json_) {
@@ -65,10 +67,13 @@ class TraceLister {
         return {.text = json_of({&table, 0}).members()};
       }
       const std::string_view name = resolution.function().name;
-      const std::string source = source_heading(frame.position.file, frame.position.line, frame.is_inlined ? frame.name : "", listed.source.value_or(""));
-      return {headings_.intern(fmt::format("{} ({})\n", printable(name.empty() ? "[unknown]" : name), printable(listed.binary))),
-              headings_.intern(source.empty() ? "" : "  " + source + "\n"),
-              fmt::format(" {:8x}  {:08x}  {}\n", listed.address, listed.opcode.value_or(0), listed.text_with_target())};
+      const std::string source = source_heading(frame.position.file, frame.position.line,
+                                                frame.is_inlined ? frame.name : "", listed.source.value_or(""));
+      return {
+          headings_.intern(
+              fmt::format("{} ({})\n", printable(name.empty() ? "[unknown]" : name), printable(listed.binary))),
+          headings_.intern(source.empty() ? "" : "  " + source + "\n"),
+          fmt::format(" {:8x}  {:08x}  {}\n", listed.address, listed.opcode.value_or(0), listed.text_with_target())};
     });
   }
 
@@ -167,7 +172,7 @@ class TraceLister {
   CodeKnowledge& code_;
   const SampleFilter& filter_;
   bool is_json_;
-bool shows_source_;
+  bool shows_source_;
   OutputFile& output_;
   SourceFiles sources_;
   Disassembler disassembler_;
@@ -182,7 +187,8 @@ bool shows_source_;
 
 }  // namespace
 
-void write_trace_listing(SampleSource& source, CodeKnowledge& code, bool is_json, bool shows_source, OutputFile& output) {
+void write_trace_listing(SampleSource& source, CodeKnowledge& code, bool is_json, bool shows_source,
+                         OutputFile& output) {
   TraceLister lister(code, source.filter(), is_json, shows_source, output);
   for (TracedRun run; source.next_run(run);) lister.add(run);
   lister.finish();

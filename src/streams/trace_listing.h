@@ -7,6 +7,7 @@
 namespace perfsym::core {
 
 /// Lists the instructions that a recording's trace says were executed.
-void write_trace_listing(SampleSource& source, CodeKnowledge& code, bool is_json, bool shows_source, OutputFile& output);
+void write_trace_listing(SampleSource& source, CodeKnowledge& code, bool is_json, bool shows_source,
+                         OutputFile& output);
 
 }  // namespace perfsym::core

@@ -9,8 +9,6 @@
 
 namespace perfsym::core {
 
-
-
 /// The text of source lines. Each file is read once.
 class SourceFiles {
  public:
@@ -31,7 +29,6 @@ class SourceFiles {
   /// Throws Error.
   [[nodiscard]] std::string read_content(std::string_view compiled_path) const;
 
-  
   Symbolizer& symbolizer_;
   Diagnostics& diagnostics_;
   std::map<std::string, Text, std::less<>> files_;

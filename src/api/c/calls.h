@@ -28,8 +28,8 @@ perfsym_status guarded(Work work, const Pointers*... required) noexcept {
   } catch (const std::invalid_argument& error) {
     return fail(PERFSYM_ERROR_ARGUMENT, error.what());
   } catch (const UsageError& error) {
-return fail(PERFSYM_ERROR_ARGUMENT, error.what());
-} catch (const FileError& error) {
+    return fail(PERFSYM_ERROR_ARGUMENT, error.what());
+  } catch (const FileError& error) {
     return fail(PERFSYM_ERROR_SYSTEM, error.what(), error.code());
   } catch (const Interrupted& error) {
     return fail(PERFSYM_ERROR_INTERRUPTED, error.what());
@@ -49,7 +49,9 @@ perfsym_status made(Result** result, Make make, const Pointers*... required) noe
   return guarded([&] { *result = make(); }, result, required...);
 }
 
-inline perfsym_options options_or_defaults(const perfsym_options* options) { return options == nullptr ? perfsym_options() : *options; }
+inline perfsym_options options_or_defaults(const perfsym_options* options) {
+  return options == nullptr ? perfsym_options() : *options;
+}
 
 /// From a cell or a payload's field.
 template <class... Kinds>
@@ -60,8 +62,8 @@ perfsym_value value_of(const char* name, const std::variant<Kinds...>& content) 
           return {name, "", 0, static_cast<std::int64_t>(one),
                   std::is_signed_v<Kind> ? PERFSYM_SIGNED : PERFSYM_UNSIGNED};
         } else if constexpr (std::is_floating_point_v<Kind>) {
-return {name, "", 0, std::bit_cast<std::int64_t>(one), PERFSYM_REAL};
-} else if constexpr (std::is_same_v<Kind, std::monostate>) {
+          return {name, "", 0, std::bit_cast<std::int64_t>(one), PERFSYM_REAL};
+        } else if constexpr (std::is_same_v<Kind, std::monostate>) {
           return {name, ""};
         } else {
           return {name, reinterpret_cast<const char*>(one.data()), one.size(), 0,

@@ -1,9 +1,9 @@
 #include <fmt/format.h>
 
-#include "api/c/calls.h"
-#include "output/tables/arrow_stream.h"
 #include "answers/exports.h"
 #include "answers/questions.h"
+#include "api/c/calls.h"
+#include "output/tables/arrow_stream.h"
 
 using namespace perfsym::core;
 
@@ -37,13 +37,17 @@ perfsym_tables* finished(Collection& collection, const Request& request, std::de
 
 perfsym_tables* new_tables(std::vector<std::string> paths, std::string_view name, Request request) {
   using enum Question::Kind;
-  const std::map<std::string_view, Question::Kind> kinds{{"samples", samples}, {"sums", sums}, {"waits", waits}, {"latency", latency},
+  const std::map<std::string_view, Question::Kind> kinds{
+      {"samples", samples},   {"sums", sums}, {"waits", waits},       {"latency", latency},
       {"executed", executed}, {"diff", diff}, {"annotate", annotate}, {"doctor", doctor}};
-  if (!kinds.contains(name)) throw std::invalid_argument(fmt::format("'{}' is no question; perfsym.h lists them", name));
+  if (!kinds.contains(name))
+    throw std::invalid_argument(fmt::format("'{}' is no question; perfsym.h lists them", name));
   Question& question = request.question;
   question.kind = kinds.at(name);
-  if ((question.kind == diff) == request.earlier.empty()) throw std::invalid_argument("diff, and nothing else, needs the option before");
-  if (question.kind == annotate && question.subject.empty()) throw std::invalid_argument("annotate needs the option subject");
+  if ((question.kind == diff) == request.earlier.empty())
+    throw std::invalid_argument("diff, and nothing else, needs the option before");
+  if (question.kind == annotate && question.subject.empty())
+    throw std::invalid_argument("annotate needs the option subject");
   question.earlier_runs = static_cast<std::uint32_t>(request.earlier.size());
   paths.insert(paths.begin(), request.earlier.begin(), request.earlier.end());
   if (question.kind == sums && question.shape == Question::Shape::ranking) {
@@ -59,11 +63,15 @@ perfsym_tables* new_tables(std::vector<std::string> paths, std::string_view name
 
 }  // namespace
 
-perfsym_status perfsym_tables_open(const char* const* paths, std::size_t path_count, const char* question, const perfsym_options* options, perfsym_tables** tables) {
-  return made(tables, [&] { return new_tables(paths_from(paths, path_count), question, options_or_defaults(options)); }, paths, question);
+perfsym_status perfsym_tables_open(const char* const* paths, std::size_t path_count, const char* question,
+                                   const perfsym_options* options, perfsym_tables** tables) {
+  return made(
+      tables, [&] { return new_tables(paths_from(paths, path_count), question, options_or_defaults(options)); }, paths,
+      question);
 }
 
-perfsym_status perfsym_export(const char* const* paths, std::size_t path_count, const char* format, const char* output, const perfsym_options* options, perfsym_tables** warnings) {
+perfsym_status perfsym_export(const char* const* paths, std::size_t path_count, const char* format, const char* output,
+                              const perfsym_options* options, perfsym_tables** warnings) {
   const auto write = [&] {
     Request request = options_or_defaults(options);
     if (std::ranges::count(split("folded jsonl pprof firefox sqlite autofdo bolt html svg", ' '), format) == 0)

@@ -22,7 +22,6 @@ class ArchiveCommand : public Command {
     archive_recording(input_, output_path_.path, open_output(input_.recordings(), kArchiveOutput));
     return 0;
   }
-
 };
 
 }  // namespace

@@ -5,8 +5,8 @@
 #include "cli/command.h"
 #include "cli/jit_folder.h"
 #include "cli/terminal.h"
-#include "streams/compactor.h"
 #include "output/wording.h"
+#include "streams/compactor.h"
 
 namespace perfsym::core {
 namespace {

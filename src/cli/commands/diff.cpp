@@ -28,13 +28,15 @@ class DiffCommand : public QuestionCommand {
     for (const std::string& pattern : input_.earlier) input_.add_recordings(pattern);
     input_.question.earlier_runs = static_cast<std::uint32_t>(input_.recordings().size());
     for (const std::string& pattern : later_) input_.add_recordings(pattern);
-    if (format_ == "text" && (output_path_.ends_with(".html") || output_path_.ends_with(".svg"))) kind_.endings = ".html .svg";
+    if (format_ == "text" && (output_path_.ends_with(".html") || output_path_.ends_with(".svg")))
+      kind_.endings = ".html .svg";
     return QuestionCommand::run(arguments);
   }
 
   std::string text_of(const Answer& answer) override {
-    return kind_.endings.empty() ? diff_text(answer, input_.question, analysis_->profile().recordings.size(), style_)
-                                 : differential_flame_graph(*analysis_, input_.question, answer, output_path_.ends_with(".html"));
+    return kind_.endings.empty()
+               ? diff_text(answer, input_.question, analysis_->profile().recordings.size(), style_)
+               : differential_flame_graph(*analysis_, input_.question, answer, output_path_.ends_with(".html"));
   }
 
   int conclude(const Answer& answer) override {

@@ -10,10 +10,10 @@ class DisasmCommand : public Command {
     line.examples = {"perf record -e cs_etm//u ./myapp && perfsym disasm | less",
                      "perfsym disasm --symfs board-root --source --source-map /build=$HOME/src"};
     input_.question.shows_source = false;
-input_.declare_source(line);
-declare_format(line, is_json_);
-declare_output(line);
-input_.declare_input(line);
+    input_.declare_source(line);
+    declare_format(line, is_json_);
+    declare_output(line);
+    input_.declare_input(line);
     input_.declare_search(line);
     input_.declare_filters(line);
   }
@@ -27,14 +27,17 @@ input_.declare_input(line);
       throw Error(session.recording().name() +
                   ": it has no CoreSight trace; record one with perf record -e cs_etm//, or use annotate for samples");
     }
-    write_trace_listing(session.samples(), session.code(), is_json_, input_.question.shows_source, output); analysis.finish(output); return 0; }
+    write_trace_listing(session.samples(), session.code(), is_json_, input_.question.shows_source, output);
+    analysis.finish(output);
+    return 0;
+  }
 
-private:
-bool is_json_ = false; };
+ private:
+  bool is_json_ = false;
+};
 
 }  // namespace
 
 std::unique_ptr<Command> make_disasm_command() { return std::make_unique<DisasmCommand>(); }
-
 
 }  // namespace perfsym::core

@@ -98,7 +98,9 @@ class HelpCommand : public Command {
     line.examples = {"perfsym help script", "source <(perfsym help --format bash)"};
     line.option("COMMAND", "COMMAND", "The command to describe", topic_);
     line.choice("--format", "text|man|bash", "Help (default), the man page, or completion",
-                [this](const std::string& word) { make_text_ = word == "man" ? man_page : word == "bash" ? bash_completion : overview; });
+                [this](const std::string& word) {
+                  make_text_ = word == "man" ? man_page : word == "bash" ? bash_completion : overview;
+                });
     declare_output(line);
   }
 

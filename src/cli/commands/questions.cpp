@@ -15,9 +15,12 @@ void QuestionCommand::declare_question(CommandLine& line, Request::Inputs inputs
   const bool has_grid = !is_one_of(kind, Question::Kind::annotate, Question::Kind::doctor);
   input_.declare_question(line, kind);
   if (has_grid) line.flag("--full-names", "Do not shorten names to fit the terminal", has_full_names_);
-  line.choice("--format", has_grid ? "text|jsonl|markdown|sqlite" : "text|jsonl|sqlite", "For people (default) or for programs; by default, as the output's name ends",
+  line.choice("--format", has_grid ? "text|jsonl|markdown|sqlite" : "text|jsonl|sqlite",
+              "For people (default) or for programs; by default, as the output's name ends",
               [this](const std::string& word) { format_ = word; });
-  line.default_by_ending("--format", output_path_.path, {{".jsonl", "jsonl"}, {".md", has_grid ? "markdown" : "text"}, {".db", "sqlite"}, {".sqlite", "sqlite"}});
+  line.default_by_ending(
+      "--format", output_path_.path,
+      {{".jsonl", "jsonl"}, {".md", has_grid ? "markdown" : "text"}, {".db", "sqlite"}, {".sqlite", "sqlite"}});
   output_help.empty() ? declare_output(line) : declare_output(line, output_help);
   kind == Question::Kind::doctor ? input_.declare(line) : input_.declare_query(line, inputs);
 }
@@ -35,7 +38,8 @@ int QuestionCommand::run(const std::vector<std::string>& /*arguments*/) {
   style_.is_markdown = format_ == "markdown";
   style_.width = output_path_.is_standard_output() && !has_full_names_ ? terminal_width() : 0;
   // A tree is pruned by its shares.
-  if (!question.most_rows && (style_.is_markdown || (is_on_terminal && is_for_people && !question.is_nested()))) question.most_rows = kUsualRows;
+  if (!question.most_rows && (style_.is_markdown || (is_on_terminal && is_for_people && !question.is_nested())))
+    question.most_rows = kUsualRows;
   prepare_question(input_, is_for_people);
 
   OutputFile& output = open_output(input_.recordings(), kind_);
@@ -47,9 +51,11 @@ int QuestionCommand::run(const std::vector<std::string>& /*arguments*/) {
   } else if (is_for_people) {
     output.write(text_of(answer));
   } else {
-    output.write(json_lines(answer.tables) + (question.kind == Question::Kind::doctor ? json_lines(answer.tables, 1) : ""));
+    output.write(json_lines(answer.tables) +
+                 (question.kind == Question::Kind::doctor ? json_lines(answer.tables, 1) : ""));
   }
-  if (is_for_people && kind_.endings.empty() && !(style_.is_markdown && question.kind == Question::Kind::diff)) analysis.note_damage(output);
+  if (is_for_people && kind_.endings.empty() && !(style_.is_markdown && question.kind == Question::Kind::diff))
+    analysis.note_damage(output);
   analysis.finish(output, question.kind != Question::Kind::doctor);
   return conclude(answer);
 }
@@ -82,8 +88,10 @@ class DelayCommand : public QuestionCommand {
     line.examples = {"perf record -g -e raw_syscalls:sys_enter -e raw_syscalls:sys_exit ./myapp && perfsym latency",
                      "perfsym latency --details 1 --slowest 10"};
     if (are_waits)
-      line.examples = {std::string(SchedulerEvents::kRecordLine) + " ./myapp && perfsym waits", "perfsym waits --state sleeping,disk --comms myapp"};
-    line.option("--details", "N", "Give the first N rows a histogram and stacks (default: 3)", [this](const std::string& text) { style_.detailed = number_in(text, 0, INT32_MAX); });
+      line.examples = {std::string(SchedulerEvents::kRecordLine) + " ./myapp && perfsym waits",
+                       "perfsym waits --state sleeping,disk --comms myapp"};
+    line.option("--details", "N", "Give the first N rows a histogram and stacks (default: 3)",
+                [this](const std::string& text) { style_.detailed = number_in(text, 0, INT32_MAX); });
     declare_question(line, are_waits ? Request::Inputs::listed : Request::Inputs::one);
   }
   std::string text_of(const Answer& answer) override { return delay_text(answer, style_); }
@@ -94,7 +102,8 @@ class AnnotateCommand : public QuestionCommand {
   AnnotateCommand() : QuestionCommand(Question::Kind::annotate) { kind_ = kPrivateText; }
 
   void declare(CommandLine& line) override {
-    line.examples = {"perfsym annotate main", "perfsym annotate parser.cpp", "perfsym annotate 'Parser::next' --source-map /build=$HOME/src"};
+    line.examples = {"perfsym annotate main", "perfsym annotate parser.cpp",
+                     "perfsym annotate 'Parser::next' --source-map /build=$HOME/src"};
     declare_question(line, Request::Inputs::repeated);
   }
   std::string text_of(const Answer& answer) override { return annotation_text(answer); }
@@ -106,7 +115,8 @@ class DoctorCommand : public QuestionCommand {
 
   void declare(CommandLine& line) override {
     line.examples = {"perfsym doctor", "perfsym doctor --min-named 95 --comms myapp"};
-    line.option("--min-named", "PERCENT", "Fail if a smaller share of frames has names", [this](std::string_view text) { least_named_ = percent_from(text); });
+    line.option("--min-named", "PERCENT", "Fail if a smaller share of frames has names",
+                [this](std::string_view text) { least_named_ = percent_from(text); });
     declare_question(line, Request::Inputs::one);
   }
   std::string text_of(const Answer& answer) override { return doctor_text(answer); }

@@ -1,6 +1,6 @@
 #include "cli/command.h"
-#include "options/script_arguments.h"
 #include "cli/other_programs.h"
+#include "options/script_arguments.h"
 #include "streams/script/header_text.h"
 
 namespace perfsym::core {

@@ -7,8 +7,8 @@
 
 #include "base/text.h"
 #include "cli/analysis.h"
-#include "options/output_path.h"
 #include "cli/terminal.h"
+#include "options/output_path.h"
 #include "streams/hotspot.h"
 
 namespace perfsym::core {

@@ -2,10 +2,10 @@
 
 #include <numeric>
 
+#include "base/short_names.h"
 #include "base/text.h"
 #include "output/pages/flame_graph.h"
 #include "output/pages/palette.h"
-#include "base/short_names.h"
 
 namespace perfsym::core {
 namespace {

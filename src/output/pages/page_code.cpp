@@ -12,7 +12,8 @@ std::vector<JsonObject> source_excerpts(const Profile& profile, PageTables& tabl
   for (const PlaceId place : profile.places.ids()) {
     for (const Profile::Frame& frame : profile.frames_of(place)) {
       if (frame.line == 0 || !seen.try_emplace({frame.file, frame.line}).second) continue;
-      for (std::uint32_t step = 0; step <= 2 * kContext; ++step) wanted[profile.files[frame.file]].insert(frame.line - kContext + step);
+      for (std::uint32_t step = 0; step <= 2 * kContext; ++step)
+        wanted[profile.files[frame.file]].insert(frame.line - kContext + step);
     }
   }
   std::vector<JsonObject> excerpts;
@@ -27,7 +28,8 @@ std::vector<JsonObject> source_excerpts(const Profile& profile, PageTables& tabl
   return excerpts;
 }
 
-std::vector<JsonObject> instruction_listings(const Profile& profile, PageTables& tables, std::vector<std::string>& warnings) {
+std::vector<JsonObject> instruction_listings(const Profile& profile, PageTables& tables,
+                                             std::vector<std::string>& warnings) {
   constexpr std::uint64_t kWorthOfSelf = 100;
   struct Host {
     const Profile::Definition* function;
@@ -40,7 +42,8 @@ std::vector<JsonObject> instruction_listings(const Profile& profile, PageTables&
   for (const PlaceId place : profile.places.ids()) {
     const Profile::Definition& own = profile.host_of(place);
     if (own.size == 0) continue;
-    if (hosts.empty() || hosts.back().function->start != own.start || hosts.back().function->binary != own.binary) hosts.push_back({&own});
+    if (hosts.empty() || hosts.back().function->start != own.start || hosts.back().function->binary != own.binary)
+      hosts.push_back({&own});
     hosts.back().worth += costs[place].self.samples * kWorthOfSelf + costs[place].total.samples;
     hosts.back().places.push_back(place);
   }
@@ -55,7 +58,10 @@ std::vector<JsonObject> instruction_listings(const Profile& profile, PageTables&
       const auto [name, instructions] = profile.reader->list(*function, false);
       if (instructions.empty()) continue;
       room -= function->size;
-      listings.emplace_back().text("name", printable(name)).address("start", function->start).number("length", instructions.size());
+      listings.emplace_back()
+          .text("name", printable(name))
+          .address("start", function->start)
+          .number("length", instructions.size());
       PackedColumn& offsets = tables.column("instructionOffset");
       PackedColumn& texts = tables.column("instructionText");
       for (const ListedInstruction& instruction : instructions) {
@@ -64,11 +70,12 @@ std::vector<JsonObject> instruction_listings(const Profile& profile, PageTables&
       }
       for (const PlaceId place : places) {
         // A caller's address lies inside its call.
-        const auto after = std::ranges::upper_bound(instructions, profile.places[place].address, {}, &ListedInstruction::address);
+        const auto after =
+            std::ranges::upper_bound(instructions, profile.places[place].address, {}, &ListedInstruction::address);
         rows[place] = {listings.size(), static_cast<std::size_t>(after - instructions.begin()) - 1};
       }
     }
-} catch (const Error& error) {
+  } catch (const Error& error) {
     warnings.emplace_back(error.what());
   }
   PackedColumn& listing_column = tables.column("listing");

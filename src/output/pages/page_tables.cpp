@@ -3,10 +3,10 @@
 #include <boost/archive/iterators/base64_from_binary.hpp>
 #include <boost/archive/iterators/transform_width.hpp>
 
-#include "base/parallel.h"
 #include "base/gzip.h"
-#include "query/frame_matcher.h"
+#include "base/parallel.h"
 #include "output/pages/palette.h"
+#include "query/frame_matcher.h"
 
 namespace perfsym::core {
 
@@ -32,8 +32,10 @@ void PageTables::add_frame(GroupId id, const FrameGroup& group, PlaceId place, c
   column("title").add(text(group.title));
   column("name").add(own == nullptr ? 0 : text(own->name.empty() ? group.title : own->name));
   column("binary").add(own == nullptr ? 0 : text(profile_.binaries[own->binary].path));
-  column("kind").add(text(name_of(own == nullptr ? CallTree::Kind::unknown : CallTree::kind_of(profile_, place, *frame))));
-  column("detail").add(own == nullptr ? 0 : text(own->name.empty() ? describe(own->reason) : profile_.function_of(*frame).binary));
+  column("kind").add(
+      text(name_of(own == nullptr ? CallTree::Kind::unknown : CallTree::kind_of(profile_, place, *frame))));
+  column("detail").add(
+      own == nullptr ? 0 : text(own->name.empty() ? describe(own->reason) : profile_.function_of(*frame).binary));
   column("file").add(own == nullptr ? 0 : text(profile_.files[frame->file]));
   column("line").add(own == nullptr ? 0 : frame->line);
 }
@@ -58,9 +60,12 @@ void PageTables::add_places(const FrameGroups& groups, std::span<const PageRule>
       const GroupId group = groups.of(place)[depth];
       const auto define = [&](std::uint32_t) {
         add_frame(group, groups.all()[group], place, &frame);
-        for (std::size_t rule = 0; rule < rules.size(); ++rule) marks_column(rule).add(matchers[rule].marks_of(profile_, frame));
+        for (std::size_t rule = 0; rule < rules.size(); ++rule)
+          marks_column(rule).add(matchers[rule].marks_of(profile_, frame));
       };
-      members.add(without_frames + numbers.of({group, own.binary, frame.file, frame.line, CallTree::kind_of(profile_, place, frame), own.reason}, define));
+      members.add(without_frames + numbers.of({group, own.binary, frame.file, frame.line,
+                                               CallTree::kind_of(profile_, place, frame), own.reason},
+                                              define));
     }
   }
 }
@@ -86,7 +91,8 @@ void PageTables::add_timeline(std::span<const std::uint32_t> counts) {
   std::vector<std::uint32_t> first_child(nodes.size() + 1, static_cast<std::uint32_t>(nodes.size()));
   for (std::size_t index = nodes.size(); index-- > 0 && !nodes[index].is_root();)
     first_child[index_of(nodes[index].parent)] = static_cast<std::uint32_t>(index);
-  for (std::size_t index = nodes.size(); index-- > 0;) first_child[index] = std::min(first_child[index], first_child[index + 1]);
+  for (std::size_t index = nodes.size(); index-- > 0;)
+    first_child[index] = std::min(first_child[index], first_child[index + 1]);
   const Rows<NodeId, RootId> roots = profile_.root_of_each_node();
   PackedColumn& stacks = column("stack");
   PackedColumn& weights = column("weight");
@@ -94,7 +100,9 @@ void PageTables::add_timeline(std::span<const std::uint32_t> counts) {
   for (const std::vector<Profile::Sample>& piece : profile_.timeline) {
     for (const Profile::Sample& sample : piece) {
       const std::uint32_t caller = index_of(sample.caller);
-      const auto leaf = std::ranges::lower_bound(nodes.begin() + first_child[caller], nodes.begin() + first_child[caller + 1], sample.place, {}, &Profile::Node::place);
+      const auto leaf =
+          std::ranges::lower_bound(nodes.begin() + first_child[caller], nodes.begin() + first_child[caller + 1],
+                                   sample.place, {}, &Profile::Node::place);
       stacks.add(sample.place == kNoPlace ? caller : static_cast<std::uint64_t>(leaf - nodes.begin()));
       weights.add(sample.period);
       times.add_step(sample.time - profile_.recordings[profile_.roots[roots[sample.caller]].recording].first_time);

@@ -5,10 +5,10 @@
 #include <mutex>
 #include <string>
 
+#include "base/numbering.h"
 #include "output/json_object.h"
 #include "query/frame_groups.h"
 #include "query/stack_edits.h"
-#include "base/numbering.h"
 
 namespace perfsym::core {
 
@@ -70,7 +70,7 @@ class PageTables {
   std::map<std::string, PackedColumn> columns_;
   HashMap<std::string_view, std::size_t, std::hash<std::string_view>> text_numbers_;
   std::vector<std::string> texts_;
-Numbering<GroupId> functions_;
+  Numbering<GroupId> functions_;
 };
 
 }  // namespace perfsym::core

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cmath>
+
 #include "output/json_object.h"
 
 namespace perfsym::core {
@@ -13,9 +14,19 @@ namespace {
 using Rgb = std::array<double, 3>;
 using Kind = CallTree::Kind;
 
-constexpr auto kKindNames = std::to_array<std::pair<CallTree::Kind, std::string_view>>({{Kind::user, "user"}, {Kind::inlined, "inlined"}, {Kind::kernel, "kernel"},
-  {Kind::tail_call, "tail call (inferred)"}, {Kind::unknown, "unknown"}, {Kind::cut, "cut stack"}, {Kind::thread, "thread"}, {Kind::running, "running"}, {Kind::runnable, "runnable"},
-  {Kind::sleeping, "sleeping"}, {Kind::disk, "disk"}, {Kind::gap, "gap"}});
+constexpr auto kKindNames =
+    std::to_array<std::pair<CallTree::Kind, std::string_view>>({{Kind::user, "user"},
+                                                                {Kind::inlined, "inlined"},
+                                                                {Kind::kernel, "kernel"},
+                                                                {Kind::tail_call, "tail call (inferred)"},
+                                                                {Kind::unknown, "unknown"},
+                                                                {Kind::cut, "cut stack"},
+                                                                {Kind::thread, "thread"},
+                                                                {Kind::running, "running"},
+                                                                {Kind::runnable, "runnable"},
+                                                                {Kind::sleeping, "sleeping"},
+                                                                {Kind::disk, "disk"},
+                                                                {Kind::gap, "gap"}});
 
 std::string blend(Rgb from, Rgb to, double share) {
   const auto channel = [&](std::size_t index) { return std::lround(std::lerp(from[index], to[index], share)); };
@@ -62,9 +73,11 @@ std::string colors_json() {
 }
 
 std::vector<std::pair<std::string_view, std::string>> legend(bool is_comparison) {
-  if (is_comparison) return {{"more", color_of_change(0, 1)}, {"the same", color_of_change(1, 1)}, {"less", color_of_change(1, 0)}};
+  if (is_comparison)
+    return {{"more", color_of_change(0, 1)}, {"the same", color_of_change(1, 1)}, {"less", color_of_change(1, 0)}};
   std::vector<std::pair<std::string_view, std::string>> entries;
-  for (const Kind kind : {Kind::user, Kind::inlined, Kind::kernel, Kind::tail_call, Kind::unknown, Kind::cut}) entries.emplace_back(name_of(kind), color_of({"", kind}));
+  for (const Kind kind : {Kind::user, Kind::inlined, Kind::kernel, Kind::tail_call, Kind::unknown, Kind::cut})
+    entries.emplace_back(name_of(kind), color_of({"", kind}));
   return entries;
 }
 

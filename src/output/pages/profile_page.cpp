@@ -21,10 +21,13 @@ void merge_places_by_line(Profile& profile) {
   using Key = std::vector<std::tuple<GroupId, FileId, std::uint32_t, CallTree::Kind, Reason>>;
   HashMap<Key, PlaceId> firsts;
   Rows<PlaceId, Key> keys(profile.places.size());
-  const auto order = [&](PlaceId place) { return std::pair(profile.binary_of(place).rank, profile.places[place].offset); };
+  const auto order = [&](PlaceId place) {
+    return std::pair(profile.binary_of(place).rank, profile.places[place].offset);
+  };
   for (const PlaceId place : profile.places.ids()) {
     for (const Profile::Frame& frame : profile.frames_of(place))
-      keys[place].emplace_back(groups.of(place)[keys[place].size()], frame.file, frame.line, CallTree::kind_of(profile, place, frame), profile.definition_of(frame).reason);
+      keys[place].emplace_back(groups.of(place)[keys[place].size()], frame.file, frame.line,
+                               CallTree::kind_of(profile, place, frame), profile.definition_of(frame).reason);
     PlaceId& first = firsts.try_emplace(keys[place], place).first->second;
     if (order(place) < order(first)) first = place;
   }
@@ -64,21 +67,24 @@ std::vector<JsonObject> objects_for(const Items& items, Describe describe) {
 
 void add_subjects(JsonObject& data, const Profile& profile, const ProfilePage& page, PageTables& tables) {
   data.list("events", objects_for(page.events, [&](JsonObject& json, EventId id) {
-  const Profile::Event& event = profile.events[id];
-  json.text("name", event.name).flag("countsTime", event.counts_time).flag("isTimed", event.is_timed).flag("isOnlyDrawn", event.is_only_states);
-  }));
-  data.list(
-      "roots", objects_for(profile.roots, [&](JsonObject& json, const Profile::Root& root) {
-        json.number("event", std::ranges::find(page.events, root.event) - page.events.begin());
-        json.number("recording", root.recording).number("pid", root.pid).number("tid", root.tid);
-        json.text("comm", printable(root.comm))
-            .text("state", root.state == ThreadState::none ? "" : name_of(root.state));
-        json.text("end", name_of(root.end))
-            .number("why", tables.text(describe(root.end)))
-            .flag("isCut", is_cut(root.end));
-        json.number("noStack", index_of(FrameGroups::without_frames(root.end))).number("leftOut", root.left_out.by(page.weight));
-        json.flag("isDropped", root.is_dropped);
-      }));
+              const Profile::Event& event = profile.events[id];
+              json.text("name", event.name)
+                  .flag("countsTime", event.counts_time)
+                  .flag("isTimed", event.is_timed)
+                  .flag("isOnlyDrawn", event.is_only_states);
+            }));
+  data.list("roots", objects_for(profile.roots, [&](JsonObject& json, const Profile::Root& root) {
+              json.number("event", std::ranges::find(page.events, root.event) - page.events.begin());
+              json.number("recording", root.recording).number("pid", root.pid).number("tid", root.tid);
+              json.text("comm", printable(root.comm))
+                  .text("state", root.state == ThreadState::none ? "" : name_of(root.state));
+              json.text("end", name_of(root.end))
+                  .number("why", tables.text(describe(root.end)))
+                  .flag("isCut", is_cut(root.end));
+              json.number("noStack", index_of(FrameGroups::without_frames(root.end)))
+                  .number("leftOut", root.left_out.by(page.weight));
+              json.flag("isDropped", root.is_dropped);
+            }));
 }
 
 std::vector<JsonObject> findings_json(const Table& causes) {
@@ -133,7 +139,7 @@ WrittenPage profile_page(Profile& profile, const ProfilePage& page, unsigned job
   WrittenPage written;
   JsonObject data;
   std::vector<std::string> warnings = page.warnings;
-  
+
   if (const std::optional<Exploration>& more = page.exploration) {
     const bool has_code = more->code != Exploration::Code::nowhere && profile.reader;
     PageTables code_tables(profile);
@@ -141,8 +147,7 @@ WrittenPage profile_page(Profile& profile, const ProfilePage& page, unsigned job
     std::vector<JsonObject> listings;
     std::vector<JsonObject> sources;
     run_side_by_side(jobs, {[&] {
-                              if (has_code)
-                                listings = instruction_listings(profile, code_tables, warnings);
+                              if (has_code) listings = instruction_listings(profile, code_tables, warnings);
                             },
                             [&] {
                               const std::vector<std::uint32_t> counts = thin_timeline(profile, limits::kSamplesInPage);
@@ -151,8 +156,7 @@ WrittenPage profile_page(Profile& profile, const ProfilePage& page, unsigned job
                             },
                             [&] {
                               add_places();
-                              if (has_code)
-                                sources = source_excerpts(profile, tables);
+                              if (has_code) sources = source_excerpts(profile, tables);
                             },
                             [&] { findings = findings_json(more->make_findings()); }, add_nodes});
     written.source_files = sources.size();
@@ -168,7 +172,9 @@ WrittenPage profile_page(Profile& profile, const ProfilePage& page, unsigned job
     run_side_by_side(jobs, {add_places, add_nodes});
   }
   data.list("recordings", objects_for(profile.recordings, [](JsonObject& json, const Profile::Recording& one) {
-  json.text("name", one.name).text("start", std::to_string(one.first_time)).number("span", one.end_time - one.first_time);
+              json.text("name", one.name)
+                  .text("start", std::to_string(one.first_time))
+                  .number("span", one.end_time - one.first_time);
             }));
   data.list("rules",
             objects_for(rules, [&](JsonObject& json, const PageRule& rule) { json.text("option", rule.option); }));

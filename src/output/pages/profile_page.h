@@ -18,7 +18,7 @@ struct Exploration {
   Options removals;  ///< The transforms that have been applied.
   bool folds_recursion = false;
   std::function<Table()> make_findings;  ///< The causes of `doctor`. It may read the stacks, but not the timeline.
-  
+
   Code code = Code::nowhere;
   std::string code_file;  ///< Its name, if it lies beside.
 };

@@ -52,7 +52,10 @@ int fill_schema(ArrowArrayStream* stream, ArrowSchema* schema) noexcept try {
   *schema = {"+s", ""};
   ArrowSchema* child = Holder<ArrowSchema>::of(*schema, table, table->columns.size()).children.data();
   for (const Table::Column& column : table->columns) {
-    *child = {column.has_texts() ? "U" : column.type == Table::Type::real ? "g" : "l", column.name.c_str(), nullptr, kNullable};
+    *child = {column.has_texts()                 ? "U"
+              : column.type == Table::Type::real ? "g"
+                                                 : "l",
+              column.name.c_str(), nullptr, kNullable};
     Holder<ArrowSchema>::of(*child++, table, 0);
   }
   return 0;

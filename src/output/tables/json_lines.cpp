@@ -7,12 +7,13 @@ namespace {
 
 std::string json_of(const Table::Cell& cell, Table::Type type) {
   const auto* text = std::get_if<std::string_view>(&cell);
-if (type == Table::Type::list) {
+  if (type == Table::Type::list) {
     std::vector<std::string> items;
-    for (std::string_view rest = text == nullptr ? "" : *text; !rest.empty();) items.push_back(json_string(take_line(rest)));
+    for (std::string_view rest = text == nullptr ? "" : *text; !rest.empty();)
+      items.push_back(json_string(take_line(rest)));
     return fmt::format("[{}]", fmt::join(items, ","));
   }
-if (text != nullptr) return json_string(*text);
+  if (text != nullptr) return json_string(*text);
   if (const auto* real = std::get_if<double>(&cell)) return fmt::format("{:.4f}", *real);
   if (const auto* integer = std::get_if<std::int64_t>(&cell)) return std::to_string(*integer);
   const auto* number = std::get_if<std::uint64_t>(&cell);

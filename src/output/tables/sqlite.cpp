@@ -10,8 +10,8 @@
 #include <filesystem>
 
 #include "base/limits.h"
-#include "base/text.h"
 #include "base/shared_library.h"
+#include "base/text.h"
 #include "query/profile_tables.h"
 
 namespace perfsym::core {
@@ -32,14 +32,14 @@ struct SqliteLibrary {
   PERFSYM_IMPORT_CARRIED(library, sqlite3_bind_int64);
   PERFSYM_IMPORT_CARRIED(library, sqlite3_bind_text);
   PERFSYM_IMPORT_CARRIED(library, sqlite3_bind_null);
-PERFSYM_IMPORT_CARRIED(library, sqlite3_bind_double);
-PERFSYM_IMPORT_CARRIED(library, sqlite3_db_config);
-PERFSYM_IMPORT_CARRIED(library, sqlite3_column_count);
-PERFSYM_IMPORT_CARRIED(library, sqlite3_column_name);
-PERFSYM_IMPORT_CARRIED(library, sqlite3_column_decltype);
-PERFSYM_IMPORT_CARRIED(library, sqlite3_column_type);
-PERFSYM_IMPORT_CARRIED(library, sqlite3_column_int64);
-PERFSYM_IMPORT_CARRIED(library, sqlite3_column_text);
+  PERFSYM_IMPORT_CARRIED(library, sqlite3_bind_double);
+  PERFSYM_IMPORT_CARRIED(library, sqlite3_db_config);
+  PERFSYM_IMPORT_CARRIED(library, sqlite3_column_count);
+  PERFSYM_IMPORT_CARRIED(library, sqlite3_column_name);
+  PERFSYM_IMPORT_CARRIED(library, sqlite3_column_decltype);
+  PERFSYM_IMPORT_CARRIED(library, sqlite3_column_type);
+  PERFSYM_IMPORT_CARRIED(library, sqlite3_column_int64);
+  PERFSYM_IMPORT_CARRIED(library, sqlite3_column_text);
   PERFSYM_IMPORT_CARRIED(library, sqlite3_step);
   PERFSYM_IMPORT_CARRIED(library, sqlite3_reset);
   PERFSYM_IMPORT_CARRIED(library, sqlite3_finalize);
@@ -52,10 +52,12 @@ class Database {
   /// For reading. A view or a virtual table might never end.
   explicit Database(const std::string& path) : file_(File::open_regular(path)) {
     sqlite3* opened = nullptr;
-    const int result = sqlite_.sqlite3_open_v2(std::filesystem::absolute(path).c_str(), &opened, SQLITE_OPEN_READONLY, nullptr);
+    const int result =
+        sqlite_.sqlite3_open_v2(std::filesystem::absolute(path).c_str(), &opened, SQLITE_OPEN_READONLY, nullptr);
     database_.reset(opened);
     check(result);
-    for (const int option : {SQLITE_DBCONFIG_ENABLE_VIEW, SQLITE_DBCONFIG_TRUSTED_SCHEMA}) sqlite_.sqlite3_db_config(opened, option, 0, nullptr);
+    for (const int option : {SQLITE_DBCONFIG_ENABLE_VIEW, SQLITE_DBCONFIG_TRUSTED_SCHEMA})
+      sqlite_.sqlite3_db_config(opened, option, 0, nullptr);
   }
 
   /// In a scratch file, so that the output can appear whole, or be a pipe.
@@ -76,12 +78,15 @@ class Database {
   void add(const Table& table) {
     constexpr std::size_t kRowsAtOnce = 64;
     std::vector<std::string> columns;
-    for (const Table::Column& column : table.columns)
-      {
+    for (const Table::Column& column : table.columns) {
       std::string name = column.group.empty() ? column.name : column.group + "." + printable(column.name);
       std::erase(name, '"');
-      columns.push_back(fmt::format(R"("{}" {}{})", name, column.has_texts() ? "TEXT" : column.type == Table::Type::real ? "REAL" : "INTEGER", name == "id" ? " PRIMARY KEY" : ""));
-      }
+      columns.push_back(fmt::format(R"("{}" {}{})", name,
+                                    column.has_texts()                 ? "TEXT"
+                                    : column.type == Table::Type::real ? "REAL"
+                                                                       : "INTEGER",
+                                    name == "id" ? " PRIMARY KEY" : ""));
+    }
     run(fmt::format("CREATE TABLE {} ({})", table.name, fmt::join(columns, ", ")));
     const std::size_t rest = table.size() / kRowsAtOnce * kRowsAtOnce;
     insert(table, 0, rest, kRowsAtOnce);
@@ -94,7 +99,8 @@ class Database {
     Table table(name);
     for (int index = 0; index < sqlite_.sqlite3_column_count(row); ++index) {
       const char* type = sqlite_.sqlite3_column_decltype(row, index);
-      table.add_column(sqlite_.sqlite3_column_name(row, index), type != nullptr && std::string_view(type) == "TEXT" ? Table::Type::text : Table::Type::integer);
+      table.add_column(sqlite_.sqlite3_column_name(row, index),
+                       type != nullptr && std::string_view(type) == "TEXT" ? Table::Type::text : Table::Type::integer);
     }
     int result = 0;
     while ((result = sqlite_.sqlite3_step(row)) == SQLITE_ROW) {
@@ -114,7 +120,7 @@ class Database {
     return table;
   }
 
-void write(OutputFile& output) const {
+  void write(OutputFile& output) const {
     std::vector<std::byte> piece(limits::kMebibyte);
     for (std::uint64_t at = 0; const std::size_t got = file_.read_at(at, piece); at += got)
       output.write(as_text(Bytes(piece).first(got)));
@@ -129,14 +135,15 @@ void write(OutputFile& output) const {
     return {statement, sqlite_.sqlite3_finalize};
   }
 
-void check(int result) const {
+  void check(int result) const {
     if (result != SQLITE_OK && result != SQLITE_DONE)
       throw Error(fmt::format("SQLite, in {}: {}", file_.name(), sqlite_.sqlite3_errmsg(database_.get())));
   }
 
   void insert(const Table& table, std::size_t row, std::size_t end, std::size_t at_once) {
     const std::string values = fmt::format("({})", fmt::join(std::vector(table.columns.size(), '?'), ","));
-    const Statement owner = prepare(fmt::format("INSERT INTO {} VALUES {}", table.name, fmt::join(std::vector(at_once, values), ",")));
+    const Statement owner =
+        prepare(fmt::format("INSERT INTO {} VALUES {}", table.name, fmt::join(std::vector(at_once, values), ",")));
     sqlite3_stmt* const statement = owner.get();
     for (int slot = 0; row < end;) {
       for (const Table::Column& column : table.columns) bind(statement, ++slot, column.at(row));
@@ -191,8 +198,11 @@ void write_sqlite(std::deque<Table> tables, bool are_samples, OutputFile& output
 
 std::deque<Table> read_sqlite(const std::string& path) {
   const Database database(path);
-  const auto pragma = [&](const std::string& name) { return database.select(name, "PRAGMA " + name).rows().at(0).number(name); };
-  if (pragma("application_id") != kApplication) throw Error(path + ": this database is not one that perfsym has exported");
+  const auto pragma = [&](const std::string& name) {
+    return database.select(name, "PRAGMA " + name).rows().at(0).number(name);
+  };
+  if (pragma("application_id") != kApplication)
+    throw Error(path + ": this database is not one that perfsym has exported");
   if (pragma("user_version") > kTablesVersion) throw Error(path + ": a later perfsym has written it");
   const Table names = database.select("names", R"(SELECT name FROM sqlite_master WHERE type = 'table' AND rootpage > 0
       AND name IN ('samples', 'stacks', 'frames', 'threads', 'events', 'recordings', 'warnings'))");

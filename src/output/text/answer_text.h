@@ -12,7 +12,9 @@ struct TextStyle {
   /// With a line for the rows that are left out.
   [[nodiscard]] std::string text_of(const Grid& grid, const Answer& answer) const {
     return (is_markdown ? grid.markdown() : grid.text(width)) +
-           (answer.more_rows == 0 ? "" : fmt::format("{}... and {}\n", is_markdown ? "\n" : "", counted(answer.more_rows, "more row")));
+           (answer.more_rows == 0
+                ? ""
+                : fmt::format("{}... and {}\n", is_markdown ? "\n" : "", counted(answer.more_rows, "more row")));
   }
 
   bool is_markdown = false;
@@ -21,7 +23,8 @@ struct TextStyle {
 };
 
 /// `note` follows the summary.
-std::string report_text(const Answer& answer, const Question& question, const TextStyle& style, std::string_view note = "");
+std::string report_text(const Answer& answer, const Question& question, const TextStyle& style,
+                        std::string_view note = "");
 std::string delay_text(const Answer& answer, const TextStyle& style);
 /// The change of each function, in the event's own unit, so that a slower run does not look the same.
 std::string diff_text(const Answer& answer, const Question& question, std::size_t runs, const TextStyle& style);

@@ -6,7 +6,9 @@
 namespace perfsym::core {
 namespace {
 
-std::string duration(const Table::Row& row, std::string_view column) { return amount(row.number(column), Unit::nanoseconds); }
+std::string duration(const Table::Row& row, std::string_view column) {
+  return amount(row.number(column), Unit::nanoseconds);
+}
 
 std::string delay_name(const Table::Row& row) { return printable(row.text(row.has("call") ? "call" : "function")); }
 
@@ -16,9 +18,9 @@ std::string path_text(const Table::Row& row, std::size_t width) {
   constexpr std::size_t kMostLines = 3;
   std::vector<std::string> lines{""};
   for (std::string_view stack = row.text("stack"); !stack.empty();) {
-const std::string_view function = take_line(stack);
-    const std::string step = (lines.front().empty() ? "" : "← ") +
-                             shortened(function, width == 0 ? SIZE_MAX : width / 2);
+    const std::string_view function = take_line(stack);
+    const std::string step =
+        (lines.front().empty() ? "" : "← ") + shortened(function, width == 0 ? SIZE_MAX : width / 2);
     if (width > 0 && !lines.back().empty() && kIndent + display_width(lines.back()) + display_width(step) + 3 > width) {
       if (lines.size() == kMostLines) {
         lines.back() += " …";
@@ -42,19 +44,27 @@ std::string details_of(const Answer& answer, const Table::Row& delay, std::size_
     most = std::max(most, counts[bucket.number("from")] = bucket.number("count"));
   if (counts.empty()) return "";
   std::string text = fmt::format("\n{}{}{}{}{}\n", shortened(delay_name(delay), width == 0 ? SIZE_MAX : width / 2),
-      delay.has("state") ? ", " : "", delay.text("state"), delay.has("wait") ? ": " : "", delay.text("wait"));
-  for (std::uint64_t from = counts.begin()->first; from <= counts.rbegin()->first; from = std::max<std::uint64_t>(2 * from, 1)) {
+                                 delay.has("state") ? ", " : "", delay.text("state"), delay.has("wait") ? ": " : "",
+                                 delay.text("wait"));
+  for (std::uint64_t from = counts.begin()->first; from <= counts.rbegin()->first;
+       from = std::max<std::uint64_t>(2 * from, 1)) {
     const std::string bar((counts[from] * kLongestBar + most - 1) / most, '#');
-    text += fmt::format("  from {:>9} {:>9}{}{}\n", amount(from, Unit::nanoseconds), amount(counts[from], Unit::samples), bar.empty() ? "" : " ", bar);
+    text += fmt::format("  from {:>9} {:>9}{}{}\n", amount(from, Unit::nanoseconds),
+                        amount(counts[from], Unit::samples), bar.empty() ? "" : " ", bar);
   }
-  const auto thread_of = [](const Table::Row& row) { return fmt::format("{} {}", printable(row.text("comm")), row.number("tid")); };
+  const auto thread_of = [](const Table::Row& row) {
+    return fmt::format("{} {}", printable(row.text("comm")), row.number("tid"));
+  };
   for (const Table::Row& one : answer.table("slowest").rows_of(delay.index))
-    text += fmt::format("  {} at {} in {}\n{}", duration(one, "duration"), seconds(one.number("time")), thread_of(one), path_text(one, width));
+    text += fmt::format("  {} at {} in {}\n{}", duration(one, "duration"), seconds(one.number("time")), thread_of(one),
+                        path_text(one, width));
   if (delay.has("call")) return text;
   const std::vector<Table::Row> wakers = answer.table("wakers").rows_of(delay.index);
   for (const Table::Row& waker : std::span(wakers).first(std::min(kMostWakers, wakers.size()))) {
-    text += fmt::format("  {} ended by {}; running {} later (median), {} at most\n{}", amount(waker.number("count"), Unit::samples),
-        waker.number("interrupt") != 0 ? "an interrupt" : thread_of(waker), duration(waker, "delay_median"), duration(waker, "delay_longest"), path_text(waker, width));
+    text += fmt::format("  {} ended by {}; running {} later (median), {} at most\n{}",
+                        amount(waker.number("count"), Unit::samples),
+                        waker.number("interrupt") != 0 ? "an interrupt" : thread_of(waker),
+                        duration(waker, "delay_median"), duration(waker, "delay_longest"), path_text(waker, width));
   }
   return text;
 }
@@ -68,10 +78,12 @@ std::string delay_text(const Answer& answer, const TextStyle& style) {
   grid.columns.push_back({are_waits ? "Function" : "Call", false});
   std::string details;
   for (const Table::Row& row : answer.tables.front().rows()) {
-    auto& cells = grid.rows.emplace_back(std::vector{duration(row, "total"), amount(row.number("count"), Unit::samples),
-        duration(row, "median"), duration(row, "p99"), duration(row, "longest")});
+    auto& cells =
+        grid.rows.emplace_back(std::vector{duration(row, "total"), amount(row.number("count"), Unit::samples),
+                                           duration(row, "median"), duration(row, "p99"), duration(row, "longest")});
     if (are_waits) cells.insert(cells.end(), {std::string(row.text("state")), std::string(row.text("wait"))});
-    cells.push_back(delay_name(row) + (row.number("untimed") == 0 ? "" : fmt::format(" ({} without an entry)", row.number("untimed"))));
+    cells.push_back(delay_name(row) +
+                    (row.number("untimed") == 0 ? "" : fmt::format(" ({} without an entry)", row.number("untimed"))));
     if (row.index < style.detailed && !style.is_markdown) details += details_of(answer, row, style.width);
   }
   return style.text_of(grid, answer) + details;

@@ -33,17 +33,25 @@ std::string relative_change(const Table::Row& row, const std::string& part) {
 Grid grid_of(std::span<const Table::Row> rows, bool by_total, const Amounts& amounts) {
   const std::string heading = by_total ? "Total" : "Self";
   const std::string part = by_total ? "total" : "self";
-  Grid grid{{{heading + " before"}, {heading + " after"}, {"Change"}, {"±"}, {"Relative"}, {by_total ? "Self change" : "Total change"}, {"Function", false}}};
+  Grid grid{{{heading + " before"},
+             {heading + " after"},
+             {"Change"},
+             {"±"},
+             {"Relative"},
+             {by_total ? "Self change" : "Total change"},
+             {"Function", false}}};
   for (const Table::Row& row : rows) {
-    grid.rows.push_back({amounts.of(row.real(part + "_before")), amounts.of(row.real(part + "_after")), amounts.change(row, part),
-        amounts.of(row.real(part + "_margin")), relative_change(row, part), amounts.change(row, by_total ? "self" : "total"), printable(row.text("function"))});
+    grid.rows.push_back({amounts.of(row.real(part + "_before")), amounts.of(row.real(part + "_after")),
+                         amounts.change(row, part), amounts.of(row.real(part + "_margin")), relative_change(row, part),
+                         amounts.change(row, by_total ? "self" : "total"), printable(row.text("function"))});
   }
   return grid;
 }
 
 std::string verdict_on(const Table::Row& whole, const Amounts& amounts) {
   if (amounts.whole > 0) return "shares are compared";
-  return fmt::format("{} ({}) ± {}{}", amounts.change(whole, "total"), relative_change(whole, "total"), amounts.of(whole.real("total_margin")),
+  return fmt::format("{} ({}) ± {}{}", amounts.change(whole, "total"), relative_change(whole, "total"),
+                     amounts.of(whole.real("total_margin")),
                      whole.number("total_is_real") != 0 ? "" : ", within noise");
 }
 
@@ -61,18 +69,25 @@ std::string diff_text(const Answer& answer, const Question& question, std::size_
     return (count == 1 ? "" : fmt::format("{} runs, on average ", count)) + summary_of(answer.wholes[side]);
   };
   const std::string verdict = verdict_on(answer.table("whole").rows().front(), amounts);
-  const std::string_view margins = runs > 2 ? "± is the 95% confidence interval, from the spread between runs, for all functions together."
-      : "With one run a side, only sampling error is known, and ± is no more than that. Runs vary more.";
+  const std::string_view margins =
+      runs > 2 ? "± is the 95% confidence interval, from the spread between runs, for all functions together."
+               : "With one run a side, only sampling error is known, and ± is no more than that. Runs vary more.";
   const auto grid = [&](std::span<const Table::Row> some) { return grid_of(some, question.goes_by_total, amounts); };
   if (style.is_markdown) {
-    std::string text = fmt::format("### Profile: {}\n\n- Before: {}\n- After: {}\n", verdict, markdown_code(summary(0)), markdown_code(summary(1)));
-    for (const std::string& failure : gate_failures(answer, question, true)) text += fmt::format("- **Fails:** {}\n", failure);
-    for (const std::string& warning : answer.warnings) text += fmt::format("- Warning: {}\n", markdown_code(printable(warning)));
+    std::string text = fmt::format("### Profile: {}\n\n- Before: {}\n- After: {}\n", verdict, markdown_code(summary(0)),
+                                   markdown_code(summary(1)));
+    for (const std::string& failure : gate_failures(answer, question, true))
+      text += fmt::format("- **Fails:** {}\n", failure);
+    for (const std::string& warning : answer.warnings)
+      text += fmt::format("- Warning: {}\n", markdown_code(printable(warning)));
     text += "\n" + (real == 0 ? "No function has changed beyond noise.\n" : grid(rows.first(real)).markdown());
-    if (real < rows.size()) text += fmt::format("\n<details><summary>Within noise</summary>\n\n{}\n</details>\n", grid(rows.subspan(real)).markdown());
+    if (real < rows.size())
+      text += fmt::format("\n<details><summary>Within noise</summary>\n\n{}\n</details>\n",
+                          grid(rows.subspan(real)).markdown());
     return fmt::format("{}\n{}\n", text, margins);
   }
-  std::string text = fmt::format("Before: {}\nAfter:  {}\nChange: {}\n{}\n\n", summary(0), summary(1), verdict, margins);
+  std::string text =
+      fmt::format("Before: {}\nAfter:  {}\nChange: {}\n{}\n\n", summary(0), summary(1), verdict, margins);
   const std::string table = style.text_of(grid(rows), answer);
   std::string_view lines = table;
   for (std::size_t line = 0; !lines.empty(); ++line) {
@@ -87,7 +102,10 @@ std::vector<std::string> gate_failures(const Answer& answer, const Question& que
   for (const Table::Row& row : answer.table("failures").rows()) {
     const std::string name = printable(row.text("function"));
     lines.push_back(fmt::format("{} grew by at least {:.1f}% of the total before, which is over {:g}%",
-        name.empty() ? "the total" : is_markdown ? markdown_code(name) : name, row.real("growth_percent"), question.most_growth.value_or(0)));
+                                name.empty()  ? "the total"
+                                : is_markdown ? markdown_code(name)
+                                              : name,
+                                row.real("growth_percent"), question.most_growth.value_or(0)));
   }
   return lines;
 }

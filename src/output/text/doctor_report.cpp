@@ -6,18 +6,25 @@ std::string doctor_text(const Answer& answer) {
   constexpr std::size_t kMostShown = 20;
   const Table::Row summary = answer.table("summary").rows().front();
   const auto share = [&](std::string_view part, std::string_view all) {
-    return fmt::format("{} ({} of {})", percentage(summary.number(part), summary.number(all)), summary.number(part), summary.number(all));
+    return fmt::format("{} ({} of {})", percentage(summary.number(part), summary.number(all)), summary.number(part),
+                       summary.number(all));
   };
-  std::string text = fmt::format("Samples:         {}\nFrames named:    {}\nStacks complete: {}\n", summary.number("samples"), share("named_frames", "frames"),
-      summary.number("stacks") == 0 ? "none were recorded; use perf record -g or --call-graph dwarf" : share("complete_stacks", "stacks"));
+  std::string text =
+      fmt::format("Samples:         {}\nFrames named:    {}\nStacks complete: {}\n", summary.number("samples"),
+                  share("named_frames", "frames"),
+                  summary.number("stacks") == 0 ? "none were recorded; use perf record -g or --call-graph dwarf"
+                                                : share("complete_stacks", "stacks"));
   const std::vector<Table::Row> causes = answer.table("causes").rows();
   for (const Table::Row& row : std::span(causes).first(std::min(causes.size(), kMostShown))) {
-    text += fmt::format("\n{}. {}{}{} [{}]\n   Cost: {}\n   Cure: {}\n", row.number("rank"), printable(row.text("dso")), row.has("dso") ? ": " : "",
-                        printable(row.text("problem")), row.text("cause"), row.text("cost"), row.text("cure"));
+    text += fmt::format("\n{}. {}{}{} [{}]\n   Cost: {}\n   Cure: {}\n", row.number("rank"), printable(row.text("dso")),
+                        row.has("dso") ? ": " : "", printable(row.text("problem")), row.text("cause"), row.text("cost"),
+                        row.text("cure"));
   }
-  if (causes.size() > kMostShown) text += fmt::format("\n--format jsonl also lists {}.\n", counted(causes.size() - kMostShown, "smaller cause"));
+  if (causes.size() > kMostShown)
+    text += fmt::format("\n--format jsonl also lists {}.\n", counted(causes.size() - kMostShown, "smaller cause"));
   if (causes.empty() && summary.number("samples") > 0)
-    text += answer.warnings.empty() ? "\nNothing is wrong.\n" : "\nThe frames that were read are sound, but see the warnings.\n";
+    text += answer.warnings.empty() ? "\nNothing is wrong.\n"
+                                    : "\nThe frames that were read are sound, but see the warnings.\n";
   return text;
 }
 

@@ -67,7 +67,11 @@ std::string markdown_code(std::string_view text) {
 
 std::string Grid::markdown() const {
   std::string text;
-  for (const Column& column : columns) text += "| " + (column.heading.find_first_of("|<`[*_") == std::string::npos ? column.heading : markdown_code(column.heading)) + " ";
+  for (const Column& column : columns)
+    text +=
+        "| " +
+        (column.heading.find_first_of("|<`[*_") == std::string::npos ? column.heading : markdown_code(column.heading)) +
+        " ";
   text += "|\n";
   for (const Column& column : columns) text += column.is_number ? "|--:" : "|---";
   text += "|\n";
@@ -77,9 +81,10 @@ std::string Grid::markdown() const {
   for (const auto& row : rows) names.push_back(row.back());
   names = distinctly_shortened(names, std::vector(names.size(), kLongestName));
   for (std::size_t line = 0; line < rows.size(); ++line) {
-  std::vector<std::string> row = rows[line];
-  row.back() = (indents.empty() ? "" : indents[line]) + names[line];
-  for (std::size_t index = 0; index < row.size(); ++index) text += "| " + (columns[index].is_number || row[index].empty() ? row[index] : markdown_code(row[index])) + " ";
+    std::vector<std::string> row = rows[line];
+    row.back() = (indents.empty() ? "" : indents[line]) + names[line];
+    for (std::size_t index = 0; index < row.size(); ++index)
+      text += "| " + (columns[index].is_number || row[index].empty() ? row[index] : markdown_code(row[index])) + " ";
     text += "|\n";
   }
   return text;

@@ -51,7 +51,9 @@ class ReportGrid {
     for (std::size_t row = 0; row < rows_.size(); ++row) grid.rows[row].push_back(cell(rows_[row]));
   }
   void add_share(std::string heading, const std::string& part, std::size_t event = 0) {
-    add({std::move(heading)}, [&](Row row) { return fmt::format("{:.2f}%", Table::Row{&table_, row.index + event}.real(part + "_percent")); });
+    add({std::move(heading)}, [&](Row row) {
+      return fmt::format("{:.2f}%", Table::Row{&table_, row.index + event}.real(part + "_percent"));
+    });
   }
 
   void add_events() {
@@ -61,7 +63,9 @@ class ReportGrid {
     for (std::size_t event = 1; event < answer_.wholes.size(); ++event) {
       add({name(event) + "/" + name(0)}, [&](Row row) {
         const double first = row.real(part + "_period");
-        return first == 0 ? "" : fmt::format("{:#.3g}", Table::Row{&table_, row.index + event}.real(part + "_period") / first);
+        return first == 0
+                   ? ""
+                   : fmt::format("{:#.3g}", Table::Row{&table_, row.index + event}.real(part + "_period") / first);
       });
     }
   }
@@ -69,8 +73,11 @@ class ReportGrid {
   void add_costs() {
     add_share("Self", "self");
     add_share("Total", "total");
-    add({keys_.has(By::branch) ? "Branches" : "Samples"}, [](Row row) { return amount(row.number("self_samples"), Unit::samples); });
-    const auto is_time = [&](const Whole& whole) { return unit_of(whole.event, question_.weight) == Unit::nanoseconds; };
+    add({keys_.has(By::branch) ? "Branches" : "Samples"},
+        [](Row row) { return amount(row.number("self_samples"), Unit::samples); });
+    const auto is_time = [&](const Whole& whole) {
+      return unit_of(whole.event, question_.weight) == Unit::nanoseconds;
+    };
     if (keys_.has(By::branch)) {
       add({"Mispredicted"}, [](Row row) { return percentage(row.number("mispredicted"), row.number("self_samples")); });
     } else if (std::ranges::all_of(answer_.wholes, is_time)) {
@@ -88,7 +95,8 @@ class ReportGrid {
       const Table::Column& column = *std::ranges::find_if(table_.columns, [&](const Table::Column& one) {
         return one.name == facet.name && one.group.empty() != (facet.kind == By::field);
       });
-      if (!rows_.empty() && std::ranges::all_of(rows_, [&](Row row) { return column.at(row.index).index() == 0; })) continue;
+      if (!rows_.empty() && std::ranges::all_of(rows_, [&](Row row) { return column.at(row.index).index() == 0; }))
+        continue;
       add({printable(facet.heading), !column.has_texts()}, [&](Row row) -> std::string {
         const Table::Cell cell = column.at(row.index);
         if (const auto* text = std::get_if<std::string_view>(&cell)) return printable(*text);
@@ -102,18 +110,24 @@ class ReportGrid {
   void add_code() {
     const bool has_functions = keys_.has(By::function) || keys_.has(By::line);
     const auto binary_name = [](Row row) { return printable(base_name(row.text("binary"))); };
-    const auto no_source = [&](Row row) { return row.has("binary") ? fmt::format("[unknown] ({})", binary_name(row)) : "[unknown]"; };
+    const auto no_source = [&](Row row) {
+      return row.has("binary") ? fmt::format("[unknown] ({})", binary_name(row)) : "[unknown]";
+    };
     if (keys_.has(By::binary)) {
       add({"Binary", false}, [](Row row) { return row.has("binary") ? printable(row.text("binary")) : "[unknown]"; });
     } else if (has_functions && !keys_.needs_lines()) {
       add({"Binary", false}, binary_name);
     }
-    if (keys_.has(By::file)) add({"File", false}, [&](Row row) { return row.has("file") ? printable(row.text("file")) : no_source(row); });
+    if (keys_.has(By::file))
+      add({"File", false}, [&](Row row) { return row.has("file") ? printable(row.text("file")) : no_source(row); });
     if (keys_.has(By::line))
-      add({"Line", false}, [&](Row row) { return row.has("file") ? position_text(row.text("file"), row.number("line"), false) : no_source(row); });
+      add({"Line", false}, [&](Row row) {
+        return row.has("file") ? position_text(row.text("file"), row.number("line"), false) : no_source(row);
+      });
     if (!has_functions) return;
     add({"Function", false}, [](Row row) {
-      return printable(row.text("function")) + (row.number("inlined") != 0 ? " (inlined)" : "") + (row.has("found_by") ? " (tail call)" : "");
+      return printable(row.text("function")) + (row.number("inlined") != 0 ? " (inlined)" : "") +
+             (row.has("found_by") ? " (tail call)" : "");
     });
   }
 
@@ -130,9 +144,13 @@ std::string report_text(const Answer& answer, const Question& question, const Te
   std::string text;
   for (const Whole& whole : answer.wholes) {
     std::string line = question.keys && question.keys->has(By::branch)
-        ? fmt::format("{} branches in the samples of {}", amount(whole.all.samples, Unit::samples), printable(whole.event.name)) : summary_of(whole);
+                           ? fmt::format("{} branches in the samples of {}", amount(whole.all.samples, Unit::samples),
+                                         printable(whole.event.name))
+                           : summary_of(whole);
     if (!answer.subject.empty())
-      line = fmt::format("{} of {}, as shares of all {}", question.shape == Question::Shape::callers ? "Callers" : "Callees", printable(answer.subject), line);
+      line = fmt::format("{} of {}, as shares of all {}",
+                         question.shape == Question::Shape::callers ? "Callers" : "Callees", printable(answer.subject),
+                         line);
     text += fmt::format("{}{}\n", style.is_markdown ? markdown_code(line) : line, note);
   }
   return text + "\n" + style.text_of(ReportGrid(answer, question).grid, answer);

@@ -5,11 +5,11 @@
 #include <algorithm>
 #include <map>
 
+#include "base/build_id.h"
+#include "base/numbering.h"
 #include "base/parallel.h"
 #include "output/json_object.h"
 #include "output/viewers/firefox_track.h"
-#include "base/numbering.h"
-#include "base/build_id.h"
 
 namespace perfsym::core {
 namespace {
@@ -30,7 +30,8 @@ std::string breakpad_id(const BuildId& id) {
 std::vector<JsonObject> list_libraries(FirefoxContext& context) {
   const Profile& profile = context.profile;
   std::map<std::uint32_t, BinaryId> binaries;
-  for (const PlaceId place : profile.places.ids()) binaries[profile.binary_of(place).rank] = profile.host_of(place).binary;
+  for (const PlaceId place : profile.places.ids())
+    binaries[profile.binary_of(place).rank] = profile.host_of(place).binary;
   context.libraries.resize(profile.binaries.size());
   Numbering<std::string> numbers;
   std::vector<JsonObject> libraries;
@@ -52,7 +53,8 @@ std::vector<JsonObject> list_libraries(FirefoxContext& context) {
 /// By event, recording, pid and tid. It also finds when each recording starts.
 std::vector<FirefoxTrack> sort_into_tracks(FirefoxContext& context) {
   const Profile& profile = context.profile;
-  for (const Profile::Recording& one : profile.recordings) context.starts.push_back(std::min(one.start, one.first_time));
+  for (const Profile::Recording& one : profile.recordings)
+    context.starts.push_back(std::min(one.start, one.first_time));
   std::map<std::tuple<EventId, std::uint32_t, std::int32_t, std::int32_t>, FirefoxTrack> tracks;
   Rows<RootId, FirefoxTrack*> by_root(profile.roots.size());
   for (const std::vector<Profile::Sample>& piece : profile.timeline) {
@@ -62,7 +64,6 @@ std::vector<FirefoxTrack> sort_into_tracks(FirefoxContext& context) {
       if (track == nullptr) track = &tracks[{root.event, root.recording, root.pid, root.tid}];
       track->root = &root;
       track->samples.push_back(&timed);
-      
     }
   }
   std::vector<FirefoxTrack> listed;
@@ -102,7 +103,7 @@ void write_firefox_profile(const Profile& profile, unsigned jobs, const std::fun
   const std::vector<FirefoxTrack> tracks = sort_into_tracks(context);
   const Profile::Root* first = tracks.empty() ? nullptr : tracks.front().root;
   context.has_several_events = first != nullptr && first->event != tracks.back().root->event;
-  
+
   JsonObject meta = describe_profile(profile, first, context.starts.front());
   std::vector<JsonObject> warnings;
   for (const std::string& line : profile.damage())

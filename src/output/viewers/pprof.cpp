@@ -3,12 +3,12 @@
 #include <protozero/pbf_writer.hpp>
 
 #include "base/error.h"
+#include "base/gzip.h"
+#include "base/limits.h"
+#include "base/numbering.h"
 #include "base/parallel.h"
 #include "base/text.h"
-#include "base/gzip.h"
-#include "base/numbering.h"
 #include "query/edited_profile.h"
-#include "base/limits.h"
 #include "query/ranking.h"
 
 namespace perfsym::core {
@@ -44,8 +44,7 @@ std::string numbered_fields(std::initializer_list<std::uint64_t> values) {
 
 class PprofWriter {
  public:
-  explicit PprofWriter(const Profile& profile)
-      : profile_(profile), events_(profile.sampled_events()) {
+  explicit PprofWriter(const Profile& profile) : profile_(profile), events_(profile.sampled_events()) {
     string("");
     if (events_.size() > limits::kPprofEvents)
       throw Error(fmt::format("{}: it has {} events, and the limit for pprof is {}; --event NAME chooses some",
@@ -80,7 +79,7 @@ class PprofWriter {
     std::uint64_t duration = 0;
     for (const Profile::Recording& source : profile_.recordings) {
       if (source.wall_clock && source.first_time != 0) start = std::min(start, *source.wall_clock + source.first_time);
-duration += source.end_time - source.first_time;
+      duration += source.end_time - source.first_time;
     }
     if (start != UINT64_MAX) message_.add_uint64(kStartTime, start);
     message_.add_uint64(kDuration, duration);
@@ -88,11 +87,12 @@ duration += source.end_time - source.first_time;
 
   void add_sample_types() {
     const std::vector<Whole> wholes = Columns(profile_, events_).wholes;
-for (const Whole& sums : wholes) {
+    for (const Whole& sums : wholes) {
       const Profile::Event& event = sums.event;
       const bool is_alone = events_.size() == 1;
       const std::uint64_t type = string(is_alone && event.counts_time && !event.is_timed ? "cpu" : event.name);
-      message_.add_message(kSampleType, numbered_fields({string(is_alone ? "samples" : event.name + "_samples"), string("count")}));
+      message_.add_message(kSampleType,
+                           numbered_fields({string(is_alone ? "samples" : event.name + "_samples"), string("count")}));
       const std::string period_type = numbered_fields({type, string(event.counts_time ? "nanoseconds" : "count")});
       message_.add_message(kSampleType, period_type);
       if (&sums != wholes.data()) continue;
@@ -109,7 +109,8 @@ for (const Whole& sums : wholes) {
     std::map<std::uint32_t, std::pair<const Profile::Binary*, std::uint64_t>> programs;
     for (const PlaceId place : profile_.places.ids()) {
       const Profile::Binary& binary = profile_.binary_of(place);
-      if (binary.is_program && !binary.mappings.empty()) programs[binary.rank] = {&binary, programs[binary.rank].second + costs[place].total.samples};
+      if (binary.is_program && !binary.mappings.empty())
+        programs[binary.rank] = {&binary, programs[binary.rank].second + costs[place].total.samples};
     }
     const auto best = std::ranges::max_element(programs, {}, [](const auto& entry) { return entry.second.second; });
     if (best != programs.end()) mapping_id(*best->second.first, best->second.first->mappings.front());
@@ -118,7 +119,8 @@ for (const Whole& sums : wholes) {
   std::uint64_t mapping_id(const Profile::Binary& binary, const Profile::Mapping& mapping) {
     return 1 + mapping_numbers_.of(&mapping, [&](std::uint64_t number) {
       // The last four say that functions, files, lines and inlines are there, so that pprof does not look for them.
-      message_.add_message(kMapping, numbered_fields({number + 1, mapping.start, mapping.end, mapping.offset, string(binary.path), string(binary.build_id), 1, 1, 1, 1}));
+      message_.add_message(kMapping, numbered_fields({number + 1, mapping.start, mapping.end, mapping.offset,
+                                                      string(binary.path), string(binary.build_id), 1, 1, 1, 1}));
     });
   }
 
@@ -140,12 +142,14 @@ for (const Whole& sums : wholes) {
     const Profile::Binary& binary = profile_.binary_of(place);
     const std::uint64_t offset = profile_.places[place].offset;
     const std::uint64_t id = index_of(place) + 1;
-    const auto mapping = std::find_if(binary.mappings.rbegin(), binary.mappings.rend(), [&](const Profile::Mapping& one) {
-      return offset >= one.offset && offset - one.offset < one.end - one.start;
-    });
+    const auto mapping = std::find_if(
+        binary.mappings.rbegin(), binary.mappings.rend(),
+        [&](const Profile::Mapping& one) { return offset >= one.offset && offset - one.offset < one.end - one.start; });
     // An address that nothing is mapped at may be any word of the stack.
-    std::string bytes = mapping == binary.mappings.rend() ? numbered_fields({id, 0, binary.path.empty() ? 0 : offset})
-        : numbered_fields({id, mapping_id(binary, *mapping), mapping->start + (offset - mapping->offset)});
+    std::string bytes =
+        mapping == binary.mappings.rend()
+            ? numbered_fields({id, 0, binary.path.empty() ? 0 : offset})
+            : numbered_fields({id, mapping_id(binary, *mapping), mapping->start + (offset - mapping->offset)});
     for (const Profile::Frame& frame : profile_.frames_of(place))
       protozero::pbf_writer(bytes).add_message(4, numbered_fields({function_id(frame), frame.line, frame.column}));
     message_.add_message(kLocation, bytes);
@@ -174,13 +178,13 @@ for (const Whole& sums : wholes) {
     std::string samples;
     std::string bytes;
     std::vector<PlaceId> stack;
-std::vector<std::uint32_t> places;
+    std::vector<std::uint32_t> places;
     std::vector<std::uint64_t> values;
     for (const Profile::Node& node : nodes) {
       if (node.self.samples == 0) continue;
       const Profile::Root& root = profile_.stack_of(node, stack);
-places.resize(stack.size());
-std::ranges::transform(stack, places.begin(), [](PlaceId place) { return index_of(place) + 1; });
+      places.resize(stack.size());
+      std::ranges::transform(stack, places.begin(), [](PlaceId place) { return index_of(place) + 1; });
       values.clear();
       for (const EventId event : events_) {
         const Cost cost = event == root.event ? node.self : Cost();
@@ -208,8 +212,6 @@ std::ranges::transform(stack, places.begin(), [](PlaceId place) { return index_o
 };
 
 }  // namespace
-
-
 
 std::string pprof_profile(Profile& profile, unsigned jobs) {
   forget_dropped_threads(profile);

@@ -20,7 +20,9 @@ std::string FramePrinter::file_text(const Location& location, unsigned step) con
 }
 
 std::string FramePrinter::source_text(const SourceFrame& frame) const {
-  return "\n  " + (frame.position.file.empty() ? "??:0" : position_text(frame.position.file, frame.position.line, has_full_paths_));
+  return "\n  " + (frame.position.file.empty()
+                       ? "??:0"
+                       : position_text(frame.position.file, frame.position.line, has_full_paths_));
 }
 
 FramePrinter::Lines FramePrinter::make_lines(const Location& location, std::uint64_t address, unsigned step) {

@@ -3,10 +3,10 @@
 #include <fmt/format.h>
 
 #include "base/text.h"
-#include "streams/script/branch_listing.h"
-#include "streams/script/header_text.h"
 #include "recording/side_records.h"
 #include "stacks/hardware_text.h"
+#include "streams/script/branch_listing.h"
+#include "streams/script/header_text.h"
 
 namespace perfsym::core {
 namespace {

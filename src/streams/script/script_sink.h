@@ -3,11 +3,11 @@
 #include <map>
 #include <optional>
 
+#include "samples/tracepoints.h"
 #include "streams/script/fields.h"
 #include "streams/script/frame_printer.h"
 #include "streams/script/record_text.h"
 #include "streams/text_sink.h"
-#include "samples/tracepoints.h"
 #include "symbols/disassembler.h"
 
 namespace perfsym::core {
