@@ -58,6 +58,7 @@ std::unique_ptr<Command> make_annotate_command();
 std::unique_ptr<Command> make_archive_command();
 std::unique_ptr<Command> make_buildid_list_command();
 std::unique_ptr<Command> make_compact_command();
+std::unique_ptr<Command> make_compare_command();
 std::unique_ptr<Command> make_diff_command();
 std::unique_ptr<Command> make_disasm_command();
 std::unique_ptr<Command> make_doctor_command();

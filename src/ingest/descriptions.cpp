@@ -34,6 +34,9 @@ Profile::Recording description_of(const Recording& recording) {
                                .architecture = metadata.architecture,
                                .processor = metadata.cpu_description,
                                .command = fmt::format("{}", fmt::join(metadata.command_line, " ")),
+                               .is_incomplete = !recording.damage().truncation.empty() ||
+                                                !recording.damage().corruption.empty() ||
+                                                !metadata.original_damage.empty(),
                                .lost_records = recording.damage().lost(),
                                .trace_gaps = recording.damage().trace_gaps};
   for (const Event& event : metadata.events.all()) described.events.push_back(description_of(event));

@@ -1,3 +1,4 @@
+#include "base/text.h"
 #include "options/request.h"
 
 namespace perfsym::core {
@@ -43,6 +44,16 @@ void Request::declare_question(CommandLine& line, Question::Kind kind) {
   if (kind == sums) declare_sums(line, question);
   if (kind == diff) {
     line.option("--before", "FILE", "Several runs of the earlier kind", earlier).takes_many = true;
+    line.choice("-s,--sort", "function|line", "What is compared (default: function)",
+                [this](const std::string& key) { question.keys = SortKeys::parse(key); });
+    line.option("--per", "BEFORE,AFTER",
+                "Compare the cost of one request or the like, given how many a run of each side has served",
+                [this](const std::string& text) {
+                  const std::vector<std::string_view> counts = split(text, ',');
+                  if (counts.size() > 2) throw Error("give one number for each side");
+                  question.work = {static_cast<double>(number_in(counts.front(), 1, INT64_MAX)),
+                                   static_cast<double>(number_in(counts.back(), 1, INT64_MAX))};
+                });
     line.flag("--normalize", "Compare shares of each run, and not amounts", question.normalizes);
     line.option("--fail-over", "PERCENT",
                 "Exit with 3 if the total or a function surely grew by more of the total before",

@@ -77,6 +77,38 @@ Whole mean_of(std::span<const Whole> runs) {
   return mean;
 }
 
+/// A wait is measured, so it must not count as a sample that chance has placed. Also gives each run's true samples.
+std::pair<std::vector<Share>, std::vector<Cost>> rank_without_counting_waits(Profile& profile, const SortKeys& keys,
+                                                                             const Columns& runs, Weight weight) {
+  const Rows<NodeId, RootId> roots = profile.root_of_each_node();
+  std::vector<std::pair<Cost*, std::uint64_t>> waits;
+  std::vector<Cost> sampled(runs.wholes.size() + 1);
+  for (std::uint32_t node = 0; node < profile.nodes.size(); ++node) {
+    Cost& cost = profile.nodes[NodeId{node}].self;
+    const RootId root = roots[NodeId{node}];
+    if (weight == Weight::period && is_waiting(profile.roots[root].state)) {
+      waits.emplace_back(&cost, std::exchange(cost.samples, 0));
+    } else {
+      sampled[runs.of_root[root]] += cost;
+    }
+  }
+  std::vector<Share> shares = rank(profile, FrameGroups(profile, keys, true), keys, runs);
+  for (const auto& [cost, samples] : waits) cost->samples = samples;
+  return {std::move(shares), sampled};
+}
+
+/// Why these recordings allow no verdict, or "".
+std::string why_undecidable(const Profile& profile, std::span<const Whole> runs, double most_growth) {
+  for (std::size_t run = 0; run < runs.size(); ++run) {
+    const Profile::Recording& recording = profile.recordings[run];
+    if (recording.is_incomplete) return recording.name + " is truncated or damaged";
+    const double lost = 100.0 * static_cast<double>(recording.lost_records) /
+                        static_cast<double>(recording.lost_records + runs[run].all.samples + 1);
+    if (lost > most_growth / 5) return fmt::format("{} has lost {:.1f}% of its samples", recording.name, lost);
+  }
+  return "";
+}
+
 void add_difference(Table& table, const std::vector<Change>& changes, const std::string& key,
                     Difference Change::* part) {
   const auto column = table.fill_from(changes);
@@ -100,7 +132,9 @@ Answer compare(Profile& profile, const Question& question) {
   join_unknown_of_other_builds(profile, earlier);
   const std::vector<EventId> events = comparable_events(profile);
   const Columns runs(profile, events, true);
-  const std::vector<Share> shares = rank(profile, FrameGroups(profile, {}, true), {}, runs);
+  const SortKeys keys = question.keys.value_or(SortKeys());
+  const auto [shares, sampled] = rank_without_counting_waits(profile, keys, runs, question.weight);
+
   Answer answer{
       .wholes = {mean_of(std::span(runs.wholes).first(earlier)), mean_of(std::span(runs.wholes).subspan(earlier))},
       .warnings = recording_differences(profile, runs.wholes)};
@@ -109,18 +143,30 @@ Answer compare(Profile& profile, const Question& question) {
   }
 
   std::vector<Cost> costs;
-  std::vector<double> scales;
+  std::vector<Estimator::Run> described;
   for (const auto& [event, all, left_out, stitched] : runs.wholes) {
-    const double scale = static_cast<double>(answer.wholes.front().all.by(question.weight)) /
-                         std::max(1.0, static_cast<double>(all.by(question.weight)));
-    scales.push_back(question.normalizes ? scale : 1);
-    costs.push_back({all.samples - left_out.samples, all.period - left_out.period});
+    const auto weight = [&](const Cost& cost) { return std::max(1.0, static_cast<double>(cost.by(question.weight))); };
+    const Cost taken = sampled[costs.size()];
+    const auto samples = static_cast<double>(taken.samples);
+    described.push_back({question.normalizes ? weight(answer.wholes.front().all) / weight(all)
+                                             : 1 / question.work.at(costs.size() < earlier ? 0 : 1),
+                         samples, weight(taken) / std::max(1.0, samples), event.counts_time});
+    costs.push_back({taken.samples, all.period - left_out.period});
   }
-  const Difference whole = Estimator(scales, earlier, question.weight, 1).of(costs);
-  Estimator estimator(scales, earlier, question.weight, shares.size());
+  Estimator estimator(described, earlier, question.weight);
+  const Difference whole = estimator.of(costs, 1);
+  // Each function gets a share of the risk by its weight, so that the many small ones do not hide a large one.
+  const auto weight_of = [&](const Share& share, Cost Costs::* part) {
+    double sum = 0;
+    for (const Costs& column : share.columns) sum += static_cast<double>((column.*part).by(question.weight));
+    return sum;
+  };
+  std::array<double, 2> sums{1, 1};
+  for (const Share& share : shares)
+    sums = {sums[0] + weight_of(share, &Costs::self), sums[1] + weight_of(share, &Costs::total)};
   const auto estimate = [&](const Share& share, Cost Costs::* part) {
     std::ranges::transform(share.columns, costs.begin(), part);
-    return estimator.of(costs);
+    return estimator.of(costs, weight_of(share, part) / sums[part == &Costs::self ? 0 : 1]);
   };
   std::vector<Change> changes;
   changes.reserve(shares.size());
@@ -129,22 +175,28 @@ Answer compare(Profile& profile, const Question& question) {
   const auto deciding = question.goes_by_total ? &Change::total : &Change::self;
   std::ranges::sort(changes, {}, [&](const Change& one) {
     return std::tuple(!(one.*deciding).is_real(), -std::abs((one.*deciding).change()), -std::abs(one.total.change()),
-                      one.function.title);
+                      one.function.title, one.function.file, one.function.line);
   });
 
+  const std::string obstacle = question.most_growth ? why_undecidable(profile, runs.wholes, *question.most_growth) : "";
   std::vector<Change> failures = changes;
   failures.push_back({{}, whole, whole});
   const auto growth = [&](const Change& one) {
     return 100 * (one.*deciding).sure_growth() / std::max(1.0, whole.before);
   };
-  std::erase_if(failures,
-                [&](const Change& one) { return !question.most_growth || growth(one) <= *question.most_growth; });
+  std::erase_if(failures, [&](const Change& one) {
+    return !question.most_growth || !obstacle.empty() || growth(one) <= *question.most_growth;
+  });
   answer.keep_first(changes, question);
   Table& table = answer.add_table("changes");
   const auto column = table.fill_from(changes);
   const auto title = [](const Change& one) { return one.function.title; };
   column("sym", [](const Change& one) { return one.function.name; });
   column("function", title);
+  if (keys.needs_lines()) {
+    column("file", [](const Change& one) { return one.function.file; });
+    column("line", [](const Change& one) { return nonzero(one.function.line); });
+  }
   column("event", [&](const Change&) { return std::string_view(profile.events[profile.chosen_events.front()].name); });
   add_difference(table, changes, "self", &Change::self);
   add_difference(table, changes, "total", &Change::total);
@@ -152,6 +204,15 @@ Answer compare(Profile& profile, const Question& question) {
   const auto of_failure = answer.add_table("failures").fill_from(failures);
   of_failure("function", title);
   of_failure("growth_percent", growth);
+  const std::vector<Difference> verdicts(question.most_growth ? 1 : 0, whole);
+  const auto of_verdict = answer.add_table("verdict").fill_from(verdicts);
+  of_verdict("verdict", [&](const Difference&) -> std::string_view {
+    return !obstacle.empty() ? "undecidable" : failures.empty() ? "passes" : "fails";
+  });
+  of_verdict("reason", [&](const Difference&) { return std::string_view(obstacle); });
+  of_verdict("detectable_percent", [&](const Difference& one) {
+    return question.most_growth.value_or(0) + 100 * one.margin / std::max(1.0, one.before);
+  });
   return answer;
 }
 

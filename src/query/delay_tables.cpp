@@ -21,6 +21,12 @@ void add_durations(const Fill& column, const std::string& prefix, Get get) {
     column(prefix + part.first, [&](const auto& row) { return get(row).percentile(part.second); });
 }
 
+std::string lines_of(const CallPath& path) {
+  std::string lines;
+  for (const std::string_view function : path.functions) lines += printable(function) + "\n";
+  return lines;
+}
+
 /// A table of things that have a path.
 template <class Item>
 auto start_details(Table& table, const std::vector<Detail<const Item*>>& details) {
@@ -29,11 +35,7 @@ auto start_details(Table& table, const std::vector<Detail<const Item*>>& details
   column("row", &Row::row);
   column("comm", [](const Row& row) { return row.item->path.comm; });
   column("tid", [](const Row& row) { return nonzero(row.item->path.tid); });
-  column("stack", [](const Row& row) {
-    std::string lines;
-    for (const std::string_view function : row.item->path.functions) lines += printable(function) + "\n";
-    return lines;
-  }).type = Table::Type::list;
+  column("stack", [](const Row& row) { return lines_of(row.item->path); }).type = Table::Type::list;
   return column;
 }
 
@@ -64,7 +66,8 @@ void add_details(Answer& answer, const std::vector<Delay>& delays, bool are_wait
 
 Answer rank_delays(Profile& profile, const Question& question) {
   const bool are_waits = question.kind == Question::Kind::waits;
-  std::vector<Delay> delays = gather_delays(profile, are_waits, question.slowest.value_or(are_waits ? 1 : 3));
+  Delays found = gather_delays(profile, are_waits, question.slowest.value_or(are_waits ? 1 : 3));
+  std::vector<Delay>& delays = found.delays;
   Answer answer;
   answer.keep_first(delays, question);
   const auto column = answer.add_table(are_waits ? "waits" : "latency").fill_from(delays);
@@ -84,10 +87,19 @@ Answer rank_delays(Profile& profile, const Question& question) {
       return fmt::format("{}", fmt::join(path.functions.rbegin(), path.functions.rend(), ";"));
     });
     column("dso", &Delay::binary);
+    column("idle", &Delay::is_idle);
   } else {
     column("untimed", &Delay::untimed);
+    column("unfinished", &Delay::unfinished);
   }
   add_details(answer, delays, are_waits);
+  if (!are_waits) return answer;
+  const auto of_cause = answer.add_table("causes").fill_from(found.causes);
+  of_cause("function", &Cause::name);
+  of_cause("state", [](const Cause& cause) { return name_of(cause.state); });
+  of_cause("caused", &Cause::caused);
+  of_cause("comm", [](const Cause& cause) { return cause.path.comm; });
+  of_cause("stack", [](const Cause& cause) { return lines_of(cause.path); }).type = Table::Type::list;
   return answer;
 }
 

@@ -2,6 +2,8 @@
 
 #include <utility>
 
+#include "query/blame.h"
+
 namespace perfsym::core {
 namespace {
 
@@ -12,17 +14,28 @@ class DelayRanker {
 
   /// `describe(root, innermost group)` gives an empty delay with the names that tell it from others.
   template <class Describe>
-  std::vector<Delay> run(Describe describe) {
+  Delays run(Describe describe, bool are_waits) {
     Entry* last = nullptr;
+    const Profile::Root* waiter = nullptr;
     std::uint64_t last_time = 0;
     for (std::vector<Profile::Sample>& piece : profile_.timeline) {
       for (const Profile::Sample& timed : std::exchange(piece, {})) {
         Known& known = known_of(timed);
         const ThreadState state = known.root->state;
         if (ends_wait(state)) {
-          if (last != nullptr && last_time == timed.time) add(last->wakers[known.waker].until_running, timed.period);
+          if (last == nullptr || last_time != timed.time) continue;
+          add(last->wakers[known.waker].until_running, timed.period);
+          // A client that takes its time is no cause that the program could mend.
+          if (state == ThreadState::waker && (known.root->pid == waiter->pid || known.root->comm == waiter->comm))
+            blame_.set_waker(known.root->tid);
           continue;
         }
+        if (are_waits && state == ThreadState::running) {
+          blame_.add_sample(known.root->tid, timed.time, timed.period, known.number);
+          continue;
+        }
+        if (are_waits) blame_.add_wait(known.root->tid, {timed.time, timed.time + timed.period, known.number});
+        waiter = known.root;
         if (known.entry == nullptr) {
           Delay delay = describe(*known.root, known.innermost);
           known.entry =
@@ -31,9 +44,17 @@ class DelayRanker {
         last = known.entry;
         last_time = timed.time;
         add_case(last->delay, timed, known);
+        if (!are_waits && state == ThreadState::sleeping) ++last->delay.unfinished;
       }
     }
-    return ranked();
+    for (const Known& known : stacks_) {
+      if (known.entry == nullptr) continue;
+      Delay& delay = known.entry->delay;
+      delay.is_idle &= are_waits && delay.state == ThreadState::sleeping &&
+                       !is_one_of(delay.kind, "lock", "disk", "page fault") && blame_.is_idle(known.root->tid);
+    }
+    std::vector<Cause> found = causes();
+    return {ranked(), std::move(found)};
   }
 
  private:
@@ -49,16 +70,24 @@ class DelayRanker {
     CallPath path;
     Entry* entry = nullptr;
     const WakerKey* waker = nullptr;
+    std::uint32_t number = 0;
+    std::string_view own_function;  ///< The innermost outside the kernel and the C library.
   };
 
   Known& known_of(const Profile::Sample& timed) {
-    const auto [found, is_new] = known_.try_emplace({timed.caller, timed.place});
-    Known& known = found->second;
-    if (!is_new) return known;
+    const auto [found, is_new] = known_.try_emplace({timed.caller, timed.place}, stacks_.size());
+    if (!is_new) return stacks_[found->second];
+    Known& known = stacks_.emplace_back();
     const Profile::Root& root = profile_.stack_of(timed, places_);
     groups_.of(root, places_, frames_);
     known = {&root, &groups_.all()[frames_.front()], {root.comm, root.tid}};
     for (const GroupId frame : frames_) known.path.functions.emplace_back(groups_.all()[frame].title);
+    known.number = static_cast<std::uint32_t>(found->second);
+    const auto own = std::ranges::find_if(places_, [&](PlaceId place) {
+      return !profile_.binary_of(place).is_in_kernel && !profile_.binary_of(place).identity.starts_with("libc.so") &&
+             !profile_.binary_of(place).identity.starts_with("[vdso");
+    });
+    known.own_function = own == places_.end() ? known.innermost->title : groups_.all()[groups_.of(*own).front()].title;
     // A waker or a system call is of interest as the program's code, and an interrupt only as the kernel's.
     const bool is_interrupt = root.state == ThreadState::interrupt;
     const bool is_probe = profile_.events[root.event].name.find(':') != std::string::npos;
@@ -95,6 +124,29 @@ class DelayRanker {
     delay.longest.resize(std::min(delay.longest.size(), longest_));
   }
 
+  [[nodiscard]] std::vector<Cause> causes() const {
+    const std::vector<std::uint64_t> caused =
+        blame_.caused(stacks_.size(), [&](std::uint32_t stack) { return !stacks_[stack].entry->delay.is_idle; });
+    std::map<std::pair<ThreadState, CallPath>, std::pair<std::string_view, std::uint64_t>> by_path;
+    for (const Known& known : stacks_) {
+      if (caused[known.number] == 0) continue;
+      auto& [name, sum] = by_path[{known.root->state, {known.path.comm, 0, known.path.functions}}];
+      name = known.own_function;
+      sum += caused[known.number];
+    }
+    std::map<std::pair<std::string_view, ThreadState>, std::pair<Cause, std::uint64_t>> by_name;
+    for (const auto& [key, found] : by_path) {
+      auto& [cause, most] = by_name[{found.first, key.first}];
+      cause = {found.first, key.first, cause.caused + found.second, found.second > most ? key.second : cause.path};
+      most = std::max(most, found.second);
+    }
+    std::vector<Cause> all;
+    all.reserve(by_name.size());
+    for (auto& [name, found] : by_name) all.push_back(std::move(found.first));
+    std::ranges::stable_sort(all, std::greater(), &Cause::caused);
+    return all;
+  }
+
   std::vector<Delay> ranked() {
     std::vector<Delay> delays;
     for (auto& [names, entry] : entries_) {
@@ -109,7 +161,8 @@ class DelayRanker {
                               std::tie(waker.path));
       });
     }
-    std::ranges::stable_sort(delays, std::greater(), [](const Delay& delay) { return delay.durations.total; });
+    std::ranges::stable_sort(delays, std::greater(),
+                             [](const Delay& delay) { return std::pair(!delay.is_idle, delay.durations.total); });
     return delays;
   }
 
@@ -120,20 +173,25 @@ class DelayRanker {
   std::size_t longest_;
   std::map<std::tuple<std::string_view, std::string_view, ThreadState, std::string_view>, Entry> entries_;
   std::set<WakerKey> waker_keys_;
-  HashMap<std::pair<NodeId, PlaceId>, Known> known_;
+  HashMap<std::pair<NodeId, PlaceId>, std::size_t> known_;
+  std::deque<Known> stacks_;
+  Blame blame_;
   std::vector<PlaceId> places_;
   std::vector<GroupId> frames_;
 };
 
 }  // namespace
 
-std::vector<Delay> gather_delays(Profile& profile, bool are_waits, std::size_t longest) {
+Delays gather_delays(Profile& profile, bool are_waits, std::size_t longest) {
   const FrameGroups groups(profile, {});
-  return DelayRanker(profile, groups, longest).run([&](const Profile::Root& root, const FrameGroup* function) {
-    if (!are_waits) return Delay{profile.events[root.event].name};
-    const auto* kind = std::get_if<std::string_view>(&root.tag.values.front());
-    return Delay{function->title, function->binary, root.state, kind == nullptr ? "" : *kind};
-  });
+  return DelayRanker(profile, groups, longest)
+      .run(
+          [&](const Profile::Root& root, const FrameGroup* function) {
+            if (!are_waits) return Delay{profile.events[root.event].name};
+            const auto* kind = std::get_if<std::string_view>(&root.tag.values.front());
+            return Delay{function->title, function->binary, root.state, kind == nullptr ? "" : *kind};
+          },
+          are_waits);
 }
 
 }  // namespace perfsym::core

@@ -53,13 +53,28 @@ struct Delay {
   ThreadState state = ThreadState::none;
   std::string_view kind;
   Durations durations;
-  std::uint64_t untimed = 0;  ///< Calls whose entry was not recorded.
+  bool is_idle = true;           ///< Its threads did next to nothing else, while others worked.
+  std::uint64_t unfinished = 0;  ///< Calls that were still open at the end.
+  std::uint64_t untimed = 0;     ///< Calls whose entry was not recorded.
   std::vector<Case> longest;
   std::vector<Waker> wakers;  ///< The most frequent first.
 };
 
-/// From a profile with a timeline, which it uses up. Waits need the tags of the key `wait`. The greatest total comes
-/// first. Names point into the profile.
-std::vector<Delay> gather_delays(Profile& profile, bool are_waits, std::size_t longest);
+/// What a thread did while others waited for it.
+struct Cause {
+  std::string_view name;
+  ThreadState state = ThreadState::running;
+  std::uint64_t caused = 0;
+  CallPath path;  ///< That which has caused the most.
+};
+
+struct Delays {
+  std::vector<Delay> delays;  ///< The greatest total first, and the idle ones last.
+  std::vector<Cause> causes;  ///< The greatest first.
+};
+
+/// From a profile with a timeline, which it uses up. Waits need the tags of the key `wait`. Names point into the
+/// profile.
+Delays gather_delays(Profile& profile, bool are_waits, std::size_t longest);
 
 }  // namespace perfsym::core

@@ -19,31 +19,36 @@ struct Difference {
   double margin = 0;  ///< Half the change's confidence interval.
 };
 
-/// Welch's intervals, with Bonferroni's correction: so many `tests` hold together with 95% confidence.
+/// Gives confidence intervals by the method in docs/questions.md.
 class Estimator {
  public:
-  Estimator(std::vector<double> scales, std::size_t earlier_runs, Weight weight, std::size_t tests)
-      : scales_(std::move(scales)), earlier_runs_(earlier_runs), weight_(weight), tests_(static_cast<double>(tests)) {}
+  struct Run {
+    double scale = 1;
+    double samples = 0;  ///< All that were taken, and not measured as waits are.
+    double period = 0;   ///< What one of those weighs.
+    bool is_clocked = false;
+  };
 
-  /// One for each run.
-  Difference of(std::span<const Cost> costs);
+  Estimator(std::vector<Run> runs, std::size_t earlier_runs, Weight weight)
+      : runs_(std::move(runs)), earlier_runs_(earlier_runs), weight_(weight) {}
+
+  /// `costs` has one for each run. The interval gets that share of the risk which all intervals run together.
+  Difference of(std::span<const Cost> costs, double share);
 
  private:
   struct Side {
     double runs = 0;
     double mean = 0;
-    double spread = 0;    ///< The variance between its runs.
-    double sampling = 0;  ///< The variance of one run that counting samples alone would give.
+    double squares = 0;  ///< Of its runs' distances from the mean.
+    double least = 0;    ///< The least variance that one run can have.
   };
 
   [[nodiscard]] Side side_of(std::span<const Cost> costs, std::size_t first, std::size_t end) const;
-  double quantile_for(double freedom);
 
-  std::vector<double> scales_;
+  std::vector<Run> runs_;
   std::size_t earlier_runs_;
   Weight weight_;
-  double tests_;
-  std::map<double, double> quantiles_;
+  std::map<int, std::pair<double, double>> quantiles_;  ///< The normal one and Student's, by the risk.
 };
 
 }  // namespace perfsym::core

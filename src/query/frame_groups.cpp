@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include "base/text.h"
+
 namespace perfsym::core {
 
 FrameGroups::FrameGroups(const Profile& profile, const SortKeys& keys, bool ignores_binaries)
@@ -11,11 +13,13 @@ FrameGroups::FrameGroups(const Profile& profile, const SortKeys& keys, bool igno
   const bool has_lines = keys.has(line);
   const bool has_functions = keys.has(function) || has_lines;
   const bool has_binaries = has_functions || keys.has(binary);
-  HashMap<std::tuple<const char*, const char*, FileId, std::uint32_t>, GroupId> by_key;
+  HashMap<std::tuple<const char*, const char*, const char*, std::uint32_t>, GroupId> by_key;
   const auto group_for = [&](const Profile::Frame& frame, FileId file_id, std::uint32_t number) {
     const Profile::Definition& definition = profile.definition_of(frame);
     const Profile::Binary& own = profile.binaries[definition.binary];
     FrameGroup group{.file = profile.files[file_id], .line = number};
+    // Two sides of a comparison may have been built in two folders.
+    if (ignores_binaries) group.file = profile.texts->intern(base_name(group.file));
     if (!ignores_binaries && (has_binaries || group.file.empty())) group.binary = own.path;
     if (has_functions) {
       group.title = profile.function_of(frame).title;
@@ -25,7 +29,7 @@ FrameGroups::FrameGroups(const Profile& profile, const SortKeys& keys, bool igno
     const std::string_view identity =
         has_functions && !group.binary.empty() ? profile.function_of(frame).binary : group.binary;
     const auto [known, is_new] =
-        by_key.try_emplace({group.title.data(), identity.data(), file_id, number}, groups_.next_id());
+        by_key.try_emplace({group.title.data(), identity.data(), group.file.data(), number}, groups_.next_id());
     FrameGroup& kept = is_new ? groups_.emplace_back(group) : groups_[known->second];
     if (kept.binary != group.binary) kept.binary = identity;
     if (kept.name != group.name) kept.name = group.title;

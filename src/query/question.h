@@ -1,5 +1,7 @@
 #pragma once
 
+#include <array>
+
 #include "query/stack_edits.h"
 #include "query/table.h"
 #include "store/profile.h"
@@ -29,6 +31,7 @@ struct Question {
   std::optional<std::size_t> slowest;    ///< The longest cases to keep of each wait or call.
   std::uint32_t earlier_runs = 0;        ///< In a comparison, so many of the recordings are one side.
   bool normalizes = false;
+  std::array<double, 2> work{1, 1};   ///< How many requests or the like each side's runs have served.
   std::optional<double> most_growth;  ///< In percent of the total before.
   bool shows_source = true;
   std::uint32_t context_lines = 0;  ///< Of source, around those that cost something.

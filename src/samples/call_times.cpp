@@ -8,6 +8,7 @@
 #include "base/limits.h"
 #include "base/parts.h"
 #include "recording/tracing_data.h"
+#include "samples/recording_end.h"
 #include "samples/system_calls.h"
 #include "samples/timing.h"
 
@@ -84,6 +85,7 @@ class CallTimes final : public Transform {
   }
 
   void add(const PendingSample& sample) override {
+    last_time_ = std::max(last_time_, sample.id.time);
     const Record& record = sample.job.record;
     const auto found = ends_.find(record.event);
     if (found == ends_.end()) return;
@@ -112,6 +114,7 @@ class CallTimes final : public Transform {
   [[nodiscard]] bool wants_records() const override { return true; }
   void add_record(const PendingSample& pending) override {
     const Record& record = pending.job.record;
+    last_time_ = std::max(last_time_, pending.id.time);
     // An entry must not be paired with the return of a later call.
     if (record.type == PERF_RECORD_LOST) open_.clear();
     if (record.type == PERF_RECORD_COMM) is_32_bit_.erase(CommRecord::read(record).pid);
@@ -120,6 +123,22 @@ class CallTimes final : public Transform {
     const std::int32_t tid = TaskRecord::read(record).tid;
     for (auto entry = open_.lower_bound({tid, nullptr}); entry != open_.end() && entry->first.first == tid;)
       entry = open_.erase(entry);
+  }
+
+  /// A call that has not returned is often the one that is looked for.
+  void finish() override {
+    std::vector<PendingSample> calls;
+    for (const auto& [thread, open] : open_) {
+      for (const auto& [event, entry] : open) calls.emplace_back(entry.get()).job.counted = event;
+    }
+    std::ranges::stable_sort(calls, {}, [](const PendingSample& call) { return call.id.time; });
+    const std::uint64_t end = calls.empty() ? 0 : end_of_recording(recording_, last_time_, diagnostics_);
+    for (PendingSample& call : calls) {
+      call.job.state = ThreadState::sleeping;
+      call.job.start = call.id.time;
+      call.job.period = end - call.id.time;
+      next->add(call);
+    }
   }
 
  private:
@@ -149,6 +168,7 @@ class CallTimes final : public Transform {
   const Recording& recording_;
   MadeEvents& made_;
   Diagnostics& diagnostics_;
+  std::uint64_t last_time_ = 0;
   std::map<const Event*, CallEnd> ends_;
   std::map<std::tuple<std::string_view, std::int32_t, bool>, const Event*> calls_;
   std::map<std::string, const Event*> by_name_;

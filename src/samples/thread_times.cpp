@@ -1,6 +1,7 @@
 #include <map>
 
 #include "base/error.h"
+#include "samples/recording_end.h"
 #include "samples/scheduler_events.h"
 #include "samples/timing.h"
 
@@ -12,8 +13,9 @@ using Role = SchedulerEvents::Role;
 class ThreadTimes final : public Transform {
  public:
   ThreadTimes(Timing timing, SchedulerEvents events, const Event& event, SampleFilter& filter,
-              SampleFilter::Interval& span)
-      : timing_(timing),
+              SampleFilter::Interval& span, std::function<std::uint64_t(std::uint64_t)> find_end)
+      : find_end_(std::move(find_end)),
+        timing_(timing),
         events_(std::move(events)),
         event_(event),
         filter_(filter),
@@ -50,6 +52,9 @@ class ThreadTimes final : public Transform {
   }
 
   void finish() override {
+    if (std::ranges::any_of(
+            threads_, [](const auto& entry) { return is_waiting(entry.second.state) && !entry.second.is_unseen; }))
+      span_.last = find_end_(span_.last);
     for (auto& [tid, thread] : threads_) {
       // perf names the command that times a recording of others, though it does not record it.
       if (thread.is_unseen && (!events_.follows_whole_processes || (thread.view && thread.view->comm == "perf-exec")))
@@ -74,6 +79,7 @@ class ThreadTimes final : public Transform {
     std::uint64_t woken = 0;
     std::optional<HeldSample> waker;
     ThreadState waker_state = ThreadState::waker;
+    bool is_woken_early = false;  ///< Before it had left the CPU, so perhaps for a sleep that it then did not take.
   };
 
   void note_time(const SampleId& id) {
@@ -100,6 +106,7 @@ class ThreadTimes final : public Transform {
     thread.without_frames = StackEnd::no_stack_recorded;
     thread.woken = 0;
     thread.waker.reset();
+    thread.is_woken_early = false;
   }
 
   static void mark_gap(Thread& thread) {
@@ -129,9 +136,15 @@ class ThreadTimes final : public Transform {
     come_back(thread, id, false);
     end_stretch(thread, id.time);
     if (thread.announced == ThreadState::none) thread.left_on.reset();
+    constexpr std::uint64_t kLongestWayOut = 200'000;
+    const bool was_woken =
+        thread.is_woken_early && id.time - thread.woken < kLongestWayOut && state == ThreadState::sleeping;
+    std::optional<HeldSample> waker = std::move(thread.waker);
     begin(thread, state == ThreadState::sleeping && thread.announced == ThreadState::disk ? ThreadState::disk : state,
           id);
     thread.announced = ThreadState::none;
+    if (was_woken)
+      std::tie(thread.woken, thread.waker, thread.is_woken_early) = std::tuple(id.time, std::move(waker), true);
   }
 
   void on_leaving(const PendingSample& sample, const SchedulerEvents::Meaning& meaning) {
@@ -168,10 +181,11 @@ class ThreadTimes final : public Transform {
     const Bytes payload = read_sample(sample.job.record).raw;
     const std::endian order = sample.job.record.order;
     Thread* thread = thread_with_kernel_id(meaning.thread->in(payload, order));
-    if (thread == nullptr || thread->woken != 0 ||
-        (thread->state != ThreadState::sleeping && thread->state != ThreadState::disk))
+    if (thread == nullptr || (thread->woken != 0 && !thread->is_woken_early) ||
+        !is_one_of(thread->state, ThreadState::sleeping, ThreadState::disk, ThreadState::running))
       return;
     thread->woken = sample.id.time;
+    thread->is_woken_early = thread->state == ThreadState::running;
     if (timing_ != Timing::waits) return;
     thread->waker.emplace(sample);
     thread->waker_state = meaning.flags && (meaning.flags->in(payload, order) & kInInterrupt) != 0
@@ -185,6 +199,9 @@ class ThreadTimes final : public Transform {
     // The kernel may sample a thread between recording its switch out and making it.
     if (thread == nullptr || (events_.has_switch_records && is_waiting(thread->state) && !thread->is_unseen)) return;
     come_back(*thread, sample.id, false);
+    // For the waits that it has caused.
+    if (timing_ == Timing::waits && events_.has(Role::waking) && sample.job.event().counts_time())
+      pass_on(sample, ThreadState::running, sample.id.time, read_sample(sample.job.record).period);
     if (timing_ != Timing::wall) return;
     std::uint64_t vouched = UINT64_MAX;
     if (events_.is_own) {
@@ -229,17 +246,35 @@ class ThreadTimes final : public Transform {
 
   /// Since the last record of that buffer, any thread may have come and gone.
   void on_loss(const SampleId& id) {
-    const std::uint64_t start = last_on_cpu_[id.cpu];
-    for (auto& [tid, thread] : threads_) {
-      if (thread.state == ThreadState::none || thread.state == ThreadState::unknown) continue;
-      end_stretch(thread, start);
-      thread.since = std::max(thread.since, start);
-      thread.is_unseen = false;
-      mark_gap(thread);
-    }
+    SampleFilter::Interval loss{last_on_cpu_[id.cpu], std::max(id.time, span_.last)};
+    for (; !losses_.empty() && losses_.back().last >= loss.first; losses_.pop_back())
+      loss.first = std::min(loss.first, losses_.back().first);
+    losses_.push_back(loss);
   }
 
   void end_stretch(Thread& thread, std::uint64_t end) {
+    if (!losses_.empty() && losses_.back().last > thread.since && thread.state != ThreadState::none)
+      skip_losses(thread, end);
+    end_known_stretch(thread, end);
+  }
+
+  /// A thread that is not seen after a loss has waited since then, though perhaps in another place.
+  void skip_losses(Thread& thread, std::uint64_t end) {
+    const std::uint64_t first =
+        std::ranges::upper_bound(losses_, thread.since, {}, &SampleFilter::Interval::last)->first;
+    const std::uint64_t last = std::min(losses_.back().last, end);
+    end_known_stretch(thread, std::min(first, end));
+    const ThreadState state = thread.state;
+    thread.since = std::max(thread.since, first);
+    mark_gap(thread);
+    if (!is_waiting(state)) return;
+    end_known_stretch(thread, last);
+    std::tie(thread.since, thread.state) = std::pair(std::max(thread.since, last), ThreadState::sleeping);
+    thread.left_on.reset();
+    if (thread.woken < last) std::tie(thread.woken, thread.waker) = std::pair(0, std::nullopt);
+  }
+
+  void end_known_stretch(Thread& thread, std::uint64_t end) {
     const std::uint64_t start = std::max(thread.since, span_.first);
     if (thread.state == ThreadState::none || end <= start || !thread.view) return;
     if (thread.state == ThreadState::running || thread.state == ThreadState::unknown) {
@@ -252,13 +287,16 @@ class ThreadTimes final : public Transform {
       return;
     }
     const std::uint64_t woken = thread.woken == 0 ? end : std::clamp(thread.woken, start, end);
-    if (is_one_of(timing_, Timing::wall, Timing::states)) {
-      emit(thread, thread.left_on, thread.state, start, woken);
-      emit(thread, thread.left_on, ThreadState::runnable, woken, end);
-    } else if (const auto last = emit(thread, thread.left_on, thread.state, start, end);
-               last && last->last >= woken && thread.waker) {
-      pass_on(thread.waker->get(), thread.waker_state, last->first, end - woken);
+    if (timing_ == Timing::off_cpu) {
+      emit(thread, thread.left_on, thread.state, start, end);
+      return;
     }
+    // A wait that was over as it began still has its waker.
+    const std::uint64_t asleep = std::max(woken, start + 1);
+    if (const auto last = emit(thread, thread.left_on, thread.state, start, asleep);
+        last && last->last >= woken && thread.waker)
+      pass_on(thread.waker->get(), thread.waker_state, last->first, end - woken);
+    emit(thread, thread.left_on, ThreadState::runnable, asleep, end);
   }
 
   /// Returns the last piece that the filter has let through.
@@ -304,6 +342,7 @@ class ThreadTimes final : public Transform {
 
   static inline const std::optional<HeldSample> kNoStack;
 
+  std::function<std::uint64_t(std::uint64_t)> find_end_;
   Timing timing_;
   SchedulerEvents events_;
   const Event& event_;
@@ -313,6 +352,7 @@ class ThreadTimes final : public Transform {
   std::map<std::int32_t, Thread> threads_;
   HashMap<std::uint64_t, std::int32_t> by_kernel_id_;
   HashMap<std::int32_t, std::uint64_t> last_on_cpu_;
+  std::vector<SampleFilter::Interval> losses_;  ///< Apart, and in order.
 };
 
 }  // namespace
@@ -328,7 +368,9 @@ std::unique_ptr<Transform> time_threads(Timing timing, const Recording& recordin
   const char* name = timing == Timing::wall ? "wall" : "off-cpu";
   const Event& event =
       made.add(timing == Timing::states ? timed_event("states", nullptr) : timed_event(name, events.model));
-  return std::make_unique<ThreadTimes>(timing, std::move(events), event, filter, span);
+  return std::make_unique<ThreadTimes>(timing, std::move(events), event, filter, span, [&](std::uint64_t last) {
+    return end_of_recording(recording, last, diagnostics);
+  });
 }
 
 }  // namespace perfsym::core

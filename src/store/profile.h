@@ -83,6 +83,7 @@ struct Profile : CodeTables {
     std::uint64_t first_time = 0;             ///< Of the samples that were taken from it.
     std::uint64_t last_time = 0;
     std::uint64_t end_time = 0;  ///< Later than that if samples are stretches of time.
+    bool is_incomplete = false;
     std::uint64_t lost_records = 0;
     std::uint64_t trace_gaps = 0;
   };

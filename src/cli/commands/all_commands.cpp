@@ -12,6 +12,7 @@ std::span<const CommandEntry> all_commands() {
       {"flamegraph", "Draw a flame graph as a page or a picture", make_flamegraph_command},
       {"report", "Rank functions, lines, threads and more, or show trees of calls", make_report_command},
       {"diff", "Compare recordings, and tell changes from noise", make_diff_command},
+      {"compare", "Record two commands in turns, and say where one is slower", make_compare_command},
       {"waits", "Rank where threads wait, and say who ended it", make_waits_command},
       {"latency", "Time system calls and probed functions, and show the slowest", make_latency_command},
       {"annotate", "List the lines and instructions of a function with their cost", make_annotate_command},

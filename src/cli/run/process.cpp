@@ -55,10 +55,10 @@ Process Process::fork_with(const std::vector<std::string>& words, const std::fun
 }
 
 Process Process::start_helper(const std::vector<std::string>& words,
-                              const std::vector<std::pair<int, const File*>>& files) {
+                              const std::vector<std::pair<int, const File*>>& files, bool has_own_group) {
   Process process = fork_with(words, [&] {
     constexpr int kAboveAll = 16;
-    setpgid(0, 0);
+    if (has_own_group) setpgid(0, 0);
     const sigset_t none{};
     pthread_sigmask(SIG_SETMASK, &none, nullptr);
     std::vector<int> copies;

@@ -22,10 +22,10 @@ struct Pipe {
 /// A program that this one has started.
 class Process {
  public:
-  /// Each pair is a descriptor of the new process and the file that it gets. It is in a group of its own, which Ctrl-C
-  /// does not reach. Throws FileError.
+  /// Each pair is a descriptor of the new process and the file that it gets. In a group of its own, Ctrl-C does not
+  /// reach it. Throws FileError.
   static Process start_helper(const std::vector<std::string>& words,
-                              const std::vector<std::pair<int, const File*>>& files);
+                              const std::vector<std::pair<int, const File*>>& files, bool has_own_group = true);
   /// It has this one's streams and environment, with `settings`, and waits for `release`.
   static Process prepare(const std::vector<std::string>& words,
                          const std::vector<std::pair<std::string, std::string>>& settings);

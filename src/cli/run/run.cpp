@@ -89,6 +89,7 @@ class RunCommand : public Command {
     line.flag("--wall", "Record waits too, and show all of each thread's time", options_.wants_waits);
     line.flag("--no-jit", "Do not read Python's frames, nor ask Node, the JVM and .NET for their symbols",
               options_.reads_interpreters, false);
+    line.flag("--no-page", "Write only the recording, and print the summary", has_page_, false);
     line.flag("--archive", "Also pack the recording with all its files, as FILE.tar.zst", archives_);
     line.flag("--keep-failed", "Keep the stack dumps that could not be unwound for want of a file", keeps_failed_);
     explorer_.declare(line, input_);
@@ -98,7 +99,7 @@ class RunCommand : public Command {
     constexpr int kNotFound = 127;
     constexpr int kCannotRun = 126;
     check_options();
-    explorer_.open(output_path_, {});
+    if (has_page_) explorer_.open(output_path_, {});
     const std::unique_ptr<OutputFile> data = data_path_.open(kRecordingOutput);
     if (archives_) output_ = OutputPath{archive_path()}.open(kArchiveOutput);
     options_.command_line = {"perfsym", "run"};
@@ -193,12 +194,12 @@ class RunCommand : public Command {
     if (explorer_.title.empty() && !command_.empty()) explorer_.title = base_name(command_.front());
     Analysis& analysis = analysis_.emplace(input_);
     lock = {};
-    explorer_.write(analysis, input_);
+    has_page_ ? explorer_.write(analysis, input_) : static_cast<void>(analysis.aggregate());
     keep_jit_files(analysis.code().finder, name);
     print_summary(analysis.profile());
     if (archives_) archive_recording(plain, archive_path(), *output_);
     tell(fmt::format("wrote {}, {:.2f} MB", name, static_cast<double>(data.size()) / 1e6));
-    explorer_.finish(analysis, true);
+    has_page_ ? explorer_.finish(analysis, true) : print_warnings(analysis.warnings());
     keep_binaries(analysis.code().finder);
   }
 
@@ -235,6 +236,7 @@ class RunCommand : public Command {
   RecorderOptions options_;
   std::uint64_t duration_ = 0;
   OutputPath data_path_{"perf.data"};
+  bool has_page_ = true;
   bool archives_ = false;
   bool keeps_failed_ = false;
   JitFiles jit_files_;

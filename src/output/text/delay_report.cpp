@@ -69,6 +69,27 @@ std::string details_of(const Answer& answer, const Table::Row& delay, std::size_
   return text;
 }
 
+/// They come first if they explain much of the waiting that is not idle.
+std::string causes_text(const Answer& answer, const TextStyle& style) {
+  constexpr std::size_t kMost = 4;
+  std::uint64_t waited = 0;
+  for (const Table::Row& row : answer.tables.front().rows())
+    waited += row.number("idle") == 0 ? row.number("total") : 0;
+  Grid grid{{{"Caused"}, {"While", false}, {"Function", false}}};
+  const std::vector<Table::Row> causes = answer.table("causes").rows();
+  for (const Table::Row& row : causes) {
+    if (grid.rows.size() < kMost && row.number("caused") >= waited / 50)
+      grid.rows.push_back({duration(row, "caused"), std::string(row.text("state")), delay_name(row)});
+  }
+  if (grid.rows.empty()) return "";
+  const std::string first = style.is_markdown
+                                ? ""
+                                : fmt::format("  the first mostly in {}\n{}", printable(causes.front().text("comm")),
+                                              path_text(causes.front(), style.width));
+  return fmt::format("What threads did while others waited for them:\n{}{}\n",
+                     style.is_markdown ? "\n" + grid.markdown() : grid.text(style.width), first);
+}
+
 }  // namespace
 
 std::string delay_text(const Answer& answer, const TextStyle& style) {
@@ -77,6 +98,7 @@ std::string delay_text(const Answer& answer, const TextStyle& style) {
   if (are_waits) grid.columns.insert(grid.columns.end(), {{"State", false}, {"Wait", false}});
   grid.columns.push_back({are_waits ? "Function" : "Call", false});
   std::string details;
+  std::size_t idle = 0;
   for (const Table::Row& row : answer.tables.front().rows()) {
     auto& cells =
         grid.rows.emplace_back(std::vector{duration(row, "total"), amount(row.number("count"), Unit::samples),
@@ -84,9 +106,15 @@ std::string delay_text(const Answer& answer, const TextStyle& style) {
     if (are_waits) cells.insert(cells.end(), {std::string(row.text("state")), std::string(row.text("wait"))});
     cells.push_back(delay_name(row) +
                     (row.number("untimed") == 0 ? "" : fmt::format(" ({} without an entry)", row.number("untimed"))));
+    if (row.number("unfinished") > 0)
+      cells.back() += fmt::format(" ({} still open at the end)", row.number("unfinished"));
+    if (row.number("idle") != 0) cells.back() += " (idle)";
+    idle += row.number("idle");
     if (row.index < style.detailed && !style.is_markdown) details += details_of(answer, row, style.width);
   }
-  return style.text_of(grid, answer) + details;
+  const std::string_view note =
+      idle == 0 ? "" : "\nIdle waits come last: their threads did next to nothing else, while others worked.\n";
+  return (are_waits ? causes_text(answer, style) : "") + style.text_of(grid, answer).append(note) + details;
 }
 
 }  // namespace perfsym::core

@@ -41,9 +41,12 @@ Grid grid_of(std::span<const Table::Row> rows, bool by_total, const Amounts& amo
              {by_total ? "Self change" : "Total change"},
              {"Function", false}}};
   for (const Table::Row& row : rows) {
-    grid.rows.push_back({amounts.of(row.real(part + "_before")), amounts.of(row.real(part + "_after")),
-                         amounts.change(row, part), amounts.of(row.real(part + "_margin")), relative_change(row, part),
-                         amounts.change(row, by_total ? "self" : "total"), printable(row.text("function"))});
+    grid.rows.push_back(
+        {amounts.of(row.real(part + "_before")), amounts.of(row.real(part + "_after")), amounts.change(row, part),
+         amounts.of(row.real(part + "_margin")), relative_change(row, part),
+         amounts.change(row, by_total ? "self" : "total"),
+         printable(row.text("function")) +
+             (row.has("line") ? fmt::format(" {}:{}", printable(row.text("file")), row.number("line")) : "")});
   }
   return grid;
 }
@@ -53,6 +56,18 @@ std::string verdict_on(const Table::Row& whole, const Amounts& amounts) {
   return fmt::format("{} ({}) ± {}{}", amounts.change(whole, "total"), relative_change(whole, "total"),
                      amounts.of(whole.real("total_margin")),
                      whole.number("total_is_real") != 0 ? "" : ", within noise");
+}
+
+/// "" without a gate.
+std::string gate_verdict(const Answer& answer, const Question& question) {
+  if (!question.most_growth) return "";
+  const Table::Row row = answer.table("verdict").rows().front();
+  if (row.text("verdict") == "undecidable") return fmt::format("No verdict: {}", printable(row.text("reason")));
+  if (row.text("verdict") == "fails")
+    return fmt::format("The gate fails: growth of over {:g}% is sure", *question.most_growth);
+  return fmt::format(
+      "The gate passes: nothing surely grew by over {:g}%. These runs would have shown {:.1f}% or more of the total",
+      *question.most_growth, row.real("detectable_percent"));
 }
 
 }  // namespace
@@ -68,14 +83,18 @@ std::string diff_text(const Answer& answer, const Question& question, std::size_
     const std::size_t count = side == 0 ? question.earlier_runs : runs - question.earlier_runs;
     return (count == 1 ? "" : fmt::format("{} runs, on average ", count)) + summary_of(answer.wholes[side]);
   };
-  const std::string verdict = verdict_on(answer.table("whole").rows().front(), amounts);
+  const std::string verdict = verdict_on(answer.table("whole").rows().front(), amounts) +
+                              (question.work == Question().work ? "" : ", for each unit of work");
+  const std::string gate = gate_verdict(answer, question);
   const std::string_view margins =
       runs > 2 ? "± is the 95% confidence interval, from the spread between runs, for all functions together."
-               : "With one run a side, only sampling error is known, and ± is no more than that. Runs vary more.";
+               : "With one run a side, ± is only the sampling error and a spread of 2%. Runs may vary more.";
   const auto grid = [&](std::span<const Table::Row> some) { return grid_of(some, question.goes_by_total, amounts); };
   if (style.is_markdown) {
-    std::string text = fmt::format("### Profile: {}\n\n- Before: {}\n- After: {}\n", verdict, markdown_code(summary(0)),
-                                   markdown_code(summary(1)));
+    std::string text =
+        fmt::format("### {}: {}\n\n- Before: {}\n- After: {}\n",
+                    gate.empty() ? "Profile" : (gate.starts_with("No") ? markdown_code(gate) : gate) + "\n\nChange",
+                    verdict, markdown_code(summary(0)), markdown_code(summary(1)));
     for (const std::string& failure : gate_failures(answer, question, true))
       text += fmt::format("- **Fails:** {}\n", failure);
     for (const std::string& warning : answer.warnings)
@@ -86,8 +105,8 @@ std::string diff_text(const Answer& answer, const Question& question, std::size_
                           grid(rows.subspan(real)).markdown());
     return fmt::format("{}\n{}\n", text, margins);
   }
-  std::string text =
-      fmt::format("Before: {}\nAfter:  {}\nChange: {}\n{}\n\n", summary(0), summary(1), verdict, margins);
+  std::string text = fmt::format("{}{}Before: {}\nAfter:  {}\nChange: {}\n{}\n\n", gate, gate.empty() ? "" : ".\n",
+                                 summary(0), summary(1), verdict, margins);
   const std::string table = style.text_of(grid(rows), answer);
   std::string_view lines = table;
   for (std::size_t line = 0; !lines.empty(); ++line) {
