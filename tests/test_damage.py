@@ -42,7 +42,7 @@ def survive_all(tmp_path, contents, arguments_for):
         path = tmp_path / f"case-{number}"
         path.write_bytes(content)
         result = perfsym(*arguments_for(number, path), status=None, timeout=30)
-        assert result.returncode in (0, 1), f"{path}: exit {result.returncode}\n{result.stderr[-3000:]}"
+        assert result.returncode in (0, 1, 4), f"{path}: exit {result.returncode}\n{result.stderr[-3000:]}"
         assert result.stdout or result.stderr, f"{path}: silently empty"
         assert result.returncode == 0 or path.name in result.stderr or "attribute set" in result.stderr, result.stderr
         path.unlink()

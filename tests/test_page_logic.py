@@ -45,7 +45,8 @@ def test_the_page_and_the_command_agree_on_random_cases(tmp_path, seed):
     names = ["a", "b", "ab", "c", "std::sort", "_start"]
     stacks = {";".join(chance.choices(names, k=chance.randint(1, 9))): chance.randint(1, 4) for _ in range(60)}
     path = record_stacks(Recording(), tmp_path, stacks).write(tmp_path)
-    patterned = [[option, chance.choice(["a", "^b$", "c|^a$", "sort"])] for option in ("focus", "ignore", "hide", "show-from")]
+    options = ("focus", "ignore", "hide", "show-from")
+    patterned = [[option, chance.choice(["a", "^b$", "c|^a$", "sort"])] for option in options]
     edits = chance.sample([*patterned, ["hide-runtime", ""], ["fold-recursion", ""]], chance.randint(1, 3))
     options = [f"--{option}={value}".rstrip("=") for option, value in edits]
     assert ask_page(["-i", path], edits=edits)[0] == by_report(path, *options), edits

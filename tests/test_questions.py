@@ -54,7 +54,8 @@ def test_the_library_follows_calls(tmp_path):
 
 
 def test_the_library_compares(tmp_path):
-    before, after = recorded(tmp_path / "a", {"main;slow": 100, "idle": 400}), recorded(tmp_path / "b", {"main;slow": 400, "idle": 400})
+    before = recorded(tmp_path / "a", {"main;slow": 100, "idle": 400})
+    after = recorded(tmp_path / "b", {"main;slow": 400, "idle": 400})
     tables = perfsym.diff(before, after, weight="samples", fail_over=5)
     first = next(iter(tables["changes"]))
     assert [first[key] for key in ("function", "self_before", "self_after", "self_is_real")] == ["slow", 100, 400, 1]
@@ -76,14 +77,17 @@ def test_the_library_annotates_and_diagnoses(tmp_path):
 def test_folding_recursion_leaves_self_alone():
     for options in {}, {"fold_recursion": True}:
         parts = perfsym.annotate("tracer::trace", **OF_DEMO, **options)["parts"]
-        in_code = sum(row["self_samples"] for row in perfsym.sums(**OF_DEMO, inlines=False) if row["sym"] == "tracer::trace")
+        rows = perfsym.sums(**OF_DEMO, inlines=False)
+        in_code = sum(row["self_samples"] for row in rows if row["sym"] == "tracer::trace")
         assert sum(row["samples"] for row in parts if row["sym"] == "tracer::trace") == in_code > 0
 
 
 def test_the_library_exports(tmp_path):
     path = recorded(tmp_path, STACKS)
-    assert perfsym.export(tmp_path / "a.txt", "folded", path, weight="samples", ignore="absent") == ["--ignore absent matches no frame"]
-    assert (tmp_path / "a.txt").read_text().splitlines() == sorted(f"toy;{stack} {count}" for stack, count in STACKS.items())
+    warnings = perfsym.export(tmp_path / "a.txt", "folded", path, weight="samples", ignore="absent")
+    assert warnings == ["--ignore absent matches no frame"]
+    expected = sorted(f"toy;{stack} {count}" for stack, count in STACKS.items())
+    assert (tmp_path / "a.txt").read_text().splitlines() == expected
     perfsym.export(tmp_path / "a.svg", "svg", path, title="Mine")
     assert ">Mine<" in (tmp_path / "a.svg").read_text()
     with pytest.raises(perfsym.Error, match="this is the input"):

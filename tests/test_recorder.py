@@ -90,10 +90,8 @@ def test_a_rebuilt_program_keeps_its_names(tmp_path):
 
 def test_runs_in_one_folder_show_their_own_programs(tmp_path):
     programs = {name: build_chain(tmp_path, f"-Dmix={name}", name=f"{name}.app") for name in ("one", "two", "three")}
-    runs = {
-        name: subprocess.Popen([PERFSYM, "run", path, "90000000"], cwd=tmp_path, env=ENVIRONMENT, stderr=subprocess.PIPE)
-        for name, path in programs.items()
-    }
+    options = {"cwd": tmp_path, "env": ENVIRONMENT, "stderr": subprocess.PIPE}
+    runs = {name: subprocess.Popen([PERFSYM, "run", path, "90000000"], **options) for name, path in programs.items()}
     for name, process in runs.items():
         assert f" {name} (inlined)" in process.communicate()[1].decode()
 

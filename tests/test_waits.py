@@ -8,7 +8,7 @@ import re
 import forge
 import pytest
 from forge import Event, Recording
-from scheduler import DISK, MS, SLEEPING, START, Scheduler, payload, tracepoint
+from scheduler import DISK, MS, SLEEPING, START, Scheduler, busy_threads, payload, tracepoint
 from tools import PROGRAMS, folded, json_lines, perfsym, record_command, run, samples_of
 from toy import BASE
 
@@ -61,7 +61,8 @@ def test_lost_records_make_a_gap(tmp_path):
     thread.back(600).leave(610, "lock", SLEEPING).leave(700, "lock", SLEEPING).back(705)
     assert wall(thread.write()) == {
         "app;[running];work": 20,
-        "app;[unknown];[no stack: lost-records]": 680,
+        "app;[unknown];[no stack: lost-records]": 580,
+        "app;[sleeping];[no stack: lost-records]": 100,
         "app;[sleeping];lock": 5,
     }
 
@@ -78,15 +79,16 @@ def test_waits_have_their_spread_and_their_waker(tmp_path):
     for number in range(1, 201):
         thread.leave(1000 * number, "lock", SLEEPING).wake(1000 * number + number, flags=8 * (number > 150))
         thread.back(1000 * number + number + 2)
-    (row,) = json_lines("waits", "-i", thread.write(), "--focus", "^lock")
+    row, queued = json_lines("waits", "-i", thread.write(), "--focus", "^lock")
     assert [row[key] for key in ("function", "count", "median", "p99", "longest")] == [
         "lock",
         200,
-        102 * MS,
+        100 * MS,
+        198 * MS,
         200 * MS,
-        202 * MS,
     ]
-    assert row["total"] == (200 * 201 // 2 + 400) * MS and sum(bucket["count"] for bucket in row["histogram"]) == 200
+    assert (queued["state"], queued["total"]) == ("runnable", 400 * MS)
+    assert row["total"] == 200 * 201 // 2 * MS and sum(bucket["count"] for bucket in row["histogram"]) == 200
     first, second = row["wakers"]
     assert (first["tid"], first["stack"], first["count"], first["delay_median"]) == (8, ["unlock"], 150, 2 * MS)
     assert (second["interrupt"], second["count"]) == (True, 50)
@@ -186,9 +188,48 @@ def test_a_real_lock(tmp_path):
         busy[row["state"]] += row["self_period"] * (row["comm"] == "busy")
     assert busy["runnable"] > busy["running"] > 20 * busy["sleeping"]
 
-    lock = next(row for row in json_lines("waits", "-i", path, "--comms", "victim") if row["function"] == "acquire")
-    assert (lock["wait"], lock["total"]) == ("lock", pytest.approx(blocked, rel=0.05))
+    def waits_in(function, comm):
+        """The first row, with the time that the thread then waited for a CPU."""
+        own = [row for row in json_lines("waits", "-i", path, "--comms", comm) if row["function"] == function]
+        return next(row for row in own if row["state"] == "sleeping"), sum(row["total"] for row in own)
+
+    lock, total = waits_in("acquire", "victim")
+    assert (lock["wait"], total) == ("lock", pytest.approx(blocked, rel=0.05))
     assert lock["wakers"][0]["comm"] == "holder" and "release" in lock["wakers"][0]["stack"]
-    sleep = json_lines("waits", "-i", path, "--comms", "sleeper")[0]
-    assert (sleep["function"], sleep["wait"], sleep["total"]) == ("pause_for", "sleep", pytest.approx(slept, rel=0.05))
+    sleep, total = waits_in("pause_for", "sleeper")
+    assert (sleep["wait"], total) == ("sleep", pytest.approx(slept, rel=0.05))
     assert not re.search(r" (__)?schedule$", perfsym("report", "-i", path, "--wall").stdout, re.M)
+
+
+def test_a_waking_may_come_before_its_switch(tmp_path):
+    thread = Scheduler(tmp_path).sample(0, "work").leave(1, "read", SLEEPING).back(2).wake(10)
+    rows = json_lines("waits", "-i", thread.leave(10, "lock", SLEEPING).back(12).write(), "--focus", "^lock")
+    assert [waker["stack"] for row in rows for waker in row["wakers"]] == [["unlock"]]
+
+
+def test_waits_add_up_as_the_wall_does(tmp_path):
+    path = busy_threads(tmp_path, 30).write(tmp_path)
+    totals = collections.Counter()
+    for row in json_lines("waits", "-i", path):
+        totals[row["state"]] += row["total"]
+    states = {row["state"]: row["self_period"] for row in json_lines("report", "-i", path, "--wall", "-s", "state")}
+    assert totals == {state: time for state, time in states.items() if state != "running"}
+
+
+def test_a_chain_of_wakers_is_followed_and_idle_threads_come_last(tmp_path):
+    life = Scheduler(tmp_path).sample(0, "work", 8).leave(0, "read", SLEEPING, 10).sample(0, "work")
+    life.leave(20, "lock", SLEEPING).leave(30, "lock", SLEEPING, 8)
+    for time in range(30, 90):
+        life.sample(time, "work", 9, period=MS)
+    life.sample(90, "unlock", 9, event=2, raw=payload(8 + life.shift)).back(90, 8).wake(91).back(91).sample(200, "work")
+    path = life.write()
+    assert re.search(r"others waited for them:\n.*\n *120.0 ms +running +work\n", perfsym("waits", "-i", path).stdout)
+    rows = json_lines("waits", "-i", path)
+    assert [(row["function"], row["idle"]) for row in rows] == [("lock", False), ("read", True)]
+
+
+def test_a_call_that_never_returns_counts(tmp_path):
+    calls = [tracepoint(f"raw_syscalls:sys_{end}", number, "id") for number, end in ((3, "enter"), (4, "exit"))]
+    life = Scheduler(tmp_path, more=calls).sample(5, "read", event=3, raw=payload(0)).back(905, 9)
+    (row,) = json_lines("latency", "-i", life.write())
+    assert (row["longest"], row["unfinished"]) == (900 * MS, 1)

@@ -24,7 +24,7 @@ void Blame::add_wait(std::int32_t tid, const Stretch& wait) {
 bool Blame::is_idle(std::int32_t tid) {
   constexpr std::uint64_t kFactor = 20;
   for (auto other = busiest_ == 0 ? threads_.begin() : threads_.end(); other != threads_.end(); ++other)
-    busiest_ = std::max({busiest_, other->second.busy(), std::uint64_t{1}});
+    busiest_ = std::max({busiest_, other->second.waited > 0 ? other->second.busy() : 0, std::uint64_t{1}});
   const Thread& thread = threads_[tid];
   return kFactor * thread.busy() < std::min(busiest_, thread.waited);
 }

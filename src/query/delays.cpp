@@ -50,7 +50,7 @@ class DelayRanker {
     for (const Known& known : stacks_) {
       if (known.entry == nullptr) continue;
       Delay& delay = known.entry->delay;
-      delay.is_idle &= are_waits && delay.state == ThreadState::sleeping &&
+      delay.is_idle &= are_waits && is_one_of(delay.state, ThreadState::sleeping, ThreadState::runnable) &&
                        !is_one_of(delay.kind, "lock", "disk", "page fault") && blame_.is_idle(known.root->tid);
     }
     std::vector<Cause> found = causes();

@@ -12,7 +12,7 @@ Difference Estimator::of(std::span<const Cost> costs, double share) {
   const Side after = side_of(costs, earlier_runs_, costs.size());
   const double freedom = before.runs + after.runs - 2;
   const auto [known, is_new] =
-      quantiles_.try_emplace(static_cast<int>(std::floor(4 * std::log2(std::max(share, 1e-9)))));
+      quantiles_.try_emplace(static_cast<int>(std::round(4 * std::log2(std::max(share, 1e-9)))));
   if (is_new) {
     using Policy = boost::math::policies::policy<boost::math::policies::promote_double<false>>;
     const auto quantile_with = [risk = kRisk / 2 * std::exp2(known->first / 4.0)](double degrees) {

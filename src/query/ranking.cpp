@@ -57,8 +57,7 @@ class Ledger {
     if (column == columns_.wholes.size()) return;
     const std::size_t own_column = splits_columns_ ? column : 0;
     const Cost own = looks_at_frames_ ? profile_.nodes[top].self : totals_[top];
-    if (own.samples > 0)
-      account(looks_at_frames_ ? FrameGroups::without_frames(root.end) : GroupId()).costs = {own, own};
+    if (!own.empty()) account(looks_at_frames_ ? FrameGroups::without_frames(root.end) : GroupId()).costs = {own, own};
     if (looks_at_frames_) walk(top);
 
     const std::vector<Tag::Value> values = values_of(root);
@@ -85,14 +84,14 @@ class Ledger {
   };
 
   Account& account(GroupId group) {
-    if (accounts_[group].costs.total.samples == 0) touched_.push_back(group);
+    if (accounts_[group].costs.total.empty()) touched_.push_back(group);
     return accounts_[group];
   }
 
   void enter(NodeId index) {
     const std::span<const GroupId> frames = groups_.of(profile_.nodes[index].place());
     for (const GroupId group : frames) {
-      if (accounts_[group].open++ == 0 && totals_[index].samples > 0) account(group).costs.total += totals_[index];
+      if (accounts_[group].open++ == 0 && !totals_[index].empty()) account(group).costs.total += totals_[index];
     }
     accounts_[frames.front()].costs.self += profile_.nodes[index].self;
   }

@@ -17,6 +17,7 @@ inline constexpr NodeId kNoNode{UINT32_MAX};
 enum class Weight : std::uint8_t { samples, period };
 
 struct Cost {
+  [[nodiscard]] bool empty() const { return samples == 0 && period == 0; }
   Cost& operator+=(const Cost& other) {
     samples += other.samples;
     period += other.period;

@@ -56,7 +56,7 @@ def check_python_lines(python, source, folder):
         callers[own[1]["sym"].removeprefix("Größe."), own[1]["line"]] += sample["period"]
         between = sample["frames"][sample["frames"].index(own[1]):sample["frames"].index(own[-1])]
         assert own[0]["sym"] == "burn" and "_PyEval_EvalFrameDefault" not in [frame["sym"] for frame in between]
-    names = {"generator": "generate", "callback": "__lt__", "coroutine": "serve", "thread": "in_thread", "fork": "<module>"}
+    names = dict(generator="generate", callback="__lt__", coroutine="serve", thread="in_thread", fork="<module>")
     assert set(callers) == {(name, lines[mark]) for mark, name in names.items()}
     assert all(0.08e9 < time < 0.2e9 for time in callers.values()), callers
     assert "for _ in range(9000)" in perfsym("annotate", "burn", "-i", data).stdout
