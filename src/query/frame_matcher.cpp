@@ -23,11 +23,12 @@ constexpr const char* kRuntimeFunctions[] = {
     R"(^runtime\.(goexit|main|mcall|systemstack|mstart\d?)(\.abi0)?$)"};
 constexpr const char* kWaysToWait[] = {
     // The C library, which a static program has in itself
-    R"(^_*(gthread|pthread|GI|libc|lll|futex|new_sem|IO|syscall_cancel|internal_syscall)_|^_*(do_futex_wait|syscall|(clock_)?nanosleep|u?sleep)$|)"
+    R"(^_*(gthread|pthread|GI|libc|lll|futex|new_sem|IO|syscall_cancel|internal_syscall)_)",
+    R"(^_*(do_futex_wait|syscall|(clock_)?nanosleep|u?sleep)$)",
     R"(^_*(pause|p?poll|p?select|epoll_p?wait|wait(pid|4|id)?|p?(read|write)(v|64)?|(recv|send)(msg|from|to)?|accept4?|connect|f(data)?sync)$)",
     // Go and Java
-    R"(^(runtime|sync|syscall|internal/poll|runtime/internal/syscall|internal/runtime/syscall|os|net)\\.)",
-    R"(^(jdk\\.internal|sun\\.nio|java\\.(util\\.concurrent|io|net|nio|lang\\.(Thread|Object|ref)))\\.|^Interpreter$)"};
+    R"(^(runtime|sync|syscall|internal/poll|runtime/internal/syscall|internal/runtime/syscall|os|net)\.)",
+    R"(^(jdk\.internal|sun\.nio|java\.(util\.concurrent|io|net|nio|lang\.(Thread|Object|ref)))\.|^Interpreter$)"};
 constexpr const char* kRuntimeFiles[] = {R"(/include/c\+\+/|^/rustc/|/rustlib/src/)",
                                          R"(/(tokio|mio|rayon|crossbeam|futures|hashbrown)[a-z-]*-\d[^/]*/src/)"};
 constexpr const char* kRuntimeBinaries = R"(/lib((std)?c\+\+(abi)?|std-\w+)\.so)";
@@ -94,12 +95,12 @@ struct FrameMatcher::Rule {
     add(kWaysToWait, kSystem, Subject::function);
     add(
         std::array{
-            R"(/lib/python3[.\\d]*t?/((threading|queue|selectors|socket|socketserver|ssl|subprocess)\\.py|(asyncio|concurrent|multiprocessing)/))"},
+            R"(/lib/python3[.\d]*t?/((threading|queue|selectors|socket|socketserver|ssl|subprocess)\.py|(asyncio|concurrent|multiprocessing)/))"},
         kSystem, Subject::file);
     add(
         std::array{
             kRuntimeBinaries,
-            R"(/lib(c|pthread)[.-]|/ld-musl|^\\[vdso|/lib(jvm|java|nio|net)\\.so|/(lib)?python3[.\\d]*t?(\\.so|$)|/lib-dynload/)"},
+            R"(/lib(c|pthread)[.-]|/ld-musl|^\[vdso|/lib(jvm|java|nio|net)\.so|/(lib)?python3[.\d]*t?(\.so|$)|/lib-dynload/)"},
         kSystem, Subject::binary);
   }
   for (const std::string& path : edits.mine) {

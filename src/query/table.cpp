@@ -28,27 +28,27 @@ void Table::Column::add(const Cell& cell) {
   ++size;
 }
 
-Table::Cell Table::Row::at(std::string_view name) const {
+Table::Cell Table::Row::at(std::string_view key) const {
   for (const Column& column : table->columns) {
-    if (column.name == name && column.group.empty()) return column.at(index);
+    if (column.name == key && column.group.empty()) return column.at(index);
   }
   return {};
 }
 
-std::uint64_t Table::Row::number(std::string_view name) const {
-  const Cell cell = at(name);
+std::uint64_t Table::Row::number(std::string_view key) const {
+  const Cell cell = at(key);
   if (const auto* integer = std::get_if<std::int64_t>(&cell)) return static_cast<std::uint64_t>(*integer);
   return std::holds_alternative<std::uint64_t>(cell) ? std::get<std::uint64_t>(cell) : 0;
 }
 
-double Table::Row::real(std::string_view name) const {
-  const Cell cell = at(name);
+double Table::Row::real(std::string_view key) const {
+  const Cell cell = at(key);
   return std::holds_alternative<double>(cell) ? std::get<double>(cell)
-                                              : static_cast<double>(static_cast<std::int64_t>(number(name)));
+                                              : static_cast<double>(static_cast<std::int64_t>(number(key)));
 }
 
-std::string_view Table::Row::text(std::string_view name) const {
-  const Cell cell = at(name);
+std::string_view Table::Row::text(std::string_view key) const {
+  const Cell cell = at(key);
   return std::holds_alternative<std::string_view>(cell) ? std::get<std::string_view>(cell) : "";
 }
 

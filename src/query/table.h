@@ -39,11 +39,11 @@ class Table {
 
   /// A cell that is null, or that the table lacks, reads as 0 or "".
   struct Row {
-    [[nodiscard]] Cell at(std::string_view name) const;
-    [[nodiscard]] bool has(std::string_view name) const { return at(name).index() != 0; }
-    [[nodiscard]] std::uint64_t number(std::string_view name) const;
-    [[nodiscard]] double real(std::string_view name) const;
-    [[nodiscard]] std::string_view text(std::string_view name) const;
+    [[nodiscard]] Cell at(std::string_view key) const;
+    [[nodiscard]] bool has(std::string_view key) const { return at(key).index() != 0; }
+    [[nodiscard]] std::uint64_t number(std::string_view key) const;
+    [[nodiscard]] double real(std::string_view key) const;
+    [[nodiscard]] std::string_view text(std::string_view key) const;
 
     const Table* table;
     std::size_t index;

@@ -59,14 +59,20 @@ perfsym_value value_of(const char* name, const std::variant<Kinds...>& content) 
   return std::visit(
       [&]<class Kind>(const Kind& one) -> perfsym_value {
         if constexpr (std::is_integral_v<Kind>) {
-          return {name, "", 0, static_cast<std::int64_t>(one),
+          return {name,
+                  "",
+                  0,
+                  {static_cast<std::int64_t>(one)},
                   std::is_signed_v<Kind> ? PERFSYM_SIGNED : PERFSYM_UNSIGNED};
         } else if constexpr (std::is_floating_point_v<Kind>) {
-          return {name, "", 0, std::bit_cast<std::int64_t>(one), PERFSYM_REAL};
+          return {name, "", 0, {std::bit_cast<std::int64_t>(one)}, PERFSYM_REAL};
         } else if constexpr (std::is_same_v<Kind, std::monostate>) {
           return {name, ""};
         } else {
-          return {name, reinterpret_cast<const char*>(one.data()), one.size(), 0,
+          return {name,
+                  reinterpret_cast<const char*>(one.data()),
+                  one.size(),
+                  {0},
                   std::is_same_v<Kind, Bytes> ? PERFSYM_BYTES : PERFSYM_TEXT};
         }
       },
