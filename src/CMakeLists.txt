@@ -50,6 +50,7 @@ endif()
 # The commands. A project that takes perfsym in builds them only if it asks for them.
 add_library(perfsym_commands STATIC EXCLUDE_FROM_ALL)
 perfsym_add_unit(perfsym_commands cli cli/commands cli/run COLD)
+perfsym_add_unit(perfsym_commands cli/browser COLD)
 target_link_libraries(perfsym_commands PUBLIC perfsym_engine)
 
 # The command holds it, and so needs no file beside it. It must load into any JVM, so no setting of this build applies.

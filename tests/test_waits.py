@@ -239,6 +239,6 @@ def test_a_call_that_never_returns_counts(tmp_path):
 def test_a_wait_in_a_runtime_is_charged_to_the_code_that_asked(tmp_path, way):
     life = Scheduler(tmp_path).sample(0, "work")
     run("objcopy", f"--redefine-sym=lock={way}", tmp_path / "toy")
-    chain = [forge.USER, life.at["lock"], life.at["work"] + 1]
-    life.sample(1, "lock", event=1, raw=payload(7, SLEEPING, 0), chain=chain).recording.switch(True, time=START + MS)
+    life.sample(1, "lock", callers=[life.at["work"]], event=1, raw=payload(7, SLEEPING, 0))
+    life.recording.switch(True, time=START + MS)
     assert [row["function"] for row in json_lines("waits", "-i", life.back(9).write())] == ["work"]

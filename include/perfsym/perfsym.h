@@ -68,9 +68,12 @@ typedef struct perfsym_options perfsym_options;
 perfsym_status perfsym_options_new(perfsym_options** options);
 /* Sets an option of the commands, by its long name with _ for -, as in "symfs", "max_stack", "focus" or "sort". It
  * may be repeated where that may. A flag takes "1" or "0", and goes by its name without "no-", as in "debuginfod".
- * These differ from the commands': inlines  is --inline lines    "0" leaves out files and lines, which is faster mmap
- * "1" is faster, but lets a file that shrinks meanwhile raise SIGBUS cache    is "0" by default, as are stitch,
- * tail_calls, split_unknown and merge_clones subject  is the function or source file to annotate */
+ * These differ from the commands':
+ * - inlines is --inline.
+ * - lines, if "0", leaves out files and lines, which is faster.
+ * - mmap, if "1", is faster, but lets a file that shrinks meanwhile raise SIGBUS.
+ * - cache is "0" by default, as are stitch, tail_calls, split_unknown and merge_clones except for answers.
+ * - subject is the function or source file to annotate. */
 perfsym_status perfsym_options_set(perfsym_options* options, const char* name, const char* value);
 void perfsym_options_free(perfsym_options* options);
 

@@ -35,6 +35,7 @@ inline constexpr Part kDwfl{"dwfl", "the libdwfl bridge", "libdw", "libdw-dev", 
 inline constexpr Part kPython{"python", "a Python script", "Python's headers", "python3-dev", PERFSYM_WITH_PYTHON};
 /// It is only loaded, and so is in every build.
 inline constexpr Part kSystemCalls{"system-calls", "naming system calls", "libseccomp", "libseccomp2", true};
+inline constexpr Part kTerminal{"terminal", "browsing in a terminal", "ncurses", "libncursesw6", true};
 inline constexpr std::array kAll{kCoreSight, kTracepoints, kDisassembly, kConcepts, kDebuginfod,
                                  kArchives,  kDwfl,        kPython,      kSqlite};
 

@@ -27,6 +27,8 @@ class Command {
                 [&is_json](const std::string& word) { is_json = word == "jsonl"; });
     line.default_by_ending("--format", output_path_.path, {{".jsonl", "jsonl"}});
   }
+  /// Through the pager, if it is too long for the terminal that it goes to.
+  void write_for_people(const std::string& text) const;
   /// Before the work, so that a bad path fails at once.
   OutputFile& open_output(const std::vector<std::string>& inputs, const OutputKind& kind = {}) {
     return *(output_ = output_path_.open(kind, inputs));
@@ -56,6 +58,7 @@ std::span<const CommandEntry> all_commands();
 std::unique_ptr<Command> make_addr2line_command();
 std::unique_ptr<Command> make_annotate_command();
 std::unique_ptr<Command> make_archive_command();
+std::unique_ptr<Command> make_browse_command();
 std::unique_ptr<Command> make_buildid_list_command();
 std::unique_ptr<Command> make_compact_command();
 std::unique_ptr<Command> make_compare_command();
@@ -72,6 +75,7 @@ std::unique_ptr<Command> make_report_command();
 std::unique_ptr<Command> make_run_command();
 std::unique_ptr<Command> make_script_command();
 std::unique_ptr<Command> make_stacks_command();
+std::unique_ptr<Command> make_top_command();
 std::unique_ptr<Command> make_view_command();
 std::unique_ptr<Command> make_waits_command();
 

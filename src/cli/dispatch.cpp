@@ -29,7 +29,7 @@ std::vector<std::string> with_command_first(std::vector<std::string> arguments) 
 void refuse_if_mistyped(std::string_view name) {
   constexpr std::string_view kOfPerf =
       "bench buildid-cache c2c check config daemon data evlist ftrace inject iostat kallsyms kmem kvm kwork list lock "
-      "mem probe record sched stat test timechart top trace";
+      "mem probe record sched stat test timechart trace";
   std::vector<std::string_view> known;
   for (const CommandEntry& entry : all_commands()) known.push_back(entry.name);
   std::ranges::copy(split(kOfPerf, ' '), std::back_inserter(known));

@@ -27,10 +27,22 @@ void become(std::vector<std::string> words) {
   throw FileError(words.front(), errno);
 }
 
+std::string shell_line(std::vector<std::string> words) {
+  for (std::string& word : words) {
+    if (word.empty() || word.find_first_of(" \t\n'\"\\$`*?[]{}()<>|&;#~!") != std::string::npos)
+      word = fmt::format("'{}'", fmt::join(split(word, '\''), "'\\''"));
+  }
+  return fmt::format("{}", fmt::join(words, " "));
+}
+
+bool has_browser() {
+  return !environment("BROWSER").empty() || !environment("DISPLAY").empty() || !environment("WAYLAND_DISPLAY").empty();
+}
+
 void open_in_browser(const std::string& path) {
   std::error_code ignored;
   const std::string browser = environment("BROWSER");
-  if (browser.empty() && environment("DISPLAY").empty() && environment("WAYLAND_DISPLAY").empty()) return;
+  if (!has_browser()) return;
   const std::vector<std::string> words{browser.empty() ? "xdg-open" : browser, fs::absolute(path, ignored)};
   if (!fs::is_regular_file(path, ignored) || fork() != 0) return;
   setsid();

@@ -17,4 +17,8 @@ void open_in_browser(const std::string& path);
 /// `arguments` are those of `script`.
 [[noreturn]] void run_python_script(const std::vector<std::string>& arguments);
 
+bool has_browser();
+/// As a shell would take them.
+std::string shell_line(std::vector<std::string> words);
+
 }  // namespace perfsym::core

@@ -8,6 +8,7 @@ namespace perfsym::core {
 /// Which stacks count, and which of their frames. Patterns are RE2's, and match anywhere in the name of a frame's
 /// function, source file or binary. The first four mean what they do in pprof, and the others follow in their order.
 struct StackEdits {
+  friend bool operator==(const StackEdits&, const StackEdits&) = default;
   [[nodiscard]] bool looks_at_files() const {
     return !focus.empty() || !ignore.empty() || !hide.empty() || !show_from.empty() || !mine.empty() || hides_runtime;
   }

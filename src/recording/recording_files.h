@@ -26,6 +26,20 @@ class RecordSource {
   virtual std::size_t read(std::span<std::byte> buffer) = 0;
 };
 
+class StoredRecords : public RecordSource {
+ public:
+  explicit StoredRecords(std::string bytes) : bytes_(std::move(bytes)) {}
+  std::size_t read(std::span<std::byte> buffer) override {
+    const std::size_t size = bytes_.copy(reinterpret_cast<char*>(buffer.data()), buffer.size(), position_);
+    position_ += size;
+    return size;
+  }
+
+ private:
+  std::string bytes_;
+  std::size_t position_ = 0;
+};
+
 /// The opened files of a recording, before anything is known of their content.
 struct RecordingFiles {
   /// `path` is a file, a pipe, a folder that perf wrote, or "-" for standard input.

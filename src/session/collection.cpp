@@ -21,12 +21,13 @@ bool is_database(const std::string& path) {
 
 }  // namespace
 
-Collection::Collection(SessionOptions options, std::vector<std::string> inputs, StackEdits edits)
+Collection::Collection(SessionOptions options, std::vector<std::string> inputs, StackEdits edits,
+                       std::shared_ptr<CodeKnowledge> code)
     : options_(std::move(options)), inputs_(std::move(inputs)), edits_(std::move(edits)) {
   options_.symbols.lines |= edits_.looks_at_files();
   options_.input = inputs_.front();
   options_.samples.filter.forget_matches();
-  if (!is_database(options_.input)) session_ = std::make_unique<Session>(options_);
+  if (options_.source || !is_database(options_.input)) session_ = std::make_unique<Session>(options_, std::move(code));
   code_ = session_ ? session_->shared_code() : std::make_shared<CodeKnowledge>();
 }
 

@@ -20,8 +20,9 @@ inline constexpr Aggregator::Detail kEachSample{true, true, true};
 /// place it takes databases that were exported.
 class Collection {
  public:
-  /// Opens the first. Throws Error.
-  Collection(SessionOptions options, std::vector<std::string> inputs, StackEdits edits);
+  /// Opens the first. `code` is as for a session. Throws Error.
+  Collection(SessionOptions options, std::vector<std::string> inputs, StackEdits edits,
+             std::shared_ptr<CodeKnowledge> code = nullptr);
 
   /// That of the present recording. Throws Error for a database.
   Session& session();

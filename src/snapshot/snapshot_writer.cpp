@@ -11,20 +11,6 @@ namespace {
 
 constexpr std::size_t kFirstPage = 4096;
 
-class StoredRecords : public RecordSource {
- public:
-  explicit StoredRecords(std::string bytes) : bytes_(std::move(bytes)) {}
-  std::size_t read(std::span<std::byte> buffer) override {
-    const std::size_t size = bytes_.copy(reinterpret_cast<char*>(buffer.data()), buffer.size(), position_);
-    position_ += size;
-    return size;
-  }
-
- private:
-  std::string bytes_;
-  std::size_t position_ = 0;
-};
-
 std::optional<ElfFile> headers_at(const Memory& memory, const ListedMapping& mapping) try {
   const bool may_have_them =
       mapping.offset == 0 &&

@@ -15,7 +15,7 @@ from tools import DATA, DEMO, json_lines, perfsym
 from toy import BASE, build_toy, record_stacks
 
 HOSTILE = "</script><img src=x>"
-INFERENCES = ["--stitch", "--tail-calls", "--split-unknown", "--merge-clones"]
+COMPACT = {"separators": (",", ":"), "ensure_ascii": False}
 START, MS = 10**9, 10**6
 
 
@@ -115,7 +115,7 @@ def test_the_hottest_line_is_that_of_all_stacks(show):
     page = show("flamegraph", *DEMO)
     assert "demo/tracer.cpp:" in tip_at(page, 0.5, 3)
     page.click("#flip")
-    lines = json_lines("report", *DEMO, *INFERENCES, "--sort", "line")
+    lines = json_lines("report", *DEMO, "--sort", "line")
     for share in range(1, 60, 3):
         name, _, position, *_ = tip_at(page, share / 100, 1).split("\n")
         own = [row for row in lines if row["function"] == name]
@@ -163,7 +163,7 @@ def test_a_comparison_leaves_out_callers_that_one_side_has(show, tmp_path):
     page.click("#baseline")
     choose(page, tab="functions", recording=1, baseline={"recording": 0, "tids": [], "range": None})
     assert {name: self / MS for name, (self, _) in costs_of(page).items() if self} == {"work": 2, "new": 2, "old": -1}
-    assert page.text("line") == f"perfsym diff {paths[0]} {paths[1]}"
+    assert page.text("line").startswith(f"perfsym diff {paths[0]} {paths[1]} --stitch")
 
 
 @pytest.fixture
@@ -213,11 +213,10 @@ def test_the_heat_map_and_the_keyboard(show, spike):
 
 
 def assert_command_agrees(page):
-    _, *command = shlex.split(page.text("line"))
+    _, *command = shlex.split(page.text("line").split("; perfsym ")[0])
     weight = "samples" if "samples" in command else "period"
     expected = collections.defaultdict(set)
-    inferences = [option for option in INFERENCES if f"--no-{option[2:]}" not in command]
-    for row in json_lines(*command, *inferences):
+    for row in json_lines(*command):
         expected[row["function"]].add((row[f"self_{weight}"], row[f"total_{weight}"]))
     shown = collections.defaultdict(set)
     for row in rows_of(page, "ranking"):
@@ -261,13 +260,14 @@ def test_random_questions_get_the_commands_answers(show, tmp_path):
         assert sum(size > 2 for size in sizes) > 10
 
 
-def test_source_and_instructions_equal_annotates(show):
+@pytest.mark.parametrize("row", ["tr:not(:has(i))", "tr:has(i)"])
+def test_source_and_instructions_equal_annotates(show, row):
     page = show("view", *DEMO, "--no-stitch", "--source-map", f"demo={DEMO[1].parent}")
     choose(page, tab="functions", range=[10 * MS, 150 * MS])
-    page.click("#ranking tbody tr:not(:has(i))")
+    page.click(f"#ranking tbody {row}")
     page.click("#source")
     _, *command = shlex.split(page.text("line"))
-    listed = [row for row in json_lines(*command, *INFERENCES[1:]) if row["total_period"]]
+    listed = [row for row in json_lines(*command) if row["total_period"]]
     shown = {row[2]: row[:2] for row in rows_of(page, "instructions") if len(row) > 2 and row[1]}
     assert listed and shown == {row["vaddr"][2:]: [row["period"], row["total_period"]] for row in listed}
     lines = {int(row[2]): row[:2] for row in rows_of(page, "lines") if len(row) > 2 and row[1]}
@@ -336,3 +336,86 @@ def test_the_picture_of_mappings(show, tmp_path):
     page.evaluate("history.back()")
     page.wait_for(f"{titles}[0].startsWith('/one')")
     assert re.search(r"\b7\b", page.evaluate("document.getElementById('space').value"))
+
+
+def test_a_transform_is_typed_and_added(show, spike):
+    page = show("view", "-i", spike)
+    page.click("#transform")
+    page.press(*"(?i)COLLECT")
+    page.click("#menu input[type=submit]")
+    assert page.text("edit0") == "× --focus (?i)COLLECT" and "keep 16.53%" in page.text("whole")
+
+
+def test_the_keyboard_reaches_every_control_and_is_never_lost(show, spike):
+    page = show("view", "-i", spike)
+    reached = set()
+    for _ in range(40):
+        page.press("Tab")
+        reached.add(page.evaluate("document.activeElement.id"))
+        if "copyLine" in reached:
+            break
+    controls = "[...document.querySelectorAll('button:enabled, input, select')].map(({id}) => id)"
+    assert reached >= {*page.evaluate(controls), "graph", "ruler"}
+    tip_at(page, 0.1, 2, clicks=True)
+    page.press("3", "1")
+    assert not page.evaluate("document.getElementById('reset').disabled")
+    page.click("#reset")
+    assert page.evaluate("document.activeElement.id") == "graph"
+
+
+@pytest.mark.parametrize("pattern", ["tracer.cpp", "libc", "^tracer$", "trace"])
+def test_a_search_gives_the_share_that_focus_does(show, pattern):
+    page = show("view", *DEMO)
+    page.click("#regex")
+    share = sum(row["self_percent"] for row in json_lines("report", *DEMO, "--focus", pattern))
+    found = search(page, pattern)
+    assert (0 if found == "No match" else float(found.split("%")[0])) == pytest.approx(share, abs=0.02)
+
+
+def test_a_typed_range_and_the_click_after_it_both_count(show, spike):
+    page = show("view", "-i", spike)
+    choose(page, range=[0, 10 * MS])
+    for field, text in ("#from", "0.04"), ("#to", "0.05"):
+        left, top, _, height = page.box(field)
+        page.point(left + 5, top + height / 2, True)
+        page.evaluate("new Promise((done) => setTimeout(done, 50))")
+        page.press("End", *["Backspace"] * 8, *text)
+    page.click("#functions")
+    page.wait_for("document.getElementById('whole').textContent === '22.00 ms'")
+    assert costs_of(page)["collect"] == (11 * MS, 11 * MS)
+
+
+def test_a_comparison_sums_up_what_it_shows(show, spike):
+    page = show("view", "-i", spike)
+    baseline = {"recording": 0, "tids": [], "range": [40 * MS, 44 * MS]}
+    choose(page, baseline=baseline, range=[50 * MS, 100 * MS], edits=[["focus", "collect"]])
+    assert page.text("whole") == "5.00 ms → 10.00 ms (+100.00%)" and page.text("baseline").startswith("× before: ")
+
+
+def test_a_thread_has_its_name_of_that_time(show, tmp_path):
+    at = build_toy(tmp_path / "toy", "work")
+    recording = Recording().comm("old", time=0).mmap(BASE, 0x2000, 0, tmp_path / "toy", time=0)
+    recording.sample(at["work"], time=START, period=9000).comm("new", time=START + MS)
+    page = show("view", "-i", recording.sample(at["work"], time=START + 2 * MS).write(tmp_path))
+    page.click("#lane0")
+    assert (page.text("lane0"), page.text("threads")) == ("new 7", "× new 7")
+    choose(page, tids=[7], range=[0, MS])
+    assert page.text("threads") == "× old 7"
+
+
+def test_a_random_walk_has_no_error_and_can_be_undone(show, spike):
+    page, chance = show("view", "-i", spike), random.Random(3)
+    shown = "[location.hash, document.getElementById('chips').textContent, document.getElementById('line').textContent]"
+    controls = "[...document.querySelectorAll('button:enabled, tbody tr[id]')].filter((one) => one.offsetWidth)"
+    for _ in range(60):
+        before = page.evaluate(shown)
+        ids = [name for name in page.evaluate(f"{controls}.map(({{id}}) => id)") if name and "copy" not in name]
+        page.click("#" + chance.choice(ids))
+        if page.evaluate("document.getElementById('menu').open"):
+            page.press("Escape")
+        after = page.evaluate(shown)
+        if "tab=functions" in after[0] and "baseline" not in after[0] and "search" not in after[0]:
+            assert_command_agrees(page)
+        for step, expected in [("back", before), ("forward", after)] if after[0] != before[0] else []:
+            page.evaluate(f"history.{step}()")
+            page.wait_for(f"JSON.stringify({shown}) === {json.dumps(json.dumps(expected, **COMPACT))}")

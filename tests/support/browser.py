@@ -7,7 +7,8 @@ import socket
 import subprocess
 import time
 
-KEYS = {"Enter": "\ue007", "Escape": "\ue00c", "ArrowLeft": "\ue012", "ArrowRight": "\ue014", "ArrowDown": "\ue015"}
+KEYS = {"Enter": "\ue007", "Escape": "\ue00c", "Tab": "\ue004", "Backspace": "\ue003", "End": "\ue010"}
+KEYS |= {"ArrowLeft": "\ue012", "ArrowRight": "\ue014", "ArrowDown": "\ue015"}
 
 
 class Browser:
@@ -122,7 +123,7 @@ class Chromium(Browser):
     def press(self, *keys):
         for key in keys:
             text = {"Enter": "\r"}.get(key, "" if key in KEYS else key)
-            code = {"Enter": 13, "Escape": 27}.get(key, 0)
+            code = {"Enter": 13, "Escape": 27, "Tab": 9, "Backspace": 8, "End": 35}.get(key, 0)
             for kind in "keyDown", "keyUp":
                 self.call("Input.dispatchKeyEvent", type=kind, key=key, text=text, windowsVirtualKeyCode=code)
 

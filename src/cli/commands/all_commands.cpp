@@ -9,6 +9,8 @@ std::span<const CommandEntry> all_commands() {
       {"run", "Record a program, and show its profile", make_run_command},
       {"stacks", "Print what each thread of a process or of a core is doing", make_stacks_command},
       {"view", "Write one page to explore a recording, and open it", make_view_command},
+      {"browse", "Explore a recording in the terminal", make_browse_command},
+      {"top", "Watch where a running program spends its time", make_top_command},
       {"flamegraph", "Draw a flame graph as a page or a picture", make_flamegraph_command},
       {"report", "Rank functions, lines, threads and more, or show trees of calls", make_report_command},
       {"diff", "Compare recordings, and tell changes from noise", make_diff_command},

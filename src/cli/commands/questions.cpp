@@ -49,7 +49,7 @@ int QuestionCommand::run(const std::vector<std::string>& /*arguments*/) {
   if (format_ == "sqlite") {
     write_sqlite(answer.tables, false, output);
   } else if (is_for_people) {
-    output.write(text_of(answer));
+    write_for_people(text_of(answer));
   } else {
     output.write(json_lines(answer.tables) +
                  (question.kind == Question::Kind::doctor ? json_lines(answer.tables, 1) : ""));

@@ -35,7 +35,7 @@ class StacksCommand : public Command {
       analysis.run(sink);
     } else {
       analysis.run(stacks);
-      output.write(stacks.text());
+      write_for_people(stacks.text());
     }
     analysis.finish(output, false);
     return 0;

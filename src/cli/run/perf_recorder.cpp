@@ -8,16 +8,12 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "cli/other_programs.h"
 #include "cli/run/perf_flags.h"
 #include "cli/run/process.h"
 
 namespace perfsym::core {
 namespace {
-
-std::string shell_word(const std::string& word) {
-  if (!word.empty() && word.find_first_of(" \t\n'\"\\$`*?[]{}()<>|&;#~!") == std::string::npos) return word;
-  return fmt::format("'{}'", fmt::join(split(word, '\''), "'\\''"));
-}
 
 /// perf, writing to a pipe.
 class PerfRecorder : public Recorder {
@@ -29,8 +25,7 @@ class PerfRecorder : public Recorder {
         flags.words.insert(flags.words.end(), {"-p", fmt::format("{}", fmt::join(options.pids, ","))});
       flags.words.insert(flags.words.end(), {"-o", "-"});
       if (!try_flags(flags.words)) continue;
-      std::ranges::transform(flags.words, flags.words.begin(), shell_word);
-      description = fmt::format("recording with {}", fmt::join(flags.words, " "));
+      description = "recording with " + shell_line(flags.words);
       if (!flags.lacks.empty()) diagnostics.warn(flags.lacks);
       return;
     }

@@ -72,8 +72,10 @@ Process Process::start_helper(const std::vector<std::string>& words,
 }
 
 Process Process::prepare(const std::vector<std::string>& words,
-                         const std::vector<std::pair<std::string, std::string>>& settings) {
+                         const std::vector<std::pair<std::string, std::string>>& settings, bool is_silent) {
   return fork_with(words, [&] {
+    for (int stream = 0; is_silent && stream <= STDERR_FILENO; ++stream)
+      dup2(open("/dev/null", O_RDWR | O_CLOEXEC), stream);
     // NOLINTNEXTLINE(concurrency-mt-unsafe): a fork has one thread
     for (const auto& [name, value] : settings) setenv(name.c_str(), value.c_str(), 1);
   });

@@ -28,7 +28,7 @@ class Process {
                               const std::vector<std::pair<int, const File*>>& files, bool has_own_group = true);
   /// It has this one's streams and environment, with `settings`, and waits for `release`.
   static Process prepare(const std::vector<std::string>& words,
-                         const std::vector<std::pair<std::string, std::string>>& settings);
+                         const std::vector<std::pair<std::string, std::string>>& settings, bool is_silent = false);
 
   /// Returns the error with which it could not be started, or 0.
   int release();

@@ -12,8 +12,10 @@
 #include "cli/command.h"
 #include "cli/explorer.h"
 #include "cli/jit_folder.h"
+#include "cli/other_programs.h"
 #include "cli/run/jit_symbols.h"
 #include "cli/run/supervisor.h"
+#include "cli/run/targets.h"
 #include "cli/terminal.h"
 #include "files/cache.h"
 #include "output/text/answer_text.h"
@@ -67,25 +69,11 @@ class RunCommand : public Command {
     declare_output(line, "The page (default: profile.html)");
     line.option("--data", "FILE", "The compact recording; one that is there becomes FILE.old (default: perf.data)",
                 data_path_.setter());
-    line.option("-p,--pid", "PID,...", "Record these processes and their children until they end, or until Ctrl-C",
-                [this](const std::string& text) {
-                  for (const std::string_view pid : split(text, ','))
-                    options_.pids.push_back(static_cast<pid_t>(number_in(pid, 1, INT32_MAX)));
-                });
-    line.flag("-a,--all-cpus", "Record the whole machine", options_.takes_machine);
+
+    declare_targets(line, options_);
     line.option("--duration", "SECONDS", "End the recording after so long",
                 [this](const std::string& text) { duration_ = std::max<std::uint64_t>(1, time_from(text)); });
-    line.option(
-        "-e,--event", "EVENT,...", "What to sample, as perf names it (default: cpu-clock)",
-        [this](const std::string& text) {
-          // In perf's own syntax, a comma may also lie within an event.
-          for (const std::string_view name : split(text, text.find_first_of("/{") == std::string::npos ? ',' : '\0'))
-            options_.events.emplace_back(name);
-        });
-    line.option("-F,--freq", "HZ", "Samples in a second of running (default: 999)",
-                [this](const std::string& text) { options_.rate = number_in(text, 1, 1'000'000); });
-    line.option("-c,--count", "N", "Take a sample at every Nth event, and not at a rate",
-                [this](const std::string& text) { options_.period = number_in(text, 1, INT64_MAX); });
+
     line.flag("--wall", "Record waits too, and show all of each thread's time", options_.wants_waits);
     line.flag("--no-jit", "Do not read Python's frames, nor ask Node, the JVM and .NET for their symbols",
               options_.reads_interpreters, false);
@@ -130,14 +118,11 @@ class RunCommand : public Command {
 
  private:
   void check_options() const {
-    if (options_.pids.empty() ? command_.empty() && !options_.takes_machine
-                              : !command_.empty() || options_.takes_machine)
-      throw UsageError("give either a command, after -- if there are options for perf, or -p PID");
+    check_targets(options_, command_);
+
     if (output_path_.is_standard_output() || data_path_.is_standard_output())
       throw UsageError("standard output is the program's; give a file");
-    for (const pid_t pid : options_.pids) {
-      if (kill(pid, 0) != 0 && errno == ESRCH) throw FileError(fmt::format("process {}", pid), errno);
-    }
+
     if (std::filesystem::weakly_canonical(std::filesystem::absolute(output_path_.path)) ==
         std::filesystem::weakly_canonical(std::filesystem::absolute(data_path_.path)))
       throw UsageError("the page and the recording need different names; --data names the recording");
@@ -200,6 +185,7 @@ class RunCommand : public Command {
     if (archives_) archive_recording(plain, archive_path(), *output_);
     tell(fmt::format("wrote {}, {:.2f} MB", name, static_cast<double>(data.size()) / 1e6));
     has_page_ ? explorer_.finish(analysis, true) : print_warnings(analysis.warnings());
+    if (!has_browser() && isatty(STDERR_FILENO) != 0) tell("`perfsym browse` shows it in this terminal");
     keep_binaries(analysis.code().finder);
   }
 

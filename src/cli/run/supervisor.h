@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <csignal>
 #include <thread>
 
@@ -20,6 +21,7 @@ class Supervisor {
   [[nodiscard]] const std::shared_ptr<Recorder>& recorder() const { return recorder_; }
   /// Once the program is released.
   void watch();
+  [[nodiscard]] bool is_interrupted() const { return interruption_ != 0; }
   /// After the last read. Throws Error.
   void finish();
   /// Waits for a program that was not interrupted, says what still runs, and gives the status to exit with.
@@ -38,7 +40,7 @@ class Supervisor {
   sigset_t signals_{};
   sigset_t earlier_mask_{};
   std::shared_ptr<Recorder> recorder_;
-  int interruption_ = 0;
+  std::atomic<int> interruption_ = 0;
   std::uint64_t program_end_ = 0;
   bool has_told_of_children_ = false;
   std::jthread watcher_;

@@ -1,6 +1,9 @@
 // The command that gives what the page shows.
 import { button, byId, copyText, make } from "../shared/dom.js";
+import { sourceSubject } from "./source.js";
 /** @import { Page, Subset } from "../shared/types.js" */
+
+const INFERENCES = ["stitch", "tail-calls", "split-unknown", "merge-clones"];
 
 /** @param {string} word */
 function quoted(word) {
@@ -37,6 +40,9 @@ function subsetOptions({ profile, state, query }, { recording, tids, range }) {
         ? ["--event", name]
         : []),
     ...(isTimed && state.showsScheduler ? ["--show-scheduler"] : []),
+    ...INFERENCES.filter((name) => !exploration?.options.some(({ option }) => option.endsWith(name))).map(
+      (name) => `--${name}`,
+    ),
     ...(tids.length > 0 ? optionWords("--tid", `${tids}`) : []),
     ...(range ? ["--time", `${range.map(seconds)}`] : []),
     ...(exploration?.removals ?? []).flatMap(({ option, value }) => optionWords(option, value)),
@@ -49,13 +55,25 @@ function commandText(page) {
   const { state, profile } = page;
   const { baseline } = state;
   const input = (/** @type {Subset} */ { recording }) => profile.data.recordings[recording].name;
-  const selected = profile.frames[state.frame]?.title;
-  const isListing = state.tab === "source" && selected;
+  const isListing = state.tab === "source";
+  const selected = isListing ? profile.labels[sourceSubject(page)].text : profile.frames[state.frame]?.title;
   const weight = state.bySamples && !isListing ? ["--weight", "samples"] : [];
   const line = (/** @type {string[]} */ words) => ["perfsym", ...words, ...weight].map(quoted).join(" ");
   const [options, baselineOptions] = [state, baseline ?? state].map((subset) => subsetOptions(page, subset));
   if (isListing) return line(["annotate", selected, "-i", input(state), ...options]);
-  if (!baseline) return line([state.tab === "functions" ? "report" : "flamegraph", "-i", input(state), ...options]);
+  if (!baseline && state.tab !== "functions") return line(["flamegraph", "-i", input(state), ...options]);
+  if (!baseline) {
+    const lists = [
+      page.query.event.isTimed ? ["--sort", "function"] : [],
+      ...(selected
+        ? [
+            ["--callers", selected],
+            ["--callees", selected],
+          ]
+        : []),
+    ];
+    return lists.map((list) => line(["report", ...list, "-i", input(state), ...options])).join("; ");
+  }
   if (`${options}` === `${baselineOptions}`) {
     return line(["diff", input(baseline), input(state), ...options, ...(state.normalizes ? ["--normalize"] : [])]);
   }

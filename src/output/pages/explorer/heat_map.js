@@ -30,10 +30,13 @@ export function drawHeatMap(page, canvas, span) {
   const { state, query } = page;
   const { end } = query.links;
   const cells = heatCells(span);
+  // With its sleep, a thread's time is the same at every moment.
+  const isAsleep = (/** @type {number} */ node) =>
+    query.event.name === "wall" && page.profile.data.roots[page.profile.rootOf[node]].state === "sleeping";
   const [sums] = query.remember("heat", [end, state.recording, state.event, `${state.tids}`, `${span}`], () => {
     const threads = processesOf(page).flatMap((process) => process.threads);
     const chosen = threads.filter(({ tid }) => state.tids.length === 0 || state.tids.includes(tid));
-    return histogram(page, chosen, state.event, cells, 1, (node) => (end[node] < 0 ? -1 : 0));
+    return histogram(page, chosen, state.event, cells, 1, (node) => (end[node] < 0 || isAsleep(node) ? -1 : 0));
   });
   const most = Math.max(...sums);
   const pen = penFor(canvas, canvas.clientWidth, HEAT.height);

@@ -1,5 +1,6 @@
 // The timeline: a lane for each process and thread.
-import { button, make, penFor, themed } from "../shared/dom.js";
+import { button, make, penFor, showTip, themed } from "../shared/dom.js";
+import { amount } from "../shared/words.js";
 import { histogram, processesOf, roundStep } from "./threads.js";
 /** @import { Page, Span } from "../shared/types.js" */
 /** @import { Thread } from "./threads.js" */
@@ -54,6 +55,14 @@ function drawLane(page, canvas, threads, [from, to]) {
   drawStacked(sums, [themed("bar"), themed("rule")], full, LANE_HEIGHT - stateHeight, LANE_HEIGHT - stateHeight - 2);
 }
 
+/** What the threads cost around a share of the span. @param {Page} page @param {Thread[]} threads @param {Span} span @param {number} share */
+function valueAt(page, threads, [first, last], share) {
+  const step = roundStep((last - first) / 300);
+  const from = Math.floor((first + share * (last - first)) / step) * step;
+  const [[sum]] = histogram(page, threads, page.state.event, { from, step, count: 2 }, 1, () => 0);
+  return `${from / 1e9} s\n${amount(sum, page.query.event.countsTime ? "ns" : "events")} in ${amount(step, "ns")}`;
+}
+
 /** @param {HTMLCanvasElement} canvas @param {Span} span */
 function drawAxis(canvas, [from, to]) {
   const width = canvas.clientWidth;
@@ -69,12 +78,14 @@ function drawAxis(canvas, [from, to]) {
 
 /** Fills `holder`. Each lane's button lists its threads. @param {Page} page @param {HTMLElement} holder @param {Span} span */
 export function showLanes(page, holder, span) {
-  const all = processesOf(page).flatMap(({ name, threads }) => [
-    { name, threads, isThread: false },
-    ...(threads.length > 1
-      ? threads.map((thread) => ({ name: `${thread.name} ${thread.tid}`, threads: [thread], isThread: true }))
-      : []),
-  ]);
+  const all = processesOf(page)
+    .flatMap(({ name, threads }) => [
+      { name, threads, isThread: false },
+      ...(threads.length > 1
+        ? threads.map((thread) => ({ name: `${thread.name} ${thread.tid}`, threads: [thread], isThread: true }))
+        : []),
+    ])
+    .filter(({ name }) => name.includes(page.state.lanes));
   const axis = make("canvas", {
     id: "ruler",
     tabIndex: 0,
@@ -102,6 +113,9 @@ export function showLanes(page, holder, span) {
         page.update({ tids: [...(adds ? others : []), ...(drops ? [] : tids)] });
       };
       const canvas = make("canvas", {});
+      canvas.onmousemove = (event) =>
+        showTip(valueAt(page, threads, span, event.offsetX / canvas.clientWidth), event.clientX, event.clientY);
+      canvas.onmouseleave = () => showTip("");
       lanes.append(make("div", { className: "lane" }, pick, canvas));
       return { canvas, threads };
     });
@@ -111,7 +125,9 @@ export function showLanes(page, holder, span) {
   addLanes();
   while (lanes.scrollHeight < scrollTop + lanes.clientHeight && lanes.childElementCount < all.length) addLanes();
   lanes.scrollTop = scrollTop;
-  lanes.onscroll = () => lanes.scrollTop + 2 * lanes.clientHeight > lanes.scrollHeight && addLanes();
+  lanes.onscroll = () => {
+    if (lanes.scrollTop + 2 * lanes.clientHeight > lanes.scrollHeight) addLanes();
+  };
 }
 
 /** @param {Page} page @param {HTMLElement} holder */

@@ -131,12 +131,28 @@ function instructionPane({ profile, query, state }, isOwn, whole) {
   return make("div", { id: "instructions", className: "pane", tabIndex: 0 }, ...parts);
 }
 
+/** The label of the selected function, or else of the costliest. @param {Page} page */
+export function sourceSubject({ query, state }) {
+  const [{ self }] = query.functions;
+  return query.functionOf[state.frame] ?? self.reduce((best, weight, next) => (weight > self[best] ? next : best), 0);
+}
+
+/** @param {HTMLElement} pane */
+function scrollToHottest(pane) {
+  const rows = [...pane.querySelectorAll("tbody tr")];
+  const weightOf = (/** @type {Element} */ row) =>
+    [...row.children].slice(0, 2).reduce((sum, cell) => sum + Number(cell.getAttribute("data-value")), 0);
+  const hottest = rows.reduce((best, row) => (weightOf(row) > weightOf(best) ? row : best), rows[0]);
+  if (hottest)
+    pane.scrollTop += hottest.getBoundingClientRect().top - pane.getBoundingClientRect().top - pane.clientHeight / 3;
+}
+
 /** @param {Page} page @returns {Shown} */
 export function showSource(page) {
   const { query, state, profile } = page;
   const [{ self, total }] = query.functions;
   const { functionOf, links } = query;
-  const label = functionOf[state.frame] ?? self.reduce((best, weight, next) => (weight > self[best] ? next : best), 0);
+  const label = sourceSubject(page);
   const { text } = profile.labels[label];
   if (total[label] === 0) return { panes: [], note: `${text} has no samples in what is chosen.` };
   const isOwn = (/** @type {number} */ link) => links.frame[link] >= 0 && functionOf[links.frame[link]] === label;
@@ -147,6 +163,7 @@ export function showSource(page) {
   const subject = state.frame < 0 ? `${text.slice(0, 200)}, the costliest function,` : "It";
   return {
     panes,
+    draw: () => query.remember("scrolledTo", [label], () => panes.forEach(scrollToHottest)),
     tools: [toggle("listsAll", "All instructions", state.listsAll, (listsAll) => page.update({ listsAll }))],
     note: `${subject} takes ${amount(self[label], query.unit)} itself, and ${amount(total[label], query.unit)} with its callees, which is 100% here.`,
   };

@@ -1,7 +1,7 @@
 // The processes and threads of a recording, with their samples.
 /** @import { Page } from "../shared/types.js" */
 
-/** @typedef {{ pid: number, tid: number, name: string, weight: number, heaviest: number, samples: number[][] }} Thread `samples` is by event, in time order. */
+/** @typedef {{ pid: number, tid: number, name: string, weight: number,  samples: number[][] }} Thread `samples` is by event, in time order. */
 /** @typedef {{ name: string, threads: Thread[], weight: number }} Process */
 
 /** The busiest first, by the first event. @param {Page} page @returns {Process[]} */
@@ -18,13 +18,11 @@ export function processesOf({ profile, query, state }) {
         tid,
         name: comm,
         weight: 0,
-        heaviest: 0,
+
         samples: data.events.map(() => []),
       };
       byPid.set(pid, threads.set(tid, thread));
-      const weight = event === 0 && doing !== "sleeping" ? rootWeights[root] : 0;
-      thread.weight += weight;
-      if (weight > thread.heaviest) [thread.name, thread.heaviest] = [comm, weight];
+      if (event === 0 && doing !== "sleeping") thread.weight += rootWeights[root];
       return thread.samples[event];
     });
     for (let at = 0; at < samples.node.length; at++) threadOf[rootOf[samples.node[at]]]?.push(at);
@@ -36,6 +34,13 @@ export function processesOf({ profile, query, state }) {
         if (list.some((at, index) => index > 0 && samples.time[at] < samples.time[list[index - 1]])) {
           list.sort((one, next) => samples.time[one] - samples.time[next]);
         }
+      }
+      // A thread goes by its last name, as the first is mostly its parent's.
+      for (const thread of threads) {
+        const last = thread.samples
+          .flatMap((list) => list.slice(-1))
+          .sort((one, next) => samples.time[next] - samples.time[one]);
+        if (last.length > 0) thread.name = data.roots[rootOf[samples.node[last[0]]]].comm;
       }
       const name = `${(byTid.get(pid) ?? threads[0]).name} ${pid}`;
       return { name, threads, weight: threads.reduce((sum, { weight }) => sum + weight, 0) };

@@ -5,10 +5,11 @@ import { amount } from "../shared/words.js";
 import { processesOf } from "./threads.js";
 /** @import { Box, Page, Picture, Placed, Shown, Span } from "../shared/types.js" */
 
-/** For each pixel, the node of the sample that is under way there, or -1. @param {Page} page @param {number[]} samples @param {Span} span @param {number} width */
-function nodesByPixel({ profile, query }, samples, [from, to], width) {
+/** For each pixel, the node of the sample that is under way there, or -1. @param {Page} page @param {number[][]} byEvent @param {number} event @param {Span} span @param {number} width */
+function nodesByPixel({ profile }, byEvent, event, [from, to], width) {
+  const samples = byEvent[event];
   const { node, time, weight } = profile.samples;
-  const { isTimed, countsTime } = query.event;
+  const { isTimed, countsTime } = profile.data.events[event];
   const stride = Math.ceil(samples.length / 1000);
   const gaps = samples.flatMap((at, index) =>
     index % stride === 0 && index + 1 < samples.length ? [time[samples[index + 1]] - time[at]] : [],
@@ -31,7 +32,7 @@ function nodesByPixel({ profile, query }, samples, [from, to], width) {
   return nodes;
 }
 
-/** @param {Page} page @param {number[]} samples @param {Span} span @returns {Picture} */
+/** @param {Page} page @param {number[][]} samples By event. @param {Span} span @returns {Picture} */
 function orderPicture(page, samples, [from, to]) {
   const { profile, query } = page;
   /** @type {Map<Box, Span>} */
@@ -44,10 +45,18 @@ function orderPicture(page, samples, [from, to]) {
       /** @type {Placed[][]} */
       const rows = [];
       const timeAt = (/** @type {number} */ x) => Math.round(from + (x / width) * (to - from));
-      nodesByPixel(page, samples, [from, to], width).forEach((node, x) => {
-        if (node < 0 || links.end[node] < 0) return;
+      const states = profile.data.events.findIndex(({ isOnlyDrawn }) => isOnlyDrawn);
+      const stalls = states < 0 ? [] : nodesByPixel(page, samples, states, [from, to], width);
+      nodesByPixel(page, samples, page.state.event, [from, to], width).forEach((sampled, x) => {
+        const node = sampled >= 0 ? sampled : (stalls[x] ?? -1);
+        if (
+          node < 0 ||
+          links.end[node] < 0 ||
+          (sampled < 0 && profile.data.roots[profile.rootOf[node]].state === "running")
+        )
+          return;
         const labels = [];
-        for (let link = links.end[node]; links.frame[link] >= 0; link = links.parent[link])
+        for (let link = links.end[node]; sampled >= 0 && links.frame[link] >= 0; link = links.parent[link])
           labels.push(profile.boxOf[links.frame[link]]);
         const root = profile.rootOf[node];
         let goesOn = true;
@@ -99,6 +108,6 @@ export function showTimeOrder(page) {
     panes: [canvas.pane],
     tools: [make("span", { className: "grows" }), boxLegend(page)],
     note: `${thread.name} ${thread.tid}${choice}. The width is ${amount(span[1] - span[0], "ns")}, and each pixel shows one sample; shared outer frames are left out. Click a box to pick its time.`,
-    draw: () => canvas.show(orderPicture(page, thread.samples[state.event], span)),
+    draw: () => canvas.show(orderPicture(page, thread.samples, span)),
   };
 }

@@ -7,6 +7,13 @@ import { markLanes, showLanes, THREAD_STATES } from "./lanes.js";
 export class TimePanel {
   #controls = make("nav", {});
   #holder = make("div", {});
+  #filter = make("input", {
+    id: "laneFilter",
+    type: "search",
+    placeholder: "Lanes",
+    ariaLabel: "Show the lanes whose names have this",
+  });
+  #isPressed = false;
   #band = make("div", { id: "band" });
   #heat = make("canvas", {
     id: "heat",
@@ -19,9 +26,15 @@ export class TimePanel {
   constructor(page) {
     this.page = page;
     byId("time").append(this.#controls, this.#holder, this.#band);
-    this.#holder.onpointerdown = (event) =>
-      event.target instanceof HTMLCanvasElement && event.button === 0 && this.#drag(event, event.target);
-    this.#holder.onkeydown = (event) => event.target instanceof HTMLCanvasElement && this.#press(event);
+    this.#holder.onpointerdown = (event) => {
+      if (event.target instanceof HTMLCanvasElement && event.button === 0) this.#drag(event, event.target);
+    };
+    this.#holder.onkeydown = (event) => {
+      if (event.target instanceof HTMLCanvasElement) this.#press(event);
+    };
+    this.#filter.oninput = () => page.update({ lanes: this.#filter.value }, page.state.lanes !== "");
+    addEventListener("pointerdown", () => (this.#isPressed = true), true);
+    addEventListener("pointerup", () => (this.#isPressed = false), true);
   }
 
   /** @returns {Span} */
@@ -85,9 +98,13 @@ export class TimePanel {
       value: `${+(times[end] / 1e9).toFixed(6)}`,
     });
     input.onchange = () => {
-      const range = this.#around([input.value === "" ? this.#whole[end] : input.valueAsNumber * 1e9, times[1 - end]]);
-      // Later, so that the keyboard has moved on to what is then redrawn.
-      setTimeout(() => this.page.update({ range }));
+      const time = input.value === "" ? this.#whole[end] : input.valueAsNumber * 1e9;
+      const other = (this.page.state.range ?? this.#whole)[1 - end];
+      const range = this.#around([time, time > other === (end === 0) ? this.#whole[1 - end] : other]);
+      // Later, so that the keyboard or a click has reached what is then redrawn.
+      const apply = () => setTimeout(() => this.page.update({ range }));
+      if (this.#isPressed) addEventListener("pointerup", apply, { once: true });
+      else apply();
     };
     return make("label", {}, ["From ", "to "][end], input);
   }
@@ -111,11 +128,14 @@ export class TimePanel {
         : button("magnify", "Magnify", () => page.update({ window: range }), {
             disabled: !range || range[0] === range[1],
           }),
+      this.#filter,
       make("span", { className: "grows" }),
       make("span", {}, ...states.map((name) => swatch(name, colors[name]))),
     );
+    if (this.#filter.value !== state.lanes) this.#filter.value = state.lanes;
     const looks = [
       showsHeat,
+      state.lanes,
       query.links,
       state.recording,
       state.event,

@@ -43,7 +43,7 @@ function showChoices(page) {
 
 /** @param {Page} page @param {Subset} subset */
 function subsetWords({ profile }, { tids, range }) {
-  const thread = profile.data.roots.find(({ tid }) => tid === tids[0]);
+  const thread = tids.length === 1 ? profile.rootAt(tids[0], range?.[1] ?? Infinity) : undefined;
   return {
     tids: tids.length > 1 ? `${tids.length} threads` : thread ? `${thread.comm} ${thread.tid}` : "",
     range: range ? `${+(range[0] / 1e9).toFixed(6)} to ${+(range[1] / 1e9).toFixed(6)} s` : "",
@@ -61,12 +61,14 @@ function showChips(page) {
     button(id, `× ${text}`, () => page.update(without), { className: "chip one-line", title: `Remove: ${text}` });
   const { whole } = query.weights;
   const { kept } = query;
-  const before = baseline ? `${amount(query.otherWeights.whole, query.unit)} → ` : "";
-  const change = baseline ? ` (${growth(query.otherWeights.whole, whole)})` : "";
-  const keeps = whole - kept > whole * 1e-9 ? `; the transforms keep ${percentage(kept, whole)}` : "";
+  const earlier = baseline ? query.calls.other.total[0] : 0;
+  const sized = (/** @type {number} */ value) =>
+    state.normalizes ? percentage(value, whole) : amount(value, query.unit);
+  const shown = baseline ? `${sized(earlier)} → ${sized(kept)} (${growth(earlier, kept)})` : amount(whole, query.unit);
+  const keeps = !baseline && whole - kept > whole * 1e-9 ? `; the transforms keep ${percentage(kept, whole)}` : "";
   const thinned =
     profile.samples.count.length > 0 ? "; neighbouring samples were merged, so numbers are approximate" : "";
-  const summary = make("b", { id: "whole" }, before + amount(whole, query.unit) + change + keeps + thinned);
+  const summary = make("b", { id: "whole" }, shown + keeps + thinned);
   summary.dataset.value = `${whole}`;
   const words = subsetWords(page, state);
   const baselineWords = baseline && [
@@ -96,7 +98,7 @@ function showChips(page) {
       ),
     exploration &&
       (baselineWords
-        ? chip("baseline", `baseline: ${baselineWords.filter(Boolean).join(", ")}`, { baseline: null, zoom: [] })
+        ? chip("baseline", `before: ${baselineWords.filter(Boolean).join(", ")}`, { baseline: null, zoom: [] })
         : button("baseline", "Use as baseline", () => page.update({ baseline: { recording, tids, range }, zoom: [] }), {
             title: "Compare with this: choose another range, thread or recording next",
           })),
@@ -124,7 +126,7 @@ export function stepToMatch(page, step) {
 function matchInView({ query, state }) {
   const { firstChild, nextSibling, label } = query.boxes;
   let node = 0;
-  for (const wanted of state.tab === "flame" ? state.zoom : []) {
+  for (const wanted of state.tab === "flame" && state.zoomedTab === "flame" ? state.zoom : []) {
     for (node = firstChild[node]; node > 0 && label[node] !== wanted; ) node = nextSibling[node];
   }
   return query.found?.nodes.indexOf(node) ?? -1;
@@ -143,8 +145,7 @@ function showSearch(page) {
     searchMistake ? `Not a pattern: ${searchMistake}` : found?.nodes.length === 0 ? "No match" : "",
   );
   if (!found?.nodes.length) return;
-  const { total } = query.boxes.costs;
-  const weight = found.nodes.reduce((sum, node) => sum + total[node], 0);
+  const weight = query.matchedWeight;
   const here = matchInView(page);
   const places = `${here < 0 ? "" : `${here + 1} of `}${amount(found.nodes.length, "places")}`;
   matched.append(
@@ -173,7 +174,7 @@ export function showBars(page) {
   byId("tabs").replaceChildren(
     ...Object.entries(page.views).map(([tab, { title }]) =>
       toggle(tab, tab === "findings" && findings > 0 ? `${title} (${findings})` : title, tab === page.state.tab, () =>
-        page.update({ tab, zoom: [] }),
+        page.update({ tab }),
       ),
     ),
   );

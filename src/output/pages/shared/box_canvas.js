@@ -41,7 +41,10 @@ export class BoxCanvas {
     this.page = page;
     this.#canvas.onmousemove = (event) => this.#hover(event);
     this.#canvas.onmouseleave = () => this.#hover(null);
-    this.#canvas.onclick = (event) => this.#act(this.#under(event), "Enter");
+    this.#canvas.onclick = (event) => {
+      // By the second click of a pair, another box lies under the pointer.
+      if (event.detail < 2) this.#act(this.#under(event), "Enter");
+    };
     this.#canvas.oncontextmenu = (event) => {
       event.preventDefault();
       this.#act(this.#under(event), "m", event);

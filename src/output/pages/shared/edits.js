@@ -17,18 +17,24 @@ function normalPath(path) {
   return `${parts.join("/")}/`;
 }
 
+/** Packages and a JIT's files that lie in the folder are not the user's. @param {string} path @param {string} folder */
+function isOwnPath(path, folder) {
+  const installed = /\/((site|dist)-packages|node_modules)\/|\/(jit-\d+\.dump|perf-\d+\.map)\/$/;
+  return normalPath(path).startsWith(folder) && !installed.test(normalPath(path).slice(folder.length - 1));
+}
+
 /** For each frame. @param {Profile} profile @param {Edit} edit @returns {ArrayLike<number>} */
-function marksFor(profile, [option, value]) {
+export function marksFor(profile, [option, value]) {
   const rule = profile.data.rules.findIndex((one) => one.option === option);
   if (rule >= 0) return profile.columns[`rule${rule}`];
   if (option === "fold-recursion") return [];
   const expression = option === "mine" ? null : compilePattern(value);
   // What a title adds to a name must not match by chance.
-  const whole = expression && compilePattern(`^(?:${value})$`);
+  const whole = expression && new RegExp(`^(?:${expression.source})$`, expression.flags);
   /** @type {Map<string, boolean>} */
   const known = new Map([["", false]]);
   const matches = (/** @type {string} */ text) => {
-    if (!known.has(text)) known.set(text, expression?.test(text) ?? normalPath(text).startsWith(normalPath(value)));
+    if (!known.has(text)) known.set(text, expression?.test(text) ?? isOwnPath(text, normalPath(value)));
     return known.get(text);
   };
   const mark = { focus: MARK.focus, ignore: MARK.ignore, hide: MARK.hide, "show-from": MARK.showFrom }[option] ?? 0;

@@ -6,12 +6,14 @@ import { make } from "./dom.js";
 export function findingsAbout({ profile }, label) {
   const binary = profile.frames[label.frame]?.binary;
   const findings = (profile.data.exploration?.findings ?? []).filter((finding) =>
-    binary ? finding.binary === binary : finding.cause === label.cause,
+    binary
+      ? finding.binary === binary && (label.kind === "unknown" || !/^no-(\w+-)?symbols?$/.test(finding.cause))
+      : finding.cause === label.cause,
   );
   return [
     ...findings.map(({ problem, cure }) => `⚠ ${problem}. Cure: ${cure}`),
     ...profile.data.warnings.filter(({ text }) => binary && text.includes(binary)).map(({ text }) => `⚠ ${text}`),
-  ].slice(0, 2);
+  ];
 }
 
 /** @param {Page} page @returns {Shown} */

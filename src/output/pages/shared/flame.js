@@ -5,6 +5,7 @@ import { amount, growth, percentage, shortened } from "./words.js";
 /** @import { Box, Page, Picture, Placed, Shown } from "./types.js" */
 
 const NARROWEST_BOX = 0.5;
+const STITCHED = "Stitched stacks were cut, and have taken their outer frames from other samples of their thread.";
 
 /** In a comparison a box is as wide as both sides together, so that code which only one has still shows. @param {Page} page @param {Box} box */
 function widthOf(page, box) {
@@ -73,7 +74,11 @@ function hottestFrame({ query, profile }, box) {
 /** All that a tip says of a label but its cost. @param {Page} page @param {number} number */
 export function aboutLabel(page, number) {
   const label = page.profile.labels[number];
-  const kind = label.frame >= 0 && label.kind !== "user" ? label.kind : "";
+  const kind = label.kind.startsWith("tail")
+    ? "tail call (it had jumped away, and is inferred from debug information)"
+    : label.frame >= 0 && label.kind !== "user"
+      ? label.kind
+      : "";
   return [[kind, label.detail].filter(Boolean).join(": "), ...findingsAbout(page, label)].filter(Boolean);
 }
 
@@ -87,7 +92,7 @@ function describeBox(page, box) {
   } else {
     const self = state.tab === "flame" ? `; self ${sized(query.boxes.costs.self[box.node])}` : "";
     lines.push(`${sized(box.weight)}, ${percentage(box.weight, query.weights.whole)}${self}`);
-    if (box.other > 0) lines.push(`${percentage(box.other, box.weight)} of it is in stitched stacks (underlined)`);
+    if (box.other > 0) lines.push(`${percentage(box.other, box.weight)} of it is underlined. ${STITCHED}`);
   }
   const hottest = profile.labels[box.label].frame < 0 ? undefined : profile.frames[hottestFrame(page, box)];
   if (hottest?.file) lines.push(`${hottest.file}:${hottest.line}`);
@@ -111,7 +116,7 @@ function flamePicture(page) {
       other: boxes.other.total[0],
     })),
   ];
-  for (const label of state.zoom) {
+  for (const label of state.zoomedTab === state.tab ? state.zoom : []) {
     const child = childrenOf(path[path.length - 1]).find((box) => box.label === label);
     if (!child) break;
     path.push(child);
@@ -168,7 +173,13 @@ export function boxLegend({ profile, query, state }) {
   const stitched = state.baseline ? 0 : query.boxes.other.total[0];
   const note =
     stitched > 0
-      ? [make("span", { className: "faint" }, ` · underlined: stitched (${percentage(stitched, query.weights.whole)})`)]
+      ? [
+          make(
+            "span",
+            { className: "faint", title: STITCHED },
+            ` · underlined: stitched (${percentage(stitched, query.weights.whole)})`,
+          ),
+        ]
       : [];
   return make("span", {}, ...swatches, ...note);
 }

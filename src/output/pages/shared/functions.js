@@ -79,9 +79,12 @@ function neighbourPane(page, selected) {
     const columns = [
       { title: "Of all", isNumber: true },
       { title: "Of it", isNumber: true },
-      { title: id === "callers" ? "Called by" : "Calls" },
+      { title: `${id === "callers" ? "Callers" : "Callees"} of ${page.profile.labels[selected].text}` },
     ];
-    return functionPane(id, rows, columns);
+    const pane = functionPane(id, rows, columns);
+    if (sums.size > rows.length)
+      pane.append(make("p", {}, `and ${sums.size - rows.length} smaller ones, which the command lists`));
+    return pane;
   });
   const stack = make("div", { className: "pane" }, ...panes);
   stack.style.cssText = "display: flex; flex-direction: column; gap: 8px; flex: 0.6";
@@ -122,7 +125,8 @@ export function showFunctions(page) {
         },
         {
           title: "Growth",
-          key: (label) => -changeOf("self")(label),
+          width: "96px",
+          key: (label) => -changeOf("self")(label) / (before.self[label] || Number.MIN_VALUE),
           cell: (label) => numberCell(changeOf("self")(label), growth(before.self[label], now.self[label])),
         },
       ]

@@ -16,7 +16,9 @@ function openDialog(content, pointer) {
   dialog.replaceChildren(...content);
   dialog.style.margin = "";
   if (!dialog.open) dialog.showModal();
-  dialog.onclick = (event) => event.target === dialog && dialog.close();
+  dialog.onclick = (event) => {
+    if (event.target === dialog) dialog.close();
+  };
   dialog.onkeydown = (event) => {
     const here = document.activeElement;
     const next = { ArrowDown: here?.nextElementSibling, ArrowUp: here?.previousElementSibling }[event.key];
@@ -59,12 +61,13 @@ function generalItems(page) {
 /** @param {Page} page @param {number} frame @param {MouseEvent} [pointer] */
 export function openMenu(page, frame, pointer) {
   const { title, name, binary, file } = page.profile.frames[frame];
-  const exactly = `^${literally(name)}$`;
+  // Only its title tells it from its namesakes.
+  const exactly = `^${literally(title)}$`;
   const folder = file.slice(0, Math.max(0, file.lastIndexOf("/")));
   const warnings = findingsAbout(page, page.profile.labels[page.profile.functionOf[frame]]);
   const items = [
-    menuItem("Callers and callees", "", () => page.update({ frame, tab: "functions", zoom: [] })),
-    page.views.source && menuItem("Source and instructions", "", () => page.update({ frame, tab: "source", zoom: [] })),
+    menuItem("Callers and callees", "", () => page.update({ frame, tab: "functions" })),
+    page.views.source && menuItem("Source and instructions", "", () => page.update({ frame, tab: "source" })),
     menuItem("Copy the name", "c", () => copyText(title)),
     name && editItem(page, "Keep only stacks with it", ["focus", exactly]),
     name && editItem(page, "Drop stacks with it", ["ignore", exactly]),
@@ -82,6 +85,11 @@ export function openMenu(page, frame, pointer) {
     ],
     pointer,
   );
+}
+
+/** @param {string} path */
+function mistakeInFolder(path) {
+  return /[^./]/.test(path) ? "" : "a page has no working folder; give the folder as the names of the files have it";
 }
 
 /** @param {Page} page */
@@ -109,7 +117,7 @@ export function openTransforms(page) {
   );
   form.onsubmit = (event) => {
     event.preventDefault();
-    mistake.textContent = option.value === "--mine" && value.value ? "" : mistakeIn(value.value);
+    mistake.textContent = option.value === "--mine" ? mistakeInFolder(value.value) : mistakeIn(value.value);
     if (mistake.textContent) return;
     theDialog().close();
     addEdit(page, [options[option.selectedIndex], value.value]);
@@ -132,7 +140,8 @@ export function openHelp(page) {
           "Drag across the timeline to pick a time, and click a name there to pick a thread; Ctrl adds one. All views follow.",
         ]
       : []),
-    "Keys: 1 to 6 choose the view. / searches, and Enter there steps through the matches. Arrows move among boxes and rows, and Enter picks one. m opens its menu, c copies its name, and Escape zooms out. On the timeline, arrows move the range, and with Shift resize it.",
+    `Keys: 1 to ${Object.keys(page.views).length} choose the view. / searches, and Enter there steps through the matches. Arrows move among boxes and rows, and Enter picks one. m opens its menu, c copies its name, and Escape zooms out.${page.views.source ? " On the timeline, arrows move the range, and with Shift resize it." : ""}`,
+    "A search finds what --focus does: functions, files and binaries. As a pattern, it ignores case after (?i).",
     "The address holds all that you have chosen: Back undoes, and a link shows the same.",
   ];
   openDialog([

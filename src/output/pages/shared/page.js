@@ -45,13 +45,15 @@ export class Page {
 
   /** Leaves the URL as it is. @param {Partial<State>} change */
   preview(change) {
+    if (change.zoom?.length) change = { ...change, zoomedTab: change.tab ?? this.state.tab };
     this.query.state = { ...this.state, ...change };
     this.show();
   }
 
   followUrl() {
     try {
-      this.preview(stateFrom(this.first, location.hash));
+      this.query.state = stateFrom(this.first, location.hash);
+      this.show();
     } catch {
       this.preview(this.first);
       Object.assign(byId("note"), { hidden: false, textContent: "This link is not for this page, so it starts over." });
@@ -76,9 +78,13 @@ export class Page {
     if (this.#shownTab === this.state.tab) {
       for (const { id, scrollTop } of scrolled) document.getElementById(id)?.scrollTo({ top: scrollTop });
     }
+    if (this.#shownTab !== this.state.tab) this.query.remember("scrolledTo", [-1], () => {});
     this.#shownTab = this.state.tab;
     shown.draw?.();
-    if (focused?.id && !focused.isConnected) document.getElementById(focused.id)?.focus({ preventScroll: true });
+    if (!focused?.id || focused === document.activeElement) return;
+    const successor =
+      document.querySelector(`#${focused.id}:not(:disabled)`) ?? main.querySelector("[tabindex='0']") ?? byId("search");
+    /** @type {HTMLElement} */ (successor).focus({ preventScroll: true });
   }
 
   #whyEmpty() {
@@ -104,7 +110,7 @@ export class Page {
       m: () => frame >= 0 && openMenu(this, frame),
       c: () => frame >= 0 && copyText(this.profile.frames[frame].title),
     };
-    if (tab) this.update({ tab, zoom: [] });
+    if (tab) this.update({ tab });
     if (actions[event.key]) event.preventDefault();
     actions[event.key]?.();
   }

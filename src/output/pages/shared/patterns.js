@@ -7,8 +7,9 @@ export function literally(text) {
 
 /** Throws a SyntaxError. @param {string} pattern */
 export function compilePattern(pattern) {
-  const expression = new RegExp(pattern, "u");
-  for (const [piece] of pattern.matchAll(/\\.|\(\?.?|\[\[:|\[\^?\]|\{\d*,?\d{4}/gu)) {
+  const rest = pattern.replace(/^\(\?i\)/, "");
+  const expression = new RegExp(rest, rest === pattern ? "u" : "iu");
+  for (const [piece] of rest.matchAll(/\\.|\(\?.?|\[\[:|\[\^?\]|\{\d*,?\d{4}/gu)) {
     if (!/^(\\[\WdDwWsSbB]|\(\?:)$/.test(piece))
       throw new SyntaxError(`${piece} means something else on the command line`);
   }
@@ -21,6 +22,6 @@ export function mistakeIn(pattern) {
     compilePattern(pattern);
     return pattern ? "" : "the pattern is empty";
   } catch (error) {
-    return String(error).replace(/^SyntaxError: (Invalid regular expression: \/.*\/u: )?/, "");
+    return String(error).replace(/^SyntaxError: (Invalid regular expression: \/.*\/i?u: )?/, "");
   }
 }

@@ -106,6 +106,17 @@ export class Profile {
     this.prefixes = this.#labelRoots();
   }
 
+  /** That of a thread's last sample up to a time, or else of its first. @param {number} tid @param {number} until */
+  rootAt(tid, until) {
+    const { node, time } = this.samples;
+    let best = -1;
+    const claim = (/** @type {number} */ at) => (time[at] <= until ? time[at] : -time[at]);
+    for (let at = 0; at < node.length; at++) {
+      if (this.data.roots[this.rootOf[node[at]]].tid === tid && (best < 0 || claim(at) >= claim(best))) best = at;
+    }
+    return best < 0 ? undefined : this.data.roots[this.rootOf[node[best]]];
+  }
+
   /** @param {string} key @param {Label} label */
   labelFor(key, label) {
     const number = this.#labelNumbers.get(key) ?? this.labels.push(label) - 1;

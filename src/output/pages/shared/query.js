@@ -1,8 +1,8 @@
 // All that follows from the state. Each step is redone only when what it depends on changes.
-import { editStacks } from "./edits.js";
-import { compilePattern, mistakeIn } from "./patterns.js";
+import { editStacks, marksFor } from "./edits.js";
+import { literally, mistakeIn } from "./patterns.js";
 import { mergeLinks, oneSidedWrappers, sumByLabel } from "./tree.js";
-import { sumUp, weigh } from "./weights.js";
+import { sumByKey, sumUp, weigh } from "./weights.js";
 /** @import { Profile } from "./profile.js" */
 /** @import { Edit, State, Subset, Tree } from "./types.js" */
 
@@ -151,18 +151,31 @@ export class Query {
     return this.state.isRegex && this.state.search ? mistakeIn(this.state.search) : "";
   }
 
-  /** By label, or null without a search. A search as text ignores case unless it has a capital. */
-  get matches() {
+  /** For each frame, whether --focus would match it; null without a search. */
+  get matchedFrames() {
     const { search, isRegex } = this.state;
-    return this.remember("matches", [search, isRegex], () => {
-      if (!search || this.searchMistake) return null;
-      const expression = isRegex ? compilePattern(search) : null;
-      const ignoresCase = search === search.toLowerCase();
-      return this.profile.labels.map(
-        ({ text }, label) =>
-          label > 0 && (expression?.test(text) ?? (ignoresCase ? text.toLowerCase() : text).includes(search)),
-      );
+    return this.remember("matchedFrames", [search, isRegex], () =>
+      search && !this.searchMistake ? marksFor(this.profile, ["focus", isRegex ? search : literally(search)]) : null,
+    );
+  }
+
+  /** The same by label. */
+  get matches() {
+    const { matchedFrames, profile } = this;
+    return this.remember("matches", [matchedFrames], () => {
+      if (!matchedFrames) return null;
+      const matches = new Uint8Array(profile.labels.length);
+      for (const labels of [profile.boxOf, profile.functionOf, profile.nameOf])
+        labels.forEach((label, frame) => (matches[label] ||= Number(matchedFrames[frame] > 0)));
+      return matches;
     });
+  }
+
+  get matchedWeight() {
+    const { links, linkCosts, matchedFrames } = this;
+    return (
+      sumByKey(links, linkCosts, (link) => (matchedFrames?.[links.frame[link]] ? 0 : undefined)).get(0)?.total ?? 0
+    );
   }
 
   /** The outermost boxes that match, the widest first; and which nodes have a match at or above, and at or below them. */

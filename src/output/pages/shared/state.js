@@ -17,6 +17,7 @@ export function firstState(data) {
     normalizes: data.normalizes,
     showsOuter: false,
     zoom: [],
+    zoomedTab: "flame",
     frame: -1,
     search: "",
     isRegex: false,
@@ -24,6 +25,7 @@ export function firstState(data) {
     rows: 0,
     listsAll: false,
     showsHeat: false,
+    lanes: "",
     window: null,
   };
 }

@@ -76,6 +76,7 @@ export interface State extends Subset {
   showsOuter: boolean;
   /** The labels on the way to the box that fills the width. */
   zoom: number[];
+  zoomedTab: string;
   /** A frame of the selected function, or -1. */
   frame: number;
   search: string;
@@ -84,6 +85,8 @@ export interface State extends Subset {
   rows: number;
   listsAll: boolean;
   showsHeat: boolean;
+  /** A part of the names of the lanes that are shown. */
+  lanes: string;
   window: Span | null;
 }
 
