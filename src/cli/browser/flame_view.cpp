@@ -8,6 +8,19 @@
 
 namespace perfsym::core {
 
+namespace {
+
+/// In a few columns, the start of a function's own name says more than its end.
+std::string label_within(std::string_view name, std::size_t width) {
+  std::string label = printable(name);
+  if (label.size() > width) label = without_template_arguments(label);
+  for (std::size_t end = 0; label.size() > width && (end = label.find("::")) < label.find('(', 1);)
+    label.erase(0, end + 2);
+  return label;
+}
+
+}  // namespace
+
 FlameView::FlameView(const Profile& profile, Weight weight) {
   if (!profile.chosen_events.empty()) tree_.add(profile, weight);
   tree_.sort();
@@ -84,8 +97,7 @@ void FlameView::draw(Screen& screen, int top, int bottom, const Path& zoom,
     if (row < first_row_ || top + row - first_row_ >= bottom) continue;
     const auto start = static_cast<int>(std::lround(left));
     const int room = static_cast<int>(std::lround(left + width)) - start;
-    screen.put(top + row - first_row_, start, room,
-               "|" + (room > 2 ? shortened(printable(text_of(node)), room - 1) : ""),
+    screen.put(top + row - first_row_, start, room, "|" + (room > 2 ? label_within(text_of(node), room - 1) : ""),
                node == cursor_          ? Screen::Style::cursor
                : matches(text_of(node)) ? Screen::Style::match
                                         : style_of(node));
