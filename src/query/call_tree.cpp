@@ -113,15 +113,21 @@ void CallTree::add(const Profile& profile, const Profile::RootTest& counts, Weig
       is_annotated ? minor_threads(profile, counts, weight) : std::set<std::string_view>();
   Rows<NodeId, bool> is_stitched(totals.size());
   Rows<NodeId, std::uint32_t> ours(profile.nodes.size(), kLeftOut);
-  nodes_.reserve(nodes_.size() + profile.nodes.size());
+  // Inlined functions add nodes, and room that stays unused costs nothing.
+  nodes_.reserve(nodes_.size() + 4 * profile.nodes.size());
   child_index_.reserve(nodes_.capacity());
+  // Unlike the places themselves, these fit into the processor's cache.
+  Rows<PlaceId, std::pair<std::uint32_t, std::uint32_t>> frames;
+  frames.reserve(profile.places.size());
+  for (const Profile::Place& place : profile.places)
+    frames.emplace_back(place.first_frame, place.first_frame + place.frame_count);
   for (const NodeId id : profile.nodes.ids()) {
     const Profile::Node& theirs = profile.nodes[id];
     const Profile::Root* root = theirs.is_root() ? &profile.roots[theirs.root()] : nullptr;
     if (root != nullptr ? !counts(*root) : ours[theirs.parent] == kLeftOut) continue;
     std::uint32_t node = root != nullptr ? node_for(*root, minor.contains(root->comm)) : ours[theirs.parent];
-    const Profile::Place place = root != nullptr ? Profile::Place() : profile.places[theirs.place()];
-    for (std::uint32_t at = place.first_frame + place.frame_count; at-- > place.first_frame;) {
+    const auto [first, end] = root != nullptr ? std::pair(0U, 0U) : frames[theirs.place()];
+    for (std::uint32_t at = end; at-- > first;) {
       node = child(node, labels[at]);
       if (!is_annotated || profile.frames[at].file == FileId()) continue;
       line_weights_[{node, profile.files[profile.frames[at].file].data(), profile.frames[at].line}] +=

@@ -44,7 +44,7 @@ SectionCache::SectionCache(std::string folder, FileAccess access)
     : folder_(std::move(folder)), access_(access), size_limit_(folder_.empty() ? 0 : cache_size_limit()) {}
 
 void SectionCache::load(const ElfFile& file, std::string_view name) const {
-  constexpr std::uint64_t kSmallestWorthIt = 4 * limits::kMebibyte;
+  constexpr std::uint64_t kSmallestWorthIt = limits::kMebibyte;
   const Section* section = file.section(name);
   const Section* largest = file.section(".debug_info");
   if (section == nullptr) return;

@@ -49,7 +49,8 @@ def test_the_figures_are_those_of_the_commands(terminal):
     assert terminal.press("3", until="Self time")[1:15] == printed("report", *DEMO)[:14]
     screen = terminal.press("5", "p", until="perfsym annotate")
     terminal.tmux("resize-window", "-x", 400)
-    _, *command = shlex.split(terminal.press("q", until="ended with 0 icanon")[0])
+    (line,) = [line for line in terminal.press("q", until="ended with 0 icanon") if line.startswith("perfsym annotate")]
+    _, *command = shlex.split(line)
     assert any("%" in line for line in screen) and set(screen[1:-1]) <= set(printed(*command))
 
 
