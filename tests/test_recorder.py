@@ -111,3 +111,9 @@ def test_python_has_its_functions_and_lines(tmp_path, source):
 
 def test_python_is_not_asked_for_anything(tmp_path):
     assert "PYTHONPERF" not in perfsym("run", "env", cwd=tmp_path).stdout
+
+
+def test_a_python_that_a_debugger_has_keeps_its_native_samples(tmp_path):
+    script = "import time\nwhile time.process_time() < 0.5: sum(range(9999))"
+    result, data = run_as("events", tmp_path, "gdb", "-batch", "-ex", "run", "--args", "/usr/bin/python3", "-c", script)
+    assert seconds_in(data, "python3") > 0.4 and "is being traced by" in result.stderr

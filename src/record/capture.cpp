@@ -343,6 +343,8 @@ bool Capture::step() {
 
 void Capture::finish() {
   if (sampler_) sampler_->finish();
+  if (sampler_ && !sampler_->refusal.empty())
+    diagnostics_.warn((rings_ ? "Python's frames are missing, as " : "") + sampler_->refusal);
   // Waits that are still open last until here.
   writer.add_comm({{kAnyThread, kAnyThread}, monotonic_time()}, "[any thread]");
   if (!rings_) return;

@@ -4,6 +4,7 @@
 #include <sys/ptrace.h>
 #include <unistd.h>
 
+#include "base/one_of.h"
 #include "base/text.h"
 
 namespace perfsym::core {
@@ -45,13 +46,14 @@ int ThreadSampler::add_process(std::int32_t pid, bool is_held) {
     for (const Task& task : threads_of(pid)) {
       if (threads_.contains(task.tid)) continue;
       // Asking for its memory takes the same rights, and disturbs nothing.
-      const int refusal = options_.is_alone                               ? seize_thread(task.tid, kFollowsAll)
+      const int failure = options_.is_alone                               ? seize_thread(task.tid, kFollowsAll)
                           : ProcFile(task.path("syscall")).read().empty() ? EPERM
                                                                           : 0;
-      if (error != 0) error = refusal;
-      if (refusal == 0) start_thread(task, false).is_held = is_held;
+      if (error != 0) error = failure;
+      if (failure == 0) start_thread(task, false).is_held = is_held;
     }
   }
+  if (error == EPERM && !threads_of(pid).empty()) refusal = why_not_traceable(pid, error);
   return error;
 }
 
@@ -98,8 +100,12 @@ void ThreadSampler::look_at(Thread& thread) {
     thread.pause = 0;
     const auto times = thread.makes_calls ? times_in(thread.times) : std::nullopt;
     thread.queued = times ? times->second : UINT64_MAX;
-    thread.is_interrupted =
-        (options_.is_alone || seize_thread(thread.task.tid) == 0) && interrupt_thread(thread.task.tid) == 0;
+    const int error = options_.is_alone ? 0 : seize_thread(thread.task.tid);
+    thread.is_interrupted = error == 0 && interrupt_thread(thread.task.tid) == 0;
+    if (error == 0) return;
+    // The kernel's clock takes it back.
+    if (error != ESRCH && is_one_of(thread.task.state(), 'R', 'S')) refusal = why_not_traceable(thread.task.pid, error);
+    threads_.erase(thread.task.tid);
     return;
   }
   thread.makes_calls = true;

@@ -37,6 +37,7 @@ class ThreadSampler {
   [[nodiscard]] std::set<std::int32_t> processes() const;
 
   std::uint64_t sampled_time = 0;
+  std::string refusal;                 ///< Why a process could not be traced, or "".
   std::map<std::int32_t, int> reaped;  ///< The statuses of this process's own children, which it may have taken.
 
  private:

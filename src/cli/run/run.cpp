@@ -92,6 +92,9 @@ class RunCommand : public Command {
     if (archives_) output_ = OutputPath{archive_path()}.open(kArchiveOutput);
     options_.command_line = {"perfsym", "run"};
     options_.command_line.insert(options_.command_line.end(), arguments.begin(), arguments.end());
+    // Readers tell the recorder's options from the program's by it.
+    const auto program_start = options_.command_line.end() - std::ssize(command_);
+    if (!command_.empty() && program_start[-1] != "--") options_.command_line.insert(program_start, "--");
     std::optional<Process> program;
     if (!command_.empty())
       program = Process::prepare(command_, options_.reads_interpreters ? jit_settings() : decltype(jit_settings())());
