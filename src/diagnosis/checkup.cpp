@@ -161,7 +161,10 @@ Checkup examine(const Profile& profile) {
     if (finding.harmed > 0) checkup.findings.push_back(finding);
   }
   std::ranges::stable_sort(checkup.findings, std::greater(), [](const Finding& finding) {
-    return std::tuple(finding.harmed, finding.unnamed_innermost, finding.uncertain, finding.unnamed_callers,
+    // A missing caller or line costs less than a missing function or a cut stack.
+    const std::uint64_t cost =
+        100 * finding.harmed + 10 * (finding.uncertain + finding.unnamed_callers) + finding.without_lines;
+    return std::tuple(cost, finding.harmed, finding.unnamed_innermost, finding.uncertain, finding.unnamed_callers,
                       finding.without_lines);
   });
   return checkup;

@@ -1,6 +1,6 @@
 #include "diagnosis/thread_stacks.h"
 
-#include <cstring>
+#include <csignal>
 #include <ranges>
 
 #include "base/parts.h"
@@ -11,8 +11,11 @@ namespace perfsym::core {
 namespace {
 
 std::string signal_name(int signal) {
-  const char* name = sigabbrev_np(signal);
-  return name == nullptr ? fmt::format("signal {}", signal) : fmt::format("SIG{}", name);
+  // Those that leave a core.
+  const std::map<int, std::string> names{{SIGQUIT, "QUIT"}, {SIGILL, "ILL"}, {SIGTRAP, "TRAP"}, {SIGABRT, "ABRT"},
+                                         {SIGBUS, "BUS"},   {SIGFPE, "FPE"}, {SIGSEGV, "SEGV"}, {SIGXCPU, "XCPU"},
+                                         {SIGXFSZ, "XFSZ"}, {SIGSYS, "SYS"}};
+  return names.contains(signal) ? "SIG" + names.at(signal) : fmt::format("signal {}", signal);
 }
 
 /// Such as "a (3), b".

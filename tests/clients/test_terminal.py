@@ -40,7 +40,8 @@ def terminal(tmp_path):
 
 
 def printed(*arguments):
-    return [line[:80].rstrip() for line in perfsym(*arguments, env={"COLUMNS": "80"}).stdout.splitlines()]
+    text = perfsym(*arguments, env={"COLUMNS": "80"}, cwd="/").stdout
+    return [line[:80].rstrip() for line in text.splitlines()]
 
 
 def test_the_figures_are_those_of_the_commands(terminal):

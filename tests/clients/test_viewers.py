@@ -63,7 +63,7 @@ def test_pprof_shows_the_true_counts(tmp_path, known):
 def test_transforms_mean_what_they_do_in_pprof(tmp_path, transform):
     perfsym("export", "--format", "pprof", *DEMO, "-o", tmp_path / "profile.pb.gz")
     for pattern in "Vector::dot", r"trace$|stl_\w+\.h":
-        rows = json_lines("report", *DEMO, f"--{transform}", pattern)
+        rows = json_lines("report", *DEMO, "--no-tail-calls", "--no-merge-clones", f"--{transform}", pattern)
         named = [row for row in rows if row["function"] == row["sym"] and row["sym"].startswith("tracer::")]
         theirs = counts_by_pprof(tmp_path, f"-{transform.replace('-', '_')}={pattern}")
         assert named and all(theirs[row["sym"]] == (row["self_samples"], row["total_samples"]) for row in named)

@@ -15,13 +15,21 @@ std::string doctor_text(const Answer& answer) {
                   summary.number("stacks") == 0 ? "none were recorded; use perf record -g or --call-graph dwarf"
                                                 : share("complete_stacks", "stacks"));
   const std::vector<Table::Row> causes = answer.table("causes").rows();
-  for (const Table::Row& row : std::span(causes).first(std::min(causes.size(), kMostShown))) {
+  const auto matters = [&](const Table::Row& row) {
+    const std::uint64_t touched = row.number("harmed_samples") + row.number("uncertain") +
+                                  row.number("unnamed_callers") + row.number("without_lines");
+    return row.index == 0 || touched == 0 || 1000 * touched >= summary.number("samples");
+  };
+  std::size_t shown = 0;
+  for (const Table::Row& row : causes) {
+    if (shown == kMostShown || !matters(row)) continue;
+    ++shown;
     text += fmt::format("\n{}. {}{}{} [{}]\n   Cost: {}\n   Cure: {}\n", row.number("rank"), printable(row.text("dso")),
                         row.has("dso") ? ": " : "", printable(row.text("problem")), row.text("cause"), row.text("cost"),
                         row.text("cure"));
   }
-  if (causes.size() > kMostShown)
-    text += fmt::format("\n--format jsonl also lists {}.\n", counted(causes.size() - kMostShown, "smaller cause"));
+  if (causes.size() > shown)
+    text += fmt::format("\n--format jsonl also lists {}.\n", counted(causes.size() - shown, "smaller cause"));
   if (causes.empty() && summary.number("samples") > 0)
     text += answer.warnings.empty() ? "\nNothing is wrong.\n"
                                     : "\nThe frames that were read are sound, but see the warnings.\n";
