@@ -1,7 +1,7 @@
 add_library(perfsym_engine STATIC)
 perfsym_add_unit(perfsym_engine base recording elf)
 perfsym_add_unit(perfsym_engine files image image/kernel image/jit address_space machine)
-perfsym_add_unit(perfsym_engine unwind symbols symbols/dwarf code)
+perfsym_add_unit(perfsym_engine unwind symbols symbols/dwarf symbols/index code)
 perfsym_add_unit(perfsym_engine symbols/names)
 perfsym_add_unit(perfsym_engine samples trace trace/coresight stacks pipeline)
 perfsym_add_unit(perfsym_engine store query)

@@ -69,6 +69,18 @@ def test_static_functions_of_which_nothing_else_is_known(tmp_path, paths, is_str
     assert_all_give(leaves("step #1", "step #2"), sampled(program, "step"))
 
 
+def test_a_static_function_whose_file_is_not_known(tmp_path):
+    program = built(tmp_path, steps("left.c", "right.c", "third.c"), "gcc")
+    run("objcopy", "--redefine-sym", "third.c=", program)
+    assert_all_give(leaves("step in left.c", "step in right.c", "step"), sampled(program, "step"))
+
+
+def test_local_copies_of_one_method_are_one(tmp_path):
+    text = 'static int step() asm("_ZN4Tree4stepEv.isra.0"); static int step() { return 1; } auto use_%s = step;'
+    sources = {f"{name}.cpp": text % name for name in ("left", "right")} | {"main.cpp": "int main() {}"}
+    assert_all_give({"Tree::step": [3, 3], "main": [0, 3]}, sampled(built(tmp_path, sources, "g++"), "_ZN4Tree"))
+
+
 def test_a_headers_function_is_one(tmp_path):
     sources = {name: f'#include "step.h"\nint (*use_{name[0]})(void) = step;' for name in ("left.c", "right.c")}
     sources |= {"step.h": "static int step(void) { return 1; }", "main.c": "int main(void) {}"}

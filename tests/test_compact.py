@@ -96,7 +96,8 @@ def test_perf_gives_callers_the_lines_of_their_calls(tmp_path):
     assert set(re.findall(r" middle\n +chain.c:(\d+)", text)) == {str(line_of("middle"))}
     # That line goes on after its call, so the address must also lie within the call.
     after = re.search(r"call .*<spin>\n +(\w+):", run("objdump", "-d", tmp_path / "chain").stdout)[1]
-    assert f" {int(after, 16) - 1:x} middle" in text
+    # Newer perfs print where it lay in memory.
+    assert f"{int(after, 16) - 1 & 0xFFF:03x} middle" in text
 
 
 def test_failed_dumps_are_kept_on_request(dumps, tmp_path):

@@ -125,8 +125,10 @@ def test_a_binary_that_was_overwritten_in_place_during_the_recording(tmp_path, c
             Counter(names(one, False)[0] or one["frames"][0]["reason"] for one in process).most_common(1)[0][0]
             for _, process in itertools.groupby(samples, lambda sample: sample["pid"])
         ]
-        # Without a clock, the new content is believed later, by as long as perf took to start.
-        assert hottest == ["file-mismatch", "other_spin"] or not clock and hottest == ["file-mismatch"] * 2, form
+        # Newer perfs record a build id for each mapping. Without that or a clock, the new content is believed later,
+        # by as long as perf took to start.
+        assert hottest[0] in ("file-mismatch", "build-id-mismatch"), form
+        assert hottest[1:] == ["other_spin"] or not clock and hottest[1:] == ["file-mismatch"], form
 
 
 def test_a_recording_in_a_file_that_was_used_before_does_not_date_from_then(tmp_path):

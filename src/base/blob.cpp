@@ -60,8 +60,8 @@ void Blob::swap(Blob& other) noexcept {
   std::swap(registration_, other.registration_);
 }
 
-Blob Blob::of_file(const File& file, FileAccess access, std::uint64_t most) {
-  const std::uint64_t size = std::min(file.size(), most);
+Blob Blob::of_file(const File& file, FileAccess access) {
+  const std::uint64_t size = file.size();
   if (size == 0) return {};
   void* data =
       access == FileAccess::map ? mmap(nullptr, size, PROT_READ, MAP_PRIVATE, file.descriptor(), 0) : MAP_FAILED;

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <functional>
 #include <string>
 
 #include "base/bytes.h"
@@ -14,8 +13,6 @@ enum class FileAccess : std::uint8_t { read, map };
 /// Bytes that never move: a file's content, or memory of our own whose pages cost nothing until they are written.
 class Blob {
  public:
-  using Allocator = std::function<Blob(std::uint64_t size)>;
-
   Blob() = default;
   Blob(Blob&& other) noexcept { swap(other); }
   Blob& operator=(Blob&& other) noexcept {
@@ -24,7 +21,7 @@ class Blob {
   }
   ~Blob();
 
-  static Blob of_file(const File& file, FileAccess access, std::uint64_t most = UINT64_MAX);
+  static Blob of_file(const File& file, FileAccess access);
   /// Writable memory that the system may page out to a part of a scratch file. `offset` is a multiple of the page size.
   static Blob in_scratch_file(const File& file, std::uint64_t offset, std::uint64_t size);
   static Blob allocate(std::uint64_t size);

@@ -105,11 +105,11 @@ class ZstdDecompressor final : public Decompressor {
   bool complete_ = false;
 };
 
-Blob room_for(Bytes input, std::uint64_t size, std::uint64_t best_ratio, const Blob::Allocator& allocate) {
+Blob room_for(Bytes input, std::uint64_t size, std::uint64_t best_ratio) {
   if (size > limits::kInflatedSection || size / best_ratio > input.size()) {
     throw CorruptInput(fmt::format("{} compressed bytes claim to inflate to {}", input.size(), size));
   }
-  return allocate(size);
+  return Blob::allocate(size);
 }
 
 }  // namespace
@@ -129,9 +129,9 @@ std::unique_ptr<Decompressor> Decompressor::create(Compression format) {
   return std::make_unique<ZstdDecompressor>();
 }
 
-Blob inflate_zlib(Bytes input, std::uint64_t size, const Blob::Allocator& allocate) {
+Blob inflate_zlib(Bytes input, std::uint64_t size) {
   constexpr std::uint64_t kBestDeflateRatio = 1032;
-  Blob output = room_for(input, size, kBestDeflateRatio, allocate);
+  Blob output = room_for(input, size, kBestDeflateRatio);
   if (size == 0) return output;
   const std::unique_ptr<libdeflate_decompressor, decltype(&libdeflate_free_decompressor)> decoder(
       libdeflate_alloc_decompressor(), libdeflate_free_decompressor);
@@ -143,9 +143,9 @@ Blob inflate_zlib(Bytes input, std::uint64_t size, const Blob::Allocator& alloca
   return output;
 }
 
-Blob inflate_zstd(Bytes input, std::uint64_t size, const Blob::Allocator& allocate) {
+Blob inflate_zstd(Bytes input, std::uint64_t size) {
   constexpr std::uint64_t kBestZstdRatio = 32768;
-  Blob output = room_for(input, size, kBestZstdRatio, allocate);
+  Blob output = room_for(input, size, kBestZstdRatio);
   const std::size_t result = ZSTD_decompress(output.writable().data(), size, input.data(), input.size());
   if (ZSTD_getErrorCode(result) == ZSTD_error_memory_allocation) throw std::bad_alloc();
   if (result != size) throw CorruptInput("the zstd data is damaged");

@@ -26,7 +26,7 @@ class Decompressor {
 };
 
 /// These decode a whole buffer whose size is known, as in an ELF section. They throw CorruptInput.
-Blob inflate_zlib(Bytes input, std::uint64_t size, const Blob::Allocator& allocate);
-Blob inflate_zstd(Bytes input, std::uint64_t size, const Blob::Allocator& allocate);
+Blob inflate_zlib(Bytes input, std::uint64_t size);
+Blob inflate_zstd(Bytes input, std::uint64_t size);
 
 }  // namespace perfsym::core

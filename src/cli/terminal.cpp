@@ -14,6 +14,8 @@
 #include "base/short_names.h"
 #include "base/stage_times.h"
 #include "base/text.h"
+#include "cli/after_exit.h"
+#include "files/cache.h"
 #include "options/command_line.h"
 #include "streams/script/fields.h"
 
@@ -137,6 +139,7 @@ void outlast_first_interruption() {
 void exit_quickly(int status) {
   clear_progress();
   write_error_text(stage_times_text());
+  start_later_work();
   _exit(status);
 }
 
@@ -144,6 +147,7 @@ void run_and_exit(const std::function<int()>& work) {
   reserve_closed_streams();
   progress_line();
   handle_signals();
+  defer_cache_work = do_after_exit;
   exit_quickly(status_of(work));
 }
 

@@ -148,27 +148,16 @@ Bytes ElfFile::content(const Section& section) const {
   return contents_[&section - sections_.data()].get([&] { return transformed(section); }).bytes();
 }
 
-Blob ElfFile::inflate(const Section& section, const Blob::Allocator& allocate) const {
+Blob ElfFile::inflate(const Section& section) const {
   constexpr std::uint32_t kZstd = 2;
   ByteCursor cursor(stored_bytes(section), order_);
   const std::uint32_t format = cursor.u32();
   cursor.skip(word_size_ - 4);
   const std::uint64_t size = cursor.sized(word_size_);
   cursor.skip(word_size_);  // alignment
-  if (format == ELFCOMPRESS_ZLIB) return inflate_zlib(cursor.rest(), size, allocate);
-  if (format == kZstd) return inflate_zstd(cursor.rest(), size, allocate);
+  if (format == ELFCOMPRESS_ZLIB) return inflate_zlib(cursor.rest(), size);
+  if (format == kZstd) return inflate_zstd(cursor.rest(), size);
   throw CorruptInput(fmt::format("unknown compression {}", format));
-}
-
-void ElfFile::supply(const Section& section, const std::function<Blob()>& make) const {
-  contents_[&section - sections_.data()].get(make);
-  evict(section);
-}
-
-void ElfFile::evict_supplied() const {
-  for (const Lazy<Blob>& content : std::span(contents_.get(), sections_.size())) {
-    if (const Blob* known = content.peek()) known->evict(known->bytes());
-  }
 }
 
 Bytes ElfFile::content(std::string_view name) const {
@@ -179,11 +168,11 @@ Bytes ElfFile::content(std::string_view name) const {
 Blob ElfFile::transformed(const Section& section) const try {
   Blob copy;
   if ((section.flags & SHF_COMPRESSED) != 0) {
-    copy = inflate(section, Blob::allocate);
+    copy = inflate(section);
   } else if (is_gnu_compressed(section)) {
     ByteCursor cursor(stored_bytes(section), std::endian::big, 4);  // "ZLIB"
     const std::uint64_t size = cursor.u64();
-    copy = inflate_zlib(cursor.rest(), size, Blob::allocate);
+    copy = inflate_zlib(cursor.rest(), size);
   } else {
     copy = Blob::copy_of(stored_bytes(section));
   }

@@ -64,7 +64,7 @@ struct Relocation {
 const Segment* segment_holding(std::span<const Segment> segments, FileOffset offset);
 
 /// An ELF file of any class, byte order and machine. All methods are safe on any thread.
-class ElfFile {
+class ElfFile : public std::enable_shared_from_this<ElfFile> {
  public:
   /// Throws CorruptInput. The sections of a relocatable file get the addresses that they have in a kernel module.
   /// `part`, if given, is where it lies in `content`, as in a zip file. Offsets still count from the start of
@@ -95,14 +95,9 @@ class ElfFile {
   [[nodiscard]] Bytes content(const Section& section) const;
   /// Empty if there is no such section.
   [[nodiscard]] Bytes content(std::string_view name) const;
-  /// A fresh copy of a section that has the flag SHF_COMPRESSED.
-  [[nodiscard]] Blob inflate(const Section& section, const Blob::Allocator& allocate) const;
-  /// Has `make` give the content of such a section, unless that is known. Threads that ask meanwhile wait.
-  void supply(const Section& section, const std::function<Blob()>& make) const;
+
   /// Takes the stored bytes of a section that has been read through out of this process's memory.
   void evict(const Section& section) const { content_->evict(stored_bytes(section)); }
-  /// The same for all that was supplied from other mapped files.
-  void evict_supplied() const;
 
   [[nodiscard]] std::optional<ElfAddress> address_of(FileOffset offset) const;
   /// From `address` to the end of its segment.
@@ -114,6 +109,7 @@ class ElfFile {
  private:
   void read_headers();
   [[nodiscard]] std::uint32_t index_of_section_holding(ElfAddress address) const;
+  [[nodiscard]] Blob inflate(const Section& section) const;
   [[nodiscard]] Blob transformed(const Section& section) const;
 
   std::shared_ptr<const Blob> content_;

@@ -51,7 +51,7 @@ void trim_cache(const std::string& folder, std::uint64_t limit) {
   for (fs::directory_iterator entry(folder, ignored), end; entry != end; entry.increment(ignored)) {
     const std::uintmax_t size = entry->file_size(ignored);
     if (!ignored &&
-        is_one_of(entry->path().extension().native(), kInflatedEnding, kBinaryEnding, OutputFile::kDraftEnding))
+        is_one_of(entry->path().extension().native(), kIndexEnding, kBinaryEnding, OutputFile::kDraftEnding))
       entries.emplace_back(entry->last_write_time(ignored), size, entry->path());
   }
   std::ranges::sort(entries, std::greater());

@@ -4,7 +4,10 @@
 
 namespace perfsym::core {
 
-inline constexpr std::string_view kInflatedEnding = ".inflated";
+inline constexpr std::string_view kIndexEnding = ".index";
+
+/// Takes work on the cache that no answer waits for. Only the commands set it; the library does such work on closing.
+inline void (*defer_cache_work)(std::function<void()>) = nullptr;
 
 /// perfsym's own; "" if there is none.
 std::string usual_cache_folder();

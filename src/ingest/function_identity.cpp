@@ -53,7 +53,7 @@ bool clash_in(const Namesakes& all, Key key) {
 std::string_view last_parts_of(std::string_view path, std::size_t count) {
   std::size_t start = path.size();
   for (; count > 0 && start != 0 && start != std::string_view::npos; --count) start = path.rfind('/', start - 1);
-  return path.substr(start + 1);
+  return path.empty() ? path : path.substr(start + 1);
 }
 
 class Titler {
@@ -144,7 +144,7 @@ class Titler {
   /// A JIT compiles one function many times, and a PLT has several entries for one.
   static bool is_local_symbol(const Namesake& one) {
     return one.symbol() != nullptr && one.image().kind() != Image::Kind::generated &&
-           !one.frame->name.ends_with("@plt") &&
+           !one.frame->name.ends_with("@plt") && !is_clone_of_global(one.symbol()->name) &&
            (one.symbol()->binding == Binding::local || one.image().is_in_kernel());
   }
   static bool is_bare_copy(const Namesake& one) {
@@ -152,7 +152,9 @@ class Titler {
   }
 
   void locate(Namesake& one) {
-    const DebugInfo* debug = symbolizer_.debug_info(one.image());
+    // Whoever has switched both off does not want to wait for debug information.
+    const bool may_read = symbolizer_.options().inlines || symbolizer_.options().lines;
+    const DebugInfo* debug = may_read ? symbolizer_.debug_info(one.image()) : nullptr;
     if (debug != nullptr) one.file = debug->declaration_file(one.address(), one.frame->depth);
     if (debug != nullptr && one.file.empty()) {
       const std::vector<DebugInfo::Frame> frames = debug->frames_at(one.address(), true);

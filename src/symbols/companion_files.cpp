@@ -41,46 +41,50 @@ const dwarf::Unit* find_split_unit(const dwarf::UnitList& list, std::uint64_t id
   return nullptr;
 }
 
-const ElfFile* CompanionFiles::find_supplement() const {
-  ByteCursor link(debug_file_.content(".gnu_debugaltlink"), debug_file_.order());
+bool needs_supplement(const ElfFile& debug_file) {
+  return debug_file.section(".gnu_debugaltlink") != nullptr || debug_file.section(".debug_sup") != nullptr;
+}
+
+const ElfFile* find_supplement(const Image& image, const ElfFile& debug_file, FileFinder& finder) {
+  ByteCursor link(debug_file.content(".gnu_debugaltlink"), debug_file.order());
   const bool is_standard = link.empty();
-  if (is_standard) link = ByteCursor(debug_file_.content(".debug_sup"), debug_file_.order(), 3);
+  if (is_standard) link = ByteCursor(debug_file.content(".debug_sup"), debug_file.order(), 3);
   const std::string name(link.c_string());
   const Bytes checksum = is_standard ? link.take(link.uleb()) : link.rest();
   const BuildId id(checksum);
   FileFinder::SearchPlan plan{.request = {FileRole::supplement, name, id.hex()},
-                              .wanted_for = image_.name(),
+                              .wanted_for = image.name(),
                               .build_id = is_standard ? BuildId() : id};
-  const std::string root = image_.root();
+  const std::string root = image.root();
   if (name.starts_with('/')) {
     plan.candidates.emplace_back(root + name);
   } else {
     // The name counts from where the debug file really is, not from its link in .build-id.
     std::error_code ignored;
-    plan.candidates.emplace_back(std::filesystem::canonical(debug_file_.path(), ignored).parent_path() / name);
+    plan.candidates.emplace_back(std::filesystem::canonical(debug_file.path(), ignored).parent_path() / name);
   }
-  finder_.add_by_build_id(plan.candidates, root, id, ".debug");
-  for (const std::string& folder : finder_.debug_folders(root)) {
+  finder.add_by_build_id(plan.candidates, root, id, ".debug");
+  for (const std::string& folder : finder.debug_folders(root)) {
     const std::size_t inside = name.find("/.dwz/");
     plan.candidates.emplace_back(inside == std::string::npos ? fmt::format("{}/{}", folder, base_name(name))
                                                              : folder + name.substr(inside));
   }
-  finder_.add_download(plan.candidates, id, Debuginfod::Kind::debug_file, name);
+  finder.add_download(plan.candidates, id, Debuginfod::Kind::debug_file, name);
   plan.judge = [&](const FoundFile& /*found*/, const ElfFile* file, Attempt& attempt) {
     if (is_standard && !as_text(file->content(".debug_sup")).ends_with(as_text(checksum))) {
       attempt = {attempt.path, Reason::build_id_mismatch, "its checksum is not that of the link"};
     }
   };
-  const Search& search = finder_.find(plan);
+  const Search& search = finder.find(plan);
   if (!search.elf)
-    finder_.diagnostics().warn(fmt::format("{}: {}, so inlined functions of {} may lack names", name,
-                                           search.main_refusal()->detail, image_.name()));
+    finder.diagnostics().warn(fmt::format("{}: {}, so inlined functions of {} may lack names", name,
+                                          search.main_refusal()->detail, image.name()));
   return search.elf.get();
 }
 
 const dwarf::UnitList* CompanionFiles::supplement() const {
   const auto read = [this] {
-    const ElfFile* file = find_supplement();
+    const ElfFile* file = find_supplement(image_, debug_file_, finder_);
     return file == nullptr ? nullptr : std::make_unique<dwarf::UnitList>(dwarf_sections(*file));
   };
   return supplement_.get(read).get();

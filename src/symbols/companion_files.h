@@ -9,6 +9,10 @@ namespace perfsym::core {
 /// `suffix` is ".dwo" for the sections of a split unit. Throws CorruptInput.
 dwarf::Sections dwarf_sections(const ElfFile& file, std::string_view suffix = "");
 
+bool needs_supplement(const ElfFile& debug_file);
+/// The file into which dwz has moved what several share. Null, with a warning, if it is not found. Throws CorruptInput.
+const ElfFile* find_supplement(const Image& image, const ElfFile& debug_file, FileFinder& finder);
+
 /// Finds the other files that an image's DWARF is spread over. Safe on any thread; throws CorruptInput.
 class CompanionFiles {
  public:
@@ -21,7 +25,6 @@ class CompanionFiles {
   [[nodiscard]] std::unique_ptr<dwarf::UnitList> split_units(const dwarf::Unit& skeleton) const;
 
  private:
-  [[nodiscard]] const ElfFile* find_supplement() const;
   [[nodiscard]] const ElfFile* find_package() const;
   [[nodiscard]] const ElfFile* find_split_file(const dwarf::Unit& skeleton, std::uint64_t id) const;
 

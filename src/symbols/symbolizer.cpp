@@ -5,14 +5,14 @@
 #include "base/error.h"
 #include "base/parallel.h"
 #include "base/text.h"
+#include "symbols/dwarf_reader.h"
 
 namespace perfsym::core {
 
 namespace {
 
 /// The other sections and the symbol table take about as long as .debug_info alone.
-void read_side_by_side(const Image& image, const ElfFile& file, const SymbolOptions& options,
-                       const SectionCache& cache) {
+void read_side_by_side(const Image& image, const ElfFile& file, const SymbolOptions& options) {
   const Section* largest = file.section(".debug_info");
   if (largest == nullptr || (largest->flags & SHF_COMPRESSED) == 0) return;
   constexpr std::array kNames{".debug_info",     ".debug_str",     ".debug_abbrev",
@@ -24,7 +24,7 @@ void read_side_by_side(const Image& image, const ElfFile& file, const SymbolOpti
       return;
     }
     try {
-      cache.load(file, kNames[index]);
+      static_cast<void>(file.content(kNames[index]));
     } catch (const CorruptInput&) {
       return;  // whoever needs the section reports it
     }
@@ -73,18 +73,19 @@ std::set<std::string_view> Symbolizer::md5s_of(std::string_view file) {
   return found == file_md5s_.end() ? std::set<std::string_view>() : found->second;
 }
 
+std::unique_ptr<DebugInfo> Symbolizer::read_dwarf(const Image& image, const ElfFile& file) try {
+  read_side_by_side(image, file, options_);
+  return file.section(".debug_info") == nullptr ? nullptr : std::make_unique<DwarfReader>(image, file, finder_);
+} catch (const CorruptInput& error) {
+  finder_.diagnostics().warn(fmt::format("{}: its debug information cannot be read: {}", file.path(), error.what()));
+  return nullptr;
+}
+
 const DebugInfo* Symbolizer::debug_info(const Image& image) {
   const ElfFile* file = image.debug_file();
   if (file == nullptr) return nullptr;
-  const auto read = [&]() -> std::unique_ptr<DebugInfo> {
-    read_side_by_side(image, *file, options_, cache_);
-    try {
-      if (file->section(".debug_info") != nullptr) return std::make_unique<DebugInfo>(image, *file, finder_);
-    } catch (const CorruptInput& error) {
-      finder_.diagnostics().warn(
-          fmt::format("{}: its debug information cannot be read: {}", file->path(), error.what()));
-    }
-    return nullptr;
+  const auto read = [&] {
+    return indexes_.open(image, *file, [this, &image, file] { return read_dwarf(image, *file); });
   };
   return debug_infos_.get(image.id(), [] { return std::make_unique<Lazy<std::unique_ptr<DebugInfo>>>(); })
       ->get(read)

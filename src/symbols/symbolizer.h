@@ -6,8 +6,8 @@
 #include "base/once_table.h"
 #include "base/string_pool.h"
 #include "symbols/debug_info.h"
+#include "symbols/index/index_cache.h"
 #include "symbols/names/demangle.h"
-#include "symbols/section_cache.h"
 
 namespace perfsym::core {
 
@@ -82,6 +82,7 @@ class Symbolizer {
   /// A name and its title.
   using Names = std::pair<std::string_view, std::string_view>;
 
+  std::unique_ptr<DebugInfo> read_dwarf(const Image& image, const ElfFile& file);
   Names names_of(std::string_view stored_name);
   Resolution look_up(const Location& location);
   std::string_view original_of(const Symbol& symbol);
@@ -91,7 +92,7 @@ class Symbolizer {
   FileFinder& finder_;
   SymbolOptions options_;
   FindExtent find_extent_;
-  SectionCache cache_{finder_.options().cache_folder, finder_.options().access};
+  IndexCache indexes_{finder_};
   OnceTable<Resolution> resolutions_;
   OnceTable<std::unique_ptr<Lazy<std::unique_ptr<DebugInfo>>>> debug_infos_;
   std::shared_ptr<StringPool> texts_ = std::make_shared<StringPool>();

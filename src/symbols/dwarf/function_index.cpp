@@ -2,9 +2,41 @@
 
 #include <dwarf.h>
 
+#include <set>
+
 #include "base/limits.h"
 
 namespace perfsym::core::dwarf {
+namespace {
+
+HashMap<std::uint64_t, std::uint64_t> read_enclosing_functions(const Unit& unit) {
+  const AbbreviationTable& table = unit.abbreviations();
+  HashMap<std::uint64_t, std::uint64_t> enclosing;
+  std::vector<std::uint64_t> open{0};  // for each level, the innermost function around it
+  for (ByteCursor cursor = unit.cursor_at(unit.first_entry()); !cursor.empty() && !open.empty();) {
+    const std::uint64_t offset = unit.offset_of(cursor);
+    const std::uint64_t code = cursor.uleb();
+    if (code == 0) {
+      open.pop_back();
+      continue;
+    }
+    const Abbreviation& abbreviation = table.find(code);
+    const bool is_function = abbreviation.tag == DW_TAG_subprogram;
+    if (is_function && open.back() != 0) enclosing[offset] = open.back();
+    if (abbreviation.has_children) open.push_back(is_function ? offset : open.back());
+    table.skip(abbreviation, cursor);
+  }
+  return enclosing;
+}
+
+}  // namespace
+
+std::string_view EnclosingFunctions::name_of(Unit::Target declaration) {
+  const auto [known, is_new] = by_unit_.try_emplace(declaration.unit);
+  if (is_new) known->second = read_enclosing_functions(*declaration.unit);
+  const auto outer = known->second.find(declaration.offset);
+  return outer == known->second.end() ? std::string_view() : read_scope(*declaration.unit, outer->second).name;
+}
 
 FunctionIndex::FunctionIndex(const Unit& unit, std::uint64_t lowest_code) : unit_(unit) {
   const AbbreviationTable& table = unit.abbreviations();
@@ -62,26 +94,6 @@ FunctionIndex::Calls FunctionIndex::read_calls(std::uint64_t function) const {
   return found;
 }
 
-HashMap<std::uint64_t, std::uint64_t> read_enclosing_functions(const Unit& unit) {
-  const AbbreviationTable& table = unit.abbreviations();
-  HashMap<std::uint64_t, std::uint64_t> enclosing;
-  std::vector<std::uint64_t> open{0};  // for each level, the innermost function around it
-  for (ByteCursor cursor = unit.cursor_at(unit.first_entry()); !cursor.empty() && !open.empty();) {
-    const std::uint64_t offset = unit.offset_of(cursor);
-    const std::uint64_t code = cursor.uleb();
-    if (code == 0) {
-      open.pop_back();
-      continue;
-    }
-    const Abbreviation& abbreviation = table.find(code);
-    const bool is_function = abbreviation.tag == DW_TAG_subprogram;
-    if (is_function && open.back() != 0) enclosing[offset] = open.back();
-    if (abbreviation.has_children) open.push_back(is_function ? offset : open.back());
-    table.skip(abbreviation, cursor);
-  }
-  return enclosing;
-}
-
 Scope read_scope(const Unit& home, std::uint64_t offset) {
   constexpr unsigned kLongestChain = 16;
   const Unit* unit = &home;
@@ -107,30 +119,49 @@ Scope read_scope(const Unit& home, std::uint64_t offset) {
   return scope;
 }
 
-std::vector<Scope> FunctionIndex::scopes_at(std::uint64_t address) const {
-  const std::uint64_t* function = functions_.find(address);
-  if (function == nullptr) return {};
+const FunctionIndex::Calls& FunctionIndex::calls_of(std::uint64_t function) const {
   std::unique_lock lock(*mutex_);
-  std::unique_ptr<Lazy<Calls>>& slot = calls_[*function];
+  std::unique_ptr<Lazy<Calls>>& slot = calls_[function];
   if (!slot) slot = std::make_unique<Lazy<Calls>>();
   const Lazy<Calls>& lazy = *slot;
   lock.unlock();
-  const Calls& inlined = lazy.get([&] { return read_calls(*function); });
+  return lazy.get([&] { return read_calls(function); });
+}
 
-  std::vector<Scope> scopes{read_scope(unit_, *function)};
+void FunctionIndex::add_boundaries(std::vector<std::uint64_t>& addresses) const {
+  std::set<std::uint64_t> seen;
+  for (const auto& [start, end, function] : functions_.pieces()) {
+    addresses.insert(addresses.end(), {start, end});
+    if (!seen.insert(function).second) continue;
+    for (const AddressRange& range : calls_of(function).ranges)
+      addresses.insert(addresses.end(), {range.start, range.end});
+  }
+}
+
+std::vector<Scope> FunctionIndex::scopes_at(std::uint64_t address) const {
+  std::vector<Scope> scopes;
+  for (const std::uint64_t entry : entries_at(address)) scopes.push_back(read_scope(unit_, entry));
+  return scopes;
+}
+
+std::vector<std::uint64_t> FunctionIndex::entries_at(std::uint64_t address) const {
+  const std::uint64_t* function = functions_.find(address);
+  if (function == nullptr) return {};
+  const Calls& inlined = calls_of(*function);
+  std::vector<std::uint64_t> entries{*function};
   const auto holds_address = [&](const AddressRange& range) { return address >= range.start && address < range.end; };
-  for (std::size_t index = 0, end = inlined.calls.size(); index < end && scopes.size() <= limits::kInlineDepth;) {
+  for (std::size_t index = 0, end = inlined.calls.size(); index < end && entries.size() <= limits::kInlineDepth;) {
     const Call& call = inlined.calls[index];
     if (std::any_of(inlined.ranges.begin() + call.first_range, inlined.ranges.begin() + call.end_range,
                     holds_address)) {
-      scopes.push_back(read_scope(unit_, call.entry));
+      entries.push_back(call.entry);
       end = std::min<std::size_t>(end, call.next_outside);
       ++index;
     } else {
       index = call.next_outside;
     }
   }
-  return scopes;
+  return entries;
 }
 
 }  // namespace perfsym::core::dwarf

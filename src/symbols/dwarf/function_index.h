@@ -19,8 +19,15 @@ struct Scope {
 /// `offset` is that of a function or of an inlined call.
 Scope read_scope(const Unit& unit, std::uint64_t offset);
 
-/// For each function that is declared inside another, as a lambda is, the offset of that one.
-HashMap<std::uint64_t, std::uint64_t> read_enclosing_functions(const Unit& unit);
+/// Finds the function inside which another is declared, as a lambda is.
+class EnclosingFunctions {
+ public:
+  /// "" if there is none.
+  std::string_view name_of(Unit::Target declaration);
+
+ private:
+  HashMap<const Unit*, HashMap<std::uint64_t, std::uint64_t>> by_unit_;
+};
 
 /// The functions of one unit. A function's inlined calls are read when an address first falls into it.
 class FunctionIndex {
@@ -29,7 +36,10 @@ class FunctionIndex {
   FunctionIndex(const Unit& unit, std::uint64_t lowest_code);
 
   /// The real function first, then each inlined call within the one before. Empty if no function holds the address.
+  [[nodiscard]] std::vector<std::uint64_t> entries_at(std::uint64_t address) const;
   [[nodiscard]] std::vector<Scope> scopes_at(std::uint64_t address) const;
+  /// Adds each address at which those may change.
+  void add_boundaries(std::vector<std::uint64_t>& addresses) const;
 
   [[nodiscard]] std::optional<std::vector<TailCall>> tail_calls_at(std::uint64_t address) const {
     const std::uint64_t* function = functions_.find(address);
@@ -49,6 +59,7 @@ class FunctionIndex {
   };
 
   [[nodiscard]] Calls read_calls(std::uint64_t function) const;
+  [[nodiscard]] const Calls& calls_of(std::uint64_t function) const;
 
   const Unit& unit_;
   RangeIndex<std::uint64_t> functions_;  ///< To the offsets of their entries.

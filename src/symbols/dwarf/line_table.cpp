@@ -134,6 +134,15 @@ std::optional<LineTable::Row> LineTable::find(std::uint64_t address) const {
   return found;
 }
 
+void LineTable::add_boundaries(std::vector<std::uint64_t>& addresses) const {
+  ByteCursor code = program_;
+  Row row;
+  for (Step step{}; (step = run_to_next_row(code, row)) != Step::end_of_program;) {
+    addresses.push_back(row.address);
+    if (step == Step::end_of_sequence) row = {};
+  }
+}
+
 std::string LineTable::path(std::uint32_t file) const {
   if (file >= files_.size()) return {};
   std::string path(unit_.text(files_[file].name));

@@ -26,6 +26,8 @@ class LineTable {
   }
 
   [[nodiscard]] std::optional<Row> find(std::uint64_t address) const;
+  /// Adds each address at which that may change.
+  void add_boundaries(std::vector<std::uint64_t>& addresses) const;
   /// Empty if there is no such file.
   [[nodiscard]] std::string path(std::uint32_t file) const;
   /// Of its content; empty if the compiler gave none.

@@ -85,6 +85,14 @@ std::string lasting_name(std::string_view readable, std::string_view stored) {
   return name;
 }
 
+bool is_clone_of_global(std::string_view name) {
+  if (!name.starts_with("_ZN") && !name.starts_with("_ZSt")) return false;
+  // The marks of static functions, anonymous namespaces and unnamed types.
+  static const RE2 internal(R"(L\d|_GLOBAL__N|[$.]_\d|U[lt])");
+  const std::string_view original = without_clone_suffixes(name);
+  return original != name && !RE2::PartialMatch(std::string(original), internal);
+}
+
 std::string original_function(std::string_view name) { return without_tier(without_clone_suffixes(name)); }
 
 }  // namespace perfsym::core

@@ -15,6 +15,8 @@ std::string readable_name(std::string_view name, NameStyle style);
 /// The stored name of the function that this is a clone or a cold part of, or that a JIT has compiled at one of its
 /// tiers. Any other name stays as it is.
 std::string original_function(std::string_view name);
+/// Whether it is a local copy of a C++ function of which the language allows only one definition.
+bool is_clone_of_global(std::string_view name);
 
 /// A readable name without the numbers that a JVM gives out anew in each run, and with the suffix that tells an OpenMP
 /// region from its function.
