@@ -21,7 +21,7 @@ class StringPool {
  private:
   std::mutex mutex_;
   std::deque<std::string> texts_;
-  boost::unordered_flat_set<std::string_view, std::hash<std::string_view>> index_;
+  boost::unordered_flat_set<std::string_view> index_;
 };
 
 }  // namespace perfsym::core

@@ -14,9 +14,10 @@ struct StackMemory {
 
   /// `size` is 4 or 8.
   [[nodiscard]] std::optional<std::uint64_t> read(std::uint64_t address, unsigned size) const {
-    if (!holds(address, size)) [[unlikely]] {
-      return read_elsewhere(address, size);
-    }
+    return holds(address, size) ? read_held(address, size) : read_elsewhere(address, size);
+  }
+
+  [[nodiscard]] std::uint64_t read_held(std::uint64_t address, unsigned size) const {
     const std::byte* at = bytes.data() + (address - start);
     return size == 8 ? load<std::uint64_t>(at, std::endian::little) : load<std::uint32_t>(at, std::endian::little);
   }

@@ -109,7 +109,11 @@ class Walk {
       const std::uint64_t slot = cfa + offset;
       // In an epilogue the rule still names a slot that has been popped. The register has its value again.
       if (slot < stack_pointer()) continue;
-      if (const auto value = memory_.read(slot, architecture_.word_size)) {
+      // Joining both kinds of read in one optional stalls the processor's store forwarding.
+      if (memory_.holds(slot, architecture_.word_size)) [[likely]] {
+        registers_.values[number] = memory_.read_held(slot, architecture_.word_size);
+        known |= 1U << number;
+      } else if (const auto value = memory_.read_elsewhere(slot, architecture_.word_size)) {
         registers_.values[number] = *value;
         known |= 1U << number;
       } else {

@@ -139,8 +139,14 @@ void FunctionIndex::add_boundaries(std::vector<std::uint64_t>& addresses) const 
 }
 
 std::vector<Scope> FunctionIndex::scopes_at(std::uint64_t address) const {
+  const std::vector<std::uint64_t> entries = entries_at(address);
   std::vector<Scope> scopes;
-  for (const std::uint64_t entry : entries_at(address)) scopes.push_back(read_scope(unit_, entry));
+  scopes.reserve(entries.size());
+  const std::lock_guard lock(*mutex_);
+  for (const std::uint64_t entry : entries) {
+    const auto known = scopes_.find(entry);
+    scopes.push_back(known != scopes_.end() ? known->second : scopes_[entry] = read_scope(unit_, entry));
+  }
   return scopes;
 }
 
@@ -148,7 +154,10 @@ std::vector<std::uint64_t> FunctionIndex::entries_at(std::uint64_t address) cons
   const std::uint64_t* function = functions_.find(address);
   if (function == nullptr) return {};
   const Calls& inlined = calls_of(*function);
-  std::vector<std::uint64_t> entries{*function};
+  constexpr std::size_t kUsualDepth = 16;
+  std::vector<std::uint64_t> entries;
+  entries.reserve(kUsualDepth);
+  entries.push_back(*function);
   const auto holds_address = [&](const AddressRange& range) { return address >= range.start && address < range.end; };
   for (std::size_t index = 0, end = inlined.calls.size(); index < end && entries.size() <= limits::kInlineDepth;) {
     const Call& call = inlined.calls[index];

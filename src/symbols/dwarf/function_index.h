@@ -65,6 +65,7 @@ class FunctionIndex {
   RangeIndex<std::uint64_t> functions_;  ///< To the offsets of their entries.
   std::unique_ptr<std::mutex> mutex_ = std::make_unique<std::mutex>();
   mutable HashMap<std::uint64_t, std::unique_ptr<Lazy<Calls>>> calls_;
+  mutable HashMap<std::uint64_t, Scope> scopes_;
 };
 
 }  // namespace perfsym::core::dwarf

@@ -13,6 +13,10 @@
 #define HAVE_DECL_BASENAME 1
 #include <demangle.h>
 
+#include <algorithm>
+
+#include "base/one_of.h"
+
 namespace perfsym::core {
 namespace {
 
@@ -45,7 +49,7 @@ std::optional<std::string> demangle_d(const std::string& name) {
 std::string readable_name(std::string_view name, NameStyle style) {
   const std::string_view suffix = name.ends_with("@plt") ? "@plt" : "";
   // Generated code has names with @ in them, such as paths of npm packages.
-  const bool is_identifier = name.find_first_of(" /:") == std::string_view::npos;
+  const bool is_identifier = std::ranges::none_of(name, [](char letter) { return is_one_of(letter, ' ', '/', ':'); });
   const std::string plain(is_identifier && !name.starts_with('@') ? name.substr(0, name.find('@'))
                                                                   : name.substr(0, name.size() - suffix.size()));
   std::optional<std::string> text;
