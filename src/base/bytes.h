@@ -35,9 +35,15 @@ inline void prefetch_at(const void* address) {
   asm volatile("");  // GCC drops the call of a function that does nothing but prefetch
 }
 
+/// For what is read once, and should not push tables out of the cache.
+inline void prefetch_once(const void* address) {
+  __builtin_prefetch(address, 0, 0);
+  asm volatile("");
+}
+
 /// Waiting for memory is most of what reading a stack dump costs.
 inline void prefetch(Bytes bytes) {
-  for (std::size_t at = 0; at < bytes.size(); at += 64) prefetch_at(&bytes[at]);
+  for (std::size_t at = 0; at < bytes.size(); at += 64) prefetch_once(&bytes[at]);
 }
 
 template <std::unsigned_integral T>

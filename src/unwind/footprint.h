@@ -16,7 +16,7 @@ class Footprint {
 
   void prefetch(const StackMemory& memory) const {
     for (const std::uint64_t above : std::span(stack_pointers_).first(std::min(count_, stack_pointers_.size()))) {
-      if (memory.holds(above - 4, 4)) prefetch_at(&memory.bytes[above - 4 - memory.start]);
+      if (memory.holds(above - 4, 4)) prefetch_once(&memory.bytes[above - 4 - memory.start]);
     }
   }
 
