@@ -1,3 +1,4 @@
+#include "base/parallel.h"
 #include "ingest/aggregator.h"
 #include "ingest/code_reader.h"
 #include "ingest/descriptions.h"
@@ -37,9 +38,6 @@ void Aggregator::add_roots(Profile& profile, std::vector<const Event*>& events) 
 }
 
 void Aggregator::finish_places(bool has_chains) {
-  for (const Worker& worker : workers_) {
-    for (const std::uint32_t id : worker.tail_calls) tables_.places[place_table_.place_of(id)].is_tail_call = true;
-  }
   for (const PlaceId place : tables_.places.ids()) {
     if (has_chains)
       tables_.places[place].frame_pointer = frame_pointer_at(*place_table_.locations[place], code_->rules);
@@ -57,16 +55,26 @@ void Aggregator::finish_places(bool has_chains) {
 
 Profile Aggregator::profile(std::vector<const Event*>& events, bool goes_on) {
   end_pass();
+
+  Profile profile;
+  add_roots(profile, events);
+  for (const Worker& worker : workers_) {
+    for (const std::uint32_t id : worker.tail_calls) tables_.places[place_table_.place_of(id)].is_tail_call = true;
+  }
+  const bool has_chains = std::ranges::count(profile.roots, StackEnd::recorded, &Profile::Root::end) > 0;
+  run_side_by_side(static_cast<unsigned>(workers_.size()),
+                   {[&] { add_stacks(profile, goes_on); }, [&] { finish_places(has_chains); }});
+  static_cast<CodeTables&>(profile) = goes_on ? CodeTables(tables_) : std::move(tables_);
+  profile.reader = make_code_reader(code_, place_table_.images);
+  return profile;
+}
+
+void Aggregator::add_stacks(Profile& profile, bool goes_on) {
   std::size_t nodes = 0;
   for (Worker& worker : workers_) {
     if (!goes_on) worker.children = {};
     nodes += worker.nodes.size() + worker.leaves.size();
   }
-  Profile profile;
-  add_roots(profile, events);
-  finish_places(std::ranges::count(profile.roots, StackEnd::recorded, &Profile::Root::end) > 0);
-  static_cast<CodeTables&>(profile) = goes_on ? CodeTables(tables_) : std::move(tables_);
-  profile.reader = make_code_reader(code_, place_table_.images);
   profile.nodes.reserve(nodes);
   std::uint32_t first_root = 0;
   for (Worker& worker : workers_) {
@@ -90,7 +98,6 @@ Profile Aggregator::profile(std::vector<const Event*>& events, bool goes_on) {
     profile.deepest_cut_stack = std::max(profile.deepest_cut_stack, worker.deepest_cut_stack);
     if (!goes_on) worker = {};
   }
-  return profile;
 }
 
 }  // namespace perfsym::core

@@ -107,6 +107,7 @@ class Aggregator : public SampleSink {
   static void add_leaves(Worker& worker);
   void measure_stack(Worker& worker, const StackedSample& sample) const;
   void add_roots(Profile& profile, std::vector<const Event*>& events) const;
+  void add_stacks(Profile& profile, bool goes_on);
   /// Right after they are symbolized, while what is known of them is in the cache.
   void add_places(std::span<const Location* const> locations);
   void finish_places(bool has_chains);

@@ -6,6 +6,7 @@
 #include <filesystem>
 #include <map>
 
+#include "base/parallel.h"
 #include "base/text.h"
 #include "elf/elf_symbols.h"
 
@@ -251,17 +252,26 @@ std::vector<std::string_view> function_titles(std::span<const DefinitionOrigin> 
     if (!origin.frame->name.empty()) by_name[origin.frame->title.data()].push_back(titles.size());
     titles.push_back(origin.frame->title);
   }
-  Titler titler(symbolizer, may_span_builds);
+  std::vector<const std::vector<std::size_t>*> groups;
   for (const auto& [name, members] : by_name) {
-    if (members.size() < 2) continue;
-    std::vector<Namesake> drafts(members.size());
-    Namesakes all;
-    for (const std::size_t member : members) all.push_back(&(drafts[all.size()] = {origins[member]}));
-    titler.entitle(all);
-    for (std::size_t at = 0; at < members.size(); ++at) {
-      if (drafts[at].title != titles[members[at]]) titles[members[at]] = symbolizer.texts()->intern(drafts[at].title);
-    }
+    if (members.size() > 1) groups.push_back(&members);
   }
+  constexpr std::size_t kGroupsForThread = 256;
+  const auto jobs = std::min<std::size_t>(symbolizer.options().jobs, groups.size() / kGroupsForThread + 1);
+  std::atomic<std::size_t> next = 0;
+  run_on_threads(static_cast<unsigned>(jobs), [&](unsigned /*thread*/) {
+    Titler titler(symbolizer, may_span_builds);
+    for (std::size_t group = next++; group < groups.size(); group = next++) {
+      const std::vector<std::size_t>& members = *groups[group];
+      std::vector<Namesake> drafts(members.size());
+      Namesakes all;
+      for (const std::size_t member : members) all.push_back(&(drafts[all.size()] = {origins[member]}));
+      titler.entitle(all);
+      for (std::size_t at = 0; at < members.size(); ++at) {
+        if (drafts[at].title != titles[members[at]]) titles[members[at]] = symbolizer.texts()->intern(drafts[at].title);
+      }
+    }
+  });
   return titles;
 }
 

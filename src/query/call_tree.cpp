@@ -122,6 +122,14 @@ void CallTree::add(const Profile& profile, const Profile::RootTest& counts, Weig
   for (const Profile::Place& place : profile.places)
     frames.emplace_back(place.first_frame, place.first_frame + place.frame_count);
   for (const NodeId id : profile.nodes.ids()) {
+    // Leaves come in no order, so each step would wait for memory.
+    constexpr std::uint32_t kNodesAhead = 12;
+    if (const NodeId later{index_of(id) + kNodesAhead};
+        index_of(later) < ours.size() && !profile.nodes[later].is_root()) {
+      const Profile::Node& coming = profile.nodes[later];
+      prefetch_at(&labels[frames[coming.place()].first]);
+      if (ours[coming.parent] != kLeftOut) child_index_.prefetch(ours[coming.parent]);
+    }
     const Profile::Node& theirs = profile.nodes[id];
     const Profile::Root* root = theirs.is_root() ? &profile.roots[theirs.root()] : nullptr;
     if (root != nullptr ? !counts(*root) : ours[theirs.parent] == kLeftOut) continue;

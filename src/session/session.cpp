@@ -29,7 +29,7 @@ Session::Session(SessionOptions options, std::shared_ptr<CodeKnowledge> code)
   const bool chooses_jobs = options_.jobs == 0;
   options_.jobs = affordable_jobs(chooses_jobs ? available_cpus()
                                                : std::min(options_.jobs, std::max(available_cpus(), kJobsForFiles)));
-  options_.symbols.inflating_jobs = options_.uses_threads ? options_.jobs : 1;
+  options_.symbols.jobs = options_.uses_threads ? options_.jobs : 1;
   // Where samples pass as they come, the first one tells the start in time.
   const SampleFilter& filter = options_.samples.filter;
   const bool needs_times =

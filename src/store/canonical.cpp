@@ -33,11 +33,12 @@ std::vector<std::uint32_t> merge_nodes(std::vector<Profile::Node>& nodes, std::s
   };
   // The roots, then the children of each node in turn. So one family is read from one place.
   const auto family_of = [](const Profile::Node& node) { return node.is_root() ? 0 : index_of(node.parent) + 1; };
-  std::vector<std::uint32_t> starts(nodes.size() + 3);
+  const auto count = static_cast<std::uint32_t>(nodes.size());
+  std::vector<std::uint32_t> starts(std::size_t{count} + 3);
   for (const Profile::Node& node : nodes) ++starts[family_of(node) + 2];
   std::partial_sum(starts.begin(), starts.end(), starts.begin());
-  std::vector<Member> families(nodes.size());
-  for (std::uint32_t index = 0; index < nodes.size(); ++index) {
+  std::vector<Member> families(count);
+  for (std::uint32_t index = 0; index < count; ++index) {
     const Profile::Node& node = nodes[index];
     families[starts[family_of(node) + 1]++] = {(node.is_root() ? new_root : new_place)[node.item], index};
   }

@@ -4,6 +4,7 @@
 #include <utility>
 #include <vector>
 
+#include "base/bytes.h"
 #include "base/hash_map.h"
 
 namespace perfsym::core {
@@ -18,6 +19,8 @@ class ChildIndex {
   }
 
   void reserve(std::size_t nodes) { first_.reserve(nodes); }
+
+  void prefetch(std::uint32_t parent) const { prefetch_at(&first_[parent]); }
 
   /// The child, and whether it is new.
   std::pair<std::uint32_t, bool> find_or_add(std::uint32_t parent, std::uint32_t key) {

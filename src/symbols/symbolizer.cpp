@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "base/error.h"
+#include "base/limits.h"
 #include "base/parallel.h"
 #include "base/text.h"
 #include "symbols/dwarf_reader.h"
@@ -17,8 +18,10 @@ void read_side_by_side(const Image& image, const ElfFile& file, const SymbolOpti
   if (largest == nullptr || (largest->flags & SHF_COMPRESSED) == 0) return;
   constexpr std::array kNames{".debug_info",     ".debug_str",     ".debug_abbrev",
                               ".debug_rnglists", ".debug_aranges", ".debug_line"};
-  const std::size_t sections = kNames.size() - (options.lines ? 0 : 1);
-  parallel_for(sections + 1, options.inflating_jobs, [&](std::size_t index) {
+  // Namesakes are told apart by their files. A large program has some, and leaves the other threads idle meanwhile.
+  const bool reads_lines = options.lines || (options.jobs > 1 && largest->size > 16 * limits::kMebibyte);
+  const std::size_t sections = kNames.size() - (reads_lines ? 0 : 1);
+  parallel_for(sections + 1, options.jobs, [&](std::size_t index) {
     if (index == sections) {
       static_cast<void>(image.symbols());
       return;

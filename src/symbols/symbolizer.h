@@ -47,7 +47,7 @@ struct SymbolOptions {
   bool splits_unknown = false;
   bool merges_clones = false;  ///< Clones, cold parts and a JIT's tiers take the name of their function.
   NameStyle names = NameStyle::short_form;
-  unsigned inflating_jobs = 1;  ///< Threads for the compressed sections of one file.
+  unsigned jobs = 1;  ///< Threads for the compressed sections of one file, and for titles.
   /// Pairs of a source file's start as it was compiled, and where that is now.
   std::vector<std::pair<std::string, std::string>> source_map;
 };

@@ -85,14 +85,17 @@ bool RuleBook::is_fiber_exit(const Location& location) {
   const Architecture* architecture = address ? architecture_of_elf(location.image->machine()) : nullptr;
   if (!address || architecture == nullptr) return false;
   const Image& image = *location.image;
+  // Nearly all end here, and need not wait for the symbols to be read.
+  const bool follows_call =
+      architecture->call_at_end(clamped(image.code_at(*address - kLongestCall), 0, kLongestCall)).has_value();
+  const Symbol extent = image.is_c_library() ? extent_at(image, *address).value_or(Symbol()) : Symbol();
+  if (follows_call && extent.size > 0 && extent.start != *address) return false;
   if (const Symbol* symbol = image.symbol_at(*address)) {
     if (symbol->name == "__start_context" || symbol->name == "__startcontext") return symbol->start == *address;
     if (symbol->name == "make_fcontext" || symbol->name == "makecontext") return !extent_at(image, *address - 1);
   }
   // A stripped C library has no name for that function.
-  const auto extent = image.is_c_library() ? extent_at(image, *address) : std::nullopt;
-  return extent && extent->start == *address &&
-         !architecture->call_at_end(clamped(image.code_at(*address - kLongestCall), 0, kLongestCall));
+  return extent.size > 0 && extent.start == *address && !follows_call;
 }
 
 std::optional<RuleBook::Found> RuleBook::find_in_tables(const Image& image, ElfAddress address) {

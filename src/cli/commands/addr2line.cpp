@@ -38,7 +38,7 @@ class Addr2lineCommand : public Command {
   int run(const std::vector<std::string>& /*arguments*/) override {
     CodeKnowledge& code = code_.emplace(
         input_.session.search, SymbolOptions{.names = demangles_ ? NameStyle::with_parameters : NameStyle::as_stored,
-                                             .inflating_jobs = available_cpus()});
+                                             .jobs = available_cpus()});
     const File readable = File::open_regular(path_);
     image_ = &code.catalog.file({.path = std::filesystem::absolute(path_)});
     if (image_->binary() == nullptr)

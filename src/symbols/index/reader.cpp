@@ -1,6 +1,7 @@
 #include "symbols/index/reader.h"
 
 #include "base/error.h"
+#include "base/sorted_search.h"
 #include "symbols/index/format.h"
 
 namespace perfsym::core::debug_index {
@@ -58,10 +59,8 @@ ByteCursor Reader::record(std::uint64_t offset) const {
 }
 
 std::pair<std::uint64_t, std::uint32_t> Reader::stretch_at(ElfAddress address) const {
-  std::size_t count = 0;
-  for (std::size_t step = std::bit_floor(starts_.size()); step > 0; step /= 2) {
-    if (count + step <= starts_.size() && starts_[count + step - 1] <= address.value) count += step;
-  }
+  const std::size_t count =
+      count_leading(starts_.size(), [&](std::size_t index) { return starts_[index] <= address.value; });
   if (count == 0) return {0, kNoFrames};
   return {starts_[count - 1], load<std::uint32_t>(&stretches_[(count - 1) * sizeof(std::uint32_t)])};
 }
