@@ -42,6 +42,7 @@ test:
 test-clients:
 	@scripts/install-packages build test clients deb
 	@scripts/install-data-tools $(BUILD)/data-tools
+	@scripts/js/install $(BUILD)
 	@cmake -G Ninja -S . -B $(BUILD) -DBUILD_TESTING=ON $(CMAKE_FLAGS)
 	@cmake --build $(BUILD)
 	@scripts/run-tests $(BUILD) -L clients

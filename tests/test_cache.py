@@ -61,10 +61,11 @@ def line_in(recording, *options, **settings):
 def written_index(folder):
     """It is written after the command has ended."""
     deadline = time.monotonic() + 60
-    while not (found := [path for path in folder.glob("cache/perfsym/*.index") if path.name != "old.index"]):
+    (index,) = (path for path in folder.glob("cache/perfsym/*.index") if path.name != "old.index")
+    while index.stat().st_size == 0:
         assert time.monotonic() < deadline
         time.sleep(0.02)
-    (index,) = found
+    run("flock", index, "true")
     return index
 
 
@@ -79,14 +80,12 @@ def test_an_index_answers_in_place_of_the_dwarf(large, tmp_path):
 def test_a_damaged_index_is_only_rebuilt(large, tmp_path):
     line_in(large)
     whole = written_index(tmp_path).read_bytes()
-    run("flock", tmp_path / "cache/perfsym", "true")
     renamed = whole.replace(b"outer", b"other"), whole.replace(b"chain.c", b"chair.c")
     for damaged in b"", whole[:100], whole[:-40] + bytes(40), bytes(len(whole) - 100) + whole[-100:], *renamed:
         written_index(tmp_path).write_bytes(damaged)
         (frame,) = samples_of(large, env=cache_in(tmp_path))[0]["frames"]
         assert (frame["sym"], frame["line"]) == ("outer", line_of("outer")) and frame["file"].endswith("/chain.c")
         assert written_index(tmp_path).read_bytes() == whole
-        run("flock", tmp_path / "cache/perfsym", "true")
 
 
 @pytest.mark.parametrize(
@@ -134,7 +133,6 @@ def test_it_is_bounded_and_can_be_switched_off(large, tmp_path, size):
         (folder / name).write_bytes(bytes(7 << 20))
     assert line_in(large, PERFSYM_CACHE_SIZE=size) == line_of("outer")
     index = written_index(tmp_path)
-    run("flock", folder, "true")
     assert set(folder.iterdir()) == {index, folder / "notes.txt"}
     assert line_in(large, XDG_CACHE_HOME="/proc/nowhere") == line_of("outer")
 

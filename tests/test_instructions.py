@@ -10,6 +10,7 @@ from forge import Recording
 from tools import (
     CORPUS,
     DATA,
+    IS_EMULATED,
     PROGRAMS,
     build_chain,
     folded,
@@ -126,7 +127,7 @@ def test_branches_that_are_newer_than_the_decoder(tmp_path):
 
 
 def test_a_decoder_that_is_too_old_prints_nothing(tmp_path):
-    version = run("pkg-config", "--modversion", "libopencsd").stdout
+    version = run("aarch64-linux-gnu-pkg-config" if IS_EMULATED else "pkg-config", "--modversion", "libopencsd").stdout
     ran, warnings = traced_program(tmp_path, "aarch64-linux-gnu", "ret", AT_START + b"\xf7", configuration=1 << 13)
     is_old = [int(part) for part in version.split(".")] < [1, 5, 5]
     assert (ran, "Q elements" in warnings) == (([], True) if is_old else ([(0, "ret")], False))

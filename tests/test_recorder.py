@@ -40,6 +40,12 @@ def test_a_wait_has_its_stack_though_its_frames_need_a_frame_pointer(tmp_path, s
     assert sum(time for stack, time in waits.items() if ";main;nap;" in stack) > 0.28e9
 
 
+@pytest.mark.parametrize("source", [*SOURCES, "user"])
+def test_running_has_its_stack_in_wall_time(tmp_path, source):
+    result, data = run_as(source, tmp_path, "--wall", program("habits"), "work")
+    assert 0.24 < seconds_in(data, "work", "--wall", "--state", "running") < 0.5 and " work\n" in result.stderr
+
+
 def test_tracing_interrupts_no_call_and_changes_no_signal(tmp_path):
     _, data = run_as("ptrace", tmp_path, program("habits"), "undisturbed")
     assert seconds_in(data, "main") > 0

@@ -1,18 +1,15 @@
 """From a command to its profile."""
 
 import os
-import shutil
 import signal
 import subprocess
 import time
 
 import pytest
-from tools import CHAIN, ENVIRONMENT, IS_EMULATED, PERFSYM, build_chain, can_record
+from tools import CHAIN, ENVIRONMENT,  PERFSYM, build_chain, can_record
 from tools import folded, names, perfsym, run, samples_of
 
-pytestmark = pytest.mark.skipif(
-    IS_EMULATED or not shutil.which("perf") or not can_record("cpu-clock:u"), reason="perf record is not allowed here"
-)
+pytestmark = pytest.mark.skipif(not can_record("cpu-clock:u"), reason="perf record is not allowed here")
 
 
 def whole_chains(path):

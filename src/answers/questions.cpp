@@ -7,13 +7,13 @@
 namespace perfsym::core {
 namespace {
 
-void prepare_sums(Request& request, bool is_for_people) {
+void prepare_sums(Request& request) {
   Question& question = request.question;
   const bool is_ranking = question.shape == Question::Shape::ranking;
   if (!is_ranking && question.keys && (question.keys->keys.size() > 1 || !question.keys->has(SortKey::Kind::function)))
     throw UsageError("--tree, --callers and --callees list functions, and do not go with --sort");
   if (is_ranking && question.depth) throw UsageError("--depth goes with --tree, --callers or --callees");
-  if (!is_for_people || !is_ranking) return;
+  if (!is_ranking) return;
   request.charge_waits_to_askers();
   if (!question.keys && request.session.samples.timing != Timing::none)
     question.keys = SortKeys::parse("state,wait,function");
@@ -84,7 +84,7 @@ void prepare_question(Request& request, bool is_for_people) {
     session.samples.timing = question.kind == waits ? Timing::waits : Timing::calls;
   if (!is_one_of(question.kind, doctor, samples, executed)) request.infer_by_default();
   if (is_one_of(question.kind, waits, latency, diff)) request.charge_waits_to_askers();
-  if (question.kind == sums) prepare_sums(request, is_for_people);
+  if (question.kind == sums) prepare_sums(request);
   if (!is_one_of(question.kind, annotate, doctor, samples))
     session.symbols.lines = question.keys && question.keys->needs_lines();
   if (is_for_people) question.context_lines = 2;

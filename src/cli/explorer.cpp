@@ -46,7 +46,8 @@ void Explorer::open(const OutputPath& path, std::span<const std::string> inputs)
 
 void Explorer::write(Analysis& analysis, const Request& input) {
   static_cast<void>(analysis.session());  // a database will not do
-  Profile& profile = analysis.aggregate_unedited({.detail = kEachSample, .thread_states = true});
+  const SortKeys keys = input.session.samples.timing == Timing::none ? SortKeys() : SortKeys::parse("wait");
+  Profile& profile = analysis.aggregate_unedited({.detail = kEachSample, .keys = keys, .thread_states = true});
   std::optional<Checkup> checkup;
   if (StackEdits edits = input.question.edits; edits.removes_frames()) {
     // Only whole stacks can be judged, but nothing must be said of a binary that is gone.

@@ -5,12 +5,9 @@
 #include "record/event_spec.h"
 #include "record/procfs.h"
 #include "record/thread_registers.h"
+#include "recording/unaddressed_code.h"
 
 namespace perfsym::core {
-
-/// Code that has no address, and so gets one that no kernel has.
-inline constexpr std::uint64_t kInKernel = 0xfffe000000000000;
-inline constexpr std::uint64_t kUnsampled = kInKernel + 0x1000;
 
 /// Makes the records that perf writes to a pipe, for events that `EventSpec` has set up.
 class RecordWriter {

@@ -8,14 +8,19 @@ namespace {
 class SmoothStates final : public Transform {
  public:
   void add(const PendingSample& stretch) override {
-    constexpr std::uint64_t kBrief = 100'000;
     const Job& job = stretch.job;
+    if (ends_wait(job.state)) return next->add(stretch);
     Open& open = open_[stretch.id.tid];
+    if (job.made == nullptr) {  // it has a stack
+      release(open);
+      open = {};
+      return next->add(stretch);
+    }
     Job& last = open.pending.job;
     const bool follows = open.view && last.start + last.period == job.start && open.view->comm == job.view->comm;
     // Otherwise a thread that is only ever brief would seem never to change.
     open.taken_in += job.state == last.state ? 0 : job.period;
-    if (follows && (job.state == last.state || (job.period < kBrief && open.taken_in < last.period / 10))) {
+    if (follows && (job.state == last.state || (job.period < kBriefStretch && open.taken_in < last.period / 10))) {
       last.period += job.period;
       return;
     }

@@ -1,6 +1,7 @@
 #include <map>
 
 #include "base/error.h"
+#include "recording/unaddressed_code.h"
 #include "samples/recording_end.h"
 #include "samples/scheduler_events.h"
 #include "samples/timing.h"
@@ -9,6 +10,8 @@ namespace perfsym::core {
 namespace {
 
 using Role = SchedulerEvents::Role;
+
+bool is_only_drawn(Timing timing) { return is_one_of(timing, Timing::states, Timing::wakers); }
 
 class ThreadTimes final : public Transform {
  public:
@@ -186,7 +189,7 @@ class ThreadTimes final : public Transform {
       return;
     thread->woken = sample.id.time;
     thread->is_woken_early = thread->state == ThreadState::running;
-    if (timing_ != Timing::waits) return;
+    if (timing_ != Timing::waits && !is_only_drawn(timing_)) return;
     thread->waker.emplace(sample);
     thread->waker_state = meaning.flags && (meaning.flags->in(payload, order) & kInInterrupt) != 0
                               ? ThreadState::interrupt
@@ -207,7 +210,9 @@ class ThreadTimes final : public Transform {
     if (events_.is_own) {
       // Time in the kernel that the user may not sample must not go to the last line that was sampled.
       const Sample fields = read_sample(sample.job.record);
-      if (!fields.user_registers.is_present()) return;
+      const bool is_leftover = is_one_of(fields.ip, kInKernel, kUnsampled) && !fields.user_registers.is_present() &&
+                               fields.call_chain.size() <= 2;
+      if (is_leftover) return;
       vouched = 2 * fields.period;
     }
     if (!thread->ran_on) {
@@ -294,8 +299,15 @@ class ThreadTimes final : public Transform {
     // A wait that was over as it began still has its waker.
     const std::uint64_t asleep = std::max(woken, start + 1);
     if (const auto last = emit(thread, thread.left_on, thread.state, start, asleep);
-        last && last->last >= woken && thread.waker)
-      pass_on(thread.waker->get(), thread.waker_state, last->first, end - woken);
+        last && last->last >= woken && thread.waker) {
+      const PendingSample waker = thread.waker->get();
+      const std::uint64_t length = last->last - last->first;
+      if (!is_only_drawn(timing_)) {
+        pass_on(waker, thread.waker_state, last->first, end - woken);
+      } else if (length >= kBriefStretch && filter_.allows_task(waker.id, waker.job.view->comm)) {
+        pass_on(waker, thread.waker_state, last->first, length);
+      }
+    }
     emit(thread, thread.left_on, ThreadState::runnable, asleep, end);
   }
 
@@ -309,12 +321,14 @@ class ThreadTimes final : public Transform {
          filter_.times.empty() ? std::span(&all, 1) : std::span<const SampleFilter::Interval>(filter_.times)) {
       const SampleFilter::Interval piece{std::max(last ? last->last : start, window.first), std::min(end, window.last)};
       if (piece.first >= piece.last) continue;
-      PendingSample sample = stack && timing_ != Timing::states
+      last = piece;
+      if (timing_ == Timing::wakers) continue;
+      const bool is_stall = is_waiting(state) && piece.last - piece.first >= kBriefStretch;
+      PendingSample sample = stack && (timing_ != Timing::states || is_stall)
                                  ? stack->get()
                                  : PendingSample::of({{thread.id, &event_}, {}, thread.view});
       sample.job.without_frames = thread.without_frames;
       pass_on(std::move(sample), state, piece.first, piece.last - piece.first);
-      last = piece;
     }
     return last;
   }
@@ -363,11 +377,11 @@ std::unique_ptr<Transform> time_threads(Timing timing, const Recording& recordin
   const bool is_plain =
       timing == Timing::off_cpu && events.has_switch_records && events.has(Role::leaving) && !events.are_thinned;
   if (const std::string lacks = events.shortcomings(timing == Timing::wall, timing == Timing::waits);
-      !lacks.empty() && !is_plain && timing != Timing::states)
+      !lacks.empty() && !is_plain && !is_only_drawn(timing))
     diagnostics.warn(recording.name() + ": " + lacks);
   const char* name = timing == Timing::wall ? "wall" : "off-cpu";
   const Event& event =
-      made.add(timing == Timing::states ? timed_event("states", nullptr) : timed_event(name, events.model));
+      made.add(is_only_drawn(timing) ? timed_event("states", nullptr) : timed_event(name, events.model));
   return std::make_unique<ThreadTimes>(timing, std::move(events), event, filter, span, [&](std::uint64_t last) {
     return end_of_recording(recording, last, diagnostics);
   });

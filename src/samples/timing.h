@@ -12,10 +12,14 @@ enum class Timing : std::uint8_t {
   off_cpu,  ///< From each switch out to the next switch in.
   waits,    ///< The same, each followed by what ended it, with the delay from then to running as its period.
   wall,     ///< All of each thread's life, by its state.
-  states,   ///< The same without stacks, and roughly, to be drawn. Nobody has asked for it, so what it lacks is no
-            ///< warning.
+  states,   ///< The same, roughly, to be drawn. Only waits that are not brief have their stacks, and what ended them.
+            ///< Nobody has asked for it, so what it lacks is no warning.
+  wakers,   ///< Only what ended those waits, with their start and length.
   calls,    ///< From the entry of a system call or a probe to its return. Each name is an event.
 };
+
+/// In nanoseconds.
+inline constexpr std::uint64_t kBriefStretch = 100'000;
 
 /// For the timings of threads. It applies the filter itself, whose times clip the stretches. `span` grows to the
 /// times of all records. Throws Error if nothing shows when threads waited.

@@ -10,6 +10,7 @@
 #include "query/edited_profile.h"
 #include "query/other_builds.h"
 #include "query/profile_tables.h"
+#include "samples/scheduler_events.h"
 #include "session/collection.h"
 
 namespace perfsym::core {
@@ -42,11 +43,14 @@ HashMap<const Event*, const Event*> Collection::shared_events() {
 
 Tally Collection::add_states(Aggregator& aggregator, std::uint32_t recording) {
   std::error_code ignored;
-  if (options_.samples.timing != Timing::none || options_.input == "-" ||
-      std::filesystem::is_other(options_.input, ignored) || !session_->metadata().has_switch_records())
+  const bool has_states = options_.samples.timing != Timing::none;
+  if ((has_states && !SchedulerEvents(session_->metadata()).has(SchedulerEvents::Role::waking)) ||
+      options_.input == "-" || std::filesystem::is_other(options_.input, ignored) ||
+      !session_->metadata().has_switch_records())
     return {};
-  SampleOptions states{.filter = options_.samples.filter, .timing = Timing::states};
+  SampleOptions states{.filter = options_.samples.filter, .timing = has_states ? Timing::wakers : Timing::states};
   states.filter.dsos = states.filter.symbols = {};
+  states.filter.states = {};
   if (states.filter.has_relative_times() && !session_->recording().files().stream)
     session_->recording().find_sample_times(options_.search.access);
   session_->samples(&states);

@@ -81,7 +81,8 @@ std::vector<std::uint32_t> merge_nodes(std::vector<Profile::Node>& nodes, std::s
 
 void Profile::canonicalize(unsigned jobs) {
   const auto key = [](const Root& root) {
-    return std::tuple(root.event, root.recording, root.pid, root.tid, root.comm, root.end, root.state, root.is_dropped);
+    return std::tie(root.event, root.recording, root.pid, root.tid, root.comm, root.end, root.state, root.is_dropped,
+                    root.tag.values);
   };
   const std::vector<Root> unmerged = roots;
   const auto new_root = renumber<Root>(roots, [&](const Root& a, const Root& b) { return key(a) < key(b); });

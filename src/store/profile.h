@@ -138,7 +138,7 @@ struct Profile : CodeTables {
   [[nodiscard]] Rows<PlaceId, Costs> place_costs() const;
   /// Call it after edits, so that no output shows what they have removed.
   void drop_unused_places();
-  /// Merges equal stacks, and sorts them and the places. Tags are lost.
+  /// Merges equal stacks, and sorts them and the places.
   void canonicalize(unsigned jobs = 1);
 
   std::vector<Recording> recordings;

@@ -11,7 +11,8 @@ import forge
 import pytest
 from browser import Chromium, Firefox
 from forge import Event, Recording
-from tools import DATA, DEMO, json_lines, perfsym
+from scheduler import DISK, SLEEPING, Scheduler
+from tools import DATA, DEMO, PERFSYM, json_lines, perfsym, run, symbols_of
 from toy import BASE, build_toy, record_stacks
 
 HOSTILE = "</script><img src=x>"
@@ -52,11 +53,33 @@ def search(page, text):
     return page.text("matched")
 
 
-def choose(page, **state):
+def follow_link(page, **state):
+    """As when a link is pasted into the address bar."""
     texts = {key: value if isinstance(value, str) else json.dumps(value) for key, value in state.items()}
     page.evaluate(
         f"(history.pushState(null, '', '#{urllib.parse.urlencode(texts)}'), dispatchEvent(new Event('popstate')))"
     )
+
+
+def type_into(page, field, text):
+    left, top, _, height = page.box(field)
+    page.point(left + 5, top + height / 2, True)
+    page.evaluate("new Promise((done) => setTimeout(done, 50))")
+    page.press("End", *["Backspace"] * 10, *text)
+
+
+def type_range(page, first, last):
+    """In milliseconds."""
+    type_into(page, "#to", str(last / 1000))
+    type_into(page, "#from", str(first / 1000))
+    page.press("Tab")
+    page.wait_for(f"location.hash.includes('{urllib.parse.quote(f'[{first * MS},{last * MS}]')}')")
+
+
+def add_transform(page, pattern):
+    page.click("#transform")
+    page.press(*pattern)
+    page.click("#menu input[type=submit]")
 
 
 def rows_of(page, pane):
@@ -96,7 +119,8 @@ def test_a_search_is_text_and_steps_through_thin_boxes(show, tmp_path):
 def test_labels_keep_the_functions_own_name(show, tmp_path):
     name = "std::generate<" + "long::" * 12 + "iterator, work()::<lambda()> >"
     page = show("flamegraph", "-i", record_stacks(Recording(), tmp_path, {f"main;{name}": 1}).write(tmp_path))
-    choose(page, tab="functions", frame=4)
+    page.click("#functions")
+    page.click("#ranking tbody tr")
     assert "std::generate<…>" in page.text("ranking")
 
 
@@ -161,7 +185,7 @@ def test_a_comparison_leaves_out_callers_that_one_side_has(show, tmp_path):
     assert tip_at(page, 0.9, 1).startswith("thread\n")
     page = show("view", "-i", *paths)
     page.click("#baseline")
-    choose(page, tab="functions", recording=1, baseline={"recording": 0, "tids": [], "range": None})
+    follow_link(page, tab="functions", recording=1, baseline={"recording": 0, "tids": [], "range": None})
     assert {name: self / MS for name, (self, _) in costs_of(page).items() if self} == {"work": 2, "new": 2, "old": -1}
     assert page.text("line").startswith(f"perfsym diff {paths[0]} {paths[1]} --stitch")
 
@@ -247,7 +271,7 @@ def test_random_questions_get_the_commands_answers(show, tmp_path):
             edits += chance.sample(
                 [["hide-runtime", ""], ["fold-recursion", ""], ["mine", folder]], chance.randint(0, 2)
             )
-            choose(
+            follow_link(
                 page,
                 tab="functions",
                 rows=9999,
@@ -263,14 +287,15 @@ def test_random_questions_get_the_commands_answers(show, tmp_path):
 @pytest.mark.parametrize("row", ["tr:not(:has(i))", "tr:has(i)"])
 def test_source_and_instructions_equal_annotates(show, row):
     page = show("view", *DEMO, "--no-stitch", "--source-map", f"demo={DEMO[1].parent}")
-    choose(page, tab="functions", range=[10 * MS, 150 * MS])
+    type_range(page, 10, 150)
+    page.click("#functions")
     page.click(f"#ranking tbody {row}")
     page.click("#source")
     _, *command = shlex.split(page.text("line"))
     listed = [row for row in json_lines(*command) if row["total_period"]]
-    shown = {row[2]: row[:2] for row in rows_of(page, "instructions") if len(row) > 2 and row[1]}
+    shown = {row[3]: row[:2] for row in rows_of(page, "instructions") if len(row) > 2 and row[1]}
     assert listed and shown == {row["vaddr"][2:]: [row["period"], row["total_period"]] for row in listed}
-    lines = {int(row[2]): row[:2] for row in rows_of(page, "lines") if len(row) > 2 and row[1]}
+    lines = {int(row[3]): row[:2] for row in rows_of(page, "lines") if len(row) > 2 and row[1]}
     assert lines == {row["own_line"]: [row["own_line_period"], row["own_line_total_period"]] for row in listed}
     source = (DEMO[1].parent / "tracer.cpp").read_text().splitlines()
     assert all(source[line - 1] in page.text("lines") for line in lines)
@@ -285,7 +310,7 @@ def test_source_is_shown_only_where_it_belongs(browser, tmp_path, options, besid
     if beside:
         (tmp_path / f"{beside}.source.js").rename(tmp_path / "sent/own.source.js")
     browser.open((tmp_path / "own.html").rename(tmp_path / "sent/own.html"))
-    choose(browser, tab="functions")
+    browser.click("#functions")
     browser.click("#ranking tbody tr:not(:has(i))")
     browser.click("#source")
     lines = [line.strip() for line in (DEMO[1].parent / "tracer.cpp").read_text().splitlines() if len(line) > 30]
@@ -297,7 +322,8 @@ def test_source_is_shown_only_where_it_belongs(browser, tmp_path, options, besid
 def test_what_the_command_line_removes_still_counts_for_the_whole(show, spike):
     page = show("view", "-i", spike, "--focus", "collect")
     assert page.text("whole") == "121.00 ms; the transforms keep 16.53%"
-    choose(page, tab="functions", range=[50 * MS, 69 * MS])
+    type_range(page, 50, 69)
+    page.click("#functions")
     assert page.text("whole") == "30.00 ms; the transforms keep 33.33%" and assert_command_agrees(page) == 1
 
 
@@ -317,7 +343,8 @@ def test_thread_states_come_with_the_samples(show, tmp_path):
     running, sleeping = (page.evaluate(pixel % share) for share in (0.85, 0.4))
     assert running[1] > 1.5 * running[2] and sleeping[2] > sleeping[1] > sleeping[0]
     page = show("view", "-i", path, "--wall")
-    choose(page, tab="functions", range=[5 * MS, 30 * MS])
+    type_range(page, 5, 30)
+    page.click("#functions")
     assert costs_of(page) == {"work": (5 * MS, 5 * MS), "[no stack]": (20 * MS, 20 * MS)}
     assert_command_agrees(page)
 
@@ -331,7 +358,7 @@ def test_the_picture_of_mappings(show, tmp_path):
 
     recording = Recording().mmap(BASE, 0x1000, 0, "/one", pid=7).mmap(BASE, 0x1000, 0, "/two", pid=8)
     page = show("maps", "-i", recording.write(tmp_path))
-    page.evaluate("((chooser) => ((chooser.selectedIndex = 1), chooser.onchange()))(document.getElementById('space'))")
+    page.press("Tab", "ArrowDown")
     page.wait_for(f"{titles}[0].startsWith('/two')")
     page.evaluate("history.back()")
     page.wait_for(f"{titles}[0].startsWith('/one')")
@@ -340,9 +367,7 @@ def test_the_picture_of_mappings(show, tmp_path):
 
 def test_a_transform_is_typed_and_added(show, spike):
     page = show("view", "-i", spike)
-    page.click("#transform")
-    page.press(*"(?i)COLLECT")
-    page.click("#menu input[type=submit]")
+    add_transform(page, "(?i)COLLECT")
     assert page.text("edit0") == "× --focus (?i)COLLECT" and "keep 16.53%" in page.text("whole")
 
 
@@ -374,12 +399,9 @@ def test_a_search_gives_the_share_that_focus_does(show, pattern):
 
 def test_a_typed_range_and_the_click_after_it_both_count(show, spike):
     page = show("view", "-i", spike)
-    choose(page, range=[0, 10 * MS])
-    for field, text in ("#from", "0.04"), ("#to", "0.05"):
-        left, top, _, height = page.box(field)
-        page.point(left + 5, top + height / 2, True)
-        page.evaluate("new Promise((done) => setTimeout(done, 50))")
-        page.press("End", *["Backspace"] * 8, *text)
+    type_range(page, 0, 10)
+    type_into(page, "#from", "0.04")
+    type_into(page, "#to", "0.05")
     page.click("#functions")
     page.wait_for("document.getElementById('whole').textContent === '22.00 ms'")
     assert costs_of(page)["collect"] == (11 * MS, 11 * MS)
@@ -387,8 +409,10 @@ def test_a_typed_range_and_the_click_after_it_both_count(show, spike):
 
 def test_a_comparison_sums_up_what_it_shows(show, spike):
     page = show("view", "-i", spike)
-    baseline = {"recording": 0, "tids": [], "range": [40 * MS, 44 * MS]}
-    choose(page, baseline=baseline, range=[50 * MS, 100 * MS], edits=[["focus", "collect"]])
+    type_range(page, 40, 44)
+    page.click("#baseline")
+    type_range(page, 50, 100)
+    add_transform(page, "collect")
     assert page.text("whole") == "5.00 ms → 10.00 ms (+100.00%)" and page.text("baseline").startswith("× before: ")
 
 
@@ -399,8 +423,118 @@ def test_a_thread_has_its_name_of_that_time(show, tmp_path):
     page = show("view", "-i", recording.sample(at["work"], time=START + 2 * MS).write(tmp_path))
     page.click("#lane0")
     assert (page.text("lane0"), page.text("threads")) == ("new 7", "× new 7")
-    choose(page, tids=[7], range=[0, MS])
+    type_range(page, 0, 1)
     assert page.text("threads") == "× old 7"
+
+
+@pytest.fixture
+def stalls(tmp_path):
+    """Thread 7 waits for the disk from 10 to 20 ms, and for thread 8 from 30 to 80 ms. It runs again at 82 ms."""
+    life = Scheduler(tmp_path)
+    life.recording.comm("holder", tid=8, time=0)
+    life.sample(0, "work").leave(10, "read", DISK).wake(20, flags=8).back(20).sample(25, "work")
+    life.leave(30, "lock", SLEEPING).sample(50, "work", 8).wake(80).back(82)
+    return life.sample(100, "work").write()
+
+
+@pytest.mark.parametrize("options", [[], ["--wall"]])
+def test_a_stall_has_its_stack_and_leads_to_its_waker(show, stalls, options):
+    page = show("view", "-i", stalls, *options)
+    page.click("button[data-tids='7']")
+    page.click("#order")
+    assert tip_at(page, 0.15, 2).startswith("read\n") and "Ended by an interrupt" in page.text("tip")
+    assert tip_at(page, 0.4, 2).startswith("lock\n") and "Ended by holder 8" in page.text("tip")
+    tip_at(page, 0.4, 2, clicks=True)
+    assert "After 50.00 ms, holder 8 ended this wait at 0.080000 s" in page.text("waker")
+    assert [row[0] for row in rows_of(page, "waker")] == ["unlock"]
+    page.click("#meanwhile")
+    assert (page.text("threads"), page.text("range")) == ("× holder 8", "× 0.03 to 0.08 s")
+
+
+def test_a_filter_keeps_other_threads_wakers_out_of_the_page(stalls):
+    assert "unlock" in perfsym("view", "--wall", "-i", stalls, "-o", "-").stdout
+    assert '"unlock"' not in perfsym("view", "--wall", "--tid", 7, "-i", stalls, "-o", "-").stdout
+
+
+def test_functions_with_wall_are_the_reports_rows(show, stalls):
+    page = show("view", "-i", stalls, "--wall", "--tid", 7)
+    page.click("#functions")
+    shown = {(row[3], row[-1]): row[0] / MS for row in rows_of(page, "ranking")}
+    assert shown == {("running", "work"): 38, ("disk", "read"): 10, ("sleeping", "lock"): 50, ("runnable", "lock"): 2}
+    assert_command_agrees(page)
+    page.click("#heatMap")
+    canvas = "document.getElementById('heat')"
+    opacity = f"{canvas}.getContext('2d').getImageData({canvas}.width * %s, {canvas}.height - 30, 1, 1).data[3]"
+    assert max(page.evaluate(opacity % share) for share in (0.95, 0.953)) > 100 + page.evaluate(opacity % 0.55)
+
+
+def test_lanes_are_grouped_by_name(show, tmp_path):
+    recording = Recording()
+    for pid in range(100, 150):
+        recording.comm("cc" if pid % 5 else "ld", pid=pid, tid=pid).sample(BASE, pid=pid, tid=pid, period=MS)
+    page = show("view", "-i", recording.write(tmp_path))
+    assert page.text("lanes") == "cc × 40" + "ld × 10"
+    page.click("#lane1")
+    assert page.text("whole") == "10.00 ms"
+    page.click("#groupLanes")
+    type_into(page, "#laneFilter", "ld 14")
+    assert page.text("lanes") == "ld 140" + "ld 145"
+
+
+def test_one_lambda_is_hidden(show, tmp_path):
+    (tmp_path / "a.cpp").write_text("int main() {\n[](int) {}(1);\n[](int) {}(2);\n}")
+    run("g++", "-g", "-no-pie", tmp_path / "a.cpp", "-o", tmp_path / "a")
+    symbols = symbols_of(tmp_path / "a")
+    recording = Recording().comm("app").mmap(BASE, 0x3000, 0, tmp_path / "a")
+    for weight, name in enumerate(sorted(name for name in symbols if name.startswith("_ZZ4main")), 1):
+        recording.sample(symbols[name][0], [symbols["main"][0] + 1], period=weight * MS)
+    page = show("view", "-i", recording.write(tmp_path))
+    page.click("#functions")
+    page.click("#ranking tbody tr", button=2)
+    hide = page.evaluate("[...menu.children].findIndex((item) => item.textContent.endsWith('--hide'))")
+    page.click(f"#menu > :nth-child({hide + 1})")
+    assert sorted(costs_of(page).values()) == [(MS, MS), (2 * MS, 3 * MS)] and assert_command_agrees(page) == 2
+
+
+def test_a_named_function_has_no_finding_of_unnamed_ones(show, tmp_path):
+    at = build_toy(tmp_path / "toy", "main")
+    recording = Recording().comm("app").mmap(BASE, 0x2000, 0, tmp_path / "toy")
+    page = show("view", "-i", recording.sample(BASE + 8, [at["main"]]).write(tmp_path))
+    assert "no symbol" not in tip_at(page, 0.5, 2) and "no symbol" in tip_at(page, 0.5, 3)
+
+
+def test_folding_recursion_leaves_self_in_source(show, tmp_path):
+    path = record_stacks(Recording(), tmp_path, {"main;f;f;f": 5, "main;f;g;f": 2, "main;f": 1}, period=MS).write(tmp_path)
+    page = show("view", "-i", path, "--fold-recursion")
+    page.click("#source")
+    assert "takes 8.00 ms itself" in page.text("note")
+    assert sum(row[2] for row in rows_of(page, "instructions") if len(row) > 2) == 8 * MS
+
+
+def test_a_replaced_mapping_is_drawn_before_its_replacement(show, tmp_path):
+    recording = Recording().mmap(BASE, 0x3000, 0, "/old").mmap(BASE, 0x3000, 0, "/new").mmap(BASE, 0x1000, 0, "/part")
+    page = show("maps", "-i", recording.write(tmp_path))
+    middle = "((box) => [box.x + box.width / 2, box.y + box.height / 2])(bar.getBoundingClientRect())"
+    seen = f"[...document.querySelectorAll('rect')].map((bar) => document.elementFromPoint(...{middle}) === bar)"
+    names = page.evaluate("[...document.querySelectorAll('rect')].map((bar) => bar.textContent.split('\\n')[0])")
+    assert {*names} == {"/old", "/new", "/part"} and all(page.evaluate(seen))
+
+
+@pytest.mark.parametrize("browser", [Chromium], indirect=True)
+@pytest.mark.parametrize("scheme", ["light", "dark"])
+def test_a_checker_of_accessibility_finds_nothing_serious(show, browser, stalls, scheme):
+    browser.prefer(scheme)
+    checker = (PERFSYM.parents[1] / "js/node_modules/axe-core/axe.min.js").read_text()
+    serious = "violations.filter(({impact}) => ['serious', 'critical'].includes(impact))"
+    found = f"axe.run().then(({{violations}}) => {serious}.map(({{id, nodes}}) => [id, nodes[0].failureSummary]))"
+    for inputs in [*DEMO, "--source-map", f"demo={DEMO[1].parent}"], ["--wall", "-i", stalls]:
+        page = show("view", *inputs)
+        page.evaluate(f"{checker}; 0")
+        steps = "flame functions ranking>table>tbody>tr source order findings heatMap baseline functions transform"
+        for control in steps.split():
+            page.click(f"#{control}")
+            assert page.evaluate(found) == [], control
+    browser.prefer("light")
 
 
 def test_a_random_walk_has_no_error_and_can_be_undone(show, spike):

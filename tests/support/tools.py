@@ -142,12 +142,14 @@ def build_id_of(binary):
 
 @functools.cache
 def can_record(event):
+    if IS_EMULATED or not shutil.which("perf"):
+        return False
     with tempfile.TemporaryDirectory() as folder:
         return run("perf", "record", "-N", "-e", event, "-o", f"{folder}/x", "true", status=None).returncode == 0
 
 
 def record_command(output, *arguments, event="cpu-clock:u"):
-    if not shutil.which("perf") or not can_record(event):
+    if not can_record(event):
         pytest.skip(f"perf record -e {event} is not allowed here")
     # Stack dumps hold the environment.
     return [

@@ -78,6 +78,9 @@ void add_subjects(JsonObject& data, const Profile& profile, const ProfilePage& p
               json.number("recording", root.recording).number("pid", root.pid).number("tid", root.tid);
               json.text("comm", printable(root.comm))
                   .text("state", root.state == ThreadState::none ? "" : name_of(root.state));
+              const auto* wait =
+                  root.tag.values.empty() ? nullptr : std::get_if<std::string_view>(root.tag.values.data());
+              json.text("wait", wait == nullptr ? "" : *wait);
               json.text("end", name_of(root.end))
                   .number("why", tables.text(describe(root.end)))
                   .flag("isCut", is_cut(root.end));

@@ -8,7 +8,7 @@
 
 #include "base/error.h"
 #include "base/limits.h"
-#include "base/output_file.h"
+#include "base/text.h"
 #include "files/cache.h"
 #include "symbols/companion_files.h"
 #include "symbols/index/format.h"
@@ -69,26 +69,27 @@ std::string entry_name(const ElfFile& file) {
   return fmt::format("{}-{:08x}-{}{}", file.build_id().hex().substr(0, 64), sum, debug_index::kVersion, kIndexEnding);
 }
 
-/// It holds all that it needs, as it may outlast the session.
+/// Fills an empty entry. It makes no name, so that whoever removes the folder meanwhile finds nothing new in it. It
+/// holds all that it needs, as it may outlast the session.
 struct IndexJob {
+  struct Removed {};
+
   void operator()() const try {
-    // One writer at a time. What another keeps this one from, a later run does.
-    const File lock(::open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC), folder);
-    if (flock(lock.descriptor(), LOCK_EX | LOCK_NB) != 0 || access(path.c_str(), F_OK) == 0) return;
-    OutputFile entry(path, {.is_private = true});
+    const File entry(::open(path.c_str(), O_WRONLY | O_NOFOLLOW | O_CLOEXEC), path);
+    if (flock(entry.descriptor(), LOCK_EX | LOCK_NB) != 0 || entry.size() > 0) return;
     debug_index::write_index(*file, supplement.get(), [&](std::string_view piece) {
-      if (!is_directory(folder)) throw FileError(folder, ENOENT);
-      entry.write(piece);
+      if (struct stat status{}; fstat(entry.descriptor(), &status) != 0 || status.st_nlink == 0) throw Removed();
+      entry.write(as_bytes(piece));
     });
-    entry.commit();
-    trim_cache(folder, size_limit);
+    trim_cache(std::string(folder_of(path)), size_limit);
+  } catch (const Removed&) {
+    return;
   } catch (const Error&) {
-    return;  // a full or read-only disk only costs time
+    unlink(path.c_str());  // a full disk only costs time
   }
 
   std::shared_ptr<const ElfFile> file;
   std::shared_ptr<const ElfFile> supplement;
-  std::string folder;
   std::string path;
   std::uint64_t size_limit;
 };
@@ -102,8 +103,10 @@ IndexCache::~IndexCache() {
   for (const auto& write : unwritten_) write();
 }
 
-void IndexCache::write_later(std::function<void()> write) {
+void IndexCache::write_later(const std::string& path, std::function<void()> write) {
   make_cache_folder(finder_.options().cache_folder);
+  const File entry(::open(path.c_str(), O_CREAT | O_WRONLY | O_NOFOLLOW | O_CLOEXEC, S_IRUSR | S_IWUSR), path);
+  if (entry.descriptor() < 0) return;
   if (defer_cache_work != nullptr) return defer_cache_work(std::move(write));
   const std::lock_guard lock(mutex_);
   unwritten_.push_back(std::move(write));
@@ -117,7 +120,7 @@ std::unique_ptr<DebugInfo> IndexCache::open(const Image& image, const ElfFile& f
       largest->size > size_limit_ || file.build_id().empty() || file.is_relocatable())
     return read_dwarf();
   const std::string& folder = finder_.options().cache_folder;
-  IndexJob job{file.shared_from_this(), nullptr, folder, fmt::format("{}/{}", folder, entry_name(file)), size_limit_};
+  IndexJob job{file.shared_from_this(), nullptr, fmt::format("{}/{}", folder, entry_name(file)), size_limit_};
 
   try {
     // The search is noted for archives and warnings, even if the index answers.
@@ -131,17 +134,21 @@ std::unique_ptr<DebugInfo> IndexCache::open(const Image& image, const ElfFile& f
   }
   const auto rebuild = [this, job] {
     unlink(job.path.c_str());
-    write_later(job);
+    write_later(job.path, job);
   };
   try {
     const File entry = File::open_regular(job.path);
+    const bool is_being_written = flock(entry.descriptor(), LOCK_SH | LOCK_NB) != 0 && errno == EWOULDBLOCK;
+    if (is_being_written) return read_dwarf();
+    flock(entry.descriptor(), LOCK_UN);
+    if (entry.size() == 0) throw FileError(job.path, ENODATA);
     // By its time of change, since many systems keep none of access.
     futimens(entry.descriptor(), nullptr);
     return std::make_unique<IndexedDebugInfo>(Blob::of_file(entry, finder_.options().access), read_dwarf, rebuild);
   } catch (const CorruptInput&) {
     rebuild();
   } catch (const Error&) {
-    write_later(job);
+    write_later(job.path, job);
   }
   return read_dwarf();
 }

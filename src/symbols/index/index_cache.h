@@ -24,7 +24,7 @@ class IndexCache {
   std::unique_ptr<DebugInfo> open(const Image& image, const ElfFile& file, ReadDwarf read_dwarf);
 
  private:
-  void write_later(std::function<void()> write);
+  void write_later(const std::string& path, std::function<void()> write);
 
   FileFinder& finder_;
   std::uint64_t size_limit_;

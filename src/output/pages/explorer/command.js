@@ -64,7 +64,7 @@ function commandText(page) {
   if (!baseline && state.tab !== "functions") return line(["flamegraph", "-i", input(state), ...options]);
   if (!baseline) {
     const lists = [
-      page.query.event.isTimed ? ["--sort", "function"] : [],
+      [],
       ...(selected
         ? [
             ["--callers", selected],

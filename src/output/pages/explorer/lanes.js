@@ -76,16 +76,40 @@ function drawAxis(canvas, [from, to]) {
   }
 }
 
+/** @template {{ name: string }} Item @param {Item[]} items @param {(item: Item) => number} idOf @param {boolean} areGrouped */
+function namedGroups(items, idOf, areGrouped) {
+  /** @type {Map<string | number, Item[]>} */
+  const groups = new Map();
+  for (const item of items) {
+    const key = areGrouped ? item.name : idOf(item);
+    (groups.get(key) ?? groups.set(key, []).get(key))?.push(item);
+  }
+  return [...groups.values()].map((members) => ({
+    name: `${members[0].name} ${members.length > 1 ? `× ${members.length}` : idOf(members[0])}`,
+    members,
+  }));
+}
+
+/** Each process, and then its threads if they differ. @param {Page} page */
+function lanesOf(page) {
+  const { groupsLanes } = page.state;
+  const weightOf = (/** @type {{ members: { weight: number }[] }} */ { members }) =>
+    members.reduce((sum, { weight }) => sum + weight, 0);
+  return namedGroups(processesOf(page), ({ pid }) => pid, groupsLanes)
+    .sort((one, next) => weightOf(next) - weightOf(one))
+    .flatMap(({ name, members }) => {
+      const threads = members.flatMap((process) => process.threads);
+      const parts = namedGroups(threads, ({ tid }) => tid, groupsLanes);
+      return [
+        { name, threads, isThread: false },
+        ...(parts.length > 1 ? parts.map((part) => ({ name: part.name, threads: part.members, isThread: true })) : []),
+      ];
+    });
+}
+
 /** Fills `holder`. Each lane's button lists its threads. @param {Page} page @param {HTMLElement} holder @param {Span} span */
 export function showLanes(page, holder, span) {
-  const all = processesOf(page)
-    .flatMap(({ name, threads }) => [
-      { name, threads, isThread: false },
-      ...(threads.length > 1
-        ? threads.map((thread) => ({ name: `${thread.name} ${thread.tid}`, threads: [thread], isThread: true }))
-        : []),
-    ])
-    .filter(({ name }) => name.includes(page.state.lanes));
+  const all = lanesOf(page).filter(({ name }) => name.includes(page.state.lanes));
   const axis = make("canvas", {
     id: "ruler",
     tabIndex: 0,

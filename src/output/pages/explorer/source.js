@@ -1,32 +1,50 @@
 // The lines and instructions of the selected function, as shares of its Total.
 import { make, toggle } from "../shared/dom.js";
 import { findingsAbout } from "../shared/findings.js";
-import { costTable, shareCell, textCell } from "../shared/table.js";
+import { costTable, numberCell, SELF_TITLES, shareCell, textCell } from "../shared/table.js";
 import { sumByKey } from "../shared/weights.js";
 import { amount, baseName } from "../shared/words.js";
 /** @import { Page, Shown } from "../shared/types.js" */
 
 /** @typedef {{ self: number, total: number }} Sum */
+/** @typedef {{ whole: number, unit: string }} Scale */
 
 /**
  * A table of those rows from `first` to `last` that lie within `context` of one with a cost.
- * @param {Map<number, Sum>} sums @param {number} whole @param {[number, number]} bounds @param {number} context
+ * @param {Map<number, Sum>} sums @param {Scale} scale @param {[number, number]} bounds @param {number} context
  * @param {import("../shared/table.js").Column[]} columns @param {(row: number) => HTMLElement[] | undefined} cellsOf
  */
-function listingTable(sums, whole, [first, last], context, columns, cellsOf) {
+function listingTable(sums, { whole, unit }, [first, last], context, columns, cellsOf) {
   const rows = [];
   let next = first;
   for (const costly of [...sums.keys()].sort((one, other) => one - other)) {
     if (rows.length > 0 && costly - context > next)
-      rows.push(make("tr", {}, make("td", { colSpan: 3, className: "faint" }, "⋮")));
+      rows.push(make("tr", {}, make("td", { colSpan: 4, className: "faint" }, "⋮")));
     for (next = Math.max(next, costly - context); next <= Math.min(last, costly + context); next++) {
       const { self, total } = sums.get(next) ?? { self: 0, total: 0 };
       const cells = cellsOf(next);
       if (cells)
-        rows.push(make("tr", { className: "code" }, shareCell(self, whole), shareCell(total, whole), ...cells));
+        rows.push(
+          make(
+            "tr",
+            { className: "code" },
+            shareCell(self, whole),
+            shareCell(total, whole),
+            numberCell(self, amount(self, unit === "ns" ? unit : "")),
+            ...cells,
+          ),
+        );
     }
   }
-  return costTable([{ title: "Self", isNumber: true }, { title: "Total", isNumber: true }, ...columns], rows);
+  return costTable(
+    [
+      { title: "Self", isNumber: true },
+      { title: "Total", isNumber: true },
+      { title: SELF_TITLES[unit], isNumber: true },
+      ...columns,
+    ],
+    rows,
+  );
 }
 
 /** Splits keys that are `group * 2 ** 32 + row`; the costliest group first. @param {Map<number, Sum>} sums */
@@ -60,7 +78,14 @@ function linePane({ profile, query }, isOwn, whole) {
     return [
       make("h2", {}, data.texts[file]),
       ...(texts || !data.exploration?.code ? [] : [make("p", {}, `The text of this file ${why}.`)]),
-      listingTable(lines, whole, [0, Infinity], 4, [{ title: "Line", width: "56px" }, { title: "" }], cellsOf),
+      listingTable(
+        lines,
+        { whole, unit: query.unit },
+        [0, Infinity],
+        4,
+        [{ title: "Line", width: "56px" }, { title: "Source" }],
+        cellsOf,
+      ),
     ];
   });
   return make("div", { id: "lines", className: "pane", tabIndex: 0 }, ...parts);
@@ -120,10 +145,10 @@ function instructionPane({ profile, query, state }, isOwn, whole) {
         textCell(position, "faint", `${position} ${frame?.title ?? ""}`),
       ];
     };
-    const heads = [{ title: "Address", width: "74px" }, { title: "" }, { title: "", width: "20%" }];
+    const heads = [{ title: "Address", width: "74px" }, { title: "Instruction" }, { title: "Line", width: "20%" }];
     return [
       make("h2", { className: "one-line", title: name }, name),
-      listingTable(rows, whole, [0, length - 1], state.listsAll ? length : 2, heads, cellsOf),
+      listingTable(rows, { whole, unit: query.unit }, [0, length - 1], state.listsAll ? length : 2, heads, cellsOf),
     ];
   });
   if (!state.listsAll && groups.length > MOST_COPIES)

@@ -2,7 +2,12 @@
 /** @import { Page } from "../shared/types.js" */
 
 /** @typedef {{ pid: number, tid: number, name: string, weight: number,  samples: number[][] }} Thread `samples` is by event, in time order. */
-/** @typedef {{ name: string, threads: Thread[], weight: number }} Process */
+/** @typedef {{ pid: number, name: string, threads: Thread[], weight: number }} Process */
+
+/** Such a sample has the start and the length of the wait that it has ended. @param {string} state */
+export function endsWait(state) {
+  return state === "waker" || state === "interrupt";
+}
 
 /** The busiest first, by the first event. @param {Page} page @returns {Process[]} */
 export function processesOf({ profile, query, state }) {
@@ -11,14 +16,13 @@ export function processesOf({ profile, query, state }) {
     /** @type {Map<number, Map<number, Thread>>} */
     const byPid = new Map();
     const threadOf = data.roots.map(({ recording, pid, tid, comm, event, state: doing }, root) => {
-      if (recording !== state.recording) return null;
+      if (recording !== state.recording || endsWait(doing)) return null;
       const threads = byPid.get(pid) ?? new Map();
       const thread = threads.get(tid) ?? {
         pid,
         tid,
         name: comm,
         weight: 0,
-
         samples: data.events.map(() => []),
       };
       byPid.set(pid, threads.set(tid, thread));
@@ -42,8 +46,8 @@ export function processesOf({ profile, query, state }) {
           .sort((one, next) => samples.time[next] - samples.time[one]);
         if (last.length > 0) thread.name = data.roots[rootOf[samples.node[last[0]]]].comm;
       }
-      const name = `${(byTid.get(pid) ?? threads[0]).name} ${pid}`;
-      return { name, threads, weight: threads.reduce((sum, { weight }) => sum + weight, 0) };
+      const { name } = byTid.get(pid) ?? threads[0];
+      return { pid, name, threads, weight: threads.reduce((sum, { weight }) => sum + weight, 0) };
     });
     return processes.sort(byWeight);
   });

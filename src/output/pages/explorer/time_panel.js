@@ -129,6 +129,7 @@ export class TimePanel {
             disabled: !range || range[0] === range[1],
           }),
       this.#filter,
+      toggle("groupLanes", "Group by name", state.groupsLanes, (groupsLanes) => page.update({ groupsLanes })),
       make("span", { className: "grows" }),
       make("span", {}, ...states.map((name) => swatch(name, colors[name]))),
     );
@@ -136,6 +137,7 @@ export class TimePanel {
     const looks = [
       showsHeat,
       state.lanes,
+      state.groupsLanes,
       query.links,
       state.recording,
       state.event,

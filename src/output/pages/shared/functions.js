@@ -3,7 +3,7 @@ import { button, make } from "./dom.js";
 import { aboutLabel } from "./flame.js";
 import { findingsAbout } from "./findings.js";
 import { openMenu } from "./menu.js";
-import { costTable, numberCell, shareCell, textCell } from "./table.js";
+import { costTable, numberCell, SELF_TITLES, shareCell, textCell } from "./table.js";
 import { sumByKey } from "./weights.js";
 import { amount, baseName, growth, shortened } from "./words.js";
 /** @import { Page, Shown } from "./types.js" */
@@ -86,9 +86,28 @@ function neighbourPane(page, selected) {
       pane.append(make("p", {}, `and ${sums.size - rows.length} smaller ones, which the command lists`));
     return pane;
   });
-  const stack = make("div", { className: "pane" }, ...panes);
-  stack.style.cssText = "display: flex; flex-direction: column; gap: 8px; flex: 0.6";
-  return stack;
+  return make("div", { className: "pane aside stacked" }, ...panes);
+}
+
+/** @typedef {{ label: number, self: number, total: number, state?: string, wait?: string }} Row */
+
+/** As in `report`: stretches of time have a row for each state and kind of wait. @param {Page} page @returns {Row[]} */
+function rankedRows({ query, profile, state }) {
+  const [{ self, total }, before] = query.functions;
+  if (!query.event.isTimed || state.baseline) {
+    return Array.from(total, (sum, label) => ({ label, self: self[label], total: sum })).filter(
+      (row) => row.total + before.total[row.label] > 0,
+    );
+  }
+  const { links, linkCosts, functionOf } = query;
+  const keys = profile.data.roots.map((root) => `${root.state},${root.wait},`);
+  const sums = sumByKey(links, linkCosts, (link) =>
+    links.frame[link] < 0 ? undefined : keys[profile.rootOf[links.node[link]]] + functionOf[links.frame[link]],
+  );
+  return [...sums].map(([key, sum]) => {
+    const [doing, wait, label] = key.split(",");
+    return { ...sum, state: doing, wait, label: Number(label) };
+  });
 }
 
 /** @param {Page} page @returns {Shown} */
@@ -97,79 +116,87 @@ export function showFunctions(page) {
   const [now, before] = query.functions;
   const { whole } = query.weights;
   const sized = (/** @type {number} */ value) => amount(value, query.unit === "ns" ? "ns" : "");
-  const changeOf = (/** @type {"self" | "total"} */ cost) => (/** @type {number} */ label) =>
-    now[cost][label] - before[cost][label];
+  const changeOf =
+    (/** @type {"self" | "total"} */ cost) =>
+    (/** @type {Row} */ { label }) =>
+      now[cost][label] - before[cost][label];
   const changeCell = (/** @type {number} */ change) =>
     numberCell(change, (change > 0 ? "+" : "") + sized(change), change > 0 ? "more" : "less");
-  const binaryOf = (/** @type {number} */ label) => baseName(profile.frames[profile.labels[label].frame].binary);
-  /** @type {{ title: string, key: (label: number) => number | string, cell: (label: number) => HTMLElement, width?: string }[]} */
+  const binaryOf = (/** @type {Row} */ { label }) => baseName(profile.frames[profile.labels[label].frame].binary);
+  const wordColumn = (/** @type {string} */ title, /** @type {"state" | "wait"} */ field) => ({
+    title,
+    width: "84px",
+    key: (/** @type {Row} */ row) => row[field] ?? "",
+    cell: (/** @type {Row} */ row) => textCell(row[field] ?? ""),
+  });
+  /** @type {{ title: string, key: (row: Row) => number | string, cell: (row: Row) => HTMLElement, width?: string }[]} */
   const columns = state.baseline
     ? [
         {
           title: "Self change",
           width: "104px",
-          key: (label) => -Math.abs(changeOf("self")(label)),
-          cell: (label) => changeCell(changeOf("self")(label)),
+          key: (row) => -Math.abs(changeOf("self")(row)),
+          cell: (row) => changeCell(changeOf("self")(row)),
         },
         {
           title: "Total change",
           width: "108px",
-          key: (label) => -Math.abs(changeOf("total")(label)),
-          cell: (label) => changeCell(changeOf("total")(label)),
+          key: (row) => -Math.abs(changeOf("total")(row)),
+          cell: (row) => changeCell(changeOf("total")(row)),
         },
         {
           title: "Self before",
           width: "96px",
-          key: (label) => -before.self[label],
-          cell: (label) => numberCell(before.self[label], sized(before.self[label])),
+          key: (row) => -before.self[row.label],
+          cell: (row) => numberCell(before.self[row.label], sized(before.self[row.label])),
         },
         {
           title: "Growth",
           width: "96px",
-          key: (label) => -changeOf("self")(label) / (before.self[label] || Number.MIN_VALUE),
-          cell: (label) => numberCell(changeOf("self")(label), growth(before.self[label], now.self[label])),
+          key: (row) => -changeOf("self")(row) / (before.self[row.label] || Number.MIN_VALUE),
+          cell: (row) => numberCell(changeOf("self")(row), growth(before.self[row.label], row.self)),
         },
       ]
     : [
-        { title: "Self", key: (label) => -now.self[label], cell: (label) => shareCell(now.self[label], whole) },
-        { title: "Total", key: (label) => -now.total[label], cell: (label) => shareCell(now.total[label], whole) },
+        { title: "Self", key: (row) => -row.self, cell: (row) => shareCell(row.self, whole) },
+        { title: "Total", key: (row) => -row.total, cell: (row) => shareCell(row.total, whole) },
         {
-          title: { ns: "Self time", samples: "Samples", events: "Events" }[query.unit],
+          title: SELF_TITLES[query.unit],
           width: "96px",
-          key: (label) => -now.self[label],
-          cell: (label) => numberCell(now.self[label], sized(now.self[label])),
+          key: (row) => -row.self,
+          cell: (row) => numberCell(row.self, sized(row.self)),
         },
-        { title: "Binary", width: "110px", key: binaryOf, cell: (label) => textCell(binaryOf(label), "faint") },
+        ...(query.event.isTimed ? [wordColumn("State", "state"), wordColumn("Wait", "wait")] : []),
+        { title: "Binary", width: "110px", key: binaryOf, cell: (row) => textCell(binaryOf(row), "faint") },
       ];
   const keyed = [
     ...columns,
-    { title: "Function", key: (/** @type {number} */ label) => profile.labels[label].text, width: "" },
+    { title: "Function", key: (/** @type {Row} */ { label }) => profile.labels[label].text, width: "" },
   ];
   const isReversed = state.sort.startsWith("-");
   const chosen = keyed.find(({ title }) => title === state.sort.replace("-", "")) ?? keyed[0];
   const { matches } = query;
-  const labels = [...now.total.keys()].filter(
-    (label) => now.total[label] + before.total[label] > 0 && (!matches || matches[label]),
-  );
-  const order = labels.map((label) => ({ label, key: chosen.key(label) }));
+  const order = rankedRows(page)
+    .filter(({ label }) => !matches || matches[label])
+    .map((row) => ({ row, key: chosen.key(row) }));
   order.sort((one, next) =>
-    one.key === next.key ? now.total[next.label] - now.total[one.label] : one.key < next.key === isReversed ? 1 : -1,
+    one.key === next.key ? next.row.total - one.row.total : one.key < next.key === isReversed ? 1 : -1,
   );
 
   const selected = query.functionOf[state.frame];
-  const rows = order.slice(0, FIRST_ROWS + state.rows).map(({ label }) =>
+  const rows = order.slice(0, FIRST_ROWS + state.rows).map(({ row }) =>
     functionRow(
       page,
-      "function",
-      label,
-      columns.map(({ cell }) => cell(label)),
+      `function${row.state ?? ""}${row.wait?.replace(" ", "") ?? ""}`,
+      row.label,
+      columns.map(({ cell }) => cell(row)),
       selected ? 0.27 : 0.55,
     ),
   );
   const heads = keyed.map(({ title, width }) => ({
     title: title + (title === chosen.title ? (isReversed ? " ▴" : " ▾") : ""),
     width,
-    isNumber: title !== "Binary" && title !== "Function",
+    isNumber: !["State", "Wait", "Binary", "Function"].includes(title),
     sort: () => page.update({ sort: title === chosen.title && !isReversed ? `-${title}` : title }),
   }));
   const pane = functionPane("ranking", rows, heads);

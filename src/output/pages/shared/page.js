@@ -68,7 +68,9 @@ export class Page {
     this.extension?.show(this);
     /** @type {Shown} */
     const shown =
-      hasSamples || this.state.tab === "findings"
+      hasSamples ||
+      this.state.tab === "findings" ||
+      (this.state.tab === "order" && this.profile.samples.node.length > 0)
         ? this.views[this.state.tab].show(this)
         : { panes: [], note: this.#whyEmpty() };
     const main = byId("main");

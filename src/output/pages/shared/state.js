@@ -1,6 +1,8 @@
 // The state lives in the URL, which holds what differs from the first one.
 /** @import { Data, State } from "./types.js" */
 
+const MOST_UNGROUPED_PROCESSES = 40;
+
 /** @param {Data} data @returns {State} */
 export function firstState(data) {
   const isComparison = data.sides.length > 0;
@@ -26,6 +28,7 @@ export function firstState(data) {
     listsAll: false,
     showsHeat: false,
     lanes: "",
+    groupsLanes: new Set(data.roots.map(({ pid }) => pid)).size > MOST_UNGROUPED_PROCESSES,
     window: null,
   };
 }

@@ -4,6 +4,9 @@ import { percentage } from "./words.js";
 
 /** @typedef {{ title: string, width?: string, isNumber?: boolean, sort?: () => void }} Column */
 
+/** By unit. @type {Record<string, string>} */
+export const SELF_TITLES = { ns: "Self time", samples: "Samples", events: "Events" };
+
 /** `value` stays on the cell unrounded, for scripts. @param {number} value @param {string} text */
 export function numberCell(value, text, className = "") {
   const cell = make("td", { className: `number ${className}` }, value === 0 ? "" : text);

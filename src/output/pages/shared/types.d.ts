@@ -43,6 +43,8 @@ export interface Root {
   tid: number;
   comm: string;
   state: string;
+  /** What it waits for, where that is known. */
+  wait: string;
   end: string;
   why: number;
   isCut: boolean;
@@ -87,6 +89,8 @@ export interface State extends Subset {
   showsHeat: boolean;
   /** A part of the names of the lanes that are shown. */
   lanes: string;
+  /** Processes of one name share a lane, and so do their threads. */
+  groupsLanes: boolean;
   window: Span | null;
 }
 
@@ -137,6 +141,8 @@ export interface Box {
   weight: number;
   /** The baseline's weight in a comparison, and else the part in stitched stacks. */
   other: number;
+  /** In time order: its sample, if it has only one. */
+  sample?: number;
   parent?: Box;
   children?: Box[];
   /** Bottom-up: pairs of the node that a stack has reached, and the node where it began. */
