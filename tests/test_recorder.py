@@ -8,7 +8,19 @@ from pathlib import Path
 
 import pytest
 from running import check_python_lines, program, run_as
-from tools import CHAIN, ENVIRONMENT, IS_EMULATED, PERFSYM, build_chain, folded, names, perfsym, run, samples_of
+from tools import (
+    CHAIN,
+    ENVIRONMENT,
+    IS_EMULATED,
+    PERFSYM,
+    build_chain,
+    folded,
+    json_lines,
+    names,
+    perfsym,
+    run,
+    samples_of,
+)
 
 pytestmark = pytest.mark.skipif(IS_EMULATED, reason="an emulated process cannot record")
 SOURCES = ["events", "ptrace"]
@@ -44,6 +56,17 @@ def test_a_wait_has_its_stack_though_its_frames_need_a_frame_pointer(tmp_path, s
 def test_running_has_its_stack_in_wall_time(tmp_path, source):
     result, data = run_as(source, tmp_path, "--wall", program("habits"), "work")
     assert 0.24 < seconds_in(data, "work", "--wall", "--state", "running") < 0.5 and " work\n" in result.stderr
+
+
+@pytest.mark.parametrize("source", [*SOURCES, "user"])
+def test_wall_time_of_python_has_no_waits_of_the_samplers_making(tmp_path, source):
+    script = "import time\ndef spin():\n while time.thread_time() < 0.4: sum(range(9999))\nspin()\ntime.sleep(0.2)"
+    _, data = run_as(source, tmp_path, "--wall", "/usr/bin/python3", "-c", script)
+    assert 0.3 < seconds_in(data, "spin", "--wall", "--state", "running") < 0.6
+    assert seconds_in(data, "spin", "--wall", "--state", "sleeping") == 0
+    rows = json_lines("report", "-i", data, "--wall", "--state", "sleeping")
+    assert rows[0]["wait"] == "sleep" and rows[0]["function"].startswith("<module>")
+    assert sum(row["self_period"] for row in rows) == pytest.approx(0.2e9, rel=0.15)
 
 
 def test_tracing_interrupts_no_call_and_changes_no_signal(tmp_path):

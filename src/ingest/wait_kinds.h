@@ -4,7 +4,7 @@
 
 namespace perfsym::core {
 
-/// Tells from a stack's kernel frames what it waits for. Safe on any thread.
+/// Tells from a stack's frames in the kernel and the C library what it waits for. Safe on any thread.
 class WaitKinds {
  public:
   explicit WaitKinds(Symbolizer& symbolizer) : symbolizer_(symbolizer) {}

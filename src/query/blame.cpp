@@ -29,6 +29,12 @@ bool Blame::is_idle(std::int32_t tid) {
   return kFactor * thread.busy() < std::min(busiest_, thread.waited);
 }
 
+bool Blame::is_parked(std::int32_t tid) const {
+  const Thread& thread = threads_.at(tid);
+  return std::ranges::any_of(
+      thread.waits, [&](const Stretch& wait) { return wait.end - wait.start > (thread.last - thread.first) / 2; });
+}
+
 void Blame::charge(const Stretch& wait, unsigned depth, std::vector<std::uint64_t>& caused) const {
   constexpr unsigned kLongestChain = 8;
   const auto waker = threads_.find(wait.waker);

@@ -30,6 +30,8 @@ class Blame {
 
   /// Whether the thread did next to nothing but wait, while another worked. After the last is added.
   [[nodiscard]] bool is_idle(std::int32_t tid);
+  /// Whether one wait took most of its life. Semaphores serve as locks too, and those are taken again and again.
+  [[nodiscard]] bool is_parked(std::int32_t tid) const;
   /// The waiting that each stack has caused, of the waits at the stacks that `counts`.
   [[nodiscard]] std::vector<std::uint64_t> caused(std::size_t stacks,
                                                   const std::function<bool(std::uint32_t)>& counts) const;

@@ -42,17 +42,13 @@ class DelayRanker {
               &entries_.try_emplace({delay.name, delay.binary, delay.state, delay.kind}, Entry{delay}).first->second;
         }
         last = known.entry;
+        known.total += timed.period;
         last_time = timed.time;
         add_case(last->delay, timed, known);
         if (!are_waits && state == ThreadState::sleeping) ++last->delay.unfinished;
       }
     }
-    for (const Known& known : stacks_) {
-      if (known.entry == nullptr) continue;
-      Delay& delay = known.entry->delay;
-      delay.is_idle &= are_waits && is_one_of(delay.state, ThreadState::sleeping, ThreadState::runnable) &&
-                       !is_one_of(delay.kind, "lock", "disk", "page fault") && blame_.is_idle(known.root->tid);
-    }
+    if (are_waits) find_idle_waits();
     std::vector<Cause> found = causes();
     return {ranked(), std::move(found)};
   }
@@ -62,6 +58,7 @@ class DelayRanker {
   struct Entry {
     Delay delay;
     std::map<const WakerKey*, Delay::Waker> wakers;
+    std::uint64_t idle_total = 0;
   };
   /// What is the same for all samples with one stack.
   struct Known {
@@ -71,6 +68,8 @@ class DelayRanker {
     Entry* entry = nullptr;
     const WakerKey* waker = nullptr;
     std::uint32_t number = 0;
+    std::uint64_t total = 0;
+    bool is_idle = false;
     std::string_view own_function;  ///< The innermost outside the kernel and the C library.
   };
 
@@ -106,6 +105,20 @@ class DelayRanker {
     return known;
   }
 
+  void find_idle_waits() {
+    for (Known& known : stacks_) {
+      if (known.entry == nullptr) continue;
+      Delay& delay = known.entry->delay;
+      const std::int32_t tid = known.root->tid;
+      known.is_idle = is_one_of(delay.state, ThreadState::sleeping, ThreadState::runnable) &&
+                      !is_one_of(delay.kind, "lock", "disk", "page fault") && blame_.is_idle(tid) &&
+                      (delay.kind != "semaphore" || blame_.is_parked(tid));
+      if (known.is_idle) known.entry->idle_total += known.total;
+      // A busy thread may pass through the same function for a moment.
+      delay.is_idle = known.entry->idle_total > delay.durations.total / 20 * 19;
+    }
+  }
+
   static void add(Durations& durations, std::uint64_t length) {
     durations.lengths.push_back(length);
     durations.total += length;
@@ -126,7 +139,7 @@ class DelayRanker {
 
   [[nodiscard]] std::vector<Cause> causes() const {
     const std::vector<std::uint64_t> caused =
-        blame_.caused(stacks_.size(), [&](std::uint32_t stack) { return !stacks_[stack].entry->delay.is_idle; });
+        blame_.caused(stacks_.size(), [&](std::uint32_t stack) { return !stacks_[stack].is_idle; });
     std::map<std::pair<ThreadState, CallPath>, std::pair<std::string_view, std::uint64_t>> by_path;
     for (const Known& known : stacks_) {
       if (caused[known.number] == 0) continue;

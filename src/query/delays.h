@@ -53,7 +53,7 @@ struct Delay {
   ThreadState state = ThreadState::none;
   std::string_view kind;
   Durations durations;
-  bool is_idle = true;           ///< Its threads did next to nothing else, while others worked.
+  bool is_idle = false;          ///< Its threads did next to nothing else, while others worked.
   std::uint64_t unfinished = 0;  ///< Calls that were still open at the end.
   std::uint64_t untimed = 0;     ///< Calls whose entry was not recorded.
   std::vector<Case> longest;

@@ -28,7 +28,7 @@ constexpr const char* kWaysToWait[] = {
     R"(^_*(pause|p?poll|p?select|epoll_p?wait|wait(pid|4|id)?|p?(read|write)(v|64)?|(recv|send)(msg|from|to)?|accept4?|connect|f(data)?sync)$)",
     // Go and Java
     R"(^(runtime|sync|syscall|internal/poll|runtime/internal/syscall|internal/runtime/syscall|os|net)\.)",
-    R"(^(jdk\.internal|sun\.nio|java\.(util\.concurrent|io|net|nio|lang\.(Thread|Object|ref)))\.|^Interpreter$)"};
+    R"(^(jdk\.internal|sun\.nio|java\.(util\.concurrent|io|net|nio|lang\.(Thread|Object|ref)))\.|^(Interpreter|call_stub)$)"};
 constexpr const char* kRuntimeFiles[] = {R"(/include/c\+\+/|^/rustc/|/rustlib/src/)",
                                          R"(/(tokio|mio|rayon|crossbeam|futures|hashbrown)[a-z-]*-\d[^/]*/src/)"};
 constexpr const char* kRuntimeBinaries = R"(/lib((std)?c\+\+(abi)?|std-\w+)\.so)";

@@ -127,7 +127,9 @@ void Capture::start_rings() {
   writer.start(events_, system);
   if (EventRings::refusal(true) == 0) writer.add_kernel();
   samples_interpreters_ = options_.reads_interpreters && events_.front().is_clock() && !options_.takes_machine;
-  if (samples_interpreters_) sampler_.emplace(ThreadSampler::Options{period_}, writer, interpreted_);
+  if (samples_interpreters_)
+    sampler_.emplace(ThreadSampler::Options{.period = period_, .marks_stops = options_.wants_waits}, writer,
+                     interpreted_);
 
   if (options_.takes_machine) {
     rings_->follow(-1, false);

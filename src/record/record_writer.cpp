@@ -161,6 +161,11 @@ void RecordWriter::add_mapping(const Stamp& stamp, const ListedMapping& mapping,
   end(&stamp);
 }
 
+void RecordWriter::add_own_stop(const Stamp& stamp) {
+  begin(PERF_RECORD_SWITCH, PERF_RECORD_MISC_SWITCH_OUT | PERF_RECORD_MISC_SWITCH_OUT_PREEMPT);
+  end(&stamp);
+}
+
 void RecordWriter::add_switch(const Stamp& stamp, bool is_out) {
   begin(PERF_RECORD_SWITCH, is_out ? PERF_RECORD_MISC_SWITCH_OUT : 0);
   end(&stamp);

@@ -44,6 +44,8 @@ class RecordWriter {
   void add_task(std::uint32_t type, const Stamp& stamp, const Task& parent);
   void add_mapping(const Stamp& stamp, const ListedMapping& mapping, Bytes build_id = {});
   void add_switch(const Stamp& stamp, bool is_out);
+  /// After a switch out: that was the recorder's own stop. It is written as a preemption.
+  void add_own_stop(const Stamp& stamp);
   /// Stack that no dump has room for. Before the first sample.
   void add_memory(std::uint64_t address, Bytes content);
   void add_loss(std::uint64_t time, std::uint64_t count);

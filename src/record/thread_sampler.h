@@ -13,6 +13,7 @@ class ThreadSampler {
     /// It stays attached, and records tasks and mappings too. Otherwise it attaches only for the moment of each sample.
     bool is_alone = false;
     std::optional<std::size_t> wait_event;  ///< With one, it also records when threads stop and start to run.
+    bool marks_stops = false;               ///< The kernel records switches, which would count these stops as sleep.
   };
 
   ThreadSampler(Options options, RecordWriter& writer, InterpretedStacks& interpreted)

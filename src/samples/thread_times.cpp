@@ -51,7 +51,13 @@ class ThreadTimes final : public Transform {
     Thread* thread = thread_of(pending);
     if (thread == nullptr) return;
     if (!change.is_out) return come_back(*thread, pending.id, true);
-    leave(*thread, pending.id, change.is_preempted ? ThreadState::runnable : ThreadState::sleeping);
+    const bool is_own_stop = events_.is_own && change.is_preempted && is_waiting(thread->state) && !thread->is_unseen;
+    if (!is_own_stop) leave(*thread, pending.id, change.is_preempted ? ThreadState::runnable : ThreadState::sleeping);
+    if (!events_.is_own || !change.is_preempted) return;
+    thread->state = ThreadState::runnable;
+    thread->is_stopped_to_sample |= is_own_stop;
+    // The kernel's own stack of such a thread lacks its interpreter's frames.
+    if (thread->ran_on && (thread->is_stopped_to_sample || !thread->left_on)) thread->left_on = thread->ran_on;
   }
 
   void finish() override {
@@ -82,6 +88,7 @@ class ThreadTimes final : public Transform {
     std::uint64_t woken = 0;
     std::optional<HeldSample> waker;
     ThreadState waker_state = ThreadState::waker;
+    bool is_stopped_to_sample = false;
     bool is_woken_early = false;  ///< Before it had left the CPU, so perhaps for a sleep that it then did not take.
   };
 
@@ -199,28 +206,32 @@ class ThreadTimes final : public Transform {
   /// Running goes to the thread's last sample, which is as fair as the next one and needs no waiting.
   void on_cpu_sample(const PendingSample& sample) {
     Thread* thread = thread_of(sample);
+    if (thread == nullptr) return;
+    const Sample fields = read_sample(sample.job.record);
+    const bool is_out = events_.has_switch_records && is_waiting(thread->state) && !thread->is_unseen;
+    const bool is_stopped = is_out && thread->is_stopped_to_sample;
     // The kernel may sample a thread between recording its switch out and making it.
-    if (thread == nullptr || (events_.has_switch_records && is_waiting(thread->state) && !thread->is_unseen)) return;
-    come_back(*thread, sample.id, false);
+    if (is_out && !is_stopped) return;
+    if (!is_stopped) come_back(*thread, sample.id, false);
     // For the waits that it has caused.
     if (timing_ == Timing::waits && events_.has(Role::waking) && sample.job.event().counts_time())
-      pass_on(sample, ThreadState::running, sample.id.time, read_sample(sample.job.record).period);
-    if (timing_ != Timing::wall) return;
-    std::uint64_t vouched = UINT64_MAX;
-    if (events_.is_own) {
-      // Time in the kernel that the user may not sample must not go to the last line that was sampled.
-      const Sample fields = read_sample(sample.job.record);
-      const bool is_leftover = is_one_of(fields.ip, kInKernel, kUnsampled) && !fields.user_registers.is_present() &&
-                               fields.call_chain.size() <= 2;
-      if (is_leftover) return;
-      vouched = 2 * fields.period;
+      pass_on(sample, ThreadState::running, sample.id.time, fields.period);
+    // What the clock has counted beyond its samples has no moment of its own.
+    const bool is_leftover = is_one_of(fields.ip, kInKernel, kUnsampled) && !fields.user_registers.is_present() &&
+                             fields.call_chain.size() <= 2;
+    if (is_leftover || (timing_ != Timing::wall && !events_.is_own)) return;
+    // Time in the kernel that the user may not sample must not go to the last line that was sampled.
+    const std::uint64_t vouched = events_.is_own ? 2 * fields.period : UINT64_MAX;
+    if (is_stopped) {
+      thread->left_on.emplace(sample);
+    } else if (timing_ == Timing::wall) {
+      if (!thread->ran_on) {
+        thread->ran_on.emplace(sample);
+        thread->vouched = vouched;
+      }
+      end_stretch(*thread, sample.id.time);
+      begin(*thread, ThreadState::running, sample.id);
     }
-    if (!thread->ran_on) {
-      thread->ran_on.emplace(sample);
-      thread->vouched = vouched;
-    }
-    end_stretch(*thread, sample.id.time);
-    begin(*thread, ThreadState::running, sample.id);
     thread->ran_on.emplace(sample);
     thread->vouched = vouched;
   }

@@ -58,6 +58,17 @@ std::string present_name(const std::string& name, const File& data) {
   return path;
 }
 
+/// What is left of them after the runtime was hidden ends in the kernel. Its idle threads would fill the summary.
+void leave_out_waits_of_runtime(Profile& profile) {
+  const Rows<NodeId, RootId> roots = profile.root_of_each_node();
+  for (const NodeId id : profile.nodes.ids()) {
+    Profile::Node& node = profile.nodes[id];
+    Profile::Root& root = profile.roots[roots[id]];
+    if (root.state == ThreadState::sleeping && !node.is_root() && profile.binary_of(node.place()).is_in_kernel)
+      root.left_out += std::exchange(node.self, {});
+  }
+}
+
 class RunCommand : public Command {
  public:
   void declare(CommandLine& line) override {
@@ -207,8 +218,9 @@ class RunCommand : public Command {
     StackEdits edits{.hides_runtime = true, .charges_askers = waits};
     if (std::ranges::any_of(profile.binaries,
                             [](const Profile::Binary& binary) { return binary.is_generated && binary.has_names; }))
-      edits.hide_binary = {R"(/(lib)?(python[\d.]*t?|node|jvm|coreclr)(\.so[\d.]*)?$)"};
+      edits.hide_binary = {R"(/(lib)?(python[\d.]*t?|node|jvm|jli|coreclr)(\.so[\d.]*)?$)"};
     edit_stacks(profile, edits);
+    if (!edits.hide_binary.empty()) leave_out_waits_of_runtime(profile);
     const Question question{
         .keys = SortKeys::parse(waits ? "state,function" : "function"), .least_percent = DBL_MIN, .most_rows = kRows};
     Answer answer = sum_up(profile, question);

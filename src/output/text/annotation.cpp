@@ -30,7 +30,7 @@ std::string lines_text(std::span<const Table::Row> lines, const Table::Row& part
 }
 
 std::string instructions_text(std::span<const Table::Row> instructions, const Table::Row& part) {
-  std::string text = "\n    Self   Total  Samples   Address\n";
+  std::string text = instructions.empty() ? "" : "\n    Self   Total  Samples   Address\n";
   std::string last_heading;
   for (const Table::Row& row : instructions) {
     const std::string heading =
