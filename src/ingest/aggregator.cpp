@@ -134,6 +134,7 @@ void Aggregator::count(WorkerSlot worker_slot, const StackedSample& sample, cons
 
 void Aggregator::finish_batch(unsigned worker) {
   add_leaves(workers_[worker]);
+  if (auto& batches = workers_[worker].batches; !batches.empty()) batches.back().second.shrink_to_fit();
   std::vector<const Location*>& fresh = workers_[worker].fresh;
   const std::lock_guard lock(pending_mutex_);
   pending_.insert(pending_.end(), fresh.begin(), fresh.end());

@@ -82,7 +82,8 @@ class CompareCommand : public DiffCommand {
     if (middle == commands_.begin() || commands_.end() - middle < 2)
       throw UsageError("give -- OLD COMMAND -- NEW COMMAND");
 
-    if (mkdir(folder_.c_str(), S_IRWXU) != 0 && errno != EEXIST) throw FileError(folder_, errno);
+    if ((mkdir(folder_.c_str(), S_IRWXU) != 0 && errno != EEXIST) || access(folder_.c_str(), W_OK | X_OK) != 0)
+      throw FileError(folder_, errno);
     for (std::size_t number = 1; number <= most_runs_ && (number <= kFewestRuns || !is_clear()); ++number) {
       tell(fmt::format("run {} of at most {}", number, most_runs_));
       input_.earlier.push_back(record({commands_.begin(), middle}, fmt::format("{}/old-{}.data", folder_, number)));
