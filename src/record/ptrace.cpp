@@ -39,6 +39,12 @@ std::optional<TraceStop> TraceStop::next(std::int32_t of_thread) {
 
 bool TraceStop::has_ended() const { return !WIFSTOPPED(status); }
 
+void TraceStop::wait_until_switched_out() const {
+  // Any request waits for that.
+  unsigned long unused = 0;
+  ptrace(PTRACE_GETEVENTMSG, tid, 0, &unused);
+}
+
 std::optional<ThreadRegisters> TraceStop::registers() const {
   std::array<std::byte, 512> note{};
   iovec filled{note.data(), note.size()};

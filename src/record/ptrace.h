@@ -12,6 +12,8 @@ struct TraceStop {
   [[nodiscard]] bool has_ended() const;
   /// PTRACE_EVENT_EXEC or the like; 0 if a signal is being delivered.
   [[nodiscard]] int event() const { return status >> 16; }
+  /// A thread tells of its stop before it leaves its CPU.
+  void wait_until_switched_out() const;
   [[nodiscard]] std::optional<ThreadRegisters> registers() const;
   /// Lets the thread do what it would have done untraced.
   void resume(bool detaches) const;

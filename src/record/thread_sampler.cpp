@@ -218,7 +218,10 @@ void ThreadSampler::handle(const TraceStop& stop) {
     // Untraced, it can be waited for as usual.
     return stop.resume(true);
   }
-  if (options_.marks_stops && thread.is_interrupted) writer_.add_own_stop({thread.task, monotonic_time()});
+  if (options_.marks_stops && thread.is_interrupted) {
+    stop.wait_until_switched_out();
+    writer_.add_own_stop({thread.task, monotonic_time()});
+  }
   if (std::exchange(thread.is_interrupted, false)) take_sample(thread, stop);
   stop.resume(!options_.is_alone);
 }
