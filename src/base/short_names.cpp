@@ -1,6 +1,7 @@
 #include "base/short_names.h"
 
 #include <fmt/format.h>
+#include <re2/re2.h>
 
 #include <algorithm>
 #include <bit>
@@ -46,11 +47,16 @@ std::string without_deep_arguments(std::string_view name, std::size_t depth, std
 
 /// Where the first scope of a name ends, or npos. Brackets hide theirs.
 std::size_t end_of_first_scope(std::string_view name) {
+  static const RE2 suffix(R"(^(\d|(cold|part|isra|constprop|llvm|lto_priv|abi0)\b))");
   int open = 0;
+  bool is_first_word = true;  // A file's name may follow.
   for (std::size_t at = 0; at + 2 < name.size(); ++at) {
     if (name[at] == '(' || name[at] == '{' || (name[at] == '<' && at > 0)) ++open;
     if ((name[at] == ')' || name[at] == '}' || name[at] == '>') && open > 0) --open;
     if (open == 0 && name.substr(at).starts_with("::")) return at + 2;
+    is_first_word &= open > 0 || name[at] != ' ';
+    if (open == 0 && is_first_word && name[at] == '.' && !RE2::PartialMatch(std::string(name.substr(at + 1)), suffix))
+      return at + 1;
   }
   return std::string_view::npos;
 }
@@ -81,6 +87,8 @@ std::string shortened(std::string_view name, std::size_t width) {
   std::string text(name);
   for (std::size_t depth = 4; depth-- > 0 && display_width(text) > width;)
     text = without_deep_arguments(name, depth, "<…>");
+  static const RE2 parameters(R"((\w)\([^()]{2,}\))");
+  if (display_width(text) > width) RE2::GlobalReplace(&text, parameters, "\\1(…)");
   for (std::string rest = text; display_width(text) > width && end_of_first_scope(rest) != std::string::npos;) {
     rest.erase(0, end_of_first_scope(rest));
     text = fmt::format("{}{}", kEllipsis, rest);

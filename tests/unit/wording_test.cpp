@@ -16,6 +16,10 @@ TEST(Shortened, DropsTemplateArgumentsFromTheInsideThenScopesThenTheMiddle) {
   EXPECT_EQ(shortened(kName, 14), "…map<…>::find");
   EXPECT_EQ(shortened(kName, 9), "…find");
   EXPECT_EQ(shortened("ns::operator<<<std::string>", 18), "ns::operator<<<…>");
+  EXPECT_EQ(shortened("java.util.HashMap.getNode(java.lang.Object) (inlined)", 30), "…HashMap.getNode(…) (inlined)");
+  EXPECT_EQ(shortened("net/http.(*conn).serve", 15), "…(*conn).serve");
+  EXPECT_EQ(shortened("a_long_function.isra.0", 11), "a_lon…sra.0");
+  EXPECT_EQ(shortened("JS:handle /srv/app.js:1", 13), "JS:han…p.js:1");
   EXPECT_EQ(shortened("ääääääää", 5), "ää…ää");
   EXPECT_EQ(display_width("a漢字"), 5U);
   EXPECT_EQ(shortened("漢字漢字漢字", 7), "漢…字");
