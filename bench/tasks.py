@@ -16,7 +16,7 @@ import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
-from timing import PERFSYM, PROJECT, Command, in_turns, show
+from timing import PERFSYM, PROJECT, Command, in_turns, measure, show
 
 NAMES = ("cxx", "python", "build", "fp")
 SCRATCH = tempfile.TemporaryDirectory()
@@ -32,6 +32,13 @@ def record(*arguments: str | Path) -> Path:
     return output
 
 
+def with_index(command: Command) -> Command:
+    """The same command, with a cache that an earlier run of it has filled."""
+    cached = ["env", f"XDG_CACHE_HOME={SCRATCH.name}", *command]
+    measure(cached)
+    return cached
+
+
 def tiny() -> None:
     """Its samples lie in the C library, whose debug information then has to be inflated."""
     data = record("-e", "cpu-clock:u", "-F", "20000", "--call-graph", "dwarf", "ls", "-l", SCRATCH.name)
@@ -41,6 +48,7 @@ def tiny() -> None:
             {
                 "folded": [PERFSYM, "export", "-i", data],
                 "script": [PERFSYM, "script", "-i", data],
+                "later run": with_index([PERFSYM, "export", "-i", data]),
                 "no inlines": [PERFSYM, "export", "--no-inline", "-i", data],
                 "true": ["true"],
             },
@@ -146,7 +154,7 @@ def cached(recording: str) -> None:
         "no inlines": [*export, "--no-inline"],
         "no cache": [*export, "--no-cache"],
         "first run": export,
-        "later run": ["env", f"XDG_CACHE_HOME={SCRATCH.name}", *export],
+        "later run": with_index(export),
     }
     show("cached", in_turns(commands, 9))
 
@@ -157,14 +165,20 @@ def addr2line(debug_file: str) -> None:
     chance = random.Random(1)
     addresses = [hex(start + chance.randrange(size)) for start, size in chance.choices(functions, k=10_000)]
     arguments: Command = ["-a", "-f", "-i", "-C", "-e", Path(debug_file).resolve(), *addresses]
-    symbolizer = subprocess.check_output([PROJECT / "scripts/newest", "llvm-symbolizer"], text=True).strip()
+    symbolizer, gsymutil = (
+        subprocess.check_output([PROJECT / "scripts/newest", name], text=True).strip()
+        for name in ("llvm-symbolizer", "llvm-gsymutil")
+    )
+    gsym = Path(SCRATCH.name, "gsym")
+    subprocess.run([gsymutil, "--quiet", "--convert", debug_file, "-o", gsym], stdout=subprocess.DEVNULL, check=True)
     show(
         "addr2line",
         in_turns(
             {
-                "perfsym": [PERFSYM, "addr2line", *arguments],
+                "later run": with_index([PERFSYM, "addr2line", *arguments]),
+                "llvm-gsymutil": [gsymutil, gsym, *(f"--address={address}" for address in addresses)],
+                "first run": [PERFSYM, "addr2line", *arguments],
                 "llvm-symbolizer": [symbolizer, *arguments],
-                "libdw": ["eu-addr2line", *arguments],
             }
         ),
     )

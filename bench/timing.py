@@ -21,6 +21,12 @@ class Run(NamedTuple):
     mebibytes: float
 
 
+def wait_for_index_writers() -> None:
+    """perfsym writes its index after its end, which must not slow the next command."""
+    while subprocess.call(["pgrep", "--runstates", "R,S,D", "-x", "perfsym"], stdout=subprocess.DEVNULL) == 0:
+        time.sleep(0.02)
+
+
 def measure(command: Command) -> Run:
     """With an empty home folder, so that no tool gains from a cache of its own."""
     with tempfile.TemporaryDirectory() as home:
@@ -36,6 +42,7 @@ def measure(command: Command) -> Run:
             stderr=subprocess.DEVNULL,
         )
         seconds = time.perf_counter() - start
+        wait_for_index_writers()
         if status != 0:
             sys.exit(f"exit {status}: {' '.join(map(str, command))}")
         return Run(seconds, int(Path(home, "peak").read_text()) / 1024)
