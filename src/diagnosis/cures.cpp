@@ -53,6 +53,10 @@ constexpr auto kRemedies = std::to_array<Remedy>({
      "none is needed if it is one; to be certain, record with that copying switched off"},
     {"late-module", "the recording has no mapping of this module, which is taken to have lain where kallsyms has it",
      "none is needed if it was loaded only once; to be certain, load it before recording"},
+    {"safepoint-lines",
+     "the JVM compiled code before the recording, so an innermost line or inlined method is that of the next call or "
+     "loop",
+     "let `perfsym run` start the program"},
     {"outside-segments", "the addresses lie outside the file's segments, so it is probably another build", kFindBuild},
     {"no-symbol", "no symbol covers the addresses, as in a stripped file", kFindDebugFile},
     {Finding::kNoDebugInfo, "there is no debug information, so lines and inlined functions are missing",
@@ -172,6 +176,11 @@ Advice Cures::dump_advice() const {
 }
 
 /// No compiler flag reaches generated code.
+std::string_view problem_of(std::string_view cause) {
+  const auto* remedy = std::ranges::find(kRemedies, cause, &Remedy::cause);
+  return remedy == kRemedies.end() ? cause : remedy->problem;
+}
+
 std::vector<std::string> Cures::runtime_cures(const Finding& finding) const {
   const bool lacks_names = finding.cause == name_of(Reason::no_jit_symbols);
   if (is_of_run_ && lacks_names)

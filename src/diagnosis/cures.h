@@ -14,6 +14,9 @@ struct Advice {
   std::string cure;
 };
 
+/// A cause, such as "late-module", in words.
+std::string_view problem_of(std::string_view cause);
+
 /// Puts findings into words. It leaves out the cures that the user has already tried.
 class Cures {
  public:

@@ -1,5 +1,6 @@
 #include "diagnosis/steps.h"
 
+#include "diagnosis/cures.h"
 #include "elf/relocatable.h"
 #include "image/kernel/kernel_images.h"
 #include "output/wording.h"
@@ -139,7 +140,7 @@ void explain_lookup(CodeKnowledge& code, const Mapping& mapping, RuntimeAddress 
     steps.json.address("offset", location.offset.value);
   }
   if (!image.inference().empty()) {
-    steps.add("inferred", "this anonymous memory took the place of the program's text, and is taken for a copy of it");
+    steps.add("inferred", std::string(problem_of(image.inference())));
     steps.json.text("inferred", image.inference());
   }
   if (lists_files) explain_files(code, image, steps);

@@ -35,6 +35,7 @@ struct SearchOptions {
   KernelFiles guest;
   std::string guest_mount;
   bool use_debuginfod = true;
+  bool follows_jitdumps = false;  ///< They are read on as they grow. Only with one job.
   DownloadProgress on_download;
   /// The last resort: what an earlier pass over the same recording has found, by its name.
   std::shared_ptr<const std::multimap<std::string, FoundFile>> held_files;

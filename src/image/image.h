@@ -67,7 +67,7 @@ class Image {
   }
   /// Why its names may be those of another file, or "". It opens no file.
   [[nodiscard]] virtual std::string doubt() const { return {}; }
-  /// How it was inferred that this code lies where it is mapped, or "" if that was recorded. It ends in a NUL.
+  /// What was inferred of this code, such as where it lies, or "" if all was recorded. It ends in a NUL.
   [[nodiscard]] virtual std::string_view inference() const { return {}; }
 
   /// The recorded one, or else that of the file.
@@ -87,6 +87,8 @@ class Image {
   [[nodiscard]] virtual ExceptionFrames exception_frames() const;
   /// The whole file, if it is in the format of Windows.
   [[nodiscard]] virtual Bytes pe_file() const { return {}; }
+  /// Whether HotSpot has generated it.
+  [[nodiscard]] virtual bool is_of_hotspot() const { return false; }
   /// The one that is packed into the binary.
   [[nodiscard]] virtual const ElfFile* mini_debug_file() const { return nullptr; }
   [[nodiscard]] virtual const GoTable* go_table() const { return nullptr; }

@@ -148,6 +148,7 @@ const Jitdump* ImageCatalog::jitdump(std::string_view path, std::int32_t pid, co
       if (!search.found.content) throw Error(search.main_refusal()->detail);
       entry->second =
           Jitdump::parse(search.found.content->bytes(), system().architecture == "aarch64" ? EM_AARCH64 : EM_X86_64);
+      if (options.follows_jitdumps) growing_dumps_.emplace_back(&*entry->second, File::open_regular(search.found.path));
       if (!entry->second->damage.empty()) throw Error(entry->second->damage);
     } catch (const Error& error) {
       finder_.diagnostics().warn(fmt::format("{}: {}, so generated code may lack names",
@@ -155,6 +156,16 @@ const Jitdump* ImageCatalog::jitdump(std::string_view path, std::int32_t pid, co
     }
   }
   return entry->second ? &*entry->second : nullptr;
+}
+
+void ImageCatalog::read_on(const Jitdump& dump) {
+  for (const auto& [growing, file] : growing_dumps_) {
+    const std::uint64_t size = growing == &dump ? file.size() : 0;
+    if (size <= dump.read_size) continue;
+    const auto more = std::make_shared<std::vector<std::byte>>(size - dump.read_size);
+    growing->append(Bytes(*more).first(file.read_at(dump.read_size, *more)));
+    hold(more);
+  }
 }
 
 void ImageCatalog::expect_build_id(const std::string& path, const BuildId& id) {

@@ -47,6 +47,8 @@ class ImageCatalog {
 
   /// Null if it is missing or is none. `path` is as the process `pid` sees it.
   const Jitdump* jitdump(std::string_view path, std::int32_t pid, const std::string& recording_folder);
+  /// Reads what has been added to its file, if jitdumps are followed.
+  void read_on(const Jitdump& dump);
 
   /// Applies to the files at `path` that were mapped without one.
   void expect_build_id(const std::string& path, const BuildId& id);
@@ -72,6 +74,7 @@ class ImageCatalog {
   StringPool names_;
   std::multimap<std::string, KernelSources> kernels_;  ///< By origin.
   std::map<std::string, std::optional<Jitdump>> jitdumps_;
+  std::vector<std::pair<Jitdump*, File>> growing_dumps_;
   std::vector<std::unique_ptr<Image>> images_;
   std::uint32_t next_id_ = 0;
   HashMap<std::string, const Image*> by_key_;

@@ -23,7 +23,7 @@ bool JitFeed::is_announcement(const MmapRecord& mmap) {
 }
 
 JitFeed::JitFeed(ReplayContext& context, const Jitdump& dump, std::string_view path, std::uint64_t announced)
-    : context_(context), dump_(dump), path_(path), has_ticks_(dump.times_are_ticks), images_(dump.code.size()) {
+    : context_(context), dump_(dump), path_(path), has_ticks_(dump.times_are_ticks) {
   // Some runtimes claim ticks and write nanoseconds.
   if (!dump.arrivals.empty() && is_near(dump.arrivals.front().time, announced)) has_ticks_ = false;
   const auto is_monotonic = [](const Event& event) {
@@ -59,6 +59,7 @@ std::uint64_t JitFeed::converted(std::uint64_t time) const {
 }
 
 void JitFeed::advance(std::uint64_t time, Change owner, AddressSpace& space) {
+  images_.resize(dump_.code.size());
   for (; is_due(time); ++next_) {
     const Jitdump::Arrival& arrival = dump_.arrivals[next_];
     const JitCode& code = dump_.code[arrival.code];

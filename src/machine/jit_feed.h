@@ -14,6 +14,8 @@ class JitFeed {
   JitFeed(ReplayContext& context, const Jitdump& dump, std::string_view path, std::uint64_t announced);
 
   [[nodiscard]] const Jitdump& dump() const { return dump_; }
+  /// Takes in what a running runtime has written since.
+  void read_on() { context_.catalog.read_on(dump_); }
   [[nodiscard]] bool is_due(std::uint64_t time) const { return next_ < dump_.arrivals.size() && due_time() <= time; }
   /// `owner` has the machine, pid and name for the changes.
   void advance(std::uint64_t time, Change owner, AddressSpace& space);

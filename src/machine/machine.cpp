@@ -44,6 +44,7 @@ Change Machine::change_of(const Process& process, Change::Kind kind, std::uint64
 
 [[gnu::noinline]] void Machine::catch_up(Process& process, std::uint64_t time) {
   for (JitFeed& feed : process.jit_feeds) {
+    feed.read_on();
     if (feed.is_due(time)) feed.advance(time, change_of(process, Change::Kind::code_placed, time), process.space);
   }
   std::erase_if(process.rewrites, [&](const Rewrite& rewrite) {

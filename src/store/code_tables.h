@@ -31,7 +31,7 @@ struct CodeTables {
     std::string_view identity;  ///< The same in other folders, processes and machines.
     std::string_view unknown;   ///< What its frames without a name are called.
     std::string_view build_id;
-    std::string_view inference;  ///< How it was inferred that this code lies where it is mapped, or "".
+    std::string_view inference;  ///< What was inferred of this code, such as where it lies, or "".
     std::uint32_t rank = 0;      ///< Its place in an order that does not depend on timing.
     std::uint64_t first_address = 0;
     bool is_in_kernel = false;

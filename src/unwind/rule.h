@@ -13,6 +13,7 @@ struct UnwindRule {
     offsets,         ///< The CFA is a register plus an offset, and registers are saved at offsets from it.
     general,         ///< `row` says it.
     signal_context,  ///< The kernel has saved all registers above the stack pointer.
+    hotspot,         ///< As `offsets`, which were inferred from the instructions of a JVM's compiled method.
     frame_pointer,   ///< There is no rule; a frame pointer may do.
     stop,            ///< The stack ends here, for the reason in `end`.
   };

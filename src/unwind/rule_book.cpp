@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "elf/plt.h"
 #include "unwind/arm_tables.h"
+#include "unwind/hotspot_frames.h"
 #include "unwind/pe_tables.h"
 #include "unwind/sframe.h"
 
@@ -184,6 +185,13 @@ UnwindRule RuleBook::derive(const Location& location, std::string* explanation) 
   try {
     if (const auto row = find_pe_row(image.pe_file(), address->value))
       return explained(UnwindRule::from_row(*row, kX86With64Bits), "the exception table of a PE file");
+    if (const auto row = image.is_of_hotspot() && architecture == &kX86With64Bits
+                             ? find_hotspot_row(image.code_at({0}), address->value)
+                             : std::nullopt) {
+      UnwindRule rule = UnwindRule::from_row(*row, *architecture);
+      if (rule.kind == UnwindRule::Kind::offsets) rule.kind = UnwindRule::Kind::hotspot;
+      return explained(rule, "its first instructions: " + describe(*row, *architecture));
+    }
     if (architecture != nullptr) {
       // Where the vdso has rules for its trampoline, they restore too little to go on from the interrupted code.
       const bool may_be_trampoline = architecture->signal_context_offset && image.is_vdso();

@@ -50,6 +50,16 @@ class Walk {
     return true;
   }
 
+  /// HotSpot's interpreter moves the return address to make room for its locals, and keeps its caller's stack pointer
+  /// below its frame pointer.
+  [[gnu::noinline]] void undo_java_interpreter(const Stack& stack) {
+    constexpr std::uint64_t kBelowStackPointer = 24;
+    const Symbol* callee = stack.frames[stack.frames.size() - 2].location->symbol();
+    if (callee == nullptr || callee->name != "Interpreter") return;
+    if (const auto saved = memory_.read(stack_pointer() - kBelowStackPointer, 8); saved > stack_pointer())
+      registers_.set(architecture_.stack_pointer, *saved);
+  }
+
   /// Whether the rule may read a register that this walk has not kept up to date.
   [[nodiscard]] bool lacks_registers_for(const UnwindRule& rule) const {
     if (rule.kind != UnwindRule::Kind::offsets) return rule.kind == UnwindRule::Kind::general && !tracks_all_;
@@ -92,6 +102,7 @@ class Walk {
     if (rule.kind == UnwindRule::Kind::general)
       return rule.row->holds_only_in_body && !was_called ? apply_doubtful_row(*rule.row) : apply_row(*rule.row);
     if (rule.kind == UnwindRule::Kind::signal_context) return apply_signal_context();
+    if (rule.kind == UnwindRule::Kind::hotspot) return apply_inferred_offsets(rule);
     if (rule.kind != UnwindRule::Kind::frame_pointer) return stop(rule.end);
     if (!was_called && (architecture_.has_link_register ? leave_by_link_register() : leave_by_call_site())) return true;
     return follow_frame_pointer();
@@ -126,6 +137,18 @@ class Walk {
     registers_.known = architecture_.has_link_register ? known & ~return_bit : known;
     registers_.set(architecture_.stack_pointer, cfa);
     return true;
+  }
+
+  [[gnu::noinline]] bool apply_inferred_offsets(const UnwindRule& rule) {
+    if (!apply_offsets(rule)) return false;
+    guessed_by_ = FoundBy::call_site;
+    has_guessed = true;
+    return follows_code(registers_.instruction_pointer) || stop(StackEnd::no_unwind_rule);
+  }
+
+  [[nodiscard]] bool follows_code(std::uint64_t return_address) const {
+    const Mapping* target = space_.find({without_signature(architecture_, space_, return_address) - 1});
+    return target != nullptr && (target->protection & PROT_EXEC) != 0;
   }
 
   /// After a step by frame pointer, AArch64's stack pointer is unknown. But x29 points at where this frame saved x29.
@@ -302,8 +325,7 @@ class Walk {
     const auto return_address = memory_.read(*frame + word, word);
     if (!outer_frame || !return_address)
       return stop(*frame - stack_pointer() < kLargestPlausibleFrame ? end_at(*frame) : StackEnd::no_unwind_rule);
-    const Mapping* target = space_.find({without_signature(architecture_, space_, *return_address) - 1});
-    if (target == nullptr || (target->protection & PROT_EXEC) == 0) return stop(StackEnd::no_unwind_rule);
+    if (!follows_code(*return_address)) return stop(StackEnd::no_unwind_rule);
     registers_.known = 0;
     registers_.instruction_pointer = *return_address;
     registers_.set(architecture_.frame_pointer, *outer_frame);
@@ -354,6 +376,7 @@ class Walk {
     if (request.trail != nullptr) request.trail->push_back(walk.registers());
     prefetch(clamped(upcoming, 0, kFetchedEachFrame));
     upcoming = clamped(upcoming, kFetchedEachFrame);
+    if (rule.kind == UnwindRule::Kind::hotspot && was_called) walk.undo_java_interpreter(stack);
     const bool is_left = rule.kind == UnwindRule::Kind::frame_pointer && was_called && walk.leave_python_stub(stack);
     if (!is_left && !walk.step(rule, was_called)) break;
     if (request.footprint != nullptr) request.footprint->add(walk.stack_pointer());

@@ -48,6 +48,46 @@ def test_run_asks_for_symbols_and_keeps_them(tmp_path, name, source, command):
     assert {path.name for path in tmp_path.iterdir()} == {name, *written}
 
 
+SERVER = """class A {
+  static long leaf(long n) { for (int i = 0; i < 3000; i++) n += n * i ^ i; return n; }
+  static long interpreted(long a, long b, long c) { long d = a + b, e = d + c; return leaf(e) + d; }
+  static long middle(long n) { return interpreted(n, 1, 2) + leaf(n); }
+  static long outer(long n) { return middle(n) + 1; }
+  static long late(long n) { return outer(n) + 2; }
+  public static void main(String[] arguments) throws Exception {
+    long sum = 0;
+    for (int i = 0; i < 50000; i++) sum += outer(sum);
+    System.out.println(sum);
+    while (new java.io.File("/tmp/jit-" + ProcessHandle.current().pid() + ".dump").length() == 0) Thread.sleep(20);
+    Thread.sleep(1000);
+    for (;;) sum += late(sum);
+  }
+}"""
+
+
+@pytest.mark.parametrize("flag", ["-XX:+TieredCompilation", "-XX:TieredStopAtLevel=1", "-XX:+PreserveFramePointer"])
+def test_a_running_jvm_has_lines_and_whole_stacks(tmp_path, flag):
+    (tmp_path / "A.java").write_text(SERVER)
+    run("javac", "A.java", cwd=tmp_path)
+    choices = [f"-XX:CompileCommand={choice}" for choice in ("quiet", "dontinline,A::*", "exclude,A::interpreted")]
+    command = [shutil.which("java"), flag, *choices, "A"]
+    with subprocess.Popen(command, cwd=tmp_path, env={}, stdout=subprocess.PIPE) as jvm:
+        try:
+            jvm.stdout.readline()
+            for _ in range(2):
+                perfsym("run", "--no-page", "-p", jvm.pid, "--duration", 2, cwd=tmp_path)
+                assert not Path(f"/tmp/jit-{jvm.pid}.dump").exists() and not list(Path("/tmp").glob("perfsym-agent-*"))
+                hot = [one for one in samples_of(tmp_path / "perf.data") if "A.leaf" in (one["frames"][0]["sym"] or "")]
+                lines = [[frame["line"] for frame in one["frames"][1:] if frame["file"] == "A.java"] for one in hot]
+                right = [path in ([3, 4, 5, 6, 13], [4, 5, 6, 13]) for path in lines]
+                assert sum(right) > 0.95 * len(hot) > 100
+                assert sum(one["end"] == "complete" for one in hot) > 0.95 * len(hot)
+                assert any(one["frames"][0]["line"] == 2 for one in hot)
+                assert {one["frames"][0]["inferred"] for one in hot} == {"safepoint-lines"}
+        finally:
+            jvm.kill()
+
+
 def test_node_with_a_map(tmp_path):
     (tmp_path / "a.js").write_text(JAVASCRIPT)
     assert_hot(

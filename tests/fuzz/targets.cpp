@@ -21,6 +21,7 @@
 #include "session/session.h"
 #include "symbols/names/demangle.h"
 #include "unwind/expression.h"
+#include "unwind/hotspot_frames.h"
 #include "unwind/pe_tables.h"
 
 namespace perfsym::core {
@@ -72,6 +73,7 @@ void fuzz_jitdump(Bytes bytes) {
     static_cast<void>(image.position_at({1}));
     static_cast<void>(image.listed_frames_at({1}));
     RuleBook().explain({&image, {1}});
+    static_cast<void>(find_hotspot_row(code.instructions, code.symbol.size / 2));
   }
 }
 

@@ -6,7 +6,9 @@
 #include <sys/statvfs.h>
 #include <unistd.h>
 
+#include <csignal>
 #include <filesystem>
+#include <random>
 
 #include "base/error.h"
 #include "base/input_stream.h"
@@ -18,16 +20,19 @@
 #include "cli/terminal.h"
 #include "files/cache.h"
 #include "files/this_machine.h"
+#include "record/procfs.h"
 
 namespace perfsym::core {
 namespace {
 
+using std::string_view_literals::operator""sv;
+
+constexpr std::string_view kAgent = ""sv
+#include "embedded/jvm_agent.so.inc"
+    ;
+
 /// A JVM does not start if it cannot load the agent, so this is "" unless the file is in place.
 std::string jvm_agent_option() {
-  using namespace std::string_view_literals;
-  constexpr std::string_view kAgent = ""sv
-#include "embedded/jvm_agent.so.inc"
-      ;
   for (const std::string& folder : {usual_cache_folder(), fmt::format("/tmp/perfsym-{}", geteuid())}) {
     const std::string path = fmt::format("{}/jvm-agent-{:x}.so", folder, std::hash<std::string_view>()(kAgent));
     make_cache_folder(folder);
@@ -49,6 +54,20 @@ std::string jvm_agent_option() {
     }
   }
   return "";
+}
+
+/// The path of the first file that the process maps whose name has this start and end, or "".
+std::string mapped_file(std::int32_t pid, std::string_view start, std::string_view end) {
+  for (const ListedMapping& mapping : mappings_of({pid, pid})) {
+    if (base_name(mapping.path).starts_with(start) && mapping.path.ends_with(end)) return mapping.path;
+  }
+  return "";
+}
+
+/// jcmd knocks with SIGQUIT, which would end a JVM that is not ready for it.
+bool listens_to_jcmd(const Task& jvm) {
+  return (parse_hex(jvm.status("SigCgt")).value_or(0) >> (SIGQUIT - 1U) & 1U) != 0 ||
+         file_exists(fmt::format("{}/tmp/.java_pid{}", jvm.path("root"), jvm.inner_tid()));
 }
 
 /// Node writes one whenever it names its code. One that the user has asked for lists code.
@@ -79,11 +98,51 @@ std::vector<std::pair<std::string, std::string>> jit_settings() {
   return settings;
 }
 
-void ask_for_jit_symbols(pid_t pid) try {
-  if (read_small_file(fmt::format("/proc/{}/maps", pid)).find("/libjvm.so") != std::string::npos)
-    output_of({"jcmd", std::to_string(pid), "Compiler.perfmap"});
-} catch (const FileError& error) {
-  tell(fmt::format("warning: Java's methods may have no names ({}); install a JDK", error.what()));
+AttachedJvms::AttachedJvms(const std::vector<std::int32_t>& pids) {
+  for (const std::int32_t pid : pids.empty() ? pids : with_descendants(pids)) {
+    if (mapped_file(pid, "libjvm.so", "").empty() || !mapped_file(pid, "jit-", ".dump").empty()) continue;
+    try {
+      load_agent(pid);
+    } catch (const Error& error) {
+      tell(fmt::format("warning: Java's methods have no names, which takes a JDK's jcmd: {}", error.what()));
+    }
+  }
+}
+
+/// Through the JVM's own /tmp, as it may be another user's or lie in a container.
+void AttachedJvms::load_agent(std::int32_t pid) {
+  const Task jvm{pid, pid};
+  if (!listens_to_jcmd(jvm)) throw Error(fmt::format("process {} is still starting, or takes no requests", pid));
+  const auto its_tmp = [&] { return File(open((jvm.path("root") + "/tmp").c_str(), O_PATH | O_CLOEXEC), "/tmp"); };
+  const std::string name = fmt::format("perfsym-agent-{:x}.so", std::random_device()());
+  const File agent(openat(its_tmp().descriptor(), name.c_str(), O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, 0), name);
+  if (agent.descriptor() >= 0) {
+    made_files_.emplace_back(its_tmp(), name);
+    agent.write(as_bytes(kAgent));
+    fchmod(agent.descriptor(), S_IRUSR | S_IRGRP | S_IROTH);
+    output_of({"jcmd", std::to_string(pid), "JVMTI.agent_load", "/tmp/" + name});
+  }
+  if (const std::string dump = mapped_file(pid, "jit-", ".dump"); !dump.empty()) {
+    made_files_.emplace_back(its_tmp(), base_name(dump));
+    return;
+  }
+  without_agent_.push_back(pid);
+  tell(
+      fmt::format("warning: the JVM {} has not taken the agent, so its methods have no lines, and callers only with "
+                  "-XX:+PreserveFramePointer",
+                  pid));
+}
+
+AttachedJvms::~AttachedJvms() {
+  for (const auto& [folder, name] : made_files_) unlinkat(folder.descriptor(), name.c_str(), 0);
+}
+
+void AttachedJvms::ask_for_maps() const try {
+  for (const std::int32_t pid : without_agent_) {
+    if (listens_to_jcmd({pid, pid})) output_of({"jcmd", std::to_string(pid), "Compiler.perfmap"});
+  }
+} catch (const Error& error) {
+  tell(fmt::format("warning: Java's methods may have no names: {}", error.what()));
 }
 
 void JitFiles::note(const Change& change) {
@@ -99,15 +158,20 @@ void JitFiles::note(const Change& change) {
   if (descriptor < 0) descriptor = open(folder.c_str(), O_PATH | O_CLOEXEC);
   entry->second = {{descriptor, folder},
                    is_dump ? entry->first : fmt::format("perf-{}.map", pid_in_own_namespace(change.pid))};
+  if (is_dump)
+    entry->second.dump = {openat(descriptor, entry->first.c_str(), O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC),
+                          entry->first};
 }
 
 void JitFiles::keep(const std::string& recording, bool removes) const {
   for (const auto& [known_name, entry] : files_) {
     const std::string folder = fmt::format("/proc/self/fd/{}/", entry.folder.descriptor());
     const std::string path = folder + entry.name;
-    if (std::error_code ignored; !std::filesystem::is_regular_file(std::filesystem::symlink_status(path, ignored)))
-      continue;
-    keep_jit_file(recording, known_name, Blob::of_file(File::open_regular(path), FileAccess::read).bytes());
+    File map;
+    if (entry.dump.descriptor() < 0) map = {open(path.c_str(), O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC), path};
+    const File& file = entry.dump.descriptor() < 0 ? map : entry.dump;
+    if (file.descriptor() < 0 || !file.is_regular()) continue;
+    keep_jit_file(recording, known_name, Blob::of_file(file, FileAccess::read).bytes());
     if (!removes || !entry.name.ends_with(".dump")) continue;
     unlink(path.c_str());
     remove_node_logs(folder, std::filesystem::path(entry.name).stem().string().substr(std::strlen("jit-")));

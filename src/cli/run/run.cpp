@@ -109,6 +109,7 @@ class RunCommand : public Command {
     std::optional<Process> program;
     if (!command_.empty())
       program = Process::prepare(command_, options_.reads_interpreters ? jit_settings() : decltype(jit_settings())());
+    const AttachedJvms jvms(options_.reads_interpreters ? options_.pids : std::vector<std::int32_t>());
     Supervisor supervisor(options_, program ? &*program : nullptr, duration_);
     if (const int error = program ? program->release() : 0; error != 0) {
       tell(FileError(command_.front(), error).what());
@@ -116,11 +117,12 @@ class RunCommand : public Command {
     }
     supervisor.watch();
     // A JVM may end before the recording does.
-    const std::jthread asking([this] { ask_runtimes(); });
+    const std::jthread asking([&] { jvms.ask_for_maps(); });
     try {
       give_name(data_path_.path, *data);
       compact(supervisor, *data);
       malloc_trim(0);
+      jvms.ask_for_maps();
       present(data->file());
     } catch (const Error& error) {
       tell(error.what());
@@ -149,6 +151,8 @@ class RunCommand : public Command {
     // The program has the other CPUs, and samples must not wait for a server.
     options.jobs = 1;
     options.search.use_debuginfod = false;
+    // The rules for a JVM's frames come from its code, unless `run` has started it with frame pointers.
+    options.search.follows_jitdumps = command_.empty();
     Compactor::prepare_options(options.samples, options.stacks);
     Session session(options);
     session.machines().changes().observe([&](const Change& change) {
@@ -173,14 +177,7 @@ class RunCommand : public Command {
 
   [[nodiscard]] std::string archive_path() const { return data_path_.path + ".tar.zst"; }
 
-  void ask_runtimes() const {
-    for (const pid_t pid : options_.pids) {
-      if (options_.reads_interpreters) ask_for_jit_symbols(pid);
-    }
-  }
-
   void present(const File& data) {
-    ask_runtimes();
     File lock = lock_folder_of(data_path_.path);
     const std::string name = input_.session.input = present_name(data_path_.path, data);
     const auto asks_itself = [](const std::string& word) { return word.find("--perf-prof") != std::string::npos; };

@@ -18,12 +18,13 @@ enum JitRecordKind : std::uint16_t {
   kJitLines = 2,
   kJitUnwinding = 4,
   kJitMethod = 0x100,
-  kJitInlining = 0x101
+  kJitInlining = 0x101,
+  kJitAttached = 0x102
 };
 
 class JitdumpReader {
  public:
-  JitdumpReader(Jitdump& dump, bool is_v8) : dump_(dump), is_v8_(is_v8) {}
+  explicit JitdumpReader(Jitdump& dump) : dump_(dump) {}
 
   /// V8 and LLVM add to each line's address the offset at which old versions of `perf inject` put the code. LLVM does
   /// not sign its dumps, but has a line for each function's first byte.
@@ -32,7 +33,7 @@ class JitdumpReader {
     const auto starts_with_bias = [](const LineRecord& record) {
       return ByteCursor(record.body.rest(), record.body.order(), 16).u64() == record.start.value + kInjectedCodeOffset;
     };
-    line_bias_ = is_v8_ || std::ranges::all_of(line_records_, starts_with_bias) ? kInjectedCodeOffset : 0;
+    line_bias_ = dump_.is_of_v8 || std::ranges::all_of(line_records_, starts_with_bias) ? kInjectedCodeOffset : 0;
     for (const LineRecord& record : line_records_) {
       JitCode& code = dump_.code[record.code];
       code.lines = read_lines(record.body, record.start, code.symbol);
@@ -45,6 +46,7 @@ class JitdumpReader {
     if (kind == kJitLines) lines_ = body;
     if (kind == kJitMethod) read_method(time, body);
     if (kind == kJitInlining) inlining_ = body.rest();
+    if (kind == kJitAttached) dump_.is_attached = true;
     if (kind == kJitUnwinding) {
       const std::uint64_t size = body.u64();
       const std::uint64_t index_size = body.u64();
@@ -104,7 +106,7 @@ class JitdumpReader {
   /// "JS:*f /a.js:1:17", and is this one if all entries have its length.
   [[nodiscard]] std::string_view script_of_all(std::string_view function, std::uint64_t entries,
                                                std::size_t bytes) const {
-    if (!is_v8_ || entries == 0 || bytes / entries <= 17) return {};
+    if (!dump_.is_of_v8 || entries == 0 || bytes / entries <= 17) return {};
     const std::string_view path = function.substr(0, function.rfind(':', function.rfind(':') - 1));
     for (std::size_t space = path.find(' '); space != std::string_view::npos; space = path.find(' ', space + 1)) {
       const std::string_view script = path.substr(space + 1);
@@ -142,7 +144,6 @@ class JitdumpReader {
   }
 
   Jitdump& dump_;
-  bool is_v8_;
   std::uint64_t line_bias_ = 0;
   std::vector<LineRecord> line_records_;
   ByteCursor lines_;
@@ -164,13 +165,22 @@ Jitdump Jitdump::parse(Bytes bytes, std::uint16_t usual_machine) {
   const std::uint32_t header_size = std::max(cursor.u32(), kHeaderSize);
   dump.machine = static_cast<std::uint16_t>(cursor.u32());
   if (dump.machine == EM_NONE) dump.machine = usual_machine;
-  JitdumpReader reader(dump, cursor.u32() == kV8Padding);
+  dump.is_of_v8 = cursor.u32() == kV8Padding;
   cursor.skip(4);  // pid
   dump.opened = cursor.u64();
   dump.times_are_ticks = (cursor.u64() & 1U) != 0;
   cursor.skip(header_size - kHeaderSize);
-  while (cursor.left() >= kJitRecordHeaderSize && dump.damage.empty()) {
-    const std::size_t position = bytes.size() - cursor.left();
+  dump.read_size = header_size;
+  dump.append(cursor.rest());
+  return dump;
+}
+
+void Jitdump::append(Bytes more) {
+  JitdumpReader reader(*this);
+  ByteCursor cursor(more, order);
+  const auto known = std::ssize(arrivals);
+  damage.clear();
+  while (cursor.left() >= kJitRecordHeaderSize && damage.empty()) {
     const std::uint32_t kind = cursor.u32();
     const std::uint32_t size = cursor.u32();
     const std::uint64_t time = cursor.u64();
@@ -179,14 +189,14 @@ Jitdump Jitdump::parse(Bytes bytes, std::uint16_t usual_machine) {
       if (size - kJitRecordHeaderSize > cursor.left())
         throw CorruptInput("a record runs past the end, as when its runtime is killed or has not written it all");
       reader.read(kind, time, cursor.split(size - kJitRecordHeaderSize));
+      read_size += size;
     } catch (const CorruptInput& error) {
-      dump.damage = fmt::format("unreadable from byte {} on: {}", position, error.what());
+      damage = fmt::format("unreadable from byte {} on: {}", read_size, error.what());
     }
   }
-  if (dump.damage.empty() && !cursor.empty()) dump.damage = "it ends within the header of a record";
+  if (damage.empty() && !cursor.empty()) damage = "it ends within the header of a record";
   reader.finish();
-  std::ranges::stable_sort(dump.arrivals, {}, &Arrival::time);
-  return dump;
+  std::ranges::stable_sort(arrivals.begin() + known, arrivals.end(), {}, &Arrival::time);
 }
 
 ExceptionFrames JitImage::exception_frames() const {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <deque>
 #include <vector>
 
 #include "base/hash_map.h"
@@ -36,12 +37,17 @@ struct Jitdump {
   /// Throws CorruptInput if this is no jitdump. Damage after the header ends the records and sets `damage`.
   /// `usual_machine` is for a header that names none, as that of CPython 3.13.0.
   static Jitdump parse(Bytes bytes, std::uint16_t usual_machine = EM_NONE);
+  /// Reads the whole records among `more`, which are the file's bytes from `read_size` on.
+  void append(Bytes more);
 
   std::uint16_t machine = 0;
   std::endian order = std::endian::little;
   std::uint64_t opened = 0;  ///< Some runtimes take this time from another clock than the others.
   bool times_are_ticks = false;
-  std::vector<JitCode> code;
+  bool is_of_v8 = false;
+  bool is_attached = false;  ///< The JVM compiled code before the agent came, and kept lines only for its safepoints.
+  std::uint64_t read_size = 0;
+  std::deque<JitCode> code;
   HashMap<std::uint64_t, std::size_t> methods;  ///< The bytecode of each, by the JVM's id.
   std::vector<Arrival> arrivals;                ///< In time order.
   std::string damage;
@@ -59,6 +65,8 @@ class JitImage : public Image {
   [[nodiscard]] std::uint16_t machine() const override { return dump_.machine; }
   [[nodiscard]] Bytes code_at(ElfAddress address) const override { return clamped(code_.instructions, address.value); }
   [[nodiscard]] ExceptionFrames exception_frames() const override;
+  [[nodiscard]] bool is_of_hotspot() const override { return !dump_.methods.empty(); }
+  [[nodiscard]] std::string_view inference() const override { return dump_.is_attached ? "safepoint-lines" : ""; }
   [[nodiscard]] SourcePosition position_at(ElfAddress address) const override {
     return code_.position_at(address.value);
   }

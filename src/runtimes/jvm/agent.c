@@ -1,14 +1,17 @@
-/* Loaded into a JVM, it writes /tmp/jit-PID.dump, with the two further records that docs/formats.md describes.
+/* Loaded into a JVM, it writes /tmp/jit-PID.dump, with the further records that docs/formats.md describes.
  *
  * It goes by the numbers of the JVMTI specification, so that building it takes no JDK. It is linked against no library,
  * and so works with the C library of any JVM. */
 #include <elf.h>
 #include <fcntl.h>
+#include <pthread.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -20,7 +23,7 @@ enum { kEnable = 2, kFree = 47, kClassName = 48, kSourceName = 50, kMethods = 52
 enum { kLines = 70, kExtent = 71, kClasses = 78, kSetCallbacks = 122, kRepeatEvents = 123, kAddCapabilities = 142 };
 enum { kStarted = 50, kClassPrepared = 56, kMethodCompiled = 68, kStubGenerated = 70 };
 enum { kInlinedCalls = 2 };
-enum { kCodeRecord = 0, kMethodRecord = 0x100, kInliningRecord = 0x101 };
+enum { kCodeRecord = 0, kMethodRecord = 0x100, kInliningRecord = 0x101, kAttachedRecord = 0x102 };
 
 typedef struct {
   int64_t bytecode;
@@ -56,6 +59,8 @@ extern __attribute__((weak)) const struct HotSpotType {
 
 static Interface tool;
 static int dump = -1;
+static void* announcement;
+static pthread_mutex_t dump_lock = PTHREAD_MUTEX_INITIALIZER;
 static uint64_t constants_offset; /* From a method to the pointer to its constant part. */
 static uint64_t constants_size;   /* Its bytecode follows that part. */
 
@@ -95,8 +100,27 @@ static void end_record(Records* records) {
   }
 }
 
+static void turn_events(int on) {
+  const int events[] = {kStarted, kClassPrepared, kMethodCompiled, kStubGenerated};
+  for (int index = 0; index < 4; ++index) CALL(kEnable, (Interface, int, int, void*, ...), on, events[index], NULL);
+}
+
+/* An agent cannot be unloaded. Once the recorder has removed the dump, or the disk is full, this one does no more. */
 static void write_records(Records* records) {
-  if (fclose(records->stream) == 0 && write(dump, records->bytes, records->size) < 0) dump = -1;
+  const int is_whole = fclose(records->stream) == 0;
+  struct stat file;
+  pthread_mutex_lock(&dump_lock);
+  /* Older C libraries have no function of this name. */
+  const int ends =
+      dump >= 0 && is_whole &&
+      (syscall(SYS_fstat, dump, &file) != 0 || file.st_nlink == 0 || write(dump, records->bytes, records->size) < 0);
+  if (ends) {
+    close(dump);
+    dump = -1;
+    if (announcement) munmap(announcement, 1);
+  }
+  pthread_mutex_unlock(&dump_lock);
+  if (ends) turn_events(0);
   free(records->bytes);
 }
 
@@ -194,7 +218,8 @@ static void on_stub(Interface caller, const char* name, const char* start, int32
   put_code(&records, NULL, name, start, size);
   write_records(&records);
   /* A recorder learns of the file by this, and must then find in it where the interpreter lies. */
-  if (strcmp(name, "Interpreter") == 0) (void)mmap(NULL, 1, PROT_READ | PROT_EXEC, MAP_PRIVATE, dump, 0);
+  if (strcmp(name, "Interpreter") == 0 && !announcement)
+    announcement = mmap(NULL, 1, PROT_READ | PROT_EXEC, MAP_PRIVATE, dump, 0);
 }
 
 static void on_start(Interface caller, void* jni, void* thread) {
@@ -217,14 +242,11 @@ static void find_bytecode(void) {
   }
 }
 
-/* Whatever fails, the JVM must start. */
-__attribute__((visibility("default"))) int Agent_OnLoad(Interface machine, char* options, void* reserved) {
-  (void)options, (void)reserved;
+static int start(Interface machine) {
   const uint32_t capabilities[4] = {1U << 11U | 1U << 12U | 1U << 27U}; /* source files, lines, compiled methods */
   const Function callbacks[] = {(Function)on_start, [kClassPrepared - kStarted] = (Function)on_class,
                                 [kMethodCompiled - kStarted] = (Function)on_method,
                                 [kStubGenerated - kStarted] = (Function)on_stub};
-  const int count = sizeof callbacks / sizeof *callbacks;
   if (tool || ((int (*)(Interface, Interface*, int))(*machine)[6])(machine, &tool, 0x30010000) != 0) return 0;
   char path[32];
   (void)snprintf(path, sizeof path, "/tmp/jit-%d.dump", getpid());
@@ -235,8 +257,25 @@ __attribute__((visibility("default"))) int Agent_OnLoad(Interface machine, char*
   find_bytecode();
   CALL(kAddCapabilities, (Interface, const uint32_t*), capabilities);
   CALL(kSetCallbacks, (Interface, const Function*, int), callbacks, sizeof callbacks);
-  for (int event = 0; event < count; ++event) {
-    if (callbacks[event]) CALL(kEnable, (Interface, int, int, void*, ...), 1, kStarted + event, NULL);
-  }
+  turn_events(1);
+  return 1;
+}
+
+/* Whatever fails, the JVM must start. */
+__attribute__((visibility("default"))) int Agent_OnLoad(Interface machine, char* options, void* reserved) {
+  (void)options, (void)reserved;
+  start(machine);
+  return 0;
+}
+
+__attribute__((visibility("default"))) int Agent_OnAttach(Interface machine, char* options, void* reserved) {
+  (void)options, (void)reserved;
+  Records records;
+  if (!start(machine) || !open_records(&records)) return 0;
+  begin_record(&records, kAttachedRecord);
+  end_record(&records);
+  write_records(&records);
+  CALL(kRepeatEvents, (Interface, int), kStubGenerated);
+  on_start(tool, NULL, NULL);
   return 0;
 }
