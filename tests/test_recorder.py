@@ -63,7 +63,9 @@ def test_wall_time_of_python_has_no_waits_of_the_samplers_making(tmp_path, sourc
     script = "import time\ndef spin():\n while time.thread_time() < 0.4: sum(range(9999))\nspin()\ntime.sleep(0.2)"
     _, data = run_as(source, tmp_path, "--wall", "/usr/bin/python3", "-c", script)
     assert 0.3 < seconds_in(data, "spin", "--wall", "--state", "running") < 0.6
-    assert seconds_in(data, "spin", "--wall", "--state", "sleeping") == 0
+    # It is stopped some 400 times, and may also wait for a page now and then.
+    waits = folded("-i", data, "--weight", "samples", "--wall", "--state", "sleeping")
+    assert sum(count for stack, count in waits.items() if "spin" in stack.split(";")) < 3
     rows = json_lines("report", "-i", data, "--wall", "--state", "sleeping")
     assert rows[0]["wait"] == "sleep" and rows[0]["function"].startswith("<module>")
     assert sum(row["self_period"] for row in rows) == pytest.approx(0.2e9, rel=0.15)

@@ -142,6 +142,10 @@ def summed_tables(spark: SparkSession, store: Path, where: str) -> dict[str, Dat
         """SELECT * FROM samples JOIN (SELECT DISTINCT id AS thread_id, pid, comm FROM threads) USING (thread_id)
         JOIN (SELECT DISTINCT id AS event_id, name AS event, unit FROM events) USING (event_id)"""
     ).where(where)
+    # The samples are read once, and all else is asked of these sums.
+    keys = "day", "host", "recording_id", "event", "unit", "comm", "stack_id", "stack_end", "state"
+    spark.conf.set("spark.sql.optimizer.canChangeCachedPlanOutputPartitioning", "true")
+    chosen = chosen.groupBy(*keys).sum("period").withColumnRenamed("sum(period)", "period").cache()
     if (store / "warnings").is_dir():
         lacks = spark.read.parquet(str(store / "warnings")).join(chosen, "recording_id", "semi")
         for row in lacks.select("text").sort("text").collect():

@@ -77,7 +77,7 @@ def test_a_fleet_survives_damage_a_killed_worker_and_a_second_run(tmp_path):
         assert driver.wait(300) == 0
     assert run(*fleet, *job[5:], cwd=tmp_path, env=SETTINGS).stdout == "0 read, 200 done before, 0 unreadable\n"
     assert len(list(tmp_path.glob("store/errors/*.parquet"))) == 5
-    run(*fleet, "sum", "store", "--where", "period > 0", "-o", "all.folded", cwd=tmp_path, env=SETTINGS)
+    run(*fleet, "sum", "store", "--where", "period > 0", "-o", "all.folded", cwd=tmp_path, env=SETTINGS, timeout=300)
     assert (
         tmp_path / "all.folded"
     ).read_text() == "db;main 94000\ndb;main;read 282000\nweb;main 100000\nweb;main;read 300000\n"
