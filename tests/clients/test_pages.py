@@ -504,7 +504,8 @@ def test_a_named_function_has_no_finding_of_unnamed_ones(show, tmp_path):
 
 
 def test_folding_recursion_leaves_self_in_source(show, tmp_path):
-    path = record_stacks(Recording(), tmp_path, {"main;f;f;f": 5, "main;f;g;f": 2, "main;f": 1}, period=MS).write(tmp_path)
+    stacks = {"main;f;f;f": 5, "main;f;g;f": 2, "main;f": 1}
+    path = record_stacks(Recording(), tmp_path, stacks, period=MS).write(tmp_path)
     page = show("view", "-i", path, "--fold-recursion")
     page.click("#source")
     assert "takes 8.00 ms itself" in page.text("note")

@@ -4,6 +4,7 @@
 #include <array>
 #include <bit>
 #include <cerrno>
+#include <span>
 
 #include "output/tables/arrow_abi.h"
 

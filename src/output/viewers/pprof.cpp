@@ -1,6 +1,9 @@
 #include "output/viewers/pprof.h"
 
+#include <fmt/format.h>
 #include <protozero/pbf_writer.hpp>
+
+#include <map>
 
 #include "base/error.h"
 #include "base/gzip.h"
