@@ -1,10 +1,11 @@
 #include "cli/after_exit.h"
 
 #include <fcntl.h>
-#include <sys/resource.h>
+#include <sched.h>
 #include <unistd.h>
 
 #include <filesystem>
+#include <fstream>
 #include <mutex>
 
 #include "base/text.h"
@@ -25,6 +26,13 @@ void close_all_files() {
   for (int stream = 0; stream <= STDERR_FILENO; ++stream) open("/dev/null", O_RDWR | O_CLOEXEC);
 }
 
+/// Most systems share the CPUs equally among sessions, so the priority of this new one counts too.
+void yield_to_all_others() {
+  const sched_param none{};
+  sched_setscheduler(0, SCHED_IDLE, &none);
+  std::ofstream("/proc/self/autogroup") << "19";
+}
+
 }  // namespace
 
 void do_after_exit(std::function<void()> work) {
@@ -37,8 +45,7 @@ void start_later_work() {
   if (later_work.empty() || fork() != 0) return;
   close_all_files();
   setsid();
-  constexpr int kLowestPriority = 19;
-  setpriority(PRIO_PROCESS, 0, kLowestPriority);
+  yield_to_all_others();
   try {
     for (const auto& work : later_work) work();
   } catch (const std::exception&) {
