@@ -160,11 +160,12 @@ def cached(recording: str) -> None:
 
 
 def addr2line(debug_file: str) -> None:
+    """Names stay mangled, as llvm-gsymutil prints them so."""
     rows = [line.split() for line in subprocess.check_output(["nm", "-S", debug_file], text=True).splitlines()]
     functions = [(int(row[0], 16), int(row[1], 16)) for row in rows if len(row) == 4 and row[2] in "tT"]
     chance = random.Random(1)
     addresses = [hex(start + chance.randrange(size)) for start, size in chance.choices(functions, k=10_000)]
-    arguments: Command = ["-a", "-f", "-i", "-C", "-e", Path(debug_file).resolve(), *addresses]
+    arguments: Command = ["-a", "-f", "-i", "-e", Path(debug_file).resolve(), *addresses]
     symbolizer, gsymutil = (
         subprocess.check_output([PROJECT / "scripts/newest", name], text=True).strip()
         for name in ("llvm-symbolizer", "llvm-gsymutil")
@@ -178,7 +179,7 @@ def addr2line(debug_file: str) -> None:
                 "later run": with_index([PERFSYM, "addr2line", *arguments]),
                 "llvm-gsymutil": [gsymutil, gsym, *(f"--address={address}" for address in addresses)],
                 "first run": [PERFSYM, "addr2line", *arguments],
-                "llvm-symbolizer": [symbolizer, *arguments],
+                "llvm-symbolizer": [symbolizer, "--no-demangle", *arguments],
             }
         ),
     )
