@@ -3,7 +3,7 @@
 import forge
 import pytest
 from forge import Event, Recording
-from jit_files import jitdump, lines_record, load_record, move_record, unwinding_record
+from jit_files import jitdump, lines_record, load_record, move_record, pe_file, unwinding_record
 from tools import CHAIN, build_chain, json_lines, names, perfsym, samples_of, symbols_of
 
 CODE = 0x7F0000000000
@@ -84,6 +84,21 @@ def test_a_jitdumps_own_tables_unwind_its_code(tmp_path, machine):
     recording.mmap(CODE, 0x1000, 0, "//anon").sample(CODE + 28, chain=[], registers=[1, 0x7000, CODE + 28], stack=stack)
     (sample,) = samples_of(recording.write(tmp_path))
     assert names(sample)[:2] == ["generated", "outer"] and "found_by" not in sample["frames"][1]
+
+
+@pytest.mark.parametrize("name", [None, "precompiled"])
+def test_a_pe_files_table_unwinds_its_code_named_or_not(tmp_path, name):
+    program = build_chain(tmp_path, "-no-pie")
+    library = tmp_path / "a.dll"
+    library.write_bytes(pe_file())
+    (tmp_path / "jit-7.dump").write_bytes(jitdump(*[load_record(5, CODE + 0x1A0, 32, name)] if name else []))
+    event = Event(fields=forge.USUAL | forge.REGS_USER | forge.STACK_USER, flags=(USES_CLOCK_ID,), user_registers=0x1C0)
+    recording = Recording(event).mmap(0x400000, 0x3000, 0, program).mmap(CODE, 0x1000, 0, library, inode_of=library)
+    recording.mmap(0x1000, 0x1000, 0, tmp_path / "jit-7.dump")
+    stack = recording.words([0] * 5 + [symbols_of(program)["outer"][0] + 5])
+    recording.sample(CODE + 0x1B0, chain=[], registers=[1, 0x7000, CODE + 0x1B0], stack=stack)
+    (sample,) = samples_of(recording.write(tmp_path))
+    assert names(sample)[:2] == [name, "outer"] and "found_by" not in sample["frames"][1]
 
 
 def with_dump(folder, content, announced=1):

@@ -85,8 +85,8 @@ class Image {
     return binary() == nullptr ? Bytes() : binary()->bytes_at(address);
   }
   [[nodiscard]] virtual ExceptionFrames exception_frames() const;
-  /// The whole file, if it is in the format of Windows.
-  [[nodiscard]] virtual Bytes pe_file() const { return {}; }
+  /// The whole file in the format of Windows that holds this code, or nothing; and where address 0 lies in it.
+  [[nodiscard]] virtual std::pair<Bytes, FileOffset> pe_file() const { return {}; }
   /// Whether HotSpot has generated it.
   [[nodiscard]] virtual bool is_of_hotspot() const { return false; }
   /// The one that is packed into the binary.

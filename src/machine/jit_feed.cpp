@@ -64,7 +64,12 @@ void JitFeed::advance(std::uint64_t time, Change owner, AddressSpace& space) {
     const Jitdump::Arrival& arrival = dump_.arrivals[next_];
     const JitCode& code = dump_.code[arrival.code];
     const Image*& image = images_[arrival.code];
-    if (image == nullptr) image = &context_.catalog.add(std::make_unique<JitImage>(path_, dump_, code));
+    if (image == nullptr) {
+      const Mapping* holder = space.mapped().find(arrival.address);
+      image = &context_.catalog.add(holder == nullptr ? std::make_unique<JitImage>(path_, dump_, code)
+                                                      : std::make_unique<JitImage>(path_, dump_, code, holder->image,
+                                                                                   holder->offset_of(arrival.address)));
+    }
     const auto apply = [&](Change::Kind kind, RuntimeAddress start) {
       owner.kind = kind;
       owner.time = due_time();

@@ -183,7 +183,8 @@ UnwindRule RuleBook::derive(const Location& location, std::string* explanation) 
                      describe(StackEnd::unsupported_architecture));
   }
   try {
-    if (const auto row = find_pe_row(image.pe_file(), address->value))
+    const auto [pe_file, pe_offset] = image.pe_file();
+    if (const auto row = find_pe_row(pe_file, pe_offset.value + address->value))
       return explained(UnwindRule::from_row(*row, kX86With64Bits), "the exception table of a PE file");
     if (const auto row = image.is_of_hotspot() && architecture == &kX86With64Bits
                              ? find_hotspot_row(image.code_at({0}), address->value)

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import forge
 from dumps import Dumps
-from jit_files import jitdump, lines_record, load_record, move_record
+from jit_files import jitdump, lines_record, load_record, move_record, pe_file
 from scheduler import busy_threads
 from tools import DATA, PROGRAMS, build_work, newest, perfsym, run
 
@@ -84,12 +84,6 @@ def python_memory():
     code = (0x308, "Q", 0x1400), (0x300 + 112, "4Q", 0x1480, 0, 0x1480, 0x1500), (0x418, "Q5s", 0x1420, b"code")
     texts = (0x490, "QQQ2s", 1, 0, 0x64, b"f"), (0x510, "QQ4B", 4, 0, 0xD8, 0, 0xE8, 2)
     return placed(0x540, (0, "B", 12), (48, "Q", 0x1040), (0x40 + 72, "Q", 0x1100), *thread, *frames, *code, *texts)
-
-
-def pe_file():
-    header = (0, "2s", b"MZ"), (0x3C, "I", 64), (68, "HH", 0xFD1D, 1), (84, "H", 240), (224, "II", 0x1000, 12)
-    function = (0x180, "3I", 0x1020, 0x1040, 0x1010), (0x190, "8B", 1, 5, 2, 0, 5, 0x32, 1, 0x30)
-    return placed(0x1C0, *header, (340, "3I", 0x1000, 0x40, 0x180), *function)
 
 
 def seeds(scratch):

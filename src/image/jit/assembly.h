@@ -11,7 +11,7 @@ class AssemblyImage : public Image {
   AssemblyImage(std::string_view path, std::int32_t pid, std::uint64_t inode, FileFinder& finder)
       : Image(Kind::generated, path), pid_(pid), inode_(inode), finder_(finder) {}
 
-  [[nodiscard]] Bytes pe_file() const override {
+  [[nodiscard]] std::pair<Bytes, FileOffset> pe_file() const override {
     const std::string path(name());
     const auto judge = [&](const FoundFile& file, const ElfFile* /*elf*/, Attempt& attempt) {
       if (file.stamp && static_cast<std::uint32_t>(file.stamp->inode.number) != static_cast<std::uint32_t>(inode_))
@@ -21,7 +21,7 @@ class AssemblyImage : public Image {
                                          .wanted_for = name(),
                                          .candidates = {path, "/proc/" + std::to_string(pid_) + "/root" + path},
                                          .judge = judge});
-    return search.found.content ? search.found.content->bytes() : Bytes();
+    return {search.found.content ? search.found.content->bytes() : Bytes(), {}};
   }
 
  private:

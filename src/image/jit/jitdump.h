@@ -55,8 +55,10 @@ struct Jitdump {
 
 class JitImage : public Image {
  public:
-  JitImage(std::string_view name, const Jitdump& dump, const JitCode& code)
-      : Image(Kind::generated, name), dump_(dump), code_(code) {}
+  /// `holder` is what is mapped where the code lies, at `offset`: .NET also announces the methods of its files.
+  JitImage(std::string_view name, const Jitdump& dump, const JitCode& code, const Image* holder = nullptr,
+           FileOffset offset = {})
+      : Image(Kind::generated, name), dump_(dump), code_(code), holder_(holder), offset_(offset) {}
 
   [[nodiscard]] const Symbol* symbol_at(ElfAddress address) const override {
     return address.value < code_.symbol.size ? &code_.symbol : nullptr;
@@ -65,6 +67,9 @@ class JitImage : public Image {
   [[nodiscard]] std::uint16_t machine() const override { return dump_.machine; }
   [[nodiscard]] Bytes code_at(ElfAddress address) const override { return clamped(code_.instructions, address.value); }
   [[nodiscard]] ExceptionFrames exception_frames() const override;
+  [[nodiscard]] std::pair<Bytes, FileOffset> pe_file() const override {
+    return {holder_ == nullptr ? Bytes() : holder_->pe_file().first, offset_};
+  }
   [[nodiscard]] bool is_of_hotspot() const override { return !dump_.methods.empty(); }
   [[nodiscard]] std::string_view inference() const override { return dump_.is_attached ? "safepoint-lines" : ""; }
   [[nodiscard]] SourcePosition position_at(ElfAddress address) const override {
@@ -75,6 +80,8 @@ class JitImage : public Image {
  private:
   const Jitdump& dump_;
   const JitCode& code_;
+  const Image* holder_;
+  FileOffset offset_;
 };
 
 }  // namespace perfsym::core
