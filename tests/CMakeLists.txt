@@ -37,7 +37,7 @@ target_link_libraries(perfsym_fuzz PRIVATE perfsym_interface)
 # Other tests build these with many compilers. This target only puts them before the linter.
 add_library(perfsym_test_programs OBJECT EXCLUDE_FROM_ALL programs/chain.c programs/work.cpp programs/system_calls.c
             programs/signals.c programs/own_code.c programs/snapshot.c programs/contention.c programs/habits.c programs/without_events.c
-            ../src/runtimes/jvm/agent.c ../demo/tracer.cpp ../bench/inlined.cpp)
+            ../src/runtimes/jvm/agent.c ../demo/tracer.cpp ../bench/inlined.cpp ../bench/ping_pong.c)
 
 if(CMAKE_CROSSCOMPILING)
   file(GENERATE OUTPUT ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/emulated-perfsym
