@@ -7,6 +7,29 @@
 #include "recording/perf_abi.h"
 
 namespace perfsym::core {
+namespace {
+
+/// Reads the samples where they are kept, as a copy each second would double the memory and fragment the heap.
+struct SharedRecords : RecordSource {
+  std::size_t read(std::span<std::byte> buffer) override {
+    std::size_t filled = 0;
+    while (filled < buffer.size() && !pieces.empty()) {
+      const std::size_t size =
+          pieces.front()->copy(reinterpret_cast<char*>(&buffer[filled]), buffer.size() - filled, position);
+      filled += size;
+      position += size;
+      if (position < pieces.front()->size()) break;
+      pieces.pop_front();
+      position = 0;
+    }
+    return filled;
+  }
+
+  std::deque<std::shared_ptr<const std::string>> pieces;
+  std::size_t position = 0;
+};
+
+}  // namespace
 
 void RecentRecords::add(Bytes bytes) {
   constexpr std::size_t kPipeHeader = 16;
@@ -34,7 +57,7 @@ void RecentRecords::add_record(Bytes record) {
   const auto time = load<std::uint64_t>(&record[type == PERF_RECORD_SAMPLE ? 32 : record.size() - 24]);
   if (!is_one_of(type, PERF_RECORD_MMAP2, PERF_RECORD_COMM, PERF_RECORD_FORK, PERF_RECORD_EXIT)) {
     if (is_held_) return;
-    sample_bytes_ += samples_.emplace_back(time, as_text(record)).second.size();
+    sample_bytes_ += samples_.emplace_back(time, std::make_shared<std::string>(as_text(record))).second->size();
     return drop_old(time);
   }
   Task& task = tasks_[id(type == PERF_RECORD_MMAP2 ? 0 : type == PERF_RECORD_COMM ? 1 : 2)];
@@ -48,10 +71,10 @@ void RecentRecords::drop_old(std::uint64_t now) {
   constexpr std::size_t kMostBytes = 24 * limits::kMebibyte;
   for (; !samples_.empty() && (samples_.front().first + span_ < now || sample_bytes_ > kMostBytes);
        samples_.pop_front())
-    sample_bytes_ -= samples_.front().second.size();
+    sample_bytes_ -= samples_.front().second->size();
 }
 
-std::string RecentRecords::recording(std::uint64_t now) {
+std::shared_ptr<RecordSource> RecentRecords::recording(std::uint64_t now) {
   const std::lock_guard lock(mutex_);
   drop_old(now);
   std::erase_if(tasks_, [&](const auto& entry) {
@@ -62,9 +85,10 @@ std::string RecentRecords::recording(std::uint64_t now) {
   });
   std::string bytes = header_;
   for (const auto& [tid, task] : tasks_) bytes += task.records;
-  bytes.reserve(bytes.size() + sample_bytes_);
-  for (const auto& [time, record] : samples_) bytes += record;
-  return bytes;
+  auto source = std::make_shared<SharedRecords>();
+  source->pieces.push_back(std::make_shared<std::string>(std::move(bytes)));
+  for (const auto& [time, record] : samples_) source->pieces.push_back(record);
+  return source;
 }
 
 }  // namespace perfsym::core

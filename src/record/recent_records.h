@@ -5,7 +5,7 @@
 #include <map>
 #include <mutex>
 
-#include "base/bytes.h"
+#include "recording/recording_files.h"
 
 namespace perfsym::core {
 
@@ -19,7 +19,7 @@ class RecentRecords {
   /// While it is held, it keeps the samples that it has, and takes no others.
   void hold(bool is_held) { is_held_ = is_held; }
   /// As a whole recording, up to `now`.
-  [[nodiscard]] std::string recording(std::uint64_t now);
+  [[nodiscard]] std::shared_ptr<RecordSource> recording(std::uint64_t now);
 
  private:
   struct Task {
@@ -38,7 +38,7 @@ class RecentRecords {
   std::string unread_;
   std::string header_;
   std::map<std::int32_t, Task> tasks_;
-  std::deque<std::pair<std::uint64_t, std::string>> samples_;  ///< With their times.
+  std::deque<std::pair<std::uint64_t, std::shared_ptr<const std::string>>> samples_;  ///< With their times.
   std::size_t sample_bytes_ = 0;
 };
 

@@ -100,7 +100,7 @@ class TopCommand : public TerminalCommand {
     if (const int error = program ? program->release() : 0; error != 0) throw FileError(command_.front(), error);
     supervisor.watch();
     RecentRecords records(window_);
-    recent_ = [&] { return std::make_shared<StoredRecords>(records.recording(shown_time_)); };
+    recent_ = [&] { return records.recording(shown_time_); };
     {
       const std::jthread reader([&, &recorder = *supervisor.recorder()](const std::stop_token& token) {
         const std::stop_callback stopper(token, [&] { recorder.stop(); });
