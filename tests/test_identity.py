@@ -127,7 +127,8 @@ def test_a_binary_that_was_overwritten_in_place_during_the_recording(tmp_path, c
         ]
         # Newer perfs record a build id for each mapping. Without that or a clock, the new content is believed later,
         # by as long as perf took to start.
-        assert hottest[0] in ("file-mismatch", "build-id-mismatch"), form
+        # An archive lacks the build that is gone.
+        assert hottest[0] in ("file-mismatch", "build-id-mismatch", *["file-missing"] * ("tar" in form)), form
         assert hottest[1:] == ["other_spin"] or not clock and hottest[1:] == ["file-mismatch"], form
 
 
