@@ -90,6 +90,10 @@ target_include_directories(perfsym_dependencies SYSTEM INTERFACE
 target_link_libraries(perfsym_dependencies INTERFACE PkgConfig::PERFSYM_CORE PkgConfig::PERFSYM_RE2 ${PERFSYM_IBERTY_LIBRARY} Boost::headers
                       $<IF:$<BOOL:${PERFSYM_PORTABLE}>,fmt::fmt-header-only,fmt::fmt> nlohmann_json::nlohmann_json
                       -pthread ${CMAKE_DL_LIBS})
+if(PERFSYM_PORTABLE)
+  # Otherwise each function that is flattened takes in all of fmt for each message, and GCC needs many minutes.
+  target_compile_definitions(perfsym_dependencies INTERFACE "FMT_API=__attribute__((noinline))")
+endif()
 
 configure_file(cmake/build_config.h.in generated/build_config.h)
 target_include_directories(perfsym_dependencies INTERFACE ${PROJECT_BINARY_DIR}/generated)
