@@ -148,7 +148,8 @@ const Jitdump* ImageCatalog::jitdump(std::string_view path, std::int32_t pid, co
       if (!search.found.content) throw Error(search.main_refusal()->detail);
       entry->second =
           Jitdump::parse(search.found.content->bytes(), system().architecture == "aarch64" ? EM_AARCH64 : EM_X86_64);
-      if (options.follows_jitdumps) growing_dumps_.emplace_back(&*entry->second, File::open_regular(search.found.path));
+      if (options.follows_jitdumps)
+        growing_dumps_.emplace_back(&*entry->second, File::open_regular(search.found.path), 0);
       if (!entry->second->damage.empty()) throw Error(entry->second->damage);
     } catch (const Error& error) {
       finder_.diagnostics().warn(fmt::format("{}: {}, so generated code may lack names",
@@ -159,12 +160,15 @@ const Jitdump* ImageCatalog::jitdump(std::string_view path, std::int32_t pid, co
 }
 
 void ImageCatalog::read_on(const Jitdump& dump) {
-  for (const auto& [growing, file] : growing_dumps_) {
-    const std::uint64_t size = growing == &dump ? file.size() : 0;
-    if (size <= dump.read_size) continue;
-    const auto more = std::make_shared<std::vector<std::byte>>(size - dump.read_size);
-    growing->append(Bytes(*more).first(file.read_at(dump.read_size, *more)));
-    hold(more);
+  for (auto& [growing, file, seen] : growing_dumps_) {
+    if (growing != &dump) continue;
+    // A buffered dump ends within a record for long stretches.
+    const std::uint64_t size = file.size();
+    const std::uint64_t start = dump.read_size;
+    if (std::exchange(seen, size) == size || size <= start) continue;
+    const auto more = std::make_shared<std::vector<std::byte>>(size - start);
+    growing->append(Bytes(*more).first(file.read_at(start, *more)));
+    if (dump.read_size > start) hold(more);
   }
 }
 

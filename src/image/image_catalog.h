@@ -74,7 +74,7 @@ class ImageCatalog {
   StringPool names_;
   std::multimap<std::string, KernelSources> kernels_;  ///< By origin.
   std::map<std::string, std::optional<Jitdump>> jitdumps_;
-  std::vector<std::pair<Jitdump*, File>> growing_dumps_;
+  std::vector<std::tuple<Jitdump*, File, std::uint64_t>> growing_dumps_;  ///< With the size at the last look.
   std::vector<std::unique_ptr<Image>> images_;
   std::uint32_t next_id_ = 0;
   HashMap<std::string, const Image*> by_key_;
