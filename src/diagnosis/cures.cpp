@@ -175,12 +175,12 @@ Advice Cures::dump_advice() const {
                       checkup_.needed_dump_size > kLargestDump ? "; for the deepest stacks, " + otherwise : "")};
 }
 
-/// No compiler flag reaches generated code.
 std::string_view problem_of(std::string_view cause) {
   const auto* remedy = std::ranges::find(kRemedies, cause, &Remedy::cause);
   return remedy == kRemedies.end() ? cause : remedy->problem;
 }
 
+/// No compiler flag reaches generated code.
 std::vector<std::string> Cures::runtime_cures(const Finding& finding) const {
   const bool lacks_names = finding.cause == name_of(Reason::no_jit_symbols);
   if (is_of_run_ && lacks_names)

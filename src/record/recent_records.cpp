@@ -7,29 +7,6 @@
 #include "recording/perf_abi.h"
 
 namespace perfsym::core {
-namespace {
-
-/// Reads the samples where they are kept, as a copy each second would double the memory and fragment the heap.
-struct SharedRecords : RecordSource {
-  std::size_t read(std::span<std::byte> buffer) override {
-    std::size_t filled = 0;
-    while (filled < buffer.size() && !pieces.empty()) {
-      const std::size_t size =
-          pieces.front()->copy(reinterpret_cast<char*>(&buffer[filled]), buffer.size() - filled, position);
-      filled += size;
-      position += size;
-      if (position < pieces.front()->size()) break;
-      pieces.pop_front();
-      position = 0;
-    }
-    return filled;
-  }
-
-  std::deque<std::shared_ptr<const std::string>> pieces;
-  std::size_t position = 0;
-};
-
-}  // namespace
 
 void RecentRecords::add(Bytes bytes) {
   constexpr std::size_t kPipeHeader = 16;
@@ -85,9 +62,9 @@ std::shared_ptr<RecordSource> RecentRecords::recording(std::uint64_t now) {
   });
   std::string bytes = header_;
   for (const auto& [tid, task] : tasks_) bytes += task.records;
-  auto source = std::make_shared<SharedRecords>();
-  source->pieces.push_back(std::make_shared<std::string>(std::move(bytes)));
-  for (const auto& [time, record] : samples_) source->pieces.push_back(record);
+  // The samples are shared, as a copy each second would double the memory and fragment the heap.
+  auto source = std::make_shared<StoredRecords>(std::move(bytes));
+  for (const auto& [time, record] : samples_) source->add(record);
   return source;
 }
 

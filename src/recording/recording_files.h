@@ -1,5 +1,6 @@
 #pragma once
 
+#include <deque>
 #include <memory>
 #include <string>
 #include <vector>
@@ -28,15 +29,24 @@ class RecordSource {
 
 class StoredRecords : public RecordSource {
  public:
-  explicit StoredRecords(std::string bytes) : bytes_(std::move(bytes)) {}
+  explicit StoredRecords(std::string bytes) { add(std::make_shared<std::string>(std::move(bytes))); }
+  void add(std::shared_ptr<const std::string> piece) { pieces_.push_back(std::move(piece)); }
   std::size_t read(std::span<std::byte> buffer) override {
-    const std::size_t size = bytes_.copy(reinterpret_cast<char*>(buffer.data()), buffer.size(), position_);
-    position_ += size;
-    return size;
+    std::size_t filled = 0;
+    while (filled < buffer.size() && !pieces_.empty()) {
+      const std::size_t size =
+          pieces_.front()->copy(reinterpret_cast<char*>(&buffer[filled]), buffer.size() - filled, position_);
+      filled += size;
+      position_ += size;
+      if (position_ < pieces_.front()->size()) break;
+      pieces_.pop_front();
+      position_ = 0;
+    }
+    return filled;
   }
 
  private:
-  std::string bytes_;
+  std::deque<std::shared_ptr<const std::string>> pieces_;
   std::size_t position_ = 0;
 };
 
